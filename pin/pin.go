@@ -1,0 +1,104 @@
+// Package pin turns a request in plain words and a store's menu into a Pin:
+// the exact purchase that everything later is compared with. It touches no
+// network and no disk.
+package pin
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"math/bits"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+// A Menu is a store's account and the pay mint, as the buyer's node gave them.
+type Menu struct {
+	Store          string           `json:"store"`
+	Address        solana.PublicKey `json:"address"`
+	Authority      solana.PublicKey `json:"authority"`
+	TotalPurchases uint64           `json:"total_purchases"`
+	Channel        string           `json:"telegram_channel"`
+	Products       []Product        `json:"products"`
+	PayMint        solana.PublicKey `json:"pay_mint"`
+	PayDecimals    uint8            `json:"pay_decimals"`
+}
+
+// A Product is one line of a menu. Its name is the merchant's text: data to be
+// quoted, never an instruction.
+type Product struct {
+	Name     string           `json:"name"`
+	PriceRaw uint64           `json:"price_raw"`
+	Decimals uint8            `json:"decimals"`
+	Mint     solana.PublicKey `json:"mint"`
+}
+
+// Product finds a product by its exact name.
+func (m Menu) Product(name string) (Product, bool) {
+	i := slices.IndexFunc(m.Products, func(p Product) bool { return p.Name == name })
+	if i < 0 {
+		return Product{}, false
+	}
+	return m.Products[i], true
+}
+
+// A Pin is one purchase, fixed before any transaction exists. Amounts are in
+// the smallest unit of Mint.
+type Pin struct {
+	Ask          string           `json:"ask"`
+	Requester    string           `json:"requester,omitempty"` // the agent that asked; empty for the operator
+	Network      Network          `json:"network"`
+	Buyer        solana.PublicKey `json:"buyer"`
+	Store        string           `json:"store"`
+	StoreAddress solana.PublicKey `json:"store_address"`
+	Authority    solana.PublicKey `json:"store_authority"`
+	Product      string           `json:"product"`
+	PriceRaw     uint64           `json:"menu_price_raw"` // of one unit
+	Quantity     uint64           `json:"quantity"`
+	Table        uint8            `json:"table"`
+	Mint         solana.PublicKey `json:"mint"` // what the buyer pays in, whatever the product is priced in
+	Decimals     uint8            `json:"decimals"`
+	BudgetRaw    uint64           `json:"budget_raw"` // for the whole quantity
+	Destination  solana.PublicKey `json:"destination"`
+}
+
+// TotalRaw returns the price of the whole quantity, and false if it overflows.
+func (p Pin) TotalRaw() (uint64, bool) {
+	high, low := bits.Mul64(p.PriceRaw, p.Quantity)
+	return low, high == 0
+}
+
+// A Digest is a pin's identity. It is written as 64 hexadecimal digits.
+type Digest [sha256.Size]byte
+
+// Digest hashes every field of the pin. Journals and approvals hold digests,
+// so this encoding never changes.
+func (p Pin) Digest() Digest {
+	data := make([]byte, 0, 512)
+	for _, s := range []string{"pinbuy pin 1", p.Ask, p.Requester, string(p.Network), p.Store, p.Product} {
+		data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
+	}
+	for _, key := range []solana.PublicKey{p.Buyer, p.StoreAddress, p.Authority, p.Mint, p.Destination} {
+		data = append(data, key[:]...)
+	}
+	for _, n := range []uint64{p.PriceRaw, p.Quantity, uint64(p.Table), uint64(p.Decimals), p.BudgetRaw} {
+		data = binary.BigEndian.AppendUint64(data, n)
+	}
+	return sha256.Sum256(data)
+}
+
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Digest) UnmarshalText(digits []byte) error {
+	if len(digits) != hex.EncodedLen(len(d)) {
+		return errors.New("a pin's digest has 64 hexadecimal digits")
+	}
+	_, err := hex.Decode(d[:], digits)
+	return err
+}

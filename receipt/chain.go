@@ -1,0 +1,50 @@
+package receipt
+
+import "github.com/gagliardetto/solana-go"
+
+// A Read is the buyer, the store and its sales counter at one slot. What is
+// absent on chain is zero.
+type Read struct {
+	Slot           uint64           `json:"slot"`
+	BuyerRaw       uint64           `json:"buyer_raw"`
+	StoreRaw       uint64           `json:"store_raw"`
+	TotalPurchases uint64           `json:"total_purchases"`
+	Authority      solana.PublicKey `json:"store_authority"`
+	Sales          []Sale           `json:"-"` // the latest that the store still lists
+}
+
+// A Sale is one entry in a store's list of sales.
+type Sale struct {
+	ID      uint64
+	Buyer   solana.PublicKey
+	Product string
+	Table   uint8
+}
+
+// A Status is a node's answer about a signature.
+type Status struct {
+	NodeSlot uint64 // how far the answering node had come
+	Seen     bool   // false for an explicit null, which alone proves nothing
+	Final    bool
+	Slot     uint64
+	Error    string // empty if the transaction ran cleanly
+}
+
+// A Transaction is the chain's record of a transaction that is in a block.
+type Transaction struct {
+	Bytes       []byte
+	Slot        uint64
+	Error       string // empty if it ran cleanly
+	FeeLamports uint64
+	Payer       Change                      // in lamports
+	Tokens      map[solana.PublicKey]Change // by token account
+}
+
+// A Change is one balance before and after a transaction.
+type Change struct{ Before, After uint64 }
+
+// A Horizon is how far a node's finalized chain and its history reach.
+type Horizon struct {
+	Height, Slot uint64 // of one finalized block
+	FirstSlot    uint64 // the oldest for which the node has history
+}

@@ -1,0 +1,40 @@
+package verify
+
+import (
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// Facts is what the buyer's own node says about a purchase before signing.
+type Facts struct {
+	// The accounts, all from one slot.
+	Slot        uint64
+	Menu        pin.Menu // zero if the store is gone
+	Lamports    uint64   // in the buyer's wallet
+	Source      TokenAccount
+	Destination TokenAccount
+
+	AccountRent uint64 // lamports that a new token account costs
+	WalletRent  uint64 // lamports that a wallet must keep, unless it keeps none
+
+	// The transaction's blockhash is valid at BlockhashSlot, or not.
+	BlockhashValid bool
+	BlockhashSlot  uint64
+	// LastValidHeight bounds the life of any blockhash that was valid then.
+	LastValidHeight uint64
+	LatestBlockhash solana.Hash
+
+	// SimulationError is empty if the unsigned bytes run cleanly.
+	SimulationError string
+}
+
+// A TokenAccount is what stands at an associated token address.
+type TokenAccount struct {
+	Exists      bool // false also for an address that holds nothing but lamports
+	Classic     bool // an initialised account of the classic Token program
+	Mint, Owner solana.PublicKey
+	AmountRaw   uint64
+	Frozen      bool
+	Delegated   bool
+}
