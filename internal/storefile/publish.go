@@ -1,0 +1,114 @@
+package storefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+const (
+	minName     = 3
+	minProducts = 3
+)
+
+// Publishable returns the file with its product names tidied, or every one of
+// the class's publishing rules that it breaks.
+func (f File) Publishable() (File, error) {
+	var broken []error
+	rule := func(ok bool, message string) {
+		if !ok {
+			broken = append(broken, errors.New(message))
+		}
+	}
+	rule(len(f.Name) >= minName, fmt.Sprintf("the store's name needs %d characters or more", minName))
+	rule(!placeholder(f.Name), fmt.Sprintf("%s is a placeholder; names are global, so use dev3 and your own handle", text.Quote(f.Name)))
+	rule(f.Channel == "" || strings.HasPrefix(f.Channel, "@"),
+		fmt.Sprintf(`"telegram_channel" is %s; begin it with @, or no order will reach you`, text.Quote(f.Channel)))
+	rule(len(f.Products) >= minProducts, fmt.Sprintf("the class asks for %d products or more, and there are %d", minProducts, len(f.Products)))
+	f.Products = slices.Clone(f.Products)
+	for i := range f.Products {
+		p := &f.Products[i]
+		p.Name = norm.NFC.String(strings.Join(strings.Fields(p.Name), " "))
+		rule(p.PriceRaw > 0, fmt.Sprintf(`%s would be free; give it a "price_raw" above 0`, text.Quote(p.Name)))
+		rule(!slices.ContainsFunc(f.Products[:i], func(q Product) bool { return q.Name == p.Name }),
+			fmt.Sprintf("%s is listed twice; remove or rename one", text.Quote(p.Name)))
+	}
+	return f, errors.Join(broken...)
+}
+
+func placeholder(name string) bool {
+	name = fold(name)
+	return slices.ContainsFunc([]string{"yourhandle", "yourname", "changeme"}, func(s string) bool { return strings.Contains(name, s) })
+}
+
+// Every sample price is within the default budget, so a first purchase lands.
+const sample = `{
+  "version": %s,
+  "store": %q,
+  "telegram_channel": "",
+  "products": [
+    {"name": "Espresso", "price_raw": 1000000, "mint": "own"},
+    {"name": "Cookie", "price_raw": 500000, "mint": "own"},
+    {"name": "Beans", "price_raw": 1500000, "mint": "own"}
+  ]
+}
+`
+
+// Init writes a sample menu under the given store name. It replaces no file.
+func Init(path, typed string) (File, error) {
+	name, err := cleanName(typed)
+	if err != nil {
+		return File{}, err
+	}
+	saved := fmt.Appendf(nil, sample, version, name)
+	top, err := parseDocument(saved)
+	if err != nil {
+		return File{}, err
+	}
+	f, err := parse(top)
+	if err == nil {
+		f, err = f.Publishable()
+	}
+	if err != nil {
+		return File{}, err
+	}
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return File{}, fmt.Errorf("%s is already there; edit it, or name another file with --store-file", path)
+	}
+	return f, disk.Write(path, saved, 0o644)
+}
+
+// SetAddress records the published store's address, as the class does. Every
+// other key keeps its value and its place.
+func SetAddress(path string, address solana.PublicKey) error {
+	top, err := read(path)
+	if err != nil || top.scalar("address") == address.String() {
+		return err
+	}
+	value := []byte(strconv.Quote(address.String()))
+	if at := top.index("address"); at >= 0 {
+		top[at].value = value
+	} else {
+		top = append(top, member{"address", value})
+	}
+	saved, err := text.JSON(top)
+	if err != nil {
+		return err
+	}
+	// Replacing a link would part it from the file that it names.
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	return disk.Write(path, saved, 0o644)
+}

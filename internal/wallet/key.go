@@ -1,0 +1,58 @@
+// Package wallet keeps secret keys. A secret never leaves it, and there is no
+// call that signs arbitrary bytes: a purchase needs a verify.Checked, a Manager
+// signs only store and token upkeep, and SignRequest signs only HTTP text.
+package wallet
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"errors"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+var errNoKey = errors.New("no key is loaded")
+
+// A Key can sign for one address.
+type Key struct {
+	address solana.PublicKey
+	// The secret is inside a closure, where no printer or encoder can reach it.
+	ed25519 func(message []byte) []byte
+}
+
+// FromPrivate wraps a 64-byte secret that is already in memory. Any other
+// length gives the zero Key, which signs nothing.
+func FromPrivate(secret solana.PrivateKey) Key {
+	if len(secret) != ed25519.PrivateKeySize {
+		return Key{}
+	}
+	private := ed25519.NewKeyFromSeed(secret[:ed25519.SeedSize])
+	return Key{
+		address: solana.PublicKeyFromBytes(private[ed25519.SeedSize:]),
+		ed25519: func(message []byte) []byte { return ed25519.Sign(private, message) },
+	}
+}
+
+// Address returns the key's public address.
+func (k Key) Address() solana.PublicKey { return k.address }
+
+// String returns the address.
+func (k Key) String() string { return k.address.String() }
+
+// SignRequest signs an RFC 9421 signature base. Such text begins with a double
+// quote, which as a Solana message would call for 34 signatures: more than fit
+// in a transaction. So the result can never move money.
+func (k Key) SignRequest(base []byte) ([]byte, error) {
+	lastLine := base[bytes.LastIndexByte(base, '\n')+1:]
+	if !bytes.HasPrefix(base, []byte(`"`)) || !bytes.HasPrefix(lastLine, []byte(`"@signature-params": `)) {
+		return nil, errors.New("refusing to sign: not the signature base of an HTTP request")
+	}
+	return k.sign(base)
+}
+
+func (k Key) sign(message []byte) ([]byte, error) {
+	if k.ed25519 == nil {
+		return nil, errNoKey
+	}
+	return k.ed25519(message), nil
+}
