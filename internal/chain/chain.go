@@ -1,0 +1,126 @@
+// Package chain reads and writes a Solana cluster through one JSON-RPC node.
+//
+// It has a transport of its own because a buyer must tell "not there" from
+// "no answer": taking an outage for an absent transaction is how one pays
+// twice. An answer that is incomplete, or older than one already seen, is an
+// error. Errors and logs name the node's host and no other part of its URL.
+//
+// Each method costs one serial round trip; its calls go side by side.
+package chain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/rs/zerolog"
+
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// A Commitment is how settled a block must be for a read to see it.
+type Commitment string
+
+// The levels at which the buyer reads.
+const (
+	Confirmed Commitment = "confirmed"
+	Finalized Commitment = "finalized"
+)
+
+// Options adjusts a Client. The zero value works.
+type Options struct {
+	// Commitment applies to accounts, blockhashes and simulation, and is
+	// Confirmed by default. Outcomes are always judged at Finalized.
+	Commitment Commitment
+	HTTP       *http.Client // its redirect policy is not used
+	Log        zerolog.Logger
+	Timeout    time.Duration // of one attempt; 6 s by default
+	Backoff    time.Duration // before the first retry, then doubling; 150 ms by default
+}
+
+// A Client talks to one node. It is safe for concurrent use.
+type Client struct {
+	url, host        string
+	secrets          *strings.Replacer
+	http             http.Client
+	log              zerolog.Logger
+	commitment       Commitment
+	timeout, backoff time.Duration
+	limits           *limits // nil unless the node is a public one
+
+	lastID  atomic.Uint64
+	genesis atomic.Pointer[solana.Hash]
+
+	mu      sync.Mutex
+	highest map[Commitment]uint64 // the highest slot seen
+	rents   map[uint64]rent       // by account size
+	waiting *batch                // status polls that the limiter holds
+}
+
+// New returns a client for the node at rawURL. It does no I/O.
+func New(rawURL string, o Options) (*Client, error) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		// The parser's own error quotes the URL, and with it any key.
+		return nil, errors.New("the node's URL must look like https://host/path; check --rpc")
+	}
+	c := &Client{
+		url: u.String(), host: text.Line(u.Host), secrets: secretsOf(u), log: o.Log,
+		commitment: cmp.Or(o.Commitment, Confirmed),
+		timeout:    cmp.Or(o.Timeout, 6*time.Second),
+		backoff:    cmp.Or(o.Backoff, 150*time.Millisecond),
+		limits:     limitsOf(u.Hostname()),
+		highest:    map[Commitment]uint64{},
+		rents:      map[uint64]rent{},
+	}
+	if c.commitment != Confirmed && c.commitment != Finalized {
+		return nil, fmt.Errorf("the commitment is %s; use %s or %s", text.Quote(string(c.commitment)), Confirmed, Finalized)
+	}
+	switch {
+	case o.HTTP != nil:
+		c.http = *o.HTTP
+	case c.limits != nil:
+		c.http.Transport = c.limits.transport
+	default:
+		c.http.Transport = sharedTransport()
+	}
+	// A redirect would hand the body, and the URL's key as Referer, to another host.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return c, nil
+}
+
+// Host returns the only part of the node's URL that is safe to show.
+func (c *Client) Host() string { return c.host }
+
+var sharedTransport = sync.OnceValue(newTransport)
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 32 * 6, // callers, times the calls of Facts
+		IdleConnTimeout:     time.Minute,
+		TLSHandshakeTimeout: 10 * time.Second,
+	}
+}
+
+// floor returns the slot that an answer at this level must have reached. One
+// URL can front many nodes, and a slow one would show the past as the present.
+func (c *Client) floor(level Commitment) uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return max(c.highest[level], c.highest[Finalized])
+}
+
+func (c *Client) saw(level Commitment, slot uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.highest[level] = max(c.highest[level], slot)
+}

@@ -1,0 +1,180 @@
+package chain
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// ErrNoTransaction means the node gave no finalized record of a transaction.
+// It may be late or have lost its history, so this does not show that the
+// transaction never landed.
+var ErrNoTransaction = errors.New("it has no finalized record of the transaction")
+
+// An Error is a call that gave no usable answer. It says nothing about the
+// chain: a send that ends in one may still land. Its text is safe to print.
+type Error struct {
+	Host, Method string
+	Status       int    // HTTP status of a rejection; 0 for a missing or unusable answer
+	Code         int    // JSON-RPC error code, if any
+	Message      string // what went wrong
+	Preflight    string // the transaction's error, if a send failed its trial run
+
+	retryAfter time.Duration
+	cause      error
+}
+
+func (e *Error) Error() string {
+	what := e.Message
+	if e.Preflight != "" {
+		what = "the transaction fails with " + e.Preflight
+	}
+	if e.Code != 0 {
+		what += fmt.Sprintf(" (code %d)", e.Code)
+	} else if e.Status != 0 {
+		what += fmt.Sprintf(" (HTTP %d)", e.Status)
+	}
+	return fmt.Sprintf("node %s: %s: %s%s", e.Host, e.Method, what, e.remedy())
+}
+
+// Unwrap lets errors.Is see a cancelled context, or what the dialer objected to.
+func (e *Error) Unwrap() error { return e.cause }
+
+// RateLimited reports whether the node asked for fewer calls.
+func (e *Error) RateLimited() bool {
+	return e.Status == http.StatusTooManyRequests || e.Code == http.StatusTooManyRequests || e.Code == -32429
+}
+
+// What a JSON-RPC error code means for the caller.
+type verdict int
+
+const (
+	final     verdict = iota // asking again changes nothing
+	notReady                 // the node is behind, or briefly unwell
+	noHistory                // the node cannot say what happened, either way
+	malformed                // the node cannot read the transaction
+)
+
+func (e *Error) verdict() verdict {
+	switch e.Code {
+	case -32004, -32005, -32014, -32016, -32019, -32603:
+		return notReady
+	case -32001, -32007, -32009, -32011:
+		return noHistory
+	case -32003, -32013, -32015, -32602:
+		return malformed
+	default:
+		return final
+	}
+}
+
+// passing reports whether the same call may succeed in a moment.
+func (e *Error) passing() bool {
+	return e.Status == 0 || e.Status == http.StatusRequestTimeout || e.Status >= http.StatusInternalServerError ||
+		e.RateLimited() || e.verdict() == notReady
+}
+
+func (e *Error) remedy() string {
+	switch {
+	case e.Preflight != "", errors.Is(e, ErrNoTransaction):
+		return ""
+	case e.RateLimited():
+		return "; wait, or name a node with higher limits in --rpc"
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+		return "; check the key in the node's URL"
+	case e.Status/100 == 3:
+		return "; redirects are not followed, so give --rpc the node's own URL"
+	case e.verdict() == noHistory:
+		return "; name a node that keeps history in --rpc"
+	case e.passing():
+		return "; check that the node is up, or name another in --rpc"
+	default:
+		return "; check that --rpc names a Solana node"
+	}
+}
+
+// describe turns a transaction's error into a line, with custom codes named.
+// It returns "" only for none.
+func (c *Client) describe(failure json.RawMessage) string {
+	if failure == nil || string(failure) == "null" {
+		return ""
+	}
+	var name string
+	if json.Unmarshal(failure, &name) == nil && name != "" {
+		return c.clean(name)
+	}
+	var line bytes.Buffer
+	_ = json.Compact(&line, failure) // it came out of a decoder, so it is valid
+	var at struct{ InstructionError [2]json.RawMessage }
+	var code struct{ Custom uint32 }
+	if json.Unmarshal(failure, &at) == nil && json.Unmarshal(at.InstructionError[1], &code) == nil {
+		if name := customName(code.Custom); name != "" {
+			return c.clean(name + " " + line.String())
+		}
+	}
+	return c.clean(line.String())
+}
+
+// customName names the codes that a purchase can end in. The programs that it
+// calls do not share any of these numbers.
+func customName(code uint32) string {
+	switch code {
+	case 1: // Token's for tokens, and System's for the rent
+		return "InsufficientFunds"
+	case 17:
+		return "AccountFrozen"
+	case 2006:
+		return "ConstraintSeeds"
+	case 3012:
+		return "AccountNotInitialized"
+	default:
+		return letmebuy.ErrorCode(code).Name()
+	}
+}
+
+// clean makes a node's words safe to print. Secrets go first, since shortening
+// or escaping could leave part of one that no longer matches.
+func (c *Client) clean(s string) string { return text.Line(c.secrets.Replace(s)) }
+
+// secretsOf hides whatever in a URL could be a key, for a node that echoes it.
+// Each run of letters and digits is hidden too, which holds however the node
+// escapes the punctuation between them.
+func secretsOf(u *url.URL) *strings.Replacer {
+	const shortest = 4 // hiding "v2" or "rpc" would only garble messages
+
+	parts := slices.Concat(strings.Split(u.Path, "/"), strings.Split(u.EscapedPath(), "/"))
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		value := pair[strings.Index(pair, "=")+1:]
+		decoded, _ := url.QueryUnescape(value)
+		parts = append(parts, value, decoded)
+	}
+	password, _ := u.User.Password()
+	if u.User != nil {
+		basic := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+		parts = append(parts, u.User.Username(), u.User.String(), password, basic)
+	}
+	parts = append(parts, strings.FieldsFunc(strings.Join(parts, " "), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})...)
+	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+
+	var pairs []string
+	for _, part := range parts {
+		if len(part) >= shortest || part != "" && part == password {
+			pairs = append(pairs, part, "***")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}

@@ -1,0 +1,142 @@
+package chain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// No version of the wire format allows a longer transaction.
+const maxTransaction = 4096
+
+// Facts gathers what verify needs to judge unsigned bytes. Bad bytes, a store
+// that is gone and a false mint are facts too, not errors: they show as a
+// SimulationError, a zero Menu and a zero PayMint.
+//
+// With nil bytes nothing is simulated, and the pin needs only Store, Buyer and Mint.
+func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
+	var f verify.Facts
+	var latest blockhash
+	var latestSlot uint64
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return c.accountFacts(ctx, p, &f) })
+	g.Go(func() (err error) { f.AccountRent, err = c.Rent(ctx, spl.TokenAccountSize); return err })
+	g.Go(func() (err error) { f.WalletRent, err = c.Rent(ctx, 0); return err })
+	g.Go(func() (err error) { latest, latestSlot, err = c.latest(ctx); return err })
+	if unsigned != nil {
+		if harmless, hash, err := withoutSignatures(unsigned); err != nil {
+			f.SimulationError = "not simulated: " + c.clean(err.Error())
+		} else {
+			g.Go(func() (err error) { f.SimulationError, err = c.simulate(ctx, harmless); return err })
+			g.Go(func() (err error) {
+				f.BlockhashValid, f.BlockhashSlot, err = callAt(ctx, c, request[bool]{method: "isBlockhashValid", params: []any{hash}}, c.current())
+				return err
+			})
+		}
+	}
+	if err := g.Wait(); err != nil {
+		return verify.Facts{}, err
+	}
+	// The two answers can come from different slots, and each slot between them
+	// holds at most one block. Too low a bound would call live bytes expired, so
+	// the sum saturates.
+	lead := f.BlockhashSlot - min(f.BlockhashSlot, latestSlot)
+	f.LastValidHeight = latest.LastValidBlockHeight + min(lead, math.MaxUint64-latest.LastValidBlockHeight)
+	f.LatestBlockhash = latest.Blockhash
+	return f, nil
+}
+
+func (c *Client) accountFacts(ctx context.Context, p pin.Pin, f *verify.Facts) error {
+	address := letmebuy.StoreAddress(p.Store)
+	keys := []solana.PublicKey{address, p.Mint, p.Buyer, spl.ATA(p.Buyer, p.Mint)}
+	if !p.Destination.IsZero() {
+		keys = append(keys, p.Destination)
+	}
+	accounts, slot, err := c.accounts(ctx, 0, keys...)
+	if err != nil {
+		return err
+	}
+	if s, refusal := storeIn(accounts[0], p.Store, address); refusal == nil {
+		f.Menu = menuOf(s, address)
+		_ = payIn(&f.Menu, accounts[1], p.Mint) // refusing is verify's work
+	}
+	f.Slot, f.Lamports, f.Source = slot, accounts[2].Lamports, tokenAccount(accounts[3])
+	if !p.Destination.IsZero() {
+		f.Destination = tokenAccount(accounts[4])
+	}
+	return nil
+}
+
+func tokenAccount(a Account) verify.TokenAccount {
+	t, ok := spl.DecodeTokenAccount(a.Data)
+	if !ok || a.Owner != solana.TokenProgramID {
+		return verify.TokenAccount{Exists: !a.vacant()}
+	}
+	return verify.TokenAccount{
+		Exists: true, Classic: true, Mint: t.Mint, Owner: t.Owner,
+		AmountRaw: t.Amount, Frozen: t.Frozen, Delegated: t.Delegate != nil,
+	}
+}
+
+// withoutSignatures returns a transaction that is safe to show a node, and its
+// blockhash. Whoever is shown a signed one can broadcast it.
+func withoutSignatures(wire []byte) ([]byte, solana.Hash, error) {
+	if len(wire) > maxTransaction {
+		return nil, solana.Hash{}, errors.New("the bytes are too long for a transaction")
+	}
+	tx, err := solana.TransactionFromBytes(wire)
+	if err != nil {
+		return nil, solana.Hash{}, errors.New("the bytes are not a transaction")
+	}
+	if slices.ContainsFunc(tx.Signatures, func(s solana.Signature) bool { return !s.IsZero() }) {
+		clear(tx.Signatures)
+		wire, err = tx.MarshalBinary()
+	}
+	return wire, tx.Message.RecentBlockhash, err
+}
+
+// simulate returns the error in which a transaction would end, or "".
+func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, error) {
+	type outcome struct{ Err json.RawMessage }
+	cfg := c.current()
+	cfg.Encoding = "base64"
+	o, _, err := callAt(ctx, c, request[outcome]{method: "simulateTransaction", params: []any{unsigned}, check: func(o outcome) error {
+		if o.Err == nil { // only an explicit null is a clean run
+			return errIncomplete
+		}
+		return nil
+	}}, cfg)
+	if e, ok := errors.AsType[*Error](err); ok && e.verdict() == malformed {
+		return "the node rejects the bytes: " + e.Message, nil
+	}
+	return c.describe(o.Err), err
+}
+
+// Read returns both balances and the store's sales from one slot, no older than
+// minSlot. What is gone from the chain reads as zero.
+func (c *Client) Read(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error) {
+	accounts, slot, err := c.accounts(ctx, minSlot, p.StoreAddress, spl.ATA(p.Buyer, p.Mint), p.Destination)
+	if err != nil {
+		return receipt.Read{}, err
+	}
+	s, _ := storeIn(accounts[0], p.Store, p.StoreAddress)
+	read := receipt.Read{
+		Slot: slot, BuyerRaw: tokenAccount(accounts[1]).AmountRaw, StoreRaw: tokenAccount(accounts[2]).AmountRaw,
+		TotalPurchases: s.TotalPurchases, Authority: s.Authority,
+	}
+	for _, sale := range s.Sales {
+		read.Sales = append(read.Sales, receipt.Sale{ID: sale.ID, Buyer: sale.Buyer, Product: sale.Product, Table: sale.Table})
+	}
+	return read, nil
+}
