@@ -1,0 +1,139 @@
+package httpsig
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// DurableNonces keeps nonces in a file that several processes may share. The
+// file is open only during a commit, so there is nothing to close.
+type DurableNonces struct {
+	file  nonceFile
+	turn  chan struct{} // full while a caller commits
+	mu    sync.Mutex
+	queue []*claim
+}
+
+// A claim is one call of Spend that waits for a commit.
+type claim struct {
+	nonce  Nonce
+	now    int64
+	fresh  bool
+	result chan error
+}
+
+// OpenNonces checks the nonce file at path, or creates it if there is none. A
+// damaged or empty file is an error, because starting afresh would let recent
+// requests be replayed.
+func OpenNonces(path string) (*DurableNonces, error) {
+	file := nonceFile(filepath.Clean(path))
+	if err := file.prepare(); err != nil {
+		return nil, fmt.Errorf("nonce file %s: %w", file, err)
+	}
+	return &DurableNonces{file: file, turn: make(chan struct{}, 1)}, nil
+}
+
+// Spend implements Nonces, and returns nil only once n is on disk. A lone
+// caller commits at once; those who arrive during a commit share the next.
+func (s *DurableNonces) Spend(n Nonce, now int64) error {
+	c := &claim{nonce: n, now: now, result: make(chan error, 1)}
+	s.mu.Lock()
+	s.queue = append(s.queue, c)
+	s.mu.Unlock()
+	select {
+	case err := <-c.result:
+		return err
+	case s.turn <- struct{}{}:
+		s.commitQueue()
+		<-s.turn
+		return <-c.result
+	}
+}
+
+func (s *DurableNonces) commitQueue() {
+	s.mu.Lock()
+	batch := s.queue
+	s.queue = nil
+	s.mu.Unlock()
+	if len(batch) == 0 {
+		return
+	}
+	err := s.file.update(func(t tables) error { return t.record(batch) })
+	for _, c := range batch {
+		switch {
+		case err != nil && !errors.Is(err, ErrSpent):
+			c.result <- fmt.Errorf("nonce file %s: %w", s.file, err)
+		case c.fresh:
+			c.result <- nil
+		default:
+			c.result <- ErrSpent
+		}
+	}
+}
+
+// tables are the buckets of the nonce file.
+type tables struct {
+	spent  *bolt.Bucket // id to Until; its sequence is the latest Until that was pruned
+	expiry *bolt.Bucket // keys of Until and id, so the oldest come first
+}
+
+const untilSize = 8
+
+// record marks the fresh claims and stores them. With none it returns ErrSpent,
+// which rolls back: replays cost no sync.
+func (t tables) record(batch []*claim) error {
+	earliest := slices.MinFunc(batch, func(a, b *claim) int { return cmp.Compare(a.now, b.now) })
+	if err := t.prune(earliest.now); err != nil {
+		return err
+	}
+	outcome := ErrSpent
+	for _, c := range batch {
+		id := c.nonce.id()
+		if t.spent.Get(id[:]) != nil || c.nonce.Until <= int64(t.spent.Sequence()) {
+			continue
+		}
+		until := binary.BigEndian.AppendUint64(nil, uint64(c.nonce.Until))
+		if err := errors.Join(t.spent.Put(id[:], until), t.expiry.Put(slices.Concat(until, id[:]), nil)); err != nil {
+			return err
+		}
+		c.fresh, outcome = true, nil
+	}
+	return outcome
+}
+
+func (t tables) prune(now int64) error {
+	// Deleting under a cursor makes it skip entries, so collect first.
+	var ended [][]byte
+	cursor := t.expiry.Cursor()
+	for key, _ := cursor.First(); key != nil && int64(binary.BigEndian.Uint64(key)) < now; key, _ = cursor.Next() {
+		ended = append(ended, key)
+	}
+	for _, key := range ended {
+		err := errors.Join(t.spent.SetSequence(binary.BigEndian.Uint64(key)), t.spent.Delete(key[untilSize:]), t.expiry.Delete(key))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// audit holds each table against the other. bbolt has no checksums on data, and
+// an altered id would make a spent nonce fresh.
+func (t tables) audit() error {
+	if t.spent.Stats().KeyN != t.expiry.Stats().KeyN {
+		return damaged("its tables differ in length")
+	}
+	return t.expiry.ForEach(func(key, _ []byte) error {
+		if !slices.Equal(t.spent.Get(key[untilSize:]), key[:untilSize]) {
+			return damaged("its tables disagree")
+		}
+		return nil
+	})
+}
