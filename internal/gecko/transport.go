@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pinbuy/pinbuy/internal/class"
 )
 
 // maxBody leaves room for a listing of 512 full stores, the most Gecko gives.
@@ -110,7 +112,8 @@ func (b *cappedBody) Read(p []byte) (int, error) {
 }
 
 // secrets blanks the parts of a URL that could be a key, for when a server
-// repeats them. Parts as short as "mcp" would match ordinary words.
+// repeats them. Parts as short as "mcp" would match ordinary words, and those
+// of the public URL are no secret.
 func secrets(u *url.URL) *strings.Replacer {
 	const shortest = 6
 	password, _ := u.User.Password()
@@ -124,7 +127,7 @@ func secrets(u *url.URL) *strings.Replacer {
 	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, part := range parts {
-		if len(part) >= shortest {
+		if len(part) >= shortest && !strings.Contains(class.GeckoURL, part) {
 			pairs = append(pairs, part, "[redacted]")
 		}
 	}
