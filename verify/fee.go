@@ -1,0 +1,92 @@
+package verify
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// The Compute Budget program's two instructions that set a fee, and its rules.
+const (
+	setUnitLimit = 2 // a u32 of compute units
+	setUnitPrice = 3 // a u64 of micro-lamports for each
+
+	unitsPerCall       = 200_000 // without a limit
+	unitsPerBudgetCall = 3_000
+	maxUnits           = 1_400_000
+	microLamports      = 1_000_000
+)
+
+// A computeBudget is what a message's Compute Budget instructions set.
+type computeBudget struct {
+	limit, price       uint64
+	hasLimit, hasPrice bool
+}
+
+func isBudget(call solana.CompiledInstruction) bool {
+	data := call.Data
+	return len(call.Accounts) == 0 && (len(data) == 5 && data[0] == setUnitLimit || len(data) == 9 && data[0] == setUnitPrice)
+}
+
+// checkBudgetCall reads data that passed isBudget. A repeat is refused, since
+// it leaves open which of the two sets the fee.
+func (c *checker) checkBudgetCall(b *computeBudget, data []byte) {
+	var repeated bool
+	if data[0] == setUnitLimit {
+		repeated, b.hasLimit, b.limit = b.hasLimit, true, uint64(binary.LittleEndian.Uint32(data[1:]))
+	} else {
+		repeated, b.hasPrice, b.price = b.hasPrice, true, binary.LittleEndian.Uint64(data[1:])
+	}
+	if repeated {
+		c.refuse(pin.FieldFee, pin.Text("at most one compute limit and one compute price"), pin.Text("a second one"), pin.InPrepared,
+			"the fee is set twice"+distrust)
+	}
+}
+
+// fee returns what the message costs even if it fails, or the largest uint64
+// if that is more. The priority fee is due on the limit, not on the units used.
+func (b computeBudget) fee(m *solana.Message) uint64 {
+	limit := b.limit
+	if !b.hasLimit {
+		limit = uint64(len(m.Instructions)-1)*unitsPerCall + unitsPerBudgetCall // one call sets the price, if any does
+	}
+	high, low := bits.Mul64(b.price, min(limit, maxUnits))
+	if high >= microLamports {
+		return math.MaxUint64
+	}
+	priority, fraction := bits.Div64(high, low, microLamports)
+	return sum(sum(priority, min(fraction, 1)), spl.SignatureFee*uint64(m.Header.NumRequiredSignatures))
+}
+
+// sum saturates, so that an overflow exceeds a cap instead of slipping under it.
+func sum(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
+
+// rent returns what the buyer pays for the merchant's token account, which the
+// program opens when it is missing. No instruction shows this cost.
+func (c *checker) rent() uint64 {
+	if c.facts == nil || c.facts.Destination.Exists {
+		return 0
+	}
+	return c.facts.AccountRent
+}
+
+func (c *checker) checkFee(fee uint64) {
+	total := sum(fee, c.rent())
+	switch {
+	case fee > c.terms.MaxFeeLamports:
+		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxFeeLamports), pin.Number(fee), pin.InPrepared,
+			"this fee, in lamports, is due even if the purchase fails"+distrust)
+	case total > c.terms.MaxLamports:
+		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxLamports), pin.Number(total), pin.InPrepared, fmt.Sprintf(
+			"the fee is %d lamports and rent for the merchant's token account %d; raise the cap, or have the merchant open that account",
+			fee, c.rent()))
+	default:
+		c.pass(pin.FieldFee, pin.AtMost(c.terms.MaxLamports), pin.Number(total))
+	}
+}

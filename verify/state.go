@@ -1,0 +1,97 @@
+package verify
+
+import (
+	"fmt"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func (c *checker) checkTokenAccounts() {
+	p, source := c.pin, c.derived(letmebuy.AtSource)
+	c.checkTokenAccount("buyer", source, c.facts.Source, p.Buyer)
+	c.checkTokenAccount("merchant", c.derived(letmebuy.AtDestination), c.facts.Destination, p.Authority)
+	if c.terms.Locked && c.facts.Source.Delegated {
+		c.refuse(pin.FieldTokenAccount, pin.Text("no delegate"), pin.Text("a delegate on "+source.String()), pin.InMenu,
+			"the price lock would erase that delegate's allowance; revoke it first, or use --preparer gecko")
+	}
+	c.pass(pin.FieldTokenAccount, pin.Address(source), pin.Address(source))
+}
+
+// checkTokenAccount looks past the address, which stays the same when a token
+// account is given to a new owner. A missing account is a matter of funds or rent.
+func (c *checker) checkTokenAccount(whose string, address solana.PublicKey, account TokenAccount, owner solana.PublicKey) {
+	refuse := func(asked, found pin.Value, trouble string) {
+		c.refuse(pin.FieldTokenAccount, asked, found, pin.InMenu, fmt.Sprintf("the %s's token account %s %s", whose, address, trouble))
+	}
+	const replace = "; that side needs another wallet"
+	switch {
+	case !account.Exists:
+	case !account.Classic:
+		refuse(pin.Text("an account of the classic Token program"), pin.Text("another kind of account"), "cannot hold this token"+replace)
+	case account.Mint != c.pin.Mint:
+		refuse(pin.Address(c.pin.Mint), pin.Address(account.Mint), "holds another token"+replace)
+	case account.Owner != owner:
+		refuse(pin.Address(owner), pin.Address(account.Owner), "has been given to another owner"+replace)
+	case account.Frozen:
+		refuse(pin.Text("a usable account"), pin.Text("a frozen one"), "is frozen; ask the token's issuer to thaw it")
+	}
+}
+
+// checkFunds names both shortfalls in its note, so that one top-up is enough.
+func (c *checker) checkFunds(cost, fee uint64) {
+	p, source, lamports := c.pin, c.facts.Source, c.facts.Lamports
+
+	spent := sum(fee, c.rent())
+	needed := spent
+	if lamports != spent { // the runtime lets a wallet end empty or rent-exempt, and nothing between
+		needed = sum(spent, c.facts.WalletRent)
+	}
+	var noSOL string
+	if lamports < needed {
+		noSOL = fmt.Sprintf("the buyer holds %d lamports of SOL and needs %d (fee %d, rent %d, and %d that a wallet must keep); send SOL to %s",
+			lamports, needed, fee, c.rent(), c.facts.WalletRent, p.Buyer)
+	}
+
+	switch {
+	case !source.Exists || source.AmountRaw < cost:
+		note := fmt.Sprintf("the buyer holds %d raw of mint %s and needs %d", source.AmountRaw, p.Mint, cost)
+		if !source.Exists {
+			note += ", and has no token account for it"
+		}
+		note += "; send that token to " + p.Buyer.String()
+		if noSOL != "" {
+			note += ". Also, " + noSOL
+		}
+		c.refuse(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw), pin.InMenu, note)
+	case noSOL != "":
+		c.refuse(pin.FieldFunds, pin.Number(needed), pin.Number(lamports), pin.InMenu, noSOL)
+	default:
+		c.pass(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw))
+	}
+}
+
+// checkBlockhash keeps the purchase's life bounded: without a blockhash that
+// the buyer's node knows, its expiry could never be proved.
+func (c *checker) checkBlockhash(hash solana.Hash) {
+	asked, found := pin.Text("one that the node accepts"), pin.Text(hash.String())
+	if c.facts.BlockhashValid {
+		c.pass(pin.FieldBlockhash, asked, found)
+		return
+	}
+	c.refuse(pin.FieldBlockhash, asked, found, pin.InPrepared,
+		"the blockhash has expired or belongs to another cluster; nothing was signed, so it is safe to buy again")
+}
+
+// checkSimulation saves the fee of a transaction that would fail.
+func (c *checker) checkSimulation() {
+	clean := pin.Text("a clean run")
+	if c.facts.SimulationError == "" {
+		c.pass(pin.FieldSimulation, clean, clean)
+		return
+	}
+	c.refuse(pin.FieldSimulation, clean, pin.Text(c.facts.SimulationError), pin.InPrepared,
+		"the transaction fails on the buyer's node and would only cost its fee; remove the cause and buy again")
+}
