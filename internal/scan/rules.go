@@ -1,0 +1,157 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/hex"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/wallet"
+)
+
+// A Rule names a way in which a secret shows.
+type Rule string
+
+// The rules.
+const (
+	KeyFileName Rule = "key-file-name" // a name that key files have
+	ByteList    Rule = "byte-list"     // 64 numbers from 0 to 255
+	EncodedKey  Rule = "encoded-key"   // a seed and its own public key, in base58 or hex
+	PEMKey      Rule = "pem-key"
+	NamedSecret Rule = "named-secret" // a value under a name such as private_key
+)
+
+// span is the most bytes that one secret and its name may cover.
+const span = 4096
+
+type hit struct {
+	at   int
+	rule Rule
+}
+
+func keyFileName(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return slices.ContainsFunc(
+		[]string{"*keypair*.json", "id.json", "devnet-*.json", "mainnet-*.json", "friday-*.json", "*.pem", "*.key"},
+		func(pattern string) bool { ok, _ := path.Match(pattern, base); return ok })
+}
+
+// search makes one pass over data, and looks closer only where a secret could begin.
+func search(data []byte) (hits []hit) {
+	for i := 0; i < len(data); {
+		rest, size, rule := data[i:min(i+span, len(data))], 1, Rule("")
+		switch c := data[i]; {
+		case alphanumeric(c):
+			for i+size < len(data) && alphanumeric(data[i+size]) {
+				size++
+			}
+			word := data[i : i+size]
+			if encodedKey(word) || i > 0 && data[i-1] == '\\' && encodedKey(word[1:]) {
+				rule = EncodedKey
+			} else if size < span && secretWord(word) && namedSecret(rest) {
+				rule = NamedSecret
+			}
+		case c == '[' || c == '{' || c == '(':
+			// Lookup tables in code use braces too, so there the halves must match.
+			if list := byteList(rest[1:]); len(list) == 64 && (c == '[' || wallet.IsSecret(list)) {
+				rule = ByteList
+			}
+		case c == '-' && bytes.HasPrefix(rest, []byte("-----BEGIN ")) && pemHeader().Match(rest):
+			rule = PEMKey
+		}
+		if rule != "" {
+			hits = append(hits, hit{i, rule})
+		}
+		i += size
+	}
+	return hits
+}
+
+func alphanumeric(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 26 }
+
+// encodedKey tells a key from a signature, which is as long, by its halves.
+func encodedKey(word []byte) bool {
+	switch n := len(word); {
+	case n >= 80 && n <= 88:
+		raw, err := solana.SignatureFromBase58(string(word))
+		return err == nil && wallet.IsSecret(raw[:])
+	case n == 128 || n == 130:
+		raw, err := hex.DecodeString(strings.TrimPrefix(string(word), "0x"))
+		return err == nil && wallet.IsSecret(raw)
+	}
+	return false
+}
+
+// byteList returns the numbers before a closing bracket, or nil if anything else is there.
+func byteList(rest []byte) (list []byte) {
+	for {
+		rest = bytes.TrimLeft(rest, ", \t\r\n")
+		if len(rest) > 0 && strings.IndexByte("]})", rest[0]) >= 0 {
+			return list
+		}
+		size := 0
+		for size < len(rest) && alphanumeric(rest[size]) {
+			size++
+		}
+		if size == 0 || rest[0] > '9' {
+			return nil
+		}
+		n, err := strconv.ParseUint(string(rest[:size]), 0, 8)
+		if err != nil {
+			return nil
+		}
+		list, rest = append(list, byte(n)), rest[size:]
+	}
+}
+
+// secretWord spares the regular expression nearly every word.
+func secretWord(word []byte) bool {
+	for i := range len(word) - 3 {
+		switch string([]byte{word[i] | 0x20, word[i+1] | 0x20, word[i+2] | 0x20, word[i+3] | 0x20}) {
+		case "priv", "secr", "seed", "mnem":
+			return true
+		}
+	}
+	return false
+}
+
+const secretName = `(?i:priv(?:ate)?[_ -]?key|secret[_ -]?key|seed[_ -]?phrase|mnemonic)`
+
+var (
+	pemHeader  = pattern(`^-----BEGIN [A-Z0-9 ]*PRIVATE KEY`)
+	assignment = pattern(`^[[:alnum:]]*?` + secretName + `(\w*)["']?\]?(?:: *(?:str|string))?([ \t]*(?::=|[:=])[ \t]*)(["'\x60]?)([^"'\x60\r\n]*)`)
+	pointer    = pattern(`(?i)path|file|env|url|name`)
+	phrase     = pattern(`^\pL+(?: +\pL+){11,23}\s*(?:#|$)`)
+	token      = pattern(`^[\w+/=-]{16,}\s*(?:#|$)`)
+	// A variable, a path or a blank to fill in stands for a secret without being one.
+	standIn = pattern(`^[$<{%~.]|^/\w+/|\s|(?i:\byour|example)|` + secretName)
+)
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func namedSecret(rest []byte) bool {
+	m := assignment().FindSubmatch(rest[:min(len(rest), 512)])
+	if m == nil || pointer().Match(m[1]) {
+		return false
+	}
+	operator, quoted, value := string(m[2]), len(m[3]) > 0, m[4]
+	if phrase().Match(value) {
+		return true
+	}
+	if !quoted {
+		// In code a bare value is a variable. In a .env file, or with a digit, it is the secret.
+		value = bytes.TrimRight(token().Find(value), " \t#")
+		if operator != "=" && !bytes.ContainsAny(value, "0123456789") {
+			return false
+		}
+	}
+	return len(value) >= 16 && !standIn().Match(value)
+}

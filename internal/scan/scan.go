@@ -1,0 +1,131 @@
+// Package scan looks for secret keys in files before they are committed. It
+// reads bytes, and reports places but never content.
+package scan
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Finding is a place that seems to hold a secret.
+type Finding struct {
+	File string `json:"file"` // with forward slashes
+	Line int    `json:"line"` // 0 when the name is the finding
+	Rule Rule   `json:"rule"`
+}
+
+// A Report lists the findings by file and line.
+type Report struct {
+	Files    int       `json:"files"`
+	Findings []Finding `json:"findings"`
+}
+
+// Paths scans files, and folders with everything under them but .git.
+func Paths(ctx context.Context, paths ...string) (Report, error) {
+	var names []string
+	for _, root := range paths {
+		// A link is followed only when it was asked for by name.
+		info, err := os.Stat(root)
+		if err != nil {
+			return Report{}, err
+		}
+		if info.Mode().IsRegular() {
+			names = append(names, root)
+			continue
+		}
+		err = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && entry.Name() == ".git":
+				return filepath.SkipDir
+			case entry.Type().IsRegular():
+				names = append(names, name)
+			}
+			return nil
+		})
+		if err != nil {
+			return Report{}, err
+		}
+	}
+	return files(ctx, "", names)
+}
+
+// files fails on a file that it cannot read, rather than call it clean.
+func files(ctx context.Context, dir string, names []string) (Report, error) {
+	found := make([][]Finding, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			f, err := os.Open(filepath.Join(dir, name))
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			found[i], err = content(filepath.ToSlash(name), f)
+			return err
+		})
+	}
+	err := group.Wait()
+	return report(found), err
+}
+
+func report(byFile [][]Finding) Report {
+	findings := append([]Finding{}, slices.Concat(byFile...)...)
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule))
+	})
+	return Report{Files: len(byFile), Findings: slices.Compact(findings)}
+}
+
+const window = 256 << 10
+
+var windows = sync.Pool{New: func() any { return new([window]byte) }}
+
+// content reads through overlapping windows, so that no file is too large to
+// scan and no secret is cut in two.
+func content(name string, r io.Reader) (findings []Finding, _ error) {
+	if keyFileName(name) {
+		findings = append(findings, Finding{name, 0, KeyFileName})
+	}
+	buf, _ := windows.Get().(*[window]byte)
+	defer windows.Put(buf)
+	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop)) // PowerShell's > writes UTF-16
+	for line, kept := 1, 0; ; kept = copy(buf[:], buf[window-span:]) {
+		n, err := io.ReadFull(r, buf[kept:])
+		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if err != nil && !last {
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		}
+		counted := 0
+		for _, h := range search(buf[:kept+n]) {
+			if !last && h.at >= window-span {
+				break // the next window sees it whole
+			}
+			line += bytes.Count(buf[counted:h.at], []byte("\n"))
+			findings, counted = append(findings, Finding{name, line, h.rule}), h.at
+		}
+		if last {
+			return findings, nil
+		}
+		line += bytes.Count(buf[counted:window-span], []byte("\n"))
+	}
+}

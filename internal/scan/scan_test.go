@@ -1,0 +1,200 @@
+package scan
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// The secrets are put together here, so that this file passes the scan.
+var (
+	secret    = solana.PrivateKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{7}, 32)))
+	signature = solana.SignatureFromBytes(ed25519.Sign(ed25519.PrivateKey(secret), nil))
+	opaque    = strings.Repeat("k3Yz", 6)
+	words     = strings.TrimSpace(strings.Repeat("act add age ", 4))
+)
+
+func numbers(b []byte, separator string) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(b), "[]"), " ", separator)
+}
+
+func TestRules(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(secret.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		text string
+		want Rule
+	}{
+		"key file":         {"[" + numbers(secret, ",") + "]", ByteList},
+		"indented list":    {"[\r\n  " + numbers(signature[:], ",\r\n  ") + ",\r\n]", ByteList},
+		"Go literal":       {"[]byte{" + numbers(secret, ", ") + "}", ByteList},
+		"lookup table":     {"[]byte{" + numbers(signature[:], ", ") + "}", ""},
+		"63 numbers":       {"[" + numbers(secret[1:], ",") + "]", ""},
+		"65 numbers":       {"[1," + numbers(secret, ",") + "]", ""},
+		"above a byte":     {"[256," + numbers(secret[1:], ",") + "]", ""},
+		"base58":           {"see " + secret.String() + ".", EncodedKey},
+		"after an escape":  {`"log\n` + secret.String() + `"`, EncodedKey},
+		"hex":              {"0x" + hex.EncodeToString(secret), EncodedKey},
+		"UTF-16":           {utf16, EncodedKey},
+		"inside an image":  {"\x89PNG\x00\xff" + secret.String() + "\xfe", EncodedKey},
+		"receipt":          {fmt.Sprintf(`{"signature": %q, "buyer": %q}`, signature, secret.PublicKey()), ""},
+		"PEM":              {"-----BEGIN OPENSSH " + "PRIVATE KEY-----", PEMKey},
+		"public PEM":       {"-----BEGIN PUBLIC KEY-----", ""},
+		"prefixed name":    {"export SOLANA_PRIVATE_KEY=" + opaque + " # mine", NamedSecret},
+		"quoted JSON key":  {`{"walletSecretKey": "` + opaque + `"}`, NamedSecret},
+		"typed Python":     {`private_key: str = '` + opaque + `'`, NamedSecret},
+		"short words":      {"Mnemonic: " + words, NamedSecret},
+		"call":             {"privateKey := solana.NewRandomPrivateKey()", ""},
+		"variable":         {"secret_key = whatever_the_caller_gave", ""},
+		"from environment": {`PRIVATE_KEY="${{ secrets.DEPLOY_TOKEN }}"`, ""},
+		"blank to fill in": {"PRIVATE_KEY=your_base58_value_here", ""},
+		"path":             {"PRIVATE_KEY_PATH=keys/deploy-2026-01", ""},
+		"prose":            {"mnemonic: a list of words", ""},
+	} {
+		found, err := content("f", strings.NewReader(c.text))
+		want := []Finding{{"f", 1, c.want}}
+		if c.want == "" {
+			want = nil
+		}
+		if err != nil || !slices.Equal(found, want) {
+			t.Errorf("%s: found %v, %v; want %v", name, found, err, want)
+		}
+	}
+}
+
+func TestASecretIsFoundOnceAtAnyOffset(t *testing.T) {
+	for _, edge := range []int{window - span, window, 2*window - 2*span} {
+		for _, before := range []int{edge - 100, edge - 40, edge - 1, edge, edge + 1} {
+			found, err := content("f", strings.NewReader(strings.Repeat("\n", before)+secret.String()+strings.Repeat(" ", window)))
+			if want := []Finding{{"f", before + 1, EncodedKey}}; err != nil || !slices.Equal(found, want) {
+				t.Errorf("found %v, %v; want %v", found, err, want)
+			}
+		}
+	}
+}
+
+func write(tb testing.TB, dir, name, text string, mode os.FileMode) {
+	tb.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		tb.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), mode); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func repository(tb testing.TB) (dir string, run func(args ...string) error) {
+	tb.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	tb.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	dir = tb.TempDir()
+	run = func(args ...string) error {
+		_, err := git(tb.Context(), dir, append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+		return err
+	}
+	if err := run("init"); err != nil {
+		tb.Fatal(err)
+	}
+	return dir, run
+}
+
+func TestStagedReadsTheIndexAndWorkTreeTheDisk(t *testing.T) {
+	dir, run := repository(t)
+	write(t, dir, ".gitignore", ".env\n", 0o600)
+	write(t, dir, ".env", secret.String(), 0o600)
+	write(t, dir, "empty", "", 0o600)
+	write(t, dir, "my notes/é 1.txt", "\n"+secret.String(), 0o600)
+	if err := run("add", "."); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, "my notes/é 1.txt", "edited out", 0o600)
+	write(t, dir, "ID.json", "{}", 0o600)
+
+	staged, err := Staged(t.Context(), dir)
+	if want := []Finding{{"my notes/é 1.txt", 2, EncodedKey}}; err != nil || staged.Files != 3 || !slices.Equal(staged.Findings, want) {
+		t.Errorf("staged: %v, %v", staged, err)
+	}
+	tree, err := WorkTree(t.Context(), dir)
+	if want := []Finding{{"ID.json", 0, KeyFileName}}; err != nil || tree.Files != 4 || !slices.Equal(tree.Findings, want) {
+		t.Errorf("work tree: %v, %v", tree, err)
+	}
+	if all, err := Paths(t.Context(), dir); err != nil || all.Files != 5 || len(all.Findings) != 2 {
+		t.Errorf("folder: %v, %v", all, err)
+	}
+}
+
+func TestAnExistingHookStillRuns(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the hooks below name POSIX interpreters")
+	}
+	for name, old := range map[string]string{
+		"shell": "#!/usr/bin/env sh\necho old >> ran\n",
+		"other": "echo old >> ran\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, run := repository(t)
+			write(t, dir, ".git/hooks/pre-commit", old, 0o700)
+			write(t, dir, "it's here/buyer", "#!/bin/sh\necho \"$@\" >> ran\n", 0o700)
+			for range 2 {
+				if _, err := InstallHook(t.Context(), dir, filepath.Join(dir, "it's here/buyer")); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if err := run("commit", "--allow-empty", "-m", "x"); err != nil {
+				t.Fatal(err)
+			}
+			if ran, _ := os.ReadFile(filepath.Join(dir, "ran")); string(ran) != "scan --staged\nold\n" {
+				t.Errorf("ran %q", ran)
+			}
+		})
+	}
+}
+
+func TestAKeptHookIsNeverReplaced(t *testing.T) {
+	dir, _ := repository(t)
+	write(t, dir, ".git/hooks/pre-commit", "second", 0o700)
+	write(t, dir, ".git/hooks/"+keptName, "first", 0o700)
+	_, err := InstallHook(t.Context(), dir, "buyer")
+	if kept, _ := os.ReadFile(filepath.Join(dir, ".git/hooks", keptName)); err == nil || string(kept) != "first" {
+		t.Errorf("kept %q, error %v", kept, err)
+	}
+}
+
+// Each file is about 4 KB of source code with one signature in it.
+func BenchmarkTenThousandFiles(b *testing.B) {
+	source, err := os.ReadFile("scan.go")
+	if err != nil {
+		b.Fatal(err)
+	}
+	dir, run := repository(b)
+	for i := range 10_000 {
+		write(b, dir, fmt.Sprintf("%d/%d.txt", i%100, i), fmt.Sprintf("%s%d %s", source, i, signature), 0o600)
+	}
+	if err := run("add", "."); err != nil {
+		b.Fatal(err)
+	}
+	for name, scan := range map[string]func() (Report, error){
+		"tree":   func() (Report, error) { return WorkTree(b.Context(), dir) },
+		"staged": func() (Report, error) { return Staged(b.Context(), dir) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if r, err := scan(); err != nil || r.Files != 10_000 || len(r.Findings) != 0 {
+					b.Fatal(r.Files, len(r.Findings), err)
+				}
+			}
+		})
+	}
+}
