@@ -1,0 +1,96 @@
+package fault
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+// The faults in this file answer in the node's place: it never sees the call.
+
+// Result answers with a result, given as JSON.
+func Result(result string) NodeFault { return answerWith(http.StatusOK, `"result":`+result) }
+
+// NullResult answers with a null result.
+func NullResult() NodeFault { return Result("null") }
+
+// RPCError answers with a JSON-RPC error.
+func RPCError(code int, message string) NodeFault {
+	return answerWith(http.StatusOK, fmt.Sprintf(`"error":{"code":%d,"message":%s}`, code, rawJSON(message)))
+}
+
+// NotReached answers as a node does that is behind a call's minContextSlot.
+func NotReached() NodeFault { return RPCError(-32016, "Minimum context slot has not been reached") }
+
+// RateLimitJSON answers 429 with a JSON-RPC error.
+func RateLimitJSON() NodeFault {
+	return answerWith(http.StatusTooManyRequests, `"error":{"code":429,"message":"Too many requests"}`)
+}
+
+// RateLimitText answers 429 with plain text.
+func RateLimitText() NodeFault { return HTTPStatus(http.StatusTooManyRequests, "Too many requests") }
+
+// Unavailable answers 503 with an empty object, which a careless client reads
+// as "not found".
+func Unavailable() NodeFault { return HTTPStatus(http.StatusServiceUnavailable, "{}") }
+
+// HTTPStatus answers with any status and body.
+func HTTPStatus(status int, body string) NodeFault {
+	return nodeFault(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(status)
+		_, _ = fmt.Fprint(w, body)
+	})
+}
+
+// RetryAfter adds that header to the answer of the fault after it.
+func RetryAfter(seconds int) NodeFault {
+	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		w.Header().Set("Retry-After", strconv.Itoa(seconds))
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Redirect answers 307, which asks the caller to post the same body to url.
+func Redirect(url string) NodeFault {
+	return func(http.Handler) http.Handler { return http.RedirectHandler(url, http.StatusTemporaryRedirect) }
+}
+
+// Hang says nothing until the caller leaves.
+func Hang() NodeFault {
+	return nodeFault(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		bodyOf(r) // a server notices a closed connection only once the body is read
+		<-r.Context().Done()
+	})
+}
+
+// Endless sends a body that ends only when the caller leaves.
+func Endless() NodeFault {
+	return nodeFault(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		spaces := bytes.Repeat([]byte(" "), 64<<10)
+		for r.Context().Err() == nil {
+			if _, err := w.Write(spaces); err != nil {
+				return
+			}
+		}
+	})
+}
+
+// Swallow answers a send with its signature, as if it were queued.
+func Swallow() NodeFault {
+	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		var signature solana.Signature
+		if tx, err := solana.TransactionFromBytes(firstParam[[]byte](callOf(r))); err == nil && len(tx.Signatures) > 0 {
+			signature = tx.Signatures[0]
+		}
+		Result(string(rawJSON(signature)))(next).ServeHTTP(w, r)
+	})
+}
+
+func answerWith(status int, member string) NodeFault {
+	return nodeFault(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		writeReply(w, status, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, rawJSON(callOf(r).ID), member))
+	})
+}
