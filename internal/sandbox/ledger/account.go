@@ -1,0 +1,202 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/spl"
+)
+
+// ErrNoStore means that no store has the name.
+var ErrNoStore = errors.New("no such store")
+
+// An Account is what an address holds. An unused address holds the zero Account.
+type Account struct {
+	Lamports   uint64
+	Owner      solana.PublicKey
+	Data       []byte
+	Executable bool
+}
+
+// Exists reports whether the address is in use.
+func (a Account) Exists() bool { return a.Lamports > 0 }
+
+func (a Account) equal(b Account) bool {
+	return a.Lamports == b.Lamports && a.Owner == b.Owner && bytes.Equal(a.Data, b.Data)
+}
+
+// Rent returns the lamports that exempt an account of size bytes from rent.
+func Rent(size int) uint64 {
+	const overhead, perByte = 128, 5080
+	return uint64(overhead+size) * perByte
+}
+
+func exempt(owner solana.PublicKey, data []byte) Account {
+	return Account{Lamports: Rent(len(data)), Owner: owner, Data: data}
+}
+
+// A version is an account from one height on. An address keeps, newest first,
+// only those that a Finalized read can still see.
+type version struct {
+	Since uint64
+	Account
+}
+
+func (s *state) versions(address solana.PublicKey) (all []version) {
+	s.load(accountKey+string(address[:]), &all)
+	return all
+}
+
+func (s *state) account(address solana.PublicKey) Account {
+	for _, v := range s.versions(address) {
+		if v.Since <= s.height && v.Exists() {
+			return v.Account
+		} else if v.Since <= s.height {
+			break
+		}
+	}
+	return Account{}
+}
+
+// write changes an account from the current block on.
+func (s *state) write(address solana.PublicKey, a Account) {
+	all := []version{{s.height, a}}
+	if s.gap > 0 {
+		all = append(all, s.versions(address)...)
+	}
+	if final := slices.IndexFunc(all, func(v version) bool { return v.Since+s.gap <= s.height }); final >= 0 {
+		all = all[:final+1]
+	}
+	s.save(accountKey+string(address[:]), all)
+}
+
+// overwrite changes an account as if it had always been so.
+func (s *state) overwrite(address solana.PublicKey, a Account) {
+	s.save(accountKey+string(address[:]), []version{{Account: a}})
+}
+
+// Accounts reads addresses from one block.
+func (l *Ledger) Accounts(c Commitment, addresses ...solana.PublicKey) (accounts []Account, b Block, err error) {
+	accounts = make([]Account, len(addresses))
+	err = l.view(c, func(s *state) error {
+		for i, address := range addresses {
+			accounts[i] = s.account(address)
+		}
+		b = s.block()
+		return nil
+	})
+	return accounts, b, err
+}
+
+// Account reads one address from the newest block.
+func (l *Ledger) Account(address solana.PublicKey) (Account, error) {
+	accounts, _, err := l.Accounts(Confirmed, address)
+	return accounts[0], err
+}
+
+// SetAccount replaces an account; the zero Account removes it. Like every
+// setter it seals no block and shows at once at every commitment.
+func (l *Ledger) SetAccount(address solana.PublicKey, a Account) error {
+	return l.update(func(s *state) error {
+		s.overwrite(address, a)
+		return nil
+	})
+}
+
+// Fund adds lamports to an address.
+func (l *Ledger) Fund(address solana.PublicKey, lamports uint64) error {
+	return l.update(func(s *state) error {
+		a := s.account(address)
+		if lamports > math.MaxUint64-a.Lamports {
+			return fmt.Errorf("%s cannot hold %d more lamports", address, lamports)
+		}
+		a.Lamports += lamports
+		s.overwrite(address, a)
+		return nil
+	})
+}
+
+// SetMint creates or replaces a mint.
+func (l *Ledger) SetMint(address solana.PublicKey, m spl.Mint) error {
+	return l.SetAccount(address, exempt(solana.TokenProgramID, m.Encode()))
+}
+
+// Balance returns what owner's associated token account holds: 0 if there is none.
+func (l *Ledger) Balance(owner, mint solana.PublicKey) (uint64, error) {
+	a, err := l.Account(spl.ATA(owner, mint))
+	token, _ := spl.DecodeTokenAccount(a.Data)
+	return token.Amount, err
+}
+
+// SetBalance sets what owner's associated token account holds, creating the
+// account if need be. The mint's supply follows.
+func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
+	address := spl.ATA(owner, mint)
+	return l.update(func(s *state) error {
+		token, ok := spl.DecodeTokenAccount(s.account(address).Data)
+		if !ok {
+			token = spl.TokenAccount{Mint: mint, Owner: owner}
+		}
+		issuer := s.account(mint)
+		if m, ok := spl.DecodeMint(issuer.Data); ok {
+			others := m.Supply - min(m.Supply, token.Amount)
+			m.Supply = others + min(raw, math.MaxUint64-others)
+			issuer.Data = m.Encode()
+			s.overwrite(mint, issuer)
+		}
+		token.Amount = raw
+		a := exempt(solana.TokenProgramID, token.Encode())
+		if mint == solana.WrappedSol {
+			token.NativeReserve = new(a.Lamports)
+			a.Lamports, a.Data = a.Lamports+raw, token.Encode()
+		}
+		s.overwrite(address, a)
+		return nil
+	})
+}
+
+func asStore(a Account) (letmebuy.Store, bool) {
+	store, err := letmebuy.DecodeStore(a.Data)
+	return store, err == nil && a.Owner == letmebuy.ProgramID
+}
+
+// Store returns the store of that name, or ErrNoStore.
+func (l *Ledger) Store(name string) (letmebuy.Store, error) {
+	a, err := l.Account(letmebuy.StoreAddress(name))
+	store, ok := asStore(a)
+	if err == nil && !ok {
+		return letmebuy.Store{}, ErrNoStore
+	}
+	return store, err
+}
+
+// Stores returns every store, by name.
+func (l *Ledger) Stores() (stores []letmebuy.Store, err error) {
+	err = l.view(Confirmed, func(s *state) error {
+		for _, key := range s.table.keys(accountKey) {
+			if store, ok := asStore(s.account(solana.PublicKey([]byte(key[len(accountKey):])))); ok {
+				stores = append(stores, store)
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(stores, func(a, b letmebuy.Store) int { return cmp.Compare(a.Name, b.Name) })
+	return stores, err
+}
+
+// SetStore creates or replaces a store. It makes no mint and no token account.
+func (l *Ledger) SetStore(store letmebuy.Store) error {
+	data := make([]byte, letmebuy.StoreSize)
+	copy(data, store.Encode())
+	if _, err := letmebuy.DecodeStore(data); err != nil {
+		return fmt.Errorf("the store is beyond the program's limits: %w", err)
+	}
+	return l.SetAccount(letmebuy.StoreAddress(store.Name), exempt(letmebuy.ProgramID, data))
+}

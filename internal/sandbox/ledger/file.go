@@ -1,0 +1,148 @@
+package ledger
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofrs/flock"
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+)
+
+const bucketName = "ledger"
+
+// A file is a bbolt database that is opened for each call, so that processes
+// can share it. They queue on a lock file because bbolt's own lock polls, at
+// 50 ms a try.
+type file struct{ path string }
+
+// openFile returns the database in dir, first writing a new one if there is
+// none or reset is set.
+func openFile(dir string, reset bool, start func() (*memory, error)) (file, error) {
+	f := file{path: filepath.Join(dir, "ledger.db")}
+	if !reset && f.exists() {
+		return f, nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return f, fmt.Errorf("make the sandbox's folder: %w", err)
+	}
+	return f, f.locked((*flock.Flock).Lock, func() error {
+		if !reset && f.exists() {
+			return nil // another process was first
+		}
+		m, err := start()
+		if err != nil {
+			return err
+		}
+		if err := f.replace(m.records); err != nil {
+			return fmt.Errorf("write the sandbox's state: %w", err)
+		}
+		return nil
+	})
+}
+
+func (f file) exists() bool {
+	_, err := os.Stat(f.path)
+	return err == nil
+}
+
+// replace renames a finished database into place, so a file at f.path that is
+// empty or partial is damage and never a fresh start.
+func (f file) replace(all records) error {
+	fresh := f.path + ".new"
+	if err := os.RemoveAll(fresh); err != nil {
+		return err
+	}
+	db, err := bolt.Open(fresh, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	err = db.Update(func(tx *bolt.Tx) error {
+		b, err := tx.CreateBucket([]byte(bucketName))
+		for key, value := range all {
+			if err == nil {
+				err = b.Put([]byte(key), value)
+			}
+		}
+		return err
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(fresh, f.path); err != nil {
+		return err
+	}
+	return disk.SyncDir(filepath.Dir(f.path))
+}
+
+func (f file) view(read func(table) error) error {
+	return f.locked((*flock.Flock).RLock, func() error { return f.transact(false, read) })
+}
+
+func (f file) update(change func(table) error) error {
+	return f.locked((*flock.Flock).Lock, func() error { return f.transact(true, change) })
+}
+
+func (f file) locked(take func(*flock.Flock) error, run func() error) error {
+	lock := flock.New(f.path + ".lock")
+	if err := take(lock); err != nil {
+		return fmt.Errorf("lock the sandbox's state: %w", err)
+	}
+	defer lock.Close()
+	return run()
+}
+
+func (f file) transact(write bool, use func(table) error) (err error) {
+	// bbolt trusts its pages: on a damaged file it panics, or faults in its memory map.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damaged(fmt.Sprintf("%s: %v", f.path, cause))
+		}
+	}()
+	info, err := os.Stat(f.path)
+	if err != nil || info.Size() == 0 {
+		return damaged(f.path + " is missing or empty")
+	}
+	db, err := bolt.Open(f.path, 0o600, &bolt.Options{ReadOnly: !write, Timeout: time.Second})
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("open the sandbox's state: %w", err)
+	} else if err != nil {
+		return damaged(fmt.Sprintf("%s: %v", f.path, err))
+	}
+	defer db.Close()
+	run := db.View
+	if write {
+		run = db.Update
+	}
+	return run(func(tx *bolt.Tx) error {
+		if tx.Size() > info.Size() {
+			return damaged(f.path + " is cut short")
+		}
+		b := tx.Bucket([]byte(bucketName))
+		if b == nil {
+			return damaged(f.path + " holds no ledger")
+		}
+		return use(bucket{b})
+	})
+}
+
+type bucket struct{ *bolt.Bucket }
+
+func (b bucket) get(key string) []byte              { return b.Get([]byte(key)) }
+func (b bucket) put(key string, value []byte) error { return b.Put([]byte(key), value) }
+
+func (b bucket) keys(prefix string) (keys []string) {
+	c := b.Cursor()
+	for key, _ := c.Seek([]byte(prefix)); bytes.HasPrefix(key, []byte(prefix)); key, _ = c.Next() {
+		keys = append(keys, string(key))
+	}
+	return keys
+}

@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/spl"
+)
+
+// purchase is make_purchase, with the gaps that the buyer exists to close: it
+// pays whichever authority it is given, at whatever price is listed now, and
+// from any token account that the signer can spend. (The published source ties
+// that account to the signer; the deployed program is reported not to.)
+func (c *call) purchase(store *letmebuy.Store, args letmebuy.Call) error {
+	buyer, payee, mint := c.accounts[letmebuy.AtBuyer], c.accounts[letmebuy.AtAuthority], c.accounts[letmebuy.AtMint]
+	source, destination := c.accounts[letmebuy.AtSource], c.accounts[letmebuy.AtDestination]
+	m, mintErr := asMint(mint)
+	_, sourceErr := asToken(source)
+	if err := cmp.Or(
+		require(payee.Owner == solana.SystemProgramID, anchorNotSystemOwned),
+		ownedBy(solana.TokenProgramID, mint, mintErr),
+		ownedBy(solana.TokenProgramID, source, sourceErr),
+		isProgram(c.accounts[letmebuy.AtTokenProgram], solana.TokenProgramID),
+		isProgram(c.accounts[letmebuy.AtSystemProgram], solana.SystemProgramID),
+		isProgram(c.accounts[letmebuy.AtATAProgram], solana.SPLAssociatedTokenAccountProgramID),
+		require(destination.address == spl.ATA(payee.address, mint.address), anchorNotAssociated),
+		writable(payee, source, destination),
+	); err != nil {
+		return err
+	}
+	if destination.Owner == solana.SystemProgramID {
+		// The buyer pays this rent and never gets it back.
+		if err := c.invoke(spl.CreateATA(buyer.address, payee.address, mint.address), nil); err != nil {
+			return err
+		}
+	}
+	to, destinationErr := asToken(destination)
+	product, listed := store.Product(args.Text)
+	if err := cmp.Or(
+		ownedBy(solana.TokenProgramID, destination, destinationErr),
+		require(to.Mint == mint.address, anchorTokenMint),
+		require(to.Owner == payee.address, anchorTokenOwner),
+		require(listed, letmebuy.ProductNotFound),
+		require(product.Mint == mint.address, letmebuy.InvalidMint),
+	); err != nil {
+		return err
+	}
+
+	payment := spl.TransferChecked(source.address, mint.address, destination.address, buyer.address, product.Price, m.Decimals)
+	if mint.address == solana.SolMint {
+		payment = spl.SendLamports(buyer.address, payee.address, product.Price)
+	}
+	if err := c.invoke(payment, nil); err != nil {
+		return err
+	}
+	sale := letmebuy.Sale{
+		ID: store.TotalPurchases, Buyer: buyer.address, Price: product.Price,
+		Timestamp: c.run.now.Unix(), Table: args.Table, Product: product.Name,
+	}
+	store.Sales = append(store.Sales[max(0, len(store.Sales)+1-letmebuy.MaxSales):], sale)
+	store.TotalPurchases++
+	c.run.logf("Program data: %s", base64.StdEncoding.EncodeToString(purchaseMade(sale, store, c.accounts[letmebuy.AtStore].address)))
+	return nil
+}
+
+// purchaseMade encodes the program's event.
+func purchaseMade(sale letmebuy.Sale, store *letmebuy.Store, address solana.PublicKey) []byte {
+	text := func(data []byte, s string) []byte { return append(le.AppendUint32(data, uint32(len(s))), s...) }
+	tag := sha256.Sum256([]byte("event:PurchaseMade"))
+	data := text(append(tag[:8], sale.Buyer[:]...), sale.Product)
+	data = le.AppendUint64(le.AppendUint64(data, sale.Price), uint64(sale.Timestamp))
+	data = le.AppendUint64(append(data, sale.Table), sale.ID)
+	return append(text(text(data, store.Channel), store.Name), address[:]...)
+}
