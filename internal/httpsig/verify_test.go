@@ -1,0 +1,310 @@
+package httpsig
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+const testOrigin = "https://buyer.example"
+
+var (
+	epoch    = time.Unix(1_700_000_000, 0)
+	order    = []byte(`{"id":"a1","ask":"one espresso","budget_raw":2000000}`)
+	seedKey  = solana.PrivateKey(ed25519.NewKeyFromSeed(make([]byte, 32)))
+	solAgent = must(NewSolanaSigner(seedKey, pin.Devnet))
+	ethAgent = must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 1))
+)
+
+func newVerifier(nonces Nonces) *Verifier {
+	return must(NewVerifier(Options{
+		Origin: testOrigin, Trusted: []KeyID{solAgent.KeyID(), ethAgent.KeyID()}, Nonces: nonces,
+		Legacy: true, Cover: []string{"Mcp-Session-Id"}, Now: func() time.Time { return epoch },
+	}))
+}
+
+// signedOrder returns a signed purchase as a server would receive it.
+func signedOrder(tb testing.TB, s *Signer, origin string) *http.Request {
+	tb.Helper()
+	r := must(http.NewRequest(http.MethodPost, origin+"/v1/purchases", nil))
+	r.RequestURI = "/v1/purchases"
+	r.Header.Set("Content-Type", "application/json")
+	if err := s.Sign(r, order, epoch); err != nil {
+		tb.Fatal(err)
+	}
+	return r
+}
+
+func TestAlteredRequests(t *testing.T) {
+	input := func(pattern, with string) func(*http.Request) {
+		return func(r *http.Request) {
+			r.Header.Set("Signature-Input", regexp.MustCompile(pattern).ReplaceAllString(r.Header.Get("Signature-Input"), with))
+		}
+	}
+	header := func(name, value string) func(*http.Request) {
+		return func(r *http.Request) { r.Header.Set(name, value) }
+	}
+	var manyComponents, manyParams string
+	for i := range 32 {
+		manyComponents += fmt.Sprintf(`"h%d" `, i)
+		manyParams += fmt.Sprintf(";p%d", i)
+	}
+	cases := []struct {
+		name  string
+		alter func(*http.Request)
+		want  Reason
+	}{
+		{"no signature", func(r *http.Request) { r.Header.Del("Signature") }, SignatureMissing},
+		{"long header", header("Signature", strings.Repeat("a", maxHeaderBytes+1)), SignatureTooLarge},
+		{"many components", input(`\(`, "("+manyComponents), SignatureTooLarge},
+		{"many parameters", input(`$`, manyParams), SignatureTooLarge},
+		{"many signatures", func(r *http.Request) {
+			for _, name := range []string{"Signature", "Signature-Input"} {
+				for i := range maxSignatures {
+					r.Header.Add(name, fmt.Sprint("s", i, r.Header.Get(name)))
+				}
+			}
+		}, SignatureTooLarge},
+		{"syntax", input(`\)`, ""), SignatureInputInvalid},
+		{"other label", input(`^request`, "other"), SignatureInputInvalid},
+		{"repeated component", input(`\(`, `("@path" `), SignatureInputInvalid},
+		{"component parameter", input(`"content-type"`, `"content-type";sf`), SignatureInputInvalid},
+		{"unknown component", input(`\(`, `("@status" `), SignatureInputInvalid},
+		{"absent header", func(r *http.Request) { r.Header.Del("Content-Type") }, SignatureInputInvalid},
+		{"not ASCII", header("Content-Type", "café"), SignatureInputInvalid},
+		{"absolute target", func(r *http.Request) { r.RequestURI = testOrigin + r.RequestURI }, SignatureInputInvalid},
+		{"unknown tag", input(`tag=".*"`, `tag=""`), NoAcceptableSignature},
+		{"keyid in capitals", input(`keyid="[a-z]`, `keyid="E`), InvalidKeyID},
+		{"other algorithm", input(`$`, `;alg="hmac-sha256"`), UnsupportedAlgorithm},
+		{"decimal time", input(`created=\d+`, "$0.0"), InvalidTime},
+		{"time as text", input(`created=(\d+)`, `created="$1"`), InvalidTime},
+		{"empty window", input(`expires=\d+`, "expires=1700000000"), InvalidTime},
+		{"numeric nonce", input(`nonce="\w+"`, "nonce=1"), InvalidNonce},
+		{"long nonce", input(`nonce="`, "${0}"+strings.Repeat("a", maxNonceBytes)), InvalidNonce},
+		{"scheme uncovered", input(`"@scheme" `, ""), InsufficientCoverage},
+		{"session added", header("Mcp-Session-Id", "1"), InsufficientCoverage},
+		{"method", func(r *http.Request) { r.Method = http.MethodPut }, BadSignature},
+		{"path respelt", func(r *http.Request) { r.RequestURI = "/v1/%70urchases" }, BadSignature},
+		{"content type", header("Content-Type", "text/plain"), BadSignature},
+		{"parameter added", input(`$`, ";mode=1"), BadSignature},
+		{"short signature", header("Signature", "request=:AAAA:"), BadSignature},
+	}
+	for _, s := range []*Signer{solAgent, ethAgent} {
+		for _, c := range cases {
+			t.Run(string(s.profile)+"/"+c.name, func(t *testing.T) {
+				v, genuine := newVerifier(new(MemoryNonces)), signedOrder(t, s, testOrigin)
+				altered := genuine.Clone(t.Context())
+				c.alter(altered)
+				if got := verdict(v.Verify(altered, order)); got != c.want {
+					t.Errorf("got %s, want %s", got, c.want)
+				}
+				if key, err := v.Verify(genuine, order); key != s.KeyID() {
+					t.Errorf("the genuine request then fails: %v", err)
+				}
+			})
+		}
+	}
+}
+
+func TestOnlyTrustedKeysPass(t *testing.T) {
+	for s, want := range map[*Signer]Reason{
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 2), 1)):              PrincipalNotAllowed,
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 10)):             UnsupportedChain,
+		must(NewSolanaSigner(solana.NewWallet().PrivateKey, pin.Devnet)): PrincipalNotAllowed,
+		must(NewSolanaSigner(seedKey, pin.Mainnet)):                      UnsupportedChain,
+	} {
+		if got := verdict(newVerifier(new(MemoryNonces)).Verify(signedOrder(t, s, testOrigin), order)); got != want {
+			t.Errorf("%s: got %s, want %s", s.KeyID(), got, want)
+		}
+	}
+}
+
+func TestTheOriginDecidesAndNotTheHostHeader(t *testing.T) {
+	for signedFor, want := range map[string]Reason{
+		"HTTPS://Buyer.Example:443": accepted, "https://other.example": BadSignature,
+		"http://buyer.example": BadSignature, "https://buyer.example:8443": BadSignature,
+	} {
+		r := signedOrder(t, ethAgent, signedFor)
+		r.Header.Set("X-Forwarded-Host", r.Host)
+		if got := verdict(newVerifier(new(MemoryNonces)).Verify(r, order)); got != want {
+			t.Errorf("%s: got %s, want %s", signedFor, got, want)
+		}
+	}
+}
+
+func TestOriginsAsTyped(t *testing.T) {
+	for typed, want := range map[string]origin{
+		" HTTPS://Buyer.Example:443/ ": {"https", "buyer.example"}, "http://[::1]:80": {"http", "[::1]"},
+		"http://buyer.example:443": {"http", "buyer.example:443"},
+		"":                         {}, "buyer.example": {}, "ftp://a.example": {}, "https://a.example/mcp": {}, "https://u:p@a.example": {},
+		"https://a.example?q": {}, "https://café.example": {}, "http://a.example:0": {},
+	} {
+		var got origin
+		if v, err := NewVerifier(Options{Origin: typed, Nonces: new(MemoryNonces)}); err == nil {
+			got = v.origin
+		}
+		if got != want {
+			t.Errorf("%q: got %v, want %v", typed, got, want)
+		}
+	}
+}
+
+func TestALaterSignatureMayPass(t *testing.T) {
+	r, stranger := signedOrder(t, ethAgent, testOrigin), signedOrder(t, ethAgent, "https://other.example")
+	for _, name := range []string{"Signature", "Signature-Input"} {
+		r.Header[name] = []string{"other-" + stranger.Header.Get(name), r.Header.Get(name)}
+	}
+	v := newVerifier(new(MemoryNonces))
+	for _, want := range []Reason{accepted, BadSignature} { // the first one's failure is reported
+		if got := verdict(v.Verify(r, order)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestBothERC8128FormsShareTheirNonces(t *testing.T) {
+	current := signedOrder(t, ethAgent, testOrigin)
+	legacy := current.Clone(t.Context())
+	params := strings.NewReplacer("request=", "", "eip155:1:0x7e5f", "erc8128:1:0x7E5F", `;tag="erc8128"`, "").
+		Replace(current.Header.Get("Signature-Input"))
+	m := newMessage(origin{"https", "buyer.example"}, legacy, legacy.RequestURI, order)
+	signature := ethAgent.sign(must(m.base(currentProfile.required(m, nil), params)))
+	legacy.Header.Set("Signature-Input", "eth="+params)
+	legacy.Header.Set("Signature", "eth=:"+base64.StdEncoding.EncodeToString(signature)+":")
+
+	v := newVerifier(new(MemoryNonces))
+	if a, b := verdict(v.Verify(legacy, order)), verdict(v.Verify(current, order)); a != accepted || b != NonceReused {
+		t.Errorf("got %s, then %s", a, b)
+	}
+}
+
+type brokenStore struct{}
+
+func (brokenStore) Spend(Nonce, int64) error { return errors.New("/home/operator is full") }
+
+func TestFailuresOverHTTP(t *testing.T) {
+	for _, c := range []struct {
+		reason    Reason
+		header    http.Header
+		status    int
+		challenge string
+	}{
+		{SignatureMissing, http.Header{}, 401, `ERC8128 error="signature_missing"`},
+		{SignatureInputInvalid, http.Header{"Signature": {"("}, "Signature-Input": {"("}}, 400, ""},
+		{Unavailable, signedOrder(t, solAgent, testOrigin).Header, 503, ""},
+	} {
+		_, err := newVerifier(brokenStore{}).Verify(&http.Request{Method: http.MethodPost, RequestURI: "/v1/purchases", Header: c.header}, order)
+		failure, _ := errors.AsType[*Failure](err)
+		w := httptest.NewRecorder()
+		failure.Respond(w)
+		var problem struct{ Reason Reason }
+		if json.Unmarshal(w.Body.Bytes(), &problem) != nil || problem.Reason != c.reason || w.Code != c.status ||
+			w.Header().Get("WWW-Authenticate") != c.challenge || w.Header().Get("Content-Type") != "application/problem+json" {
+			t.Errorf("%s: got %d %v %s", c.reason, w.Code, w.Header(), w.Body)
+		}
+		if strings.Contains(w.Body.String(), "/home") || strings.Contains(err.Error(), "/home") != (c.reason == Unavailable) {
+			t.Errorf("the cause belongs in the log only: sent %s, logged %v", w.Body, err)
+		}
+	}
+}
+
+func TestClientSignsEachRequestAndFollowsNoRedirect(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	v := must(NewVerifier(Options{
+		Origin: "http://" + server.Listener.Addr().String(), Trusted: []KeyID{solAgent.KeyID(), ethAgent.KeyID()},
+		Nonces: new(MemoryNonces), Cover: []string{"Mcp-Session-Id"},
+	}))
+	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		key, err := v.Verify(r, body)
+		if r.URL.Path == "/moved" {
+			w.Header().Set("Location", "/")
+			w.WriteHeader(http.StatusTemporaryRedirect)
+		}
+		fmt.Fprint(w, key, err, r.RequestURI, string(body))
+	})
+	server.Start()
+	defer server.Close()
+
+	for _, s := range []*Signer{solAgent, ethAgent} {
+		for target, body := range map[string]string{"/": "", "/v1/a%2Fb?z=red%20hat&a=1": "", "/mcp?": "{}", "/moved": ""} {
+			r := must(http.NewRequest(http.MethodPost, server.URL+target, strings.NewReader(body)))
+			r.Header.Set("Mcp-Session-Id", "s1")
+			response, err := s.Client(server.Client().Transport).Do(r)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := string(must(io.ReadAll(response.Body)))
+			response.Body.Close()
+			if want := fmt.Sprint(s.KeyID(), nil, target, body); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	}
+}
+
+func FuzzSignatureHeaders(f *testing.F) {
+	genuine := map[string]bool{}
+	var sample *http.Request
+	for _, s := range []*Signer{solAgent, ethAgent} {
+		// A fixed nonce, so that every fuzzing process signs the same bytes.
+		sample = signedOrder(f, s, testOrigin)
+		params := regexp.MustCompile(`^request=|;nonce="\w+"`).ReplaceAllString(sample.Header.Get("Signature-Input"), "") + `;nonce="n"`
+		m := newMessage(origin{"https", "buyer.example"}, sample, sample.RequestURI, order)
+		signature := s.sign(must(m.base(s.profile.required(m, nil), params)))
+		genuine[params] = true
+		f.Add("a="+params, "a=:"+base64.StdEncoding.EncodeToString(signature)+":", sample.Header.Get("Content-Digest"))
+	}
+	f.Add(`a=("@path");keyid="erc8128:1:0x";x=%"%c3%a9";y=@1;z=-1.5, b=?0`, "a=::, b=::", "sha-512=::")
+	f.Fuzz(func(t *testing.T, input, signature, digest string) {
+		r := sample.Clone(t.Context())
+		r.Header["Signature-Input"], r.Header["Signature"], r.Header["Content-Digest"] = []string{input}, []string{signature}, []string{digest}
+		_, err := newVerifier(new(MemoryNonces)).Verify(r, order)
+		if err != nil {
+			if failure, ok := errors.AsType[*Failure](err); !ok || !printable(failure.Detail) {
+				t.Fatalf("not a printable Failure: %q", err)
+			}
+			return
+		}
+		candidates, _ := parseHeaders(r.Header, true)
+		for _, c := range candidates {
+			if genuine[c.serialised] && strings.Trim(digest, " \t") == sample.Header.Get("Content-Digest") {
+				return
+			}
+		}
+		t.Fatal("accepted headers that no key signed")
+	})
+}
+
+func BenchmarkVerify(b *testing.B) {
+	for _, s := range []*Signer{ethAgent, solAgent} {
+		b.Run(string(s.profile), func(b *testing.B) {
+			requests := make([]*http.Request, b.N)
+			for i := range requests {
+				requests[i] = signedOrder(b, s, testOrigin)
+			}
+			v := newVerifier(new(MemoryNonces))
+			b.ReportAllocs()
+			b.ResetTimer()
+			for _, r := range requests {
+				if _, err := v.Verify(r, order); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "requests/s")
+		})
+	}
+}
