@@ -5,10 +5,16 @@ package wallet
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"errors"
+	"slices"
 
+	bin "github.com/gagliardetto/binary"
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 var errNoKey = errors.New("no key is loaded")
@@ -38,6 +44,28 @@ func (k Key) Address() solana.PublicKey { return k.address }
 
 // String returns the address.
 func (k Key) String() string { return k.address.String() }
+
+// Sign signs a checked purchase and returns the whole transaction. It refuses
+// on buyer if the purchase was pinned for another key.
+func (k Key) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
+	message, err := checked.Message()
+	if err != nil {
+		return nil, err
+	}
+	var parsed solana.Message
+	if err := parsed.UnmarshalWithDecoder(bin.NewBinDecoder(message)); err != nil {
+		return nil, err
+	}
+	if payer := parsed.AccountKeys[0]; payer != k.address {
+		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(payer), Found: pin.Address(k.address), Where: pin.InSigner,
+			Note: "The purchase was pinned for another key; name that key's file with --keypair."}
+	}
+	signature, err := k.sign(message)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat([]byte{1}, signature, message), nil // a checked message has one signer
+}
 
 // SignRequest signs an RFC 9421 signature base. Such text begins with a double
 // quote, which as a Solana message would call for 34 signatures: more than fit
