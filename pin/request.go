@@ -24,7 +24,7 @@ type Request struct {
 
 // New reads a request against a menu. Every word must be accounted for, since
 // a skipped word is how "do not buy an espresso" buys one. The error is a
-// *Refusal on ask, product, quantity or, for another currency, mint. Whether
+// *Refusal on ask, product or quantity. Whether
 // the price and the product's mint suit the pin is left to package verify.
 func New(req Request, menu Menu) (Pin, error) {
 	switch length := utf8.RuneCountInString(req.Ask); {
@@ -41,7 +41,7 @@ func New(req Request, menu Menu) (Pin, error) {
 	return Pin{
 		Ask: req.Ask, Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: req.Table,
 		Store: menu.Store, StoreAddress: menu.Address, Authority: menu.Authority,
-		Product: order.product.Name, PriceRaw: order.product.PriceRaw, Quantity: order.quantity,
+		Product: order.product.Name, PriceRaw: order.product.PriceRaw, Quantity: order.units,
 		Mint: menu.PayMint, Decimals: menu.PayDecimals, BudgetRaw: min(req.BudgetRaw, order.capRaw),
 		Destination: spl.ATA(menu.Authority, menu.PayMint),
 	}, nil

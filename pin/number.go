@@ -1,0 +1,169 @@
+package pin
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+var numberWords = sync.OnceValue(func() map[string]uint64 {
+	values := map[string]uint64{}
+	for _, row := range []struct {
+		first, step uint64
+		words       string
+	}{
+		{0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"},
+		{20, 10, "twenty thirty forty fifty sixty seventy eighty ninety hundred"},
+		{1, 1, "un|une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize"},
+		{20, 10, "vingt trente quarante cinquante soixante septante huitante nonante cent"},
+		{0, 1, "cero uno|una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciseis diecisiete dieciocho diecinueve"},
+		{21, 1, "veintiun|veintiuno|veintiuna veintidos veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve"},
+		{20, 10, "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien|ciento"},
+		{1, 1, "um|uma dois|duas tres quatro cinco seis sete oito nove dez onze doze treze catorze quinze dezesseis|dezasseis dezessete|dezassete dezoito dezenove|dezanove"},
+		{20, 10, "vinte trinta quarenta cinquenta sessenta setenta oitenta noventa cem|cento"},
+	} {
+		for i, forms := range strings.Fields(row.words) {
+			for form := range strings.SplitSeq(forms, "|") {
+				values[form] = row.first + uint64(i)*row.step
+			}
+		}
+	}
+	return values
+})
+
+// value returns the whole number that one word spells. Digits too large to
+// hold give the largest value, which no limit admits.
+func (w word) value() (uint64, bool) {
+	if !isDigits(w.text) {
+		n, ok := numberWords()[w.text]
+		return n, ok
+	}
+	n, err := strconv.ParseUint(w.text, 10, 64)
+	if err != nil {
+		return math.MaxUint64, true
+	}
+	return n, true
+}
+
+// cardinal consumes a whole number in digits, or in words up to 999.
+func (c *cursor) cardinal() (uint64, bool) {
+	if len(*c) > 0 && isDigits((*c)[0].text) {
+		w := (*c)[0]
+		*c = (*c)[1:]
+		return w.value()
+	}
+	if c.take("a hundred") {
+		return 100 + c.addend(99), true
+	}
+	n, ok := c.spelled()
+	if ok && (n == 100 || n >= 1 && n <= 9 && c.then("hundred|cent|cents")) {
+		return max(n%100, 1)*100 + c.addend(99), true
+	}
+	return n, ok
+}
+
+// spelled consumes number words up to a hundred. Only real compounds add up:
+// "two three" is two numbers, never five.
+func (c *cursor) spelled() (uint64, bool) {
+	if c.take("quatre vingt|vingts") {
+		return 80 + c.addend(19), true
+	}
+	if len(*c) == 0 {
+		return 0, false
+	}
+	first := (*c)[0].text
+	n, ok := numberWords()[first]
+	if !ok {
+		return 0, false
+	}
+	*c = (*c)[1:]
+	switch {
+	case first == "soixante":
+		n += c.addend(19)
+	case first == "dix" && c.continues() && (*c)[0].in("sept|huit|neuf"), n >= 20 && n <= 90 && n%10 == 0:
+		n += c.addend(9)
+	}
+	return n, true
+}
+
+// addend consumes the end of a compound, if there is one from 1 to most.
+func (c *cursor) addend(most uint64) uint64 {
+	rest := *c
+	rest.then("and|et|y|e")
+	if !rest.continues() {
+		return 0
+	}
+	n, ok := rest.spelled()
+	if !ok || n == 0 || n > most {
+		return 0
+	}
+	*c = rest
+	return n
+}
+
+const (
+	dozen = "dozen|douzaine|docena|duzia"
+	pair  = "pair|paire"
+	pairs = pair + "|pairs|paires|pares"
+)
+
+// count consumes a number of units: "3", "an", "twenty-one", "half a dozen".
+func (c *cursor) count() (uint64, bool) {
+	if c.take("a|une? half|demi|media|meia a? " + dozen) {
+		return 6, true
+	}
+	n, ok := c.cardinal()
+	switch {
+	case ok:
+	case c.take("a|an|another|otro|otra|outro|outra"):
+		n = 1
+	case c.take(dozen):
+		return 12, true
+	default:
+		return 0, false
+	}
+	// Clamped first, so that the products below cannot wrap round to a small count.
+	n = min(n, maxQuantity+1)
+	switch {
+	case c.then(dozen + "|dozens|douzaines|docenas|duzias"):
+		n *= 12
+	case c.then(pairs):
+		n *= 2
+	}
+	return n, true
+}
+
+// amount consumes a sum of money and returns it as ParseAmount reads it.
+func (c *cursor) amount() (string, bool) {
+	rest, sign := *c, ""
+	if rest.take("-") {
+		sign = "-"
+	}
+	if len(rest) > 0 && rest[0].numeral() {
+		*c = rest[1:]
+		return sign + rest[0].text, true
+	}
+	if c.take("half a?") {
+		return "0.5", true
+	}
+	start := *c
+	n, ok := c.cardinal()
+	if !ok || anyIn(start[:len(start)-len(*c)], "cent|cents") { // "two cents" is not the French for 200
+		return "", false
+	}
+	digits := strconv.FormatUint(n, 10)
+	if c.then("and a half", "et demi", "y medio", "e meio") {
+		return digits + ".5", true
+	}
+	if rest := *c; rest.then("point|virgule|coma|virgula") {
+		for digits += "."; rest.continues(); *c = rest {
+			digit, ok := rest.spelled()
+			if !ok || digit > 9 {
+				break
+			}
+			digits += strconv.FormatUint(digit, 10)
+		}
+	}
+	return digits, true
+}
