@@ -14,11 +14,20 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
-// WorkTree scans the files under dir that git tracks or would add. Ignored
+// Here scans the working folder: as git sees it inside a work tree, and whole outside one.
+func Here(ctx context.Context) (Report, error) {
+	if wallet.GitDir(".") == "" {
+		return Paths(ctx, ".")
+	}
+	return workTree(ctx, ".")
+}
+
+// workTree scans the files under dir that git tracks or would add. Ignored
 // files are left out: an ignored .env is where a secret belongs.
-func WorkTree(ctx context.Context, dir string) (Report, error) {
+func workTree(ctx context.Context, dir string) (Report, error) {
 	out, err := git(ctx, dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return Report{}, fmt.Errorf("%w; to scan a folder without git, name it: buyer scan FOLDER", err)

@@ -126,7 +126,7 @@ func TestStagedReadsTheIndexAndWorkTreeTheDisk(t *testing.T) {
 	if want := []Finding{{"my notes/é 1.txt", 2, EncodedKey}}; err != nil || staged.Files != 3 || !slices.Equal(staged.Findings, want) {
 		t.Errorf("staged: %v, %v", staged, err)
 	}
-	tree, err := WorkTree(t.Context(), dir)
+	tree, err := workTree(t.Context(), dir)
 	if want := []Finding{{"ID.json", 0, KeyFileName}}; err != nil || tree.Files != 4 || !slices.Equal(tree.Findings, want) {
 		t.Errorf("work tree: %v, %v", tree, err)
 	}
@@ -186,7 +186,7 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 		b.Fatal(err)
 	}
 	for name, scan := range map[string]func() (Report, error){
-		"tree":   func() (Report, error) { return WorkTree(b.Context(), dir) },
+		"tree":   func() (Report, error) { return workTree(b.Context(), dir) },
 		"staged": func() (Report, error) { return Staged(b.Context(), dir) },
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -166,15 +166,23 @@ func outsideGit(path string) error {
 	if err != nil {
 		return refuse("a usable path for the key file", err.Error(), "Check the path and its permissions.")
 	}
-	// Climbing by ".." finds the true parents of a working folder entered by a link.
+	if git := GitDir(dir); git != "" {
+		return refuse("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, git),
+			"Keep the key outside the repository, and name it with --keypair or --home.")
+	}
+	return nil
+}
+
+// GitDir returns the nearest .git in or above dir, or "". It does not run git.
+// Climbing by ".." finds the true parents of a working folder entered by a link.
+func GitDir(dir string) string {
 	for below := fs.FileInfo(nil); ; dir = filepath.Join(dir, "..") {
-		here, _ := os.Stat(dir)
-		if here == nil || os.SameFile(here, below) {
-			return nil
+		here, err := os.Stat(dir)
+		if err != nil || os.SameFile(here, below) {
+			return ""
 		}
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return refuse("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, filepath.Join(dir, ".git")),
-				"Keep the key outside the repository, and name it with --keypair or --home.")
+			return filepath.Join(dir, ".git")
 		}
 		below = here
 	}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/scan"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/ui"
+)
+
+func init() { commands = append(commands, scanCommand) }
+
+func scanCommand(a *app) *cobra.Command {
+	var staged, install bool
+	cmd := &cobra.Command{
+		Use:     "scan [PATH...]",
+		GroupID: groupSetup,
+		Short:   "Look for secret keys before they reach git",
+		Long: `Look for secret keys in the files that git tracks or would add, or in the paths
+you name. Each finding gives the file, the line and the rule, never the secret.
+
+  key-file-name  *keypair*.json, id.json, devnet-*.json, mainnet-*.json,
+                 friday-*.json, *.pem, *.key
+  byte-list      a list of 64 numbers from 0 to 255
+  encoded-key    a secret key in base58 or hex; signatures and addresses pass
+  pem-key        the header of a PEM private key
+  named-secret   a value under a name such as SOLANA_PRIVATE_KEY or mnemonic
+
+The exit code is 1 if anything is found.`,
+		Example: `  buyer scan
+  buyer scan --staged
+  buyer scan --install-hook
+  buyer scan evidence/ notes.md`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			switch {
+			case len(paths) > 0 && (staged || install):
+				return errors.New("--staged and --install-hook work on the repository you are in; leave out the paths")
+			case install:
+				return a.installHook(cmd.Context())
+			}
+			return a.scan(cmd.Context(), staged, paths)
+		},
+	}
+	cmd.Flags().BoolVar(&staged, "staged", false, "scan what the next commit would hold")
+	cmd.Flags().BoolVar(&install, "install-hook", false, "scan before every commit; an existing hook keeps running")
+	cmd.MarkFlagsMutuallyExclusive("staged", "install-hook")
+	return cmd
+}
+
+func (a *app) scan(ctx context.Context, staged bool, paths []string) (err error) {
+	var report scan.Report
+	switch {
+	case staged:
+		report, err = scan.Staged(ctx, ".")
+	case len(paths) > 0:
+		report, err = scan.Paths(ctx, paths...)
+	default:
+		report, err = scan.Here(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range report.Findings {
+		if f.Line == 0 {
+			a.out.Stepf(ui.Bad, "NO", "%s: %s", text.Line(f.File), f.Rule)
+		} else {
+			a.out.Stepf(ui.Bad, "NO", "%s:%d: %s", text.Line(f.File), f.Line, f.Rule)
+		}
+	}
+	if len(report.Findings) == 0 {
+		a.out.Stepf(ui.Good, "ok", "no secret found; files read: %d", report.Files)
+		return ui.Document(a.out, report)
+	}
+	a.out.Linef("Move each secret out of the repository and stage the change. If one was ever pushed, make a new key and move its funds.")
+	if err := ui.Document(a.out, report); err != nil {
+		return err
+	}
+	return exitNo
+}
+
+func (a *app) installHook(ctx context.Context) error {
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	hook, err := scan.InstallHook(ctx, ".", binary)
+	if err != nil {
+		return err
+	}
+	a.out.Stepf(ui.Good, "ok", "%s now scans each commit", hook.Path)
+	if hook.Kept != "" {
+		a.out.Linef("Your earlier hook is now %s, and runs after the scan.", hook.Kept)
+	}
+	return ui.Document(a.out, hook)
+}
