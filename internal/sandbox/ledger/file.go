@@ -104,18 +104,18 @@ func (f file) transact(write bool, use func(table) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = damaged(fmt.Sprintf("%s: %v", f.path, cause))
+			err = Damaged(fmt.Sprintf("%s: %v", f.path, cause))
 		}
 	}()
 	info, err := os.Stat(f.path)
 	if err != nil || info.Size() == 0 {
-		return damaged(f.path + " is missing or empty")
+		return Damaged(f.path + " is missing or empty")
 	}
 	db, err := bolt.Open(f.path, 0o600, &bolt.Options{ReadOnly: !write, Timeout: time.Second})
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("open the sandbox's state: %w", err)
 	} else if err != nil {
-		return damaged(fmt.Sprintf("%s: %v", f.path, err))
+		return Damaged(fmt.Sprintf("%s: %v", f.path, err))
 	}
 	defer db.Close()
 	run := db.View
@@ -124,11 +124,11 @@ func (f file) transact(write bool, use func(table) error) (err error) {
 	}
 	return run(func(tx *bolt.Tx) error {
 		if tx.Size() > info.Size() {
-			return damaged(f.path + " is cut short")
+			return Damaged(f.path + " is cut short")
 		}
 		b := tx.Bucket([]byte(bucketName))
 		if b == nil {
-			return damaged(f.path + " holds no ledger")
+			return Damaged(f.path + " holds no ledger")
 		}
 		return use(bucket{b})
 	})

@@ -97,11 +97,11 @@ func (l *Ledger) enter(t table, use func(*state) error) error {
 	s := &state{table: t, gap: l.gap}
 	switch {
 	case !s.load(headKey, &s.head):
-		return damaged("its first record is unreadable")
+		return Damaged("its first record is unreadable")
 	case s.head.Format != format:
-		return damaged(fmt.Sprintf("it has format %d and this program reads %d", s.head.Format, format))
+		return Damaged(fmt.Sprintf("it has format %d and this program reads %d", s.head.Format, format))
 	case s.head.Genesis != l.genesis:
-		return damaged("it belongs to another chain")
+		return Damaged("it belongs to another chain")
 	}
 	if !l.manual {
 		s.head.catchUp(time.Now())

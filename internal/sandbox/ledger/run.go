@@ -45,8 +45,8 @@ func execute(s *state, tx *solana.Transaction) *run {
 			a.Account = Account{}
 		}
 		r.Changes = append(r.Changes, Change{
-			Address: a.address, Writable: a.writable,
-			Before: holding(a.before, s.account), After: holding(a.Account, r.read),
+			Address: a.address,
+			Before:  holding(a.before, s.account), After: holding(a.Account, r.read),
 		})
 	}
 	return r

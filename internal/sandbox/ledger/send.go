@@ -22,7 +22,6 @@ type Result struct {
 // A Change is one account's balances before and after a transaction.
 type Change struct {
 	Address       solana.PublicKey
-	Writable      bool
 	Before, After Holding
 }
 

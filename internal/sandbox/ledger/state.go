@@ -28,7 +28,8 @@ var le = binary.LittleEndian
 // ErrDamaged means that the stored state cannot be used.
 var ErrDamaged = errors.New("the sandbox's state cannot be read")
 
-func damaged(cause string) error {
+// Damaged returns ErrDamaged with a cause and the remedy.
+func Damaged(cause string) error {
 	return fmt.Errorf("%w: %s; run `buyer sandbox --reset` to start it afresh", ErrDamaged, cause)
 }
 
@@ -62,7 +63,7 @@ func (s *state) load(key string, into any) bool {
 		return false
 	}
 	if len(record) < 4 || le.Uint32(record) != crc32.ChecksumIEEE(record[4:]) || json.Unmarshal(record[4:], into) != nil {
-		s.err = damaged("a record fails its checksum")
+		s.err = Damaged("a record fails its checksum")
 		return false
 	}
 	return true

@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/sandbox/node"
+	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+const (
+	geckoPath  = "/orquestra/mcp"
+	faucetPath = "/registry/class-wallet/faucet"
+)
+
+// URLs are a served sandbox's addresses. Faucet is a base, like class.FaucetURL.
+type URLs struct{ RPC, Gecko, Faucet string }
+
+// NodeHandler returns the JSON-RPC node.
+func (s *Sandbox) NodeHandler() http.Handler { return node.Handler(s.Ledger, s.faucet.airdrop) }
+
+// GeckoHandler returns the stand-in for Gecko. It is built on its first
+// request, so a command that never prepares a purchase does not pay for it.
+func (s *Sandbox) GeckoHandler() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.gecko().ServeHTTP(w, r) })
+}
+
+func (s *Sandbox) newGecko() http.Handler { return standin.Handler(s.Ledger, standin.Options{}) }
+
+// Serve serves the node, the stand-in and the faucet on a loopback address,
+// such as "127.0.0.1:0", until Close.
+func (s *Sandbox) Serve(addr string) (URLs, error) {
+	// Anyone who reaches the sandbox can move its clock and mint its tokens.
+	local, err := net.ResolveTCPAddr("tcp", addr)
+	if err != nil || !local.IP.IsLoopback() {
+		return URLs{}, fmt.Errorf("the sandbox cannot listen on %s: give a loopback address and a port, such as 127.0.0.1:8899", text.Quote(addr))
+	}
+	listener, err := net.ListenTCP("tcp", local)
+	if err != nil {
+		return URLs{}, fmt.Errorf("the sandbox cannot listen: %w; choose another port, or 0 for any free one", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", s.NodeHandler())
+	mux.Handle(geckoPath, s.GeckoHandler())
+	mux.Handle("POST "+faucetPath, &s.faucet)
+	server := &http.Server{Handler: http.NewCrossOriginProtection().Handler(mux), ReadHeaderTimeout: 10 * time.Second}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.servers = append(s.servers, server)
+	go server.Serve(listener) //nolint:errcheck // It returns when Close closes the listener.
+
+	base := "http://" + listener.Addr().String()
+	return URLs{RPC: base, Gecko: base + geckoPath, Faucet: base}, nil
+}
+
+// Close stops serving at once. The state in Dir is already durable.
+func (s *Sandbox) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, server := range s.servers {
+		err = errors.Join(err, server.Close())
+	}
+	s.servers = nil
+	return err
+}
