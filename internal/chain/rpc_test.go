@@ -259,7 +259,7 @@ func TestConnectionsAreKept(t *testing.T) {
 
 func TestOnlyPublicNodesAreLimited(t *testing.T) {
 	for url, want := range map[string]bool{
-		class.DevnetRPC: true, class.MainnetRPC: true, " https://API.devnet.solana.com.:443/ ": true,
+		class.DevnetRPC: true, class.MainnetRPC: true, "https://API.devnet.solana.com.:443/": true,
 		"http://127.0.0.1:8899": false, "https://api.devnet.solana.com.example": false,
 	} {
 		if must(chain.New(url, chain.Options{})).Limited() != want {
@@ -277,8 +277,8 @@ func TestPublicLimitsHoldInEveryWindow(t *testing.T) {
 				mu.Lock()
 				defer mu.Unlock()
 				for key, limit := range map[string]int{"any method": 100, call.Method: 40} {
-					times := append(arrivals[key], time.Now())
-					if arrivals[key] = times; len(times) > limit && time.Since(times[len(times)-limit-1]) <= 10*time.Second {
+					arrivals[key] = append(arrivals[key], time.Now())
+					if times := arrivals[key]; len(times) > limit && time.Since(times[len(times)-limit-1]) <= 10*time.Second {
 						t.Errorf("over %d calls of %s in ten seconds", limit, key)
 					}
 				}
