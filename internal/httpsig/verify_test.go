@@ -147,7 +147,7 @@ func TestTheOriginDecidesAndNotTheHostHeader(t *testing.T) {
 
 func TestOriginsAsTyped(t *testing.T) {
 	for typed, want := range map[string]origin{
-		" HTTPS://Buyer.Example:443/ ": {"https", "buyer.example"}, "http://[::1]:80": {"http", "[::1]"},
+		"\tHTTPS://Buyer.Example:443/\r\n": {"https", "buyer.example"}, "http://[::1]:80": {"http", "[::1]"},
 		"http://buyer.example:443": {"http", "buyer.example:443"},
 		"":                         {}, "buyer.example": {}, "ftp://a.example": {}, "https://a.example/mcp": {}, "https://u:p@a.example": {},
 		"https://a.example?q": {}, "https://café.example": {}, "http://a.example:0": {},

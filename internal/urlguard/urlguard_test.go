@@ -89,7 +89,7 @@ func TestRow58LiteralForms(t *testing.T) {
 		t.Run(url, func(t *testing.T) {
 			g, f := fake("8.8.8.8") // whatever falls through as a name is public
 			_, err := g.Vet(t.Context(), url)
-			refusal(t, err)
+			_ = refusal(t, err)
 			if err := get(g.Client(), url); err == nil || len(f.dialed) > 0 || len(f.lookups) > 0 {
 				t.Errorf("the client got %v after looking up %v and dialling %v", err, f.lookups, f.dialed)
 			}
@@ -99,9 +99,9 @@ func TestRow58LiteralForms(t *testing.T) {
 
 func TestPublicURLsAreDialledByAddress(t *testing.T) {
 	for url, want := range map[string][]string{
-		"https://8.8.8.8/":                {"8.8.8.8:443"},
-		"https://[2606:4700::1111]:8899":  {"[2606:4700::1111]:8899"},
-		" HTTPS://Node.Example./k?a=b \n": {"[2606:4700::1111]:443", "8.8.4.4:443"},
+		"https://8.8.8.8/":                 {"8.8.8.8:443"},
+		"https://[2606:4700::1111]:8899":   {"[2606:4700::1111]:8899"},
+		"\tHTTPS://Node.Example./k?a=b \n": {"[2606:4700::1111]:443", "8.8.4.4:443"},
 	} {
 		g, f := fake("2606:4700::1111 ::ffff:8.8.4.4")
 		vetted, err := g.Vet(t.Context(), url)
@@ -140,7 +140,7 @@ func TestRow59Rebinding(t *testing.T) {
 	if err := get(client, url); !errors.Is(err, errRecorded) {
 		t.Fatal(err)
 	}
-	refusal(t, get(client, url))
+	_ = refusal(t, get(client, url))
 	if !slices.Equal(f.dialed, []string{"8.8.4.4:443"}) {
 		t.Errorf("dialled %v", f.dialed)
 	}
