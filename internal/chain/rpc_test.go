@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -174,13 +175,13 @@ func TestRow43NoAnswerIsOlderThanOneAlreadySeen(t *testing.T) {
 		"simulateTransaction": "1000", "getSignatureStatuses": "1000", "getEpochInfo": "968",
 	} {
 		var seen fault.Recorder
-		lagging := false
-		c := mocked(t, fault.On(fault.Method(method).While(func() bool { return lagging }),
+		var lagging atomic.Bool
+		c := mocked(t, fault.On(fault.Method(method).While(lagging.Load),
 			seen.Record(), fault.OldSlot(1), fault.Set("absoluteSlot", "967")))
 		if err := errors.Join(read(t.Context(), c), horizon(t.Context(), c)); err != nil {
 			t.Fatal(err)
 		}
-		lagging = true
+		lagging.Store(true)
 		if err := reads[method](t.Context(), c); !strings.Contains(fmt.Sprint(err), "slot "+floor+" or later") {
 			t.Errorf("%s: %v", method, err)
 		}
