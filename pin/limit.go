@@ -26,20 +26,22 @@ func (c *cursor) limit(afterName bool) (limit, bool) {
 	inclusive := rest.take(inclusives...)
 	l.exclusive = !inclusive && rest.take(exclusives...)
 	marked := inclusive || l.exclusive || budget
+	money := rest.then(tokens) // "USDC 2"
 	var ok bool
 	if l.amount, ok = rest.amount(); !ok {
 		return limit{}, false
 	}
-	money := rest.then(tokens)
-	for {
-		if rest.take(perUnit...) {
+	money = money || rest.then(tokens)
+	for more := true; more; {
+		switch {
+		case rest.take(perUnit...):
 			l.each = true
-		} else if rest.take(inTotal...) {
+		case rest.take(inTotal...):
 			l.total = true
-		} else if !marked && money && rest.then(afterwards...) {
+		case money && rest.then(afterwards...):
 			marked = true
-		} else {
-			break
+		default:
+			more = false
 		}
 	}
 	// Before the name, "up to 3" counts the product unless something says money.

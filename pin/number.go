@@ -16,7 +16,7 @@ var numberWords = sync.OnceValue(func() map[string]uint64 {
 		{0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"},
 		{20, 10, "twenty thirty forty fifty sixty seventy eighty ninety hundred"},
 		{1, 1, "un|une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize"},
-		{20, 10, "vingt trente quarante cinquante soixante septante huitante nonante cent"},
+		{20, 10, "vingt trente quarante cinquante soixante septante huitante nonante cent"}, //nolint:misspell // French
 		{0, 1, "cero uno|una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciseis diecisiete dieciocho diecinueve"},
 		{21, 1, "veintiun|veintiuno|veintiuna veintidos veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve"},
 		{20, 10, "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien|ciento"},
@@ -104,7 +104,7 @@ func (c *cursor) addend(most uint64) uint64 {
 
 const (
 	dozen = "dozen|douzaine|docena|duzia"
-	pair  = "pair|paire"
+	pair  = "pair|paire|par"
 	pairs = pair + "|pairs|paires|pares"
 )
 

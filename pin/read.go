@@ -8,11 +8,15 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
+// maxMentions bounds the work that a request and a menu can cause. A full menu
+// of names that all fit the same words stays below it.
+const maxMentions = 100
+
 // A reading is what the request orders if one mention is the product.
 type reading struct {
 	sentence
 	units, capRaw uint64
-	refusal       *Refusal
+	refusal       *Refusal // a fault other than stray words
 }
 
 // A reader holds one request and the menu that it is read against.
@@ -33,9 +37,12 @@ func read(ask string, menu Menu) (reading, *Refusal) {
 	if len(r.mentions) == 0 {
 		return reading{}, r.noProduct()
 	}
+	if len(r.mentions) > maxMentions {
+		return reading{}, r.notAnOrder("the request names products many times over; name one, once")
+	}
 	var sound, unsound []reading
 	for _, m := range r.mentions {
-		if next := r.around(m); next.refusal == nil {
+		if next := r.around(m); next.refusal == nil && len(next.stray) == 0 {
 			sound = append(sound, next)
 		} else {
 			unsound = append(unsound, next)
@@ -45,6 +52,9 @@ func read(ask string, menu Menu) (reading, *Refusal) {
 		nearest := slices.MinFunc(unsound, func(a, b reading) int {
 			return cmp.Or(cmp.Compare(b.to-b.from, a.to-a.from), cmp.Compare(len(a.stray), len(b.stray)))
 		})
+		if len(nearest.stray) > 0 {
+			return reading{}, r.explain(nearest.sentence)
+		}
 		return reading{}, nearest.refusal
 	}
 	// "A cup of tea" is "Cup of tea" rather than "Tea", where both are sold.
@@ -95,8 +105,6 @@ func (r reader) around(m mention) reading {
 	limit, err := capRaw(s.limits, units, r.menu.PayDecimals)
 	result := reading{sentence: s, units: units, capRaw: limit}
 	switch {
-	case len(s.stray) > 0:
-		result.refusal = r.explain(s)
 	case !s.polite && strings.Count(r.ask, "?") > strings.Count(m.product.Name, "?"):
 		result.refusal = r.notAnOrder(`this is a question; to order, drop the question mark or say "please"`)
 	case s.otherContainer():

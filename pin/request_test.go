@@ -116,6 +116,7 @@ func TestUnreadableAsks(t *testing.T) {
 	for _, ask := range []string{"", " \r\n", "\ufeff", "...", "please"} {
 		wantRefusal(t, menu, ask, pin.FieldAsk, "empty")
 	}
+	wantRefusal(t, menuOf("A", "a"), strings.Repeat("a ", 150), pin.FieldAsk, "many times")
 	wantRefusal(t, menuOf(), "one tea", pin.FieldProduct, "")
 }
 

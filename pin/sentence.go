@@ -28,7 +28,7 @@ func parse(words []word, m mention) sentence {
 	c := cursor(words[:m.from])
 	for len(c) > 0 {
 		switch {
-		case s.measure(c, words[m.from]):
+		case s.measure(words[m.from-len(c) : m.from+1]):
 			c = nil
 		case s.aside(&c, false), c.take(openings...):
 		default:
@@ -56,10 +56,10 @@ func (s *sentence) aside(c *cursor, afterName bool) bool {
 	return c.take(payments...) || c.take(courtesies...)
 }
 
-// measure reads c if all of it is a count and a container that lead straight
-// into the name, which begins with first.
-func (s *sentence) measure(c cursor, first word) bool {
-	all := append(slices.Clone(c), first)
+// measure reads a count and a container if they lead straight into the name,
+// whose first word is the last of all.
+func (s *sentence) measure(all cursor) bool {
+	c := all[:len(all)-1]
 	if slices.ContainsFunc(all[1:], func(w word) bool { return w.pause }) {
 		return false
 	}
@@ -72,7 +72,7 @@ func (s *sentence) measure(c cursor, first word) bool {
 	n, hasCount := c.count()
 	counted := start[:len(start)-len(c)]
 	if hasCount {
-		c.take("x|more")
+		c.take("x|more|pcs")
 		c.take(of)
 	}
 	c.take(the)

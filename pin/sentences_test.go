@@ -29,7 +29,7 @@ func TestUnderstoodSentences(t *testing.T) {
 			"¿me pones un espresso?", "eu quero um espresso, por favor", "I want to buy an espresso", "order espresso", "one\u00a0espresso",
 		}},
 		{"Espresso", 2, "", []string{
-			"2 espresso", "x2 espresso", "espresso 2x", "espresso × 2", "espresso (x2)", "espresso, qty: 2", "a pair of espressos",
+			"2 espresso", "x2 espresso", "espresso 2x", "espresso × 2", "espresso (x2)", "espresso, qty: 2", "a pair of espressos", "um par de espressos",
 			"two cups of espresso", "2 of your espressos", "deux tasses d'espresso", "dos tazas de espresso", "duas xícaras de espresso", "two espressoes",
 		}},
 		{"Cookie", 6, "", []string{"half a dozen cookies", "a half-dozen cookies", "une demi-douzaine de cookies", "meia dúzia de cookies", "three pairs of cookies"}},
@@ -43,7 +43,7 @@ func TestUnderstoodSentences(t *testing.T) {
 			"leave a tip, 2.50 USDC max", "tip, budget 2.5", "a tip with a budget of 2,5 USDC", "tip (max. 2.5usdc)", "tip for at most 2.5 USDC",
 			"tip, 2.5 USDC or less", "for up to 2.5 USDC, buy a tip", "tip, but don't spend more than 2.5 USDC", "tip up to two and a half USDC",
 			"tip up to two point five", "tip jusqu'à 2,5 USDC", "tip hasta 2,5 USDC", "tip no máximo 2,5 USDC", "tip <= 2.5", "tip, spend no more than 2.5",
-			"tip up to 2.5, paid in USDC",
+			"tip up to 2.5, paid in USDC", "a tip of up to USDC 2.5", "tip up to 2.5 USDC max",
 		}},
 		{"Tip", 1, "0.5", []string{"tip up to .5 USDC", "tip up to half a USDC", "tip up to 0,500 USDC"}},
 		{"Tip", 1, "1.999999", []string{"tip under 2 USDC", "a tip for less than two USDC", "a tip if it's under 2 USDC"}},

@@ -10,7 +10,7 @@ const (
 	of      = "of|de|du|del|do|da"
 	the     = "the|your|le|la|les|el|los|las|o|os|as"
 	tokens  = "usdc|token|tokens"
-	linking = "for|at|with|and|but|pour|avec|mais|por|con|pero|com|mas"
+	linking = "for|at|of|with|and|but|pour|avec|mais|por|con|pero|com|mas"
 )
 
 // courtesies may stand before or after the order.
@@ -41,7 +41,7 @@ var openings = []string{
 	"i|we just? want|need", "i|we just? want|need you? to " + verbs + " me|us?", "i|we wanna " + verbs,
 	"id|wed like|love", "id|wed like|love you? to " + verbs + " me|us?",
 	"i|we would like|love", "i|we would like|love you? to " + verbs + " me|us?",
-	"ill " + verbs, "i|we will " + verbs,
+	"ill|well " + verbs, "i|we will " + verbs,
 	"je veux|voudrais|prends|prendrai|souhaite|vais " + verbes + "?", "jaimerais " + verbes + "?",
 	"achete|achetez|acheter|commande|commandez|donne|donnez moi|nous?",
 	"yo|eu? quiero|quisiera|queria|necesito|quero|vou " + verbos + "?", "me gustaria " + verbos + "?",
@@ -69,10 +69,10 @@ var (
 		"on? a|my|the|un|um? total|max|maximum? budget|presupuesto|orcamento of|is|de?",
 		"a|the? total of?",
 	}
-	spending   = []string{"i? can? only? spend|spending|pay|paying|costing", "if it? its|is|costs", "keep it"}
+	spending   = []string{"i? can? only? spend|spending|pay|paying|costing", "if it? its|is|costs", "as long as it? its|is|costs", "keep it"}
 	inclusives = []string{
-		"up to a? maximum|max? of?", "at the? most", "a|my? max|maximum|limit|cap price? of|is?", "capped at",
-		"no|not more|higher than", "not over|above|exceeding", "not to exceed", "without exceeding",
+		"up to a? maximum|max? of?", "at the? most", "a|my? max|maximum|limit|cap price? of|is?", "capped at", "within",
+		"no|not more|higher than", "not|nothing over|above|exceeding", "not to exceed", "without exceeding",
 		"dont|never spend|pay more than", "do not spend|pay more than", "without spending|paying more than",
 		"dont go|spend|pay? over|above|exceed", "do not go|spend|pay? over|above|exceed", "< =", "≤",
 		"jusqua", "au plus|maximum", "pas plus de", "hasta", "como|un|no? maximo de?", "no mas de", "ate", "nao mais de|que",

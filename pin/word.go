@@ -20,9 +20,10 @@ type word struct {
 }
 
 const (
-	dashes = "-‐‑–—−"
-	pauses = ",.;:!?¡¿…)]\n"
-	quotes = "\"'‘’“”«»"
+	dashes  = "-‐‑–—−"
+	pauses  = ",.;:!?¡¿…)]\n"
+	openers = quotes + "(["
+	quotes  = "\"'‘’“”«»"
 )
 
 var wordPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -52,7 +53,7 @@ func split(s string) []word {
 		case strings.Contains(pauses, raw):
 			pause = true
 			continue
-		case strings.Contains(quotes+"([", raw) || strings.TrimSpace(folded) == "":
+		case strings.Contains(openers, raw) || strings.TrimSpace(folded) == "":
 			continue
 		}
 		words = append(words, word{text: folded, start: at[0], end: at[1], pause: pause})
@@ -67,7 +68,11 @@ var spellings = sync.OnceValue(func() *strings.Replacer {
 
 // fold removes the differences that a reader would not hear.
 func fold(raw string) string {
-	switch lower := strings.ToLower(raw); lower {
+	lower := strings.ToLower(raw)
+	if !strings.ContainsFunc(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return lower
+	}
+	switch lower {
 	case "&":
 		return "and"
 	case "×", "*":
@@ -103,7 +108,7 @@ func (w word) numeral() bool { return strings.ContainsAny(w.text, "0123456789") 
 // pluralOf reports whether the word is a regular plural of singular, in any of
 // the four languages.
 func (w word) pluralOf(singular string) bool {
-	if len(singular) < 2 {
+	if len(singular) < 2 || len(w.text) < len(singular) || w.text[0] != singular[0] {
 		return false
 	}
 	if w.text == singular+"s" {
@@ -114,7 +119,7 @@ func (w word) pluralOf(singular string) bool {
 		stem      int // the shortest; "wines" is no plural of "win"
 	}{
 		{"s", "ses", 2}, {"x", "xes", 2}, {"z", "zes", 2}, {"ch", "ches", 2}, {"sh", "shes", 2}, {"o", "oes", 3},
-		{"y", "ies", 2}, {"f", "ves", 3}, {"fe", "ves", 3}, {"au", "aux", 1}, {"al", "aux", 2},
+		{"y", "ies", 2}, {"i", "ies", 4}, {"f", "ves", 3}, {"fe", "ves", 3}, {"au", "aux", 1}, {"al", "aux", 2},
 		{"l", "les", 4}, {"n", "nes", 4}, {"r", "res", 4}, {"z", "ces", 2},
 		{"ao", "oes", 1}, {"ao", "aes", 1}, {"m", "ns", 3}, {"l", "is", 3},
 	} {
@@ -141,8 +146,14 @@ type cursor []word
 // is a row of slots: "a|b" is either word, and "a?" may be left out. No phrase
 // runs across punctuation, so "no, more than 2" is not a cap.
 func (c *cursor) take(phrases ...string) bool {
+	if len(*c) == 0 {
+		return false
+	}
 	longest := 0
 	for _, phrase := range phrases {
+		if !strings.Contains(phrase, (*c)[0].text) {
+			continue // most phrases end here, unsplit
+		}
 		n := 0
 		for slot := range strings.SplitSeq(phrase, " ") {
 			list, optional := strings.CutSuffix(slot, "?")
