@@ -53,8 +53,8 @@ func (c *checker) checkBudgetCall(b *computeBudget, data []byte) {
 // if that is more. The priority fee is due on the limit, not on the units used.
 func (b computeBudget) fee(m *solana.Message) uint64 {
 	limit := b.limit
-	if !b.hasLimit {
-		limit = uint64(len(m.Instructions)-1)*unitsPerCall + unitsPerBudgetCall // one call sets the price, if any does
+	if b.hasPrice && !b.hasLimit {
+		limit = uint64(len(m.Instructions)-1)*unitsPerCall + unitsPerBudgetCall
 	}
 	high, low := bits.Mul64(b.price, min(limit, maxUnits))
 	if high >= microLamports {
