@@ -192,6 +192,21 @@ func TestThreat45BusyAndSilentAtEachStep(t *testing.T) {
 	}
 }
 
+func TestReplyCutShortDoesNotSpoilTheNextCall(t *testing.T) {
+	stalled := func(w http.ResponseWriter, r request) {
+		plain(200, "application/json", "{")(w, r)
+		_ = http.NewResponseController(w).Flush()
+		hang(w, r)
+	}
+	s := serve(t, map[string]reply{prepare: first(1, stalled, answer(prepared))})
+	c := dial(t, s.url, gecko.Options{})
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	_, err := c.Prepare(ctx, order)
+	wantFailure(t, err, "deadline")
+	mustPrepare(t, c)
+}
+
 func TestThreat32ServerErrorsAreEscapedAndBounded(t *testing.T) {
 	s := serve(t, map[string]reply{prepare: result(block("\x1b[2J\r\n\u202e\u3164"+strings.Repeat("x", 1<<16), true))})
 	_, err := dial(t, s.url, gecko.Options{}).Prepare(t.Context(), order)

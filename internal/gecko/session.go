@@ -109,17 +109,15 @@ func (ss *sessions) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.
 	}
 	result, err := s.mcp.CallTool(ctx, params)
 	status, answered := errors.AsType[*statusError](err)
+	if err == nil || answered && status.busy() {
+		return result, err
+	}
+	// After junk, or a reply that was cut short, the SDK fails every later call.
+	ss.drop(s)
 	switch {
-	case err == nil:
-		return result, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case answered && status.busy():
-		return nil, err
-	}
-	// After junk the SDK fails every later call, so the session is not kept.
-	ss.drop(s)
-	if answered && status.code == http.StatusNotFound || errors.Is(err, mcp.ErrConnectionClosed) {
+	case answered && status.code == http.StatusNotFound, errors.Is(err, mcp.ErrConnectionClosed):
 		return nil, errSessionLost
 	}
 	return nil, err

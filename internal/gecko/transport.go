@@ -125,9 +125,10 @@ func secrets(u *url.URL) *strings.Replacer {
 		parts = append(parts, values...)
 	}
 	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	public := strings.Split(class.GeckoURL, "/")
 	var pairs []string
 	for _, part := range parts {
-		if len(part) >= shortest && !strings.Contains(class.GeckoURL, part) {
+		if len(part) >= shortest && !slices.Contains(public, part) {
 			pairs = append(pairs, part, "[redacted]")
 		}
 	}

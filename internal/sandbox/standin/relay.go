@@ -82,7 +82,7 @@ func (s *standin) submit(a signedArguments) (object, error) {
 	case a.Binding == "":
 		return decline("binding-required", "binding is empty", nil), nil
 	case a.RPCURL != "" && public(a.RPCURL) != nil:
-		return decline("rpc-url-refused", errPrivateURL.Error(), nil), nil
+		return decline("rpc-url-refused", errPrivateURL.Error(), nil), nil //nolint:nilerr // a decline is an answer
 	case c.problem != "":
 		return decline("verify-failed", c.problem, object{"verify": c.verdict()}), nil
 	}

@@ -69,7 +69,7 @@ func offer[Arguments any](s *standin, tool gecko.Tool, run func(Arguments) (obje
 		}
 		arguments, err := decode[Arguments](schema, raw)
 		if err != nil {
-			return result("Input validation error: "+err.Error(), true), nil
+			return result("Input validation error: "+err.Error(), true), nil //nolint:nilerr // Gecko reports this as a result
 		}
 		answer, failure := run(arguments)
 		if failure != nil {
