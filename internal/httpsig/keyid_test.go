@@ -2,13 +2,12 @@ package httpsig
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // The well-known address of the private key 1.
@@ -63,9 +62,7 @@ func TestSignerKeys(t *testing.T) {
 			t.Errorf("accepted %q", secret)
 		}
 	}
-	for _, secret := range []solana.PrivateKey{nil, seedKey[:63], slices.Concat(seedKey[:32], seedKey[:32])} {
-		if _, err := NewSolanaSigner(secret, pin.Devnet); err == nil {
-			t.Errorf("accepted a bad key of %d bytes", len(secret))
-		}
+	if _, err := NewSolanaSigner(wallet.FromPrivate(seedKey), "localnet"); err == nil {
+		t.Error("accepted an unknown network")
 	}
 }

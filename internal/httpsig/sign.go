@@ -3,7 +3,6 @@ package httpsig
 import (
 	"bytes"
 	"cmp"
-	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -29,24 +28,21 @@ const validity = 60
 type Signer struct {
 	key     KeyID
 	profile profile
-	sign    func(base []byte) []byte // a closure, so that printing shows no secret
+	sign    func(base []byte) ([]byte, error) // a closure, so that printing shows no secret
+}
+
+// A SolanaKey signs signature bases with Ed25519, as wallet.Key does.
+type SolanaKey interface {
+	Address() solana.PublicKey
+	SignRequest(base []byte) ([]byte, error)
 }
 
 // NewSolanaSigner returns a Signer for the Solana profile.
-func NewSolanaSigner(secret solana.PrivateKey, network pin.Network) (*Signer, error) {
-	if len(secret) != ed25519.PrivateKeySize {
-		return nil, fmt.Errorf("a Solana key has %d bytes, not %d", ed25519.PrivateKeySize, len(secret))
-	}
-	// Signing with a wrong public half can reveal the private one.
-	private := ed25519.NewKeyFromSeed(secret[:ed25519.SeedSize])
-	if !private.Equal(ed25519.PrivateKey(secret)) {
-		return nil, errors.New("the Solana key is damaged: its public half does not match its seed")
-	}
+func NewSolanaSigner(key SolanaKey, network pin.Network) (*Signer, error) {
 	if network.Genesis().IsZero() {
 		return nil, fmt.Errorf("unknown network %q", network)
 	}
-	key := KeyID{chain{solanaNamespace, cluster(network)}, [32]byte(private[ed25519.SeedSize:])}
-	return &Signer{key, solanaProfile, func(base []byte) []byte { return ed25519.Sign(private, base) }}, nil
+	return &Signer{KeyID{chain{solanaNamespace, cluster(network)}, key.Address()}, solanaProfile, key.SignRequest}, nil
 }
 
 // NewEthereumSigner returns a Signer for the current form of ERC-8128. The
@@ -62,9 +58,9 @@ func NewEthereumSigner(secret string, chainID uint64) (*Signer, error) {
 	}
 	private := secp256k1.NewPrivateKey(&scalar)
 	key := KeyID{chain{ethereumNamespace, fmt.Sprint(chainID)}, ethereumAccount(private.PubKey())}
-	return &Signer{key, currentProfile, func(base []byte) []byte {
+	return &Signer{key, currentProfile, func(base []byte) ([]byte, error) {
 		compact := ecdsa.SignCompact(private, eip191(base), false)
-		return append(compact[1:], compact[0]) // v goes last on the wire
+		return append(compact[1:], compact[0]), nil // v goes last on the wire
 	}}, nil
 }
 
@@ -96,8 +92,12 @@ func (s *Signer) Sign(r *http.Request, body []byte, now time.Time) error {
 	if err != nil {
 		return fmt.Errorf("cannot sign the request: %w", err)
 	}
+	signature, err := s.sign(base)
+	if err != nil {
+		return err
+	}
 	r.Header.Set("Signature-Input", "request="+params)
-	r.Header.Set("Signature", "request=:"+base64.StdEncoding.EncodeToString(s.sign(base))+":")
+	r.Header.Set("Signature", "request=:"+base64.StdEncoding.EncodeToString(signature)+":")
 	return nil
 }
 

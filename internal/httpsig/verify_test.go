@@ -16,6 +16,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -25,7 +26,7 @@ var (
 	epoch    = time.Unix(1_700_000_000, 0)
 	order    = []byte(`{"id":"a1","ask":"one espresso","budget_raw":2000000}`)
 	seedKey  = solana.PrivateKey(ed25519.NewKeyFromSeed(make([]byte, 32)))
-	solAgent = must(NewSolanaSigner(seedKey, pin.Devnet))
+	solAgent = must(NewSolanaSigner(wallet.FromPrivate(seedKey), pin.Devnet))
 	ethAgent = must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 1))
 )
 
@@ -121,10 +122,10 @@ func TestAlteredRequests(t *testing.T) {
 
 func TestOnlyTrustedKeysPass(t *testing.T) {
 	for s, want := range map[*Signer]Reason{
-		must(NewEthereumSigner(fmt.Sprintf("%064x", 2), 1)):              PrincipalNotAllowed,
-		must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 10)):             UnsupportedChain,
-		must(NewSolanaSigner(solana.NewWallet().PrivateKey, pin.Devnet)): PrincipalNotAllowed,
-		must(NewSolanaSigner(seedKey, pin.Mainnet)):                      UnsupportedChain,
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 2), 1)):                                  PrincipalNotAllowed,
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 10)):                                 UnsupportedChain,
+		must(NewSolanaSigner(wallet.FromPrivate(solana.NewWallet().PrivateKey), pin.Devnet)): PrincipalNotAllowed,
+		must(NewSolanaSigner(wallet.FromPrivate(seedKey), pin.Mainnet)):                      UnsupportedChain,
 	} {
 		if got := verdict(newVerifier(new(MemoryNonces)).Verify(signedOrder(t, s, testOrigin), order)); got != want {
 			t.Errorf("%s: got %s, want %s", s.KeyID(), got, want)
@@ -181,7 +182,7 @@ func TestBothERC8128FormsShareTheirNonces(t *testing.T) {
 	params := strings.NewReplacer("request=", "", "eip155:1:0x7e5f", "erc8128:1:0x7E5F", `;tag="erc8128"`, "").
 		Replace(current.Header.Get("Signature-Input"))
 	m := newMessage(origin{"https", "buyer.example"}, legacy, legacy.RequestURI, order)
-	signature := ethAgent.sign(must(m.base(currentProfile.required(m, nil), params)))
+	signature := must(ethAgent.sign(must(m.base(currentProfile.required(m, nil), params))))
 	legacy.Header.Set("Signature-Input", "eth="+params)
 	legacy.Header.Set("Signature", "eth=:"+base64.StdEncoding.EncodeToString(signature)+":")
 
@@ -264,7 +265,7 @@ func FuzzSignatureHeaders(f *testing.F) {
 		sample = signedOrder(f, s, testOrigin)
 		params := regexp.MustCompile(`^request=|;nonce="\w+"`).ReplaceAllString(sample.Header.Get("Signature-Input"), "") + `;nonce="n"`
 		m := newMessage(origin{"https", "buyer.example"}, sample, sample.RequestURI, order)
-		signature := s.sign(must(m.base(s.profile.required(m, nil), params)))
+		signature := must(s.sign(must(m.base(s.profile.required(m, nil), params))))
 		genuine[params] = true
 		f.Add("a="+params, "a=:"+base64.StdEncoding.EncodeToString(signature)+":", sample.Header.Get("Content-Digest"))
 	}
