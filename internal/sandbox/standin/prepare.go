@@ -33,7 +33,7 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 	case a.Store == "" || a.Product == "" || len(a.Store) > letmebuy.MaxName:
 		return decline("argument-invalid", "store and product must not be blank, and store is at most 32 bytes", nil), nil
 	case a.Buyer != "" && badBuyer != nil:
-		return decline("argument-invalid", "buyer is not a base58 address: "+badBuyer.Error(), nil), nil
+		return decline("argument-invalid", "buyer is not a base58 address: "+badBuyer.Error(), nil), nil //nolint:nilerr // a decline is an answer
 	case err != nil:
 		return decline("argument-invalid", err.Error(), object{"network": node.Network}), nil
 	}
