@@ -1,0 +1,75 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// classDir returns the folder in which the class's scripts keep their keys.
+func classDir() string {
+	if dir := env("DEV3PACK_HOME"); dir != "" {
+		return dir
+	}
+	return resolve("", "~/.config/dev3pack")
+}
+
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// classVariables reads the class's environment variables for a live network.
+func classVariables(network pin.Network) (section, error) {
+	prefix := "GECKO_" + strings.ToUpper(string(network))
+	s := section{
+		RPC:     Trimmed(env(prefix + "_RPC")),
+		Gecko:   Trimmed(env("GECKO_MCP_URL")),
+		Keypair: Trimmed(resolve("", env(prefix+"_KEYPAIR"))),
+	}
+	// The class sets this variable to a devnet token, which mainnet does not have.
+	if network == pin.Devnet {
+		if err := s.Mint.UnmarshalText([]byte(env("GECKO_PAY_MINT"))); err != nil {
+			return s, fmt.Errorf("GECKO_PAY_MINT: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// classSetup reads what the class's own set-up left in dir.
+func classSetup(network pin.Network, dir string) (section, error) {
+	existing := func(name string) Trimmed {
+		path := resolve(dir, name)
+		if _, err := os.Lstat(path); err != nil {
+			return ""
+		}
+		return Trimmed(path)
+	}
+	if network == pin.Mainnet {
+		return section{Keypair: existing("mainnet-wallet.json")}, nil
+	}
+	s := section{Keypair: existing("devnet-buyer.json"), OwnerKeypair: existing("devnet-owner.json")}
+	path := filepath.Join(dir, "devnet.json")
+	data, err := disk.ReadText(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	var saved struct {
+		RPC          Trimmed
+		Owner, Buyer struct{ Keypair Trimmed }
+		Mint         Address
+	}
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return s, fmt.Errorf("%s: %w; mend it, or move it away and run `buyer setup --devnet`", path, err)
+	}
+	return section{
+		RPC: saved.RPC, Mint: saved.Mint, OwnMint: saved.Mint,
+		Keypair: saved.Buyer.Keypair, OwnerKeypair: saved.Owner.Keypair,
+	}.from(dir).over(s), nil
+}

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"bytes"
+	_ "embed" // for Example
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// FileName is the configuration file's name in the home folder.
+const FileName = "config.toml"
+
+// Example is a config.toml that shows and explains every setting.
+//
+//go:embed example.toml
+var Example string
+
+const (
+	fileVersion = 1 // a file that names none is of this version
+	maxFile     = 1 << 20
+)
+
+// A file is config.toml. Its top-level section applies to every network.
+type file struct {
+	Version int         `toml:"version"`
+	Network pin.Network `toml:"network"`
+	section
+	Sandbox section `toml:"sandbox"`
+	Devnet  section `toml:"devnet"`
+	Mainnet section `toml:"mainnet"`
+	Agents  []Agent `toml:"agent"`
+	Roles   Roles   `toml:"roles"`
+}
+
+type section struct {
+	RPC          Trimmed `toml:"rpc"`
+	WitnessRPC   Trimmed `toml:"witness_rpc"`
+	Gecko        Trimmed `toml:"gecko"`
+	Faucet       Trimmed `toml:"faucet"`
+	Keypair      Trimmed `toml:"keypair"`
+	OwnerKeypair Trimmed `toml:"owner_keypair"`
+	Mint         Address `toml:"mint"`
+	OwnMint      Address `toml:"own_mint"`
+
+	Store      Word `toml:"store"`
+	Preparer   Word `toml:"preparer"`
+	Relay      Word `toml:"relay"`
+	Commitment Word `toml:"commitment"`
+
+	BudgetRaw      *uint64           `toml:"budget_raw"`
+	DailyRaw       *uint64           `toml:"daily_raw"`
+	DailyByMint    map[string]uint64 `toml:"daily_raw_by_mint"`
+	MaxLamports    uint64            `toml:"max_lamports"`
+	MaxFeeLamports uint64            `toml:"max_fee_lamports"`
+	Allow          []AllowedStore    `toml:"allow"`
+}
+
+// An AllowedStore is one of the stores to which purchases are confined.
+type AllowedStore struct {
+	Store     Word    `toml:"store"`
+	Authority Address `toml:"authority"` // zero allows any
+}
+
+// An Agent is a caller whose signed requests are trusted. Its limits apply
+// beside the operator's; nil means none of its own.
+type Agent struct {
+	Name      Word    `toml:"name"`
+	KeyID     Trimmed `toml:"keyid"`
+	BudgetRaw *uint64 `toml:"budget_raw"`
+	DailyRaw  *uint64 `toml:"daily_raw"`
+}
+
+// Trimmed is a value without the spaces around it.
+type Trimmed string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Trimmed) UnmarshalText(b []byte) error {
+	*t = Trimmed(bytes.TrimSpace(b))
+	return nil
+}
+
+// A Word is a value in which neither letter case nor spaces around it count.
+type Word string
+
+func word(s string) Word { return Word(strings.ToLower(strings.TrimSpace(s))) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (w *Word) UnmarshalText(b []byte) error {
+	*w = word(string(b))
+	return nil
+}
+
+// An Address is an account's address as people paste it. Empty is zero.
+type Address solana.PublicKey
+
+// Key returns the address as a public key.
+func (a Address) Key() solana.PublicKey { return solana.PublicKey(a) }
+
+// UnmarshalText implements encoding.TextUnmarshaler. Its error does not repeat
+// the value, which may be a secret key pasted by mistake.
+func (a *Address) UnmarshalText(b []byte) error {
+	if b = bytes.TrimSpace(b); len(b) == 0 {
+		return nil
+	}
+	key, err := solana.PublicKeyFromBase58(string(b))
+	if err != nil || key.IsZero() {
+		return errors.New("not an address: expected 32 to 44 base58 characters, in their exact letter case")
+	}
+	*a = Address(key)
+	return nil
+}
+
+// readFile reads config.toml; a missing one is empty. Unknown keys are errors,
+// because a misspelt limit would otherwise be no limit.
+func readFile(path string) (file, error) {
+	var f file
+	data, err := disk.ReadText(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f, nil
+	} else if err != nil {
+		return f, err
+	}
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&f)
+	if f.Version > fileVersion {
+		return f, fmt.Errorf("%s has version %d, and this buyer reads up to %d; upgrade buyer", path, f.Version, fileVersion)
+	}
+	if err != nil {
+		return f, fmt.Errorf("%s%s", path, explain(err))
+	}
+	f.Network = pin.Network(word(string(f.Network)))
+	return f, nil
+}
+
+// explain names the line and the key of a decoding error. It never quotes the
+// file, which may hold a URL with a secret.
+func explain(err error) string {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		return fmt.Sprintf(", line %d: unknown setting %s; `buyer help config` lists the settings", line, text.Quote(strings.Join(first.Key(), ".")))
+	}
+	cause := text.Line(strings.TrimPrefix(err.Error(), "toml: "))
+	bad, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return ": " + cause
+	}
+	line, _ := bad.Position()
+	return fmt.Sprintf(", line %d: %s; write amounts as whole raw units with no comma, such as 2500000, text in straight quotes, and Windows paths in 'single quotes'", line, cause)
+}
+
+func oneOf(name string, value Word, allowed ...Word) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %s; choose one of %v", name, text.Quote(string(value)), allowed)
+}

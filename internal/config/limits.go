@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// Unlimited stands for a limit that nobody set.
+const Unlimited uint64 = math.MaxUint64
+
+const (
+	defaultBudgetRaw = 2_000_000
+	mainnetCapRaw    = 300_000
+)
+
+// Limits bound what purchases may spend, and where.
+type Limits struct {
+	BudgetRaw  uint64 // of a purchase that names no budget
+	CeilingRaw uint64 // of any purchase, whatever it names
+
+	MaxLamports, MaxFeeLamports uint64 // zero leaves verify's defaults
+
+	Allow []AllowedStore // nil allows every store
+
+	dailyRaw    uint64
+	dailyByMint map[solana.PublicKey]uint64
+}
+
+// DailyRaw returns the total of a mint that 24 hours may spend.
+func (l Limits) DailyRaw(mint solana.PublicKey) uint64 {
+	if total, ok := l.dailyByMint[mint]; ok {
+		return total
+	}
+	return l.dailyRaw
+}
+
+func (s section) limits(network pin.Network) (Limits, error) {
+	l := Limits{
+		BudgetRaw: *s.BudgetRaw, CeilingRaw: Unlimited, Allow: s.Allow,
+		MaxLamports: s.MaxLamports, MaxFeeLamports: s.MaxFeeLamports,
+		dailyRaw: *s.DailyRaw, dailyByMint: map[solana.PublicKey]uint64{},
+	}
+	if network == pin.Mainnet {
+		l.CeilingRaw = l.BudgetRaw
+	}
+	for key, total := range s.DailyByMint {
+		var mint Address
+		if err := mint.UnmarshalText([]byte(key)); err != nil {
+			return l, fmt.Errorf("a key of daily_raw_by_mint is %w", err)
+		}
+		l.dailyByMint[mint.Key()] = total
+	}
+	for _, allowed := range s.Allow {
+		if allowed.Store == "" || !letmebuy.ValidStoreName(string(allowed.Store)) {
+			return l, fmt.Errorf("[[allow]] has the store %s; a store's name is 1 to 32 of a-z, 0-9 and inner hyphens", text.Quote(string(allowed.Store)))
+		}
+	}
+	return l, nil
+}
+
+// forMainnet keeps of the top-level section only what cannot put real money at
+// risk: a devnet key, node or generous limit must never reach mainnet.
+func (s section) forMainnet() section {
+	lower := func(limit *uint64) *uint64 {
+		if limit != nil && *limit < mainnetCapRaw {
+			return limit
+		}
+		return nil
+	}
+	byMint := map[string]uint64{}
+	for mint, total := range s.DailyByMint {
+		byMint[mint] = min(total, mainnetCapRaw)
+	}
+	return section{
+		Gecko: s.Gecko, Store: s.Store, Preparer: s.Preparer, Relay: s.Relay, Commitment: s.Commitment,
+		Allow: s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
+	}
+}
+
+func checkAgents(agents []Agent) error {
+	names := map[Word]bool{}
+	for _, agent := range agents {
+		name := text.Quote(string(agent.Name))
+		switch {
+		case agent.Name == "" || agent.KeyID == "":
+			return errors.New("each [[agent]] needs a name and a keyid")
+		case len(agent.Name) > 64 || strings.Trim(string(agent.Name), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "":
+			return fmt.Errorf("the agent name %s must be at most 64 letters, digits, dots, hyphens and underscores", name)
+		case names[agent.Name]:
+			return fmt.Errorf("two agents are named %s, and would share their purchases; rename one", name)
+		}
+		names[agent.Name] = true
+	}
+	return nil
+}

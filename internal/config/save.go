@@ -1,0 +1,100 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A Name is the name of a setting that commands may save.
+type Name string
+
+// The settings that commands save.
+const (
+	RPC          Name = "rpc"
+	Gecko        Name = "gecko"
+	Faucet       Name = "faucet"
+	Keypair      Name = "keypair"
+	OwnerKeypair Name = "owner_keypair"
+	Mint         Name = "mint"
+	OwnMint      Name = "own_mint"
+)
+
+// Save adds settings to a network's table in config.toml, and returns the names
+// it added. It only inserts lines: comments stay, and so does any value that
+// the file already gives. Empty values are skipped.
+func Save(home string, network pin.Network, values map[Name]string) ([]Name, error) {
+	path := filepath.Join(home, FileName)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // replacing a link would part it from the file that it names
+	}
+	data, err := disk.ReadText(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		data, err = fmt.Appendf(nil, "version = %d\n", fileVersion), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var before file
+	if err := toml.Unmarshal(data, &before); err != nil {
+		return nil, fmt.Errorf("%s%s", path, explain(err))
+	}
+	values = maps.Clone(values)
+	maps.DeleteFunc(values, func(name Name, value string) bool { return value == "" || before.gives(network, name) })
+	names := slices.Sorted(maps.Keys(values))
+	if len(names) == 0 {
+		return nil, nil
+	}
+	lines, err := toml.Marshal(values)
+	if err != nil {
+		return nil, err
+	}
+	for _, edited := range insertions(string(data), string(network), string(lines)) {
+		// TOML has several ways to write a table, so the result is read back rather than trusted.
+		var after file
+		if toml.Unmarshal([]byte(edited), &after) == nil && !slices.ContainsFunc(names, func(n Name) bool { return !after.gives(network, n) }) {
+			return names, disk.Write(path, []byte(edited), 0o600) // a node's URL may hold a key
+		}
+	}
+	return nil, fmt.Errorf("cannot add %v to %s; remove any of them that is empty, write the table under a [%s] heading, and run this again", names, path, network)
+}
+
+// insertions returns the document with lines under the table's heading, in a
+// new table at the end, and as dotted keys at the top.
+func insertions(document, table, lines string) []string {
+	newline := strings.NewReplacer()
+	if strings.Contains(document, "\r\n") {
+		newline = strings.NewReplacer("\n", "\r\n")
+	}
+	if !strings.HasSuffix(document, "\n") {
+		document += newline.Replace("\n")
+	}
+	if at := regexp.MustCompile(`(?mi)^[ \t]*\[[ \t"']*` + table + `[ \t"']*\].*\n`).FindStringIndex(document); at != nil {
+		return []string{document[:at[1]] + newline.Replace(lines) + document[at[1]:]}
+	}
+	var dotted strings.Builder
+	for line := range strings.Lines(lines) {
+		dotted.WriteString(table + "." + line)
+	}
+	return []string{document + newline.Replace("\n["+table+"]\n"+lines), newline.Replace(dotted.String()) + document}
+}
+
+func (f file) gives(network pin.Network, name Name) bool {
+	s := map[pin.Network]section{
+		pin.Sandbox: f.Sandbox.over(f.section), pin.Devnet: f.Devnet.over(f.section), pin.Mainnet: f.Mainnet.over(f.forMainnet()),
+	}[network]
+	return map[Name]bool{
+		RPC: s.RPC != "", Gecko: s.Gecko != "", Faucet: s.Faucet != "", Keypair: s.Keypair != "", OwnerKeypair: s.OwnerKeypair != "",
+		Mint: s.Mint != Address{}, OwnMint: s.OwnMint != Address{},
+	}[name]
+}

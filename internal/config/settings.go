@@ -1,0 +1,188 @@
+// Package config resolves the buyer's settings. A flag beats the environment,
+// which beats config.toml, which beats the class's set-up and the defaults.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/storefile"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// Flags are what the caller chose. A zero value leaves the choice open.
+type Flags struct {
+	Home                   string
+	Network                pin.Network
+	RPC, WitnessRPC, Gecko string
+	Keypair                string
+	Store                  string
+	Mint                   solana.PublicKey
+	Preparer, Relay        string
+}
+
+// Settings are the resolved settings for one network.
+type Settings struct {
+	Home    string
+	Network pin.Network
+
+	// On the sandbox, an empty RPC, Gecko, Faucet or Keypair is the embedded one's.
+	RPC, WitnessRPC, Gecko, Faucet string
+	Keypair, OwnerKeypair          string // paths; the files need not exist
+
+	Store   string
+	Mint    solana.PublicKey // what purchases are paid in
+	OwnMint solana.PublicKey // the user's own token; zero if there is none
+
+	Local      bool // bytes are built here, not by Gecko
+	Relay      bool // signed bytes travel through Gecko
+	Commitment Word
+
+	Limits
+	Agents []Agent
+	Roles  Roles
+}
+
+// Load resolves the settings.
+func Load(flags Flags) (Settings, error) {
+	home, err := homeDir(flags.Home)
+	if err != nil {
+		return Settings{}, err
+	}
+	path := filepath.Join(home, FileName)
+	f, err := readFile(path)
+	if err != nil {
+		return Settings{}, err
+	}
+	network := cmp.Or(flags.Network, f.Network, pin.Sandbox)
+	if err := oneOf("network", Word(network), "sandbox", "devnet", "mainnet"); err != nil {
+		return Settings{}, err
+	}
+	s, err := layers(flags, f, network, home)
+	if err != nil {
+		return Settings{}, err
+	}
+	limits, err := s.limits(network)
+	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check()); err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", path, err)
+	}
+	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
+	return Settings{
+		Home: home, Network: network,
+		RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: string(s.Faucet),
+		Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
+		Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
+		Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
+		Limits: limits, Agents: f.Agents, Roles: f.Roles,
+	}, cmp.Or(
+		oneOf("preparer", s.Preparer, "gecko", "local"),
+		oneOf("relay", s.Relay, "node", "gecko"),
+		oneOf("commitment", s.Commitment, "confirmed", "finalized"),
+	)
+}
+
+// layers lays each source of settings over the weaker ones.
+func layers(flags Flags, f file, network pin.Network, home string) (section, error) {
+	s := section{
+		RPC: Trimmed(flags.RPC), WitnessRPC: Trimmed(flags.WitnessRPC), Gecko: Trimmed(flags.Gecko),
+		Keypair: Trimmed(flags.Keypair), Store: word(flags.Store), Mint: Address(flags.Mint),
+		Preparer: word(flags.Preparer), Relay: word(flags.Relay),
+	}.from("")
+	if network == pin.Sandbox {
+		return s.over(f.Sandbox.over(f.section).from(home)).over(defaults(network, home)), nil
+	}
+	saved := f.Devnet.over(f.section)
+	if network == pin.Mainnet {
+		saved = f.Mainnet.over(f.forMainnet())
+	}
+	variables, badVariable := classVariables(network)
+	setup, badSetup := classSetup(network, classDir())
+	s = s.over(variables).over(saved.from(home)).over(setup)
+	if s.Store == "" {
+		name, err := storefile.Name(filepath.Join("store", "store.json"))
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return s, fmt.Errorf("%w; mend it, or name the store with --store", err)
+		}
+		s.Store = word(name)
+	}
+	return s.over(defaults(network, home)), cmp.Or(badVariable, badSetup)
+}
+
+func defaults(network pin.Network, home string) section {
+	s := section{
+		Store: class.StoreName, Mint: Address(class.Mint),
+		Preparer: "gecko", Relay: "node", Commitment: "confirmed",
+		BudgetRaw: new(uint64(defaultBudgetRaw)), DailyRaw: new(uint64(math.MaxUint64)),
+		OwnerKeypair: Trimmed(filepath.Join("keys", string(network)+"-owner.json")),
+	}
+	switch network {
+	case pin.Devnet:
+		s.RPC, s.Gecko, s.Faucet = class.DevnetRPC, class.GeckoURL, class.FaucetURL
+		s.Keypair = "keys/devnet-buyer.json"
+	case pin.Mainnet:
+		s.RPC, s.Gecko, s.Mint = class.MainnetRPC, class.GeckoURL, Address(class.USDC)
+		s.Keypair = "keys/mainnet-wallet.json"
+		s.BudgetRaw, s.DailyRaw = new(uint64(mainnetCapRaw)), new(uint64(mainnetCapRaw))
+	default:
+		s.OwnMint = Address(class.Mint)
+	}
+	return s.from(home)
+}
+
+// over fills what s leaves open from a weaker section.
+func (s section) over(w section) section {
+	s.RPC, s.WitnessRPC = cmp.Or(s.RPC, w.RPC), cmp.Or(s.WitnessRPC, w.WitnessRPC)
+	s.Gecko, s.Faucet = cmp.Or(s.Gecko, w.Gecko), cmp.Or(s.Faucet, w.Faucet)
+	s.Keypair, s.OwnerKeypair = cmp.Or(s.Keypair, w.Keypair), cmp.Or(s.OwnerKeypair, w.OwnerKeypair)
+	s.Mint, s.OwnMint = cmp.Or(s.Mint, w.Mint), cmp.Or(s.OwnMint, w.OwnMint)
+	s.Store, s.Commitment = cmp.Or(s.Store, w.Store), cmp.Or(s.Commitment, w.Commitment)
+	s.Preparer, s.Relay = cmp.Or(s.Preparer, w.Preparer), cmp.Or(s.Relay, w.Relay)
+	s.BudgetRaw, s.DailyRaw = cmp.Or(s.BudgetRaw, w.BudgetRaw), cmp.Or(s.DailyRaw, w.DailyRaw)
+	s.MaxLamports, s.MaxFeeLamports = cmp.Or(s.MaxLamports, w.MaxLamports), cmp.Or(s.MaxFeeLamports, w.MaxFeeLamports)
+	if s.DailyByMint == nil {
+		s.DailyByMint = w.DailyByMint
+	}
+	if s.Allow == nil {
+		s.Allow = w.Allow
+	}
+	return s
+}
+
+// from resolves the section's paths against dir.
+func (s section) from(dir string) section {
+	s.Keypair = Trimmed(resolve(dir, string(s.Keypair)))
+	s.OwnerKeypair = Trimmed(resolve(dir, string(s.OwnerKeypair)))
+	return s
+}
+
+// resolve expands a leading ~ and places a relative path in dir.
+func resolve(dir, path string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
+		if user, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(user, rest)
+		}
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func homeDir(flag string) (string, error) {
+	if dir := cmp.Or(flag, env("BUYER_HOME")); dir != "" {
+		return filepath.Abs(resolve("", dir))
+	}
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder for the journal (%w); name one with --home or BUYER_HOME", err)
+	}
+	return filepath.Join(dir, "buyer"), nil
+}
