@@ -1,0 +1,39 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// Claim takes a request for this caller, or returns a nil release if a living
+// caller has it. The system drops a claim when its process dies, so an open
+// attempt that can be claimed has nobody working on it. Claims only spare
+// wasted work: it is Commit's compare-and-set that prevents a second payment.
+func (j *Journal) Claim(key Key) (release func(), err error) {
+	dir := filepath.Join(j.home, "claims")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the home folder: %w; choose a writable one with --home", err)
+	}
+	sum := sha256.Sum256([]byte(key.String()))
+	path := filepath.Join(dir, fmt.Sprintf("%x", sum[:16]))
+	lock := flock.New(path)
+	if got, err := lock.TryLock(); !got {
+		return nil, err
+	}
+	// The last holder may have removed the file between our open and our lock.
+	held, _ := lock.Stat()
+	if named, _ := os.Stat(path); !os.SameFile(held, named) {
+		return nil, lock.Close()
+	}
+	return func() {
+		stays := os.Remove(path) != nil // Windows cannot remove an open file
+		_ = lock.Close()
+		if stays {
+			_ = os.Remove(path)
+		}
+	}, nil
+}
