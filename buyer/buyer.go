@@ -1,0 +1,176 @@
+// Package buyer buys from let_me_buy stores on Solana. Its key signs only the
+// purchase that was asked, one request pays at most once, a refusal names the
+// field and both values, and a receipt comes from the chain.
+//
+// Start with Open and Buy. In the source, read buy.go, pipeline.go and
+// settle.go, in that order.
+package buyer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/rs/zerolog"
+
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/connect"
+	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// Config holds the operator's choices. What it leaves at zero comes from the
+// environment, then config.toml in the home folder, then the defaults; so the
+// zero Config buys on the embedded sandbox.
+type Config struct {
+	Home    string // holds the journal; every process that uses a key must share it
+	Network pin.Network
+
+	RPC, Gecko string // URLs
+	WitnessRPC string // a second node, which must agree before a purchase counts as expired
+	Keypair    string // path of a Solana CLI key file
+
+	Store string
+	Mint  solana.PublicKey // what purchases are paid in
+
+	// The cap on one purchase, in raw units or in whole tokens ("2.5"). On
+	// mainnet neither can exceed the cap in config.toml.
+	BudgetRaw *uint64
+	Budget    string
+
+	PrepareWith Builder
+	RelayVia    Relay
+
+	Out      string // the folder for evidence files
+	Recorded bool   // mark results as replayed from a recording
+
+	Timeout time.Duration // of one Buy or Resume; 90 s by default
+	Poll    time.Duration // the shortest pause between two looks at the chain
+	Log     zerolog.Logger
+
+	// These replace the built-in clients and the key file.
+	Chain, Witness Chain
+	Preparer       Preparer
+	Signer         Signer
+}
+
+// A Builder says who builds the unsigned bytes.
+type Builder string
+
+// The builders.
+const (
+	BuildGecko Builder = "gecko" // one unit a purchase, with no price lock
+	BuildLocal Builder = "local" // any quantity that fits, under the price lock
+)
+
+// A Relay says who first sends Gecko's bytes once they are signed. Resends and
+// locally built bytes always go to the node.
+type Relay string
+
+// The relays.
+const (
+	RelayNode  Relay = "node"
+	RelayGecko Relay = "gecko"
+)
+
+var (
+	// ErrUnavailable is wrapped by errors that are a node's or Gecko's failure
+	// to answer. Trying again is safe.
+	ErrUnavailable = errors.New("unavailable")
+	// ErrNotFound is wrapped when no request has the given id.
+	ErrNotFound = errors.New("no such purchase")
+	// ErrJournal is wrapped when the journal is damaged. Nothing is signed or
+	// sent until a person has looked.
+	ErrJournal = journal.ErrDamaged
+)
+
+// A Buyer buys on one network. It is safe for concurrent use, and other
+// processes may share its home.
+type Buyer struct {
+	config   Config
+	settings config.Settings
+	links    *connect.Links
+	journal  *journal.Journal
+}
+
+// Open reads the settings. It connects to nothing until that is needed.
+func Open(c Config) (*Buyer, error) {
+	settings, err := config.Load(config.Flags{
+		Home: c.Home, Network: c.Network, RPC: c.RPC, WitnessRPC: c.WitnessRPC, Gecko: c.Gecko, Keypair: c.Keypair,
+		Store: c.Store, Mint: c.Mint, Preparer: string(c.PrepareWith), Relay: string(c.RelayVia),
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Budget != "" && c.BudgetRaw != nil:
+		return nil, errors.New("the budget is given twice; give it in tokens or in raw units")
+	case c.Timeout < 0 || c.Poll < 0:
+		return nil, errors.New("a timeout or a pause cannot be negative")
+	}
+	if c.Out != "" {
+		if c.Out, err = filepath.Abs(c.Out); err != nil {
+			return nil, err
+		}
+	}
+	c.Timeout = cmp.Or(c.Timeout, 90*time.Second)
+	if settings.Network == pin.Sandbox {
+		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
+	}
+	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
+	return &Buyer{config: c, settings: settings, links: connect.New(settings, c.Log), journal: journal.New(settings.Home)}, nil
+}
+
+// Close releases the connections. Open purchases stay in the journal.
+func (b *Buyer) Close() error { return b.links.Close() }
+
+// Network returns the network on which b buys.
+func (b *Buyer) Network() pin.Network { return b.settings.Network }
+
+// Menu reads a store from the buyer's own node; "" names the default store.
+// A wrong cluster, store or mint is a *pin.Refusal.
+func (b *Buyer) Menu(ctx context.Context, store string) (pin.Menu, error) {
+	node, err := b.chain()
+	if err != nil {
+		return pin.Menu{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
+	defer cancel()
+	return b.menu(ctx, node, cmp.Or(store, b.settings.Store))
+}
+
+// menu judges the cluster first: on another cluster, any store is the wrong one.
+func (b *Buyer) menu(ctx context.Context, node Chain, store string) (pin.Menu, error) {
+	var (
+		reads        sync.WaitGroup
+		wrongCluster error
+	)
+	reads.Go(func() { wrongCluster = confirm(ctx, node, b.settings.Network) })
+	menu, err := node.Menu(ctx, store, b.settings.Mint)
+	reads.Wait()
+	if err = cmp.Or(wrongCluster, outage(err)); err != nil {
+		return pin.Menu{}, err
+	}
+	return menu, nil
+}
+
+// confirm refuses unless the node serves the network.
+func confirm(ctx context.Context, node Chain, network pin.Network) error {
+	genesis, err := node.Cluster(ctx)
+	if err != nil {
+		return outage(err)
+	}
+	return network.Confirm(genesis)
+}
+
+// outage marks a remote call's error as ErrUnavailable, unless it is a refusal.
+func outage(err error) error {
+	if _, refused := errors.AsType[*pin.Refusal](err); refused || err == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}

@@ -1,0 +1,263 @@
+package buyer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/evidence"
+	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// attempt runs the pipeline once. Everything up to the commit of the signed
+// bytes may stop it; nothing after that can end it but the chain.
+func (r *run) attempt(ctx context.Context) (Outcome, error) {
+	var noNode, noPreparer error
+	r.node, noNode = r.chain()
+	r.proposer, noPreparer = r.preparer()
+	_, noWitness := r.witness()
+	if err := cmp.Or(noNode, noPreparer, noWitness); err != nil {
+		return Outcome{}, err
+	}
+	menu, err := r.readMenu(ctx)
+	if err != nil {
+		return r.stop(ctx, StepMenu, err)
+	}
+	if err := r.pin(menu); err != nil {
+		return r.stop(ctx, StepPin, err)
+	}
+	for {
+		step, err := r.checkAndSign(ctx)
+		switch {
+		case errors.Is(err, journal.ErrBusy):
+			err = r.awaitWallet(ctx)
+		case errors.Is(err, journal.ErrDuplicate):
+			err = r.awaitBlockhash(ctx)
+		case err == nil && r.req.DryRun:
+			return r.end(journal.End{Kind: string(Checked)})
+		case err == nil:
+			return r.settle(ctx, true), nil
+		}
+		if err != nil {
+			return r.stop(ctx, step, err)
+		}
+	}
+}
+
+// readMenu does the slow work that needs no transaction, all at once: a
+// blockhash lives for about half a minute.
+func (r *run) readMenu(ctx context.Context) (pin.Menu, error) {
+	asked := r.record.Asked
+	if err := r.allowStore(asked.Store); err != nil {
+		return pin.Menu{}, err
+	}
+	var (
+		reads   sync.WaitGroup
+		noFacts error
+	)
+	if session, ok := r.proposer.(warmer); ok {
+		session.Warm(ctx)
+	}
+	if r.record.Locked {
+		reads.Go(func() {
+			r.facts, noFacts = r.node.Facts(ctx, pin.Pin{Store: asked.Store, Buyer: asked.Buyer, Mint: asked.Mint}, nil)
+		})
+	}
+	menu, err := r.menu(ctx, r.node, asked.Store)
+	reads.Wait()
+	if err = cmp.Or(err, outage(noFacts)); err != nil {
+		return menu, err
+	}
+	// With no authority yet, the merchant's token account could not be read. A
+	// store that has sold has one, most likely, and the check will tell.
+	r.facts.Destination.Exists = menu.TotalPurchases > 0
+	if !strings.HasPrefix(menu.Channel, "@") && asked.Network != pin.Sandbox && !r.config.Recorded {
+		r.warn("the store has no Telegram channel that starts with @, so nobody is told of an order")
+	}
+	r.step(StepMenu, true, fmt.Sprintf("%s on %s: %d products, authority %s", menu.Store, r.record.Source, len(menu.Products), menu.Authority))
+	return menu, nil
+}
+
+// pin makes the purchase durable before any transaction exists.
+func (r *run) pin(menu pin.Menu) error {
+	budget, err := r.budget(menu.PayDecimals)
+	if err = cmp.Or(r.allowAuthority(menu), err); err != nil {
+		return err
+	}
+	asked := r.record.Asked
+	p, err := pin.New(pin.Request{
+		Ask: r.req.Ask, Requester: r.req.Agent, Network: asked.Network, Buyer: asked.Buyer, Table: asked.Table, BudgetRaw: budget,
+	}, menu)
+	if err != nil {
+		return err
+	}
+	r.record.Pin = &p
+	if err := r.begin(); err != nil {
+		return err
+	}
+	if err := evidence.Write(r.settings.Home, r.record); err != nil {
+		return fmt.Errorf("write the pin's file: %w; choose a writable folder with --out", err)
+	}
+	r.step(StepPin, true, fmt.Sprintf("%d × %s at %d, budget %d, id %s", p.Quantity, text.Quote(p.Product), p.PriceRaw, p.BudgetRaw, r.record.Key))
+	return nil
+}
+
+func (r *run) begin() error {
+	begun, turn, err := r.journal.Begin(r.record)
+	if err == nil {
+		r.record, r.turn = begun, turn
+	}
+	return err
+}
+
+// checkAndSign takes fresh bytes to the point of no return, or names the step
+// that stopped them.
+func (r *run) checkAndSign(ctx context.Context) (StepName, error) {
+	unsigned, err := r.prepare(ctx)
+	if err != nil {
+		return StepPrepare, err
+	}
+	checked, err := r.check(ctx, unsigned)
+	if err != nil {
+		return StepCheck, err
+	}
+	if err := r.reserve(); err != nil || r.req.DryRun {
+		return StepSign, err
+	}
+	signed, err := r.sign(ctx, checked)
+	if err != nil {
+		return StepSign, err
+	}
+	return StepVerify, r.commit(ctx, checked, signed)
+}
+
+func (r *run) sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	if want := r.record.Pin.Digest(); checked.Digest() != want {
+		return nil, fmt.Errorf("the checked message belongs to pin %s, not to the journal's %s", checked.Digest(), want)
+	}
+	signed, err := r.signer.Sign(ctx, checked)
+	if err != nil {
+		return nil, outage(err)
+	}
+	r.step(StepSign, true, "by "+r.record.Asked.Buyer.String())
+	return signed, nil
+}
+
+// commit checks the signer's answer and saves it. Until this succeeds, the
+// signature exists only in memory and dies with the process.
+func (r *run) commit(ctx context.Context, checked verify.Checked, signed []byte) error {
+	signature, err := verify.Signed(checked, signed)
+	if err = cmp.Or(err, outage(ctx.Err())); err != nil {
+		return err
+	}
+	facts := r.facts
+	err = r.journal.Commit(&r.record, journal.Signed{
+		Bytes: signed, Signature: signature, Slot: facts.BlockhashSlot, LastValidHeight: facts.LastValidHeight,
+		Before: receipt.Read{
+			Slot: facts.Slot, BuyerRaw: facts.Source.AmountRaw, StoreRaw: facts.Destination.AmountRaw,
+			TotalPurchases: facts.Menu.TotalPurchases, Authority: facts.Menu.Authority,
+		},
+	})
+	if err == nil {
+		r.step(StepVerify, true, "the signed bytes are the checked ones; saved as "+signature.String())
+	}
+	return err
+}
+
+// mismatches is every field on which a step refuses.
+type mismatches struct {
+	fields   []pin.Refusal
+	declined *pin.Refusal // the preparer's own reason, if it gave no bytes
+}
+
+func (m mismatches) Error() string { return m.fields[0].Error() }
+
+// stop ends an attempt that sent nothing.
+func (r *run) stop(ctx context.Context, step StepName, cause error) (Outcome, error) {
+	if errors.Is(cause, journal.ErrLost) {
+		return r.turnAway(cause)
+	}
+	end := journal.End{Kind: string(Refused), Discarded: step == StepVerify}
+	all, many := errors.AsType[mismatches](cause)
+	refusal, one := errors.AsType[*pin.Refusal](cause)
+	switch {
+	case many && all.declined != nil:
+		end.Mismatches, end.Detail = all.fields, all.declined.Note
+		end.GeckoCode = strings.TrimPrefix(string(all.declined.Field), geckoPrefix)
+		if all.fields[0].Field == all.declined.Field {
+			end.Kind = string(GeckoRefused)
+		}
+	case many:
+		end.Mismatches = all.fields
+	case one:
+		end.Mismatches = []pin.Refusal{*refusal}
+	case errors.Is(cause, ErrUnavailable):
+		end.Kind, end.Detail = string(Unavailable), cut(ctx)+strings.TrimPrefix(cause.Error(), ErrUnavailable.Error()+": ")
+	default:
+		return r.fault(cause)
+	}
+	r.step(step, false, cmp.Or(firstRefusal(end), end.Detail))
+	return r.end(end)
+}
+
+func firstRefusal(end journal.End) string {
+	if len(end.Mismatches) == 0 {
+		return ""
+	}
+	return end.Mismatches[0].Error()
+}
+
+// cut says why time ran out, as the start of a sentence, if it did.
+func cut(ctx context.Context) string {
+	switch ctx.Err() {
+	case nil:
+		return ""
+	case context.DeadlineExceeded:
+		return "timed out; "
+	default:
+		return "interrupted; "
+	}
+}
+
+// fault ends an attempt on a local error. A commit that reported one may have
+// reached the disk all the same, and then a later resume would send its bytes.
+func (r *run) fault(cause error) (Outcome, error) {
+	if r.record.Seq == 0 {
+		return Outcome{}, cause
+	}
+	last, err := r.journal.Latest(r.record.Key)
+	switch {
+	case err != nil || last.Seq != r.record.Seq:
+	case last.Signed != nil:
+		r.record = last
+		return r.pending(cause.Error()), nil
+	default:
+		// If this fails too, resume releases the reservation.
+		_ = r.journal.Finish(&last, journal.End{Kind: string(Unavailable), At: time.Now(), Detail: cause.Error()})
+	}
+	return Outcome{}, cause
+}
+
+// end records the end of an attempt that sent nothing.
+func (r *run) end(end journal.End) (Outcome, error) {
+	end.At = time.Now()
+	var err error
+	if r.record.Seq == 0 {
+		r.record.End = &end
+		err = r.begin()
+	} else {
+		err = r.journal.Finish(&r.record, end)
+	}
+	if err != nil {
+		return r.turnAway(err)
+	}
+	return r.conclude(), nil
+}

@@ -1,0 +1,116 @@
+package buyer
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/evidence"
+	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// A run is one caller's work on one request.
+type run struct {
+	*Buyer
+	req    Request
+	record journal.Record
+
+	node     Chain
+	proposer Preparer // nil when the bytes are built here
+	signer   Signer
+
+	facts     verify.Facts // the latest read before signing
+	checkedAt time.Time
+	turn      journal.Turn
+
+	adopted, stored bool
+	warnings        []string
+	lap             time.Time // when the last step ended
+	lastNote        string
+	pauses          int
+}
+
+func (b *Buyer) resumed(record journal.Record, progress Progress) *run {
+	return &run{Buyer: b, record: record, req: Request{Progress: progress}, lap: time.Now()}
+}
+
+// step records and reports a step. When a step runs again, it replaces itself
+// and what followed it.
+func (r *run) step(name StepName, ok bool, detail string) {
+	steps := r.record.Steps
+	if i := slices.IndexFunc(steps, func(s journal.Step) bool { return s.Name == string(name) }); i >= 0 {
+		steps = steps[:i:i]
+	}
+	done := journal.Step{Name: string(name), OK: ok, Detail: detail, Took: time.Since(r.lap)}
+	r.record.Steps, r.lap = append(steps, done), time.Now()
+	if r.req.OnStep != nil {
+		r.req.OnStep(stepOf(r.record, done))
+	}
+}
+
+// note reports what is being waited for, unless it has just said so.
+func (r *run) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); note != r.lastNote && r.req.OnNote != nil {
+		r.lastNote = note
+		r.req.OnNote(note)
+	}
+}
+
+func (r *run) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+		r.note("warning: %s", warning)
+	}
+}
+
+// pause waits from one Poll up to four as a wait drags on, with jitter so that
+// callers fall out of step. It reports false when the time is up.
+func (r *run) pause(ctx context.Context) bool {
+	wait := r.config.Poll*time.Duration(1+min(r.pauses, 3)) + rand.N(r.config.Poll/4+1)
+	r.pauses++
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}
+
+// claim waits for the request's holder, if it has one. The release is nil if
+// the time ran out first.
+func (r *run) claim(ctx context.Context) (release func(), waited bool, err error) {
+	for {
+		if release, err = r.journal.Claim(r.record.Key); release != nil || err != nil {
+			return release, waited, err
+		}
+		waited = true
+		r.note("waiting for another process that holds %s", r.record.Key)
+		if !r.pause(ctx) {
+			return nil, waited, nil
+		}
+	}
+}
+
+func (r *run) outcome() Outcome {
+	o := outcomeOf(r.record)
+	o.Stored, o.Warnings = r.stored, r.warnings
+	return o
+}
+
+func (r *run) pending(why string) Outcome {
+	o := r.outcome()
+	o.Detail = why
+	return o
+}
+
+// conclude writes the files of an attempt whose end is in the journal. The
+// outcome stands even if they cannot be written.
+func (r *run) conclude() Outcome {
+	if err := evidence.Write(r.settings.Home, r.record); err != nil {
+		r.warn("the evidence files are not written (%v); the journal has the outcome, and `buyer resume` writes them", err)
+	}
+	return r.outcome()
+}
