@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/ui"
+)
+
+func init() { commands = append(commands, logCommand) }
+
+func logCommand(a *app) *cobra.Command {
+	var limit uint32
+	cmd := &cobra.Command{
+		Use:     "log",
+		GroupID: groupBuy,
+		Short:   "List recent purchases, and what is spent, reserved and left",
+		Long: `Log lists the journal's latest attempts on every network, newest first, and
+then the chosen network's totals for the last 24 hours.`,
+		Example: "  buyer log\n  buyer log --devnet --limit 100 --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.listPurchases(int(limit)) },
+	}
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "how many attempts to list")
+	return cmd
+}
+
+func (a *app) listPurchases(limit int) error {
+	b, err := a.open(buyer.Config{})
+	if err != nil {
+		return err
+	}
+	purchases, err := b.Log(limit)
+	if err != nil {
+		return err
+	}
+	spending, err := b.Spending()
+	if err != nil {
+		return err
+	}
+	for _, o := range purchases {
+		a.printRow(o)
+	}
+	if len(purchases) == 0 {
+		a.out.Linef(`No purchases yet. Try: buyer buy "one espresso"`)
+	}
+	a.out.Linef("")
+	for _, s := range spending {
+		left := "no daily total"
+		if s.LeftRaw != nil {
+			left = fmt.Sprintf("left %d of %d", *s.LeftRaw, *s.DailyRaw)
+		}
+		a.out.Linef("%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
+	}
+	return ui.Document(a.out, struct {
+		Purchases []buyer.Outcome  `json:"purchases"`
+		Spending  []buyer.Spending `json:"spending"`
+	}{purchases, spending})
+}
+
+func (a *app) printRow(o buyer.Outcome) {
+	tone, result := ui.Warn, string(o.Kind)
+	switch {
+	case o.Abandoned:
+		result = "abandoned"
+	case o.Refusal != nil:
+		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
+	case o.Kind == buyer.Landed:
+		tone, result = ui.Good, fmt.Sprintf("landed, %d", o.Receipt.PaidRaw())
+	case o.Kind == buyer.Mismatch:
+		tone, result = ui.Bad, fmt.Sprintf("mismatch, %d", o.Receipt.PaidRaw())
+	}
+	a.out.Tonef(tone, "%s  %-12s  %-8s  %-24s  %s", o.At.Local().Format(time.DateTime), nameOf(o), o.Source, result, text.Quote(o.Ask))
+}
