@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/spl"
 )
 
 // ProgramID is the program's address on devnet and mainnet.
@@ -63,8 +65,7 @@ func StoreAddress(name string) solana.PublicKey {
 	if len(name) > MaxName {
 		return solana.PublicKey{}
 	}
-	address, _, _ := solana.FindProgramAddress([][]byte{[]byte("receipts"), []byte(name)}, ProgramID)
-	return address
+	return spl.Derive(ProgramID, []byte("receipts"), []byte(name))
 }
 
 // tag is Anchor's discriminator.

@@ -41,9 +41,7 @@ var le = binary.LittleEndian
 
 // ATA derives the associated token account of owner for mint.
 func ATA(owner, mint solana.PublicKey) solana.PublicKey {
-	// The only failure is that all 255 bumps lie on the curve.
-	address, _, _ := solana.FindAssociatedTokenAddress(owner, mint)
-	return address
+	return Derive(solana.SPLAssociatedTokenAccountProgramID, owner[:], solana.TokenProgramID[:], mint[:])
 }
 
 // DecodeTokenAccount reports false unless data is an initialised token account.
