@@ -77,7 +77,7 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 		"another program would get the buyer's signature, and with it the wallet"+distrust)
 	c.sameName(pin.FieldStore, c.pin.Store, args.Store, pin.InPrepared, "the bytes name another store"+distrust)
 	c.sameName(pin.FieldProduct, c.pin.Product, args.Text, pin.InPrepared, "the bytes buy another product"+distrust)
-	c.sameNumber(pin.FieldTable, uint64(c.pin.Table), uint64(args.Table), pin.InPrepared, "the order would go to another table"+distrust)
+	c.sameNumber(pin.FieldTable, uint64(c.pin.Table), uint64(args.Table), "the order would go to another table"+distrust)
 
 	for position, index := range call.Accounts[:min(len(call.Accounts), letmebuy.PurchaseAccounts)] {
 		want, key, as := c.want.AccountValues[position], m.AccountKeys[index], addressFields[position]
@@ -86,7 +86,7 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 			c.refuseFlag(key, want.IsWritable)
 		}
 	}
-	c.sameNumber(pin.FieldAccounts, letmebuy.PurchaseAccounts, uint64(len(call.Accounts)), pin.InPrepared,
+	c.sameNumber(pin.FieldAccounts, letmebuy.PurchaseAccounts, uint64(len(call.Accounts)),
 		"the purchase has the wrong number of accounts"+distrust)
 	// Today's program ignores such bytes; an upgraded one might not.
 	if extra := len(call.Data) - len(args.Data()); extra != 0 {

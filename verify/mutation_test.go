@@ -48,7 +48,7 @@ func meaning(wire []byte) (described string) {
 		writable := i < signers-readonlySigners || i >= signers && i < len(keys)-readonly
 		keys[i] = fmt.Sprintf("%x signs=%t writable=%t", take(32), i < signers, writable)
 	}
-	lines := []string{fmt.Sprint(slots, keys[0], slices.Sorted(slices.Values(keys)), take(32))}
+	lines := []string{fmt.Sprintf("%d %s %s %x", slots, keys[0], slices.Sorted(slices.Values(keys)), take(32))}
 	for range length() {
 		lines = append(lines, "call "+keys[take(1)[0]])
 		for _, index := range take(length()) {

@@ -91,7 +91,7 @@ func (c *checker) checkQuantity(units uint64) {
 		c.refuse(pin.FieldQuantity, pin.Number(asked), pin.Number(units), pin.InPrepared,
 			"Gecko prepares one unit at a time; ask for one, or buy them all in one transaction with --preparer local")
 	default:
-		c.sameNumber(pin.FieldQuantity, asked, units, pin.InPrepared, "each purchase instruction buys one unit"+distrust)
+		c.sameNumber(pin.FieldQuantity, asked, units, "each purchase instruction buys one unit"+distrust)
 	}
 }
 

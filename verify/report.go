@@ -71,8 +71,8 @@ func (s *sheet) sameName(field pin.Field, asked, found string, where pin.Where, 
 	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Name(asked), Found: pin.Name(found), Where: where, Note: note}, asked != found})
 }
 
-func (s *sheet) sameNumber(field pin.Field, asked, found uint64, where pin.Where, note string) {
-	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Number(asked), Found: pin.Number(found), Where: where, Note: note}, asked != found})
+func (s *sheet) sameNumber(field pin.Field, asked, found uint64, note string) {
+	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Number(asked), Found: pin.Number(found), Where: pin.InPrepared, Note: note}, asked != found})
 }
 
 func (s *sheet) report() Report {

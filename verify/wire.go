@@ -65,7 +65,7 @@ func (c *checker) checkWire(wire []byte) (*solana.Message, bool) {
 // checkSigners also settles every account's signer flag: with one signature,
 // key 0 is the only signer.
 func (c *checker) checkSigners(m *solana.Message) {
-	c.sameNumber(pin.FieldSigners, 1, uint64(m.Header.NumRequiredSignatures), pin.InPrepared,
+	c.sameNumber(pin.FieldSigners, 1, uint64(m.Header.NumRequiredSignatures),
 		"another signer could choose when the purchase lands, and under which id"+distrust)
 	c.sameAddress(pin.FieldBuyer, c.pin.Buyer, m.AccountKeys[0], pin.InPrepared,
 		"the transaction is for another wallet to sign"+distrust)
