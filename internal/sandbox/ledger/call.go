@@ -105,7 +105,7 @@ func memo(c *call) error {
 		return errUnsigned
 	}
 	if !utf8.Valid(c.data) {
-		return errData
+		return errCrashed
 	}
 	c.run.logf("Program log: Memo (len %d): %q", len(c.data), c.data)
 	return nil

@@ -108,7 +108,7 @@ func (c *call) dispatchToken() error {
 		q := amount(tokenApproveChecked)
 		do = func() error { return c.withMint(q, approve) }
 	case tokenRevoke:
-		needs, do = 2, func() error { return revoke(c.accounts[0], c.accounts[1]) }
+		needs, do = 1, func() error { return revoke(c.accounts[0], c.accounts[1:]) }
 	case tokenSetAuthority:
 		role, next := data.u8(), data.optionalKey()
 		data.short = data.short || role > roleClose

@@ -82,9 +82,22 @@ func approve(source, mint, delegate, owner *loaded, q quantity) error {
 	return nil
 }
 
-func revoke(source, owner *loaded) error {
-	t, err := thawed(source)
-	if err := cmp.Or(err, authorize(t.Owner, owner)); err != nil {
+// revoke takes the signature of the owner or of the delegate.
+func revoke(source *loaded, authority []*loaded) error {
+	t, err := asToken(source)
+	switch {
+	case err != nil:
+		return err
+	case len(authority) == 0:
+		return errFewAccounts
+	case t.Frozen:
+		return tokenFrozen
+	}
+	entitled := t.Owner
+	if t.Delegate != nil && *t.Delegate == authority[0].address {
+		entitled = *t.Delegate
+	}
+	if err := authorize(entitled, authority[0]); err != nil {
 		return err
 	}
 	t.Delegate, t.DelegatedAmount = nil, 0
