@@ -1,0 +1,87 @@
+// Package scores keeps the last result of the smoke test and of each deck of
+// cards, for the HTML report.
+package scores
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+const (
+	version  = 1
+	maxBytes = 4 << 20
+)
+
+var names = []string{"smoke", "defence", "hostile"}
+
+// A Score is the result of one run.
+type Score struct {
+	Version int            `json:"version"` // set by Save
+	Name    string         `json:"name"`    // smoke, defence or hostile
+	Source  receipt.Source `json:"source"`
+	At      time.Time      `json:"at"`
+	Rows    []Row          `json:"rows"`
+}
+
+// A Row is one case. Its text may hold other people's words.
+type Row struct {
+	Case     string `json:"case"`
+	Ask      string `json:"ask"`
+	Expected string `json:"expected"`
+	Got      string `json:"got"`
+	Match    bool   `json:"match"`
+	Skipped  bool   `json:"skipped"`
+}
+
+func path(home, name string) string { return filepath.Join(home, "scores", name+".json") }
+
+// Save replaces the last score of the same name.
+func Save(home string, s Score) error {
+	if !slices.Contains(names, s.Name) {
+		return fmt.Errorf("no score is named %s", text.Quote(s.Name))
+	}
+	s.Version = version
+	data, err := text.JSON(s)
+	if err != nil {
+		return err
+	}
+	return disk.Write(path(home, s.Name), data, 0o600)
+}
+
+// Load returns the saved scores: smoke, then defence, then hostile. With an
+// error it still returns those that could be read.
+func Load(home string) ([]Score, error) {
+	var (
+		all      []Score
+		failures error
+	)
+	for _, name := range names {
+		switch s, err := load(path(home, name)); {
+		case err == nil:
+			all = append(all, s)
+		case !errors.Is(err, fs.ErrNotExist):
+			failures = errors.Join(failures, fmt.Errorf("read the %s score: %w; run it again to replace it", name, err))
+		}
+	}
+	return all, failures
+}
+
+func load(path string) (s Score, err error) {
+	data, err := disk.ReadText(path, maxBytes)
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	if err == nil && s.Version != version {
+		err = fmt.Errorf("it has version %d, and this program reads %d", s.Version, version)
+	}
+	return s, err
+}
