@@ -61,9 +61,10 @@ func (l *Ledger) Simulate(raw []byte, o SimulateOptions) (Simulation, error) {
 		return Simulation{}, err
 	}
 	sim := Simulation{Accounts: make([]Account, len(o.Accounts))}
+	forged := o.VerifySignatures && tx.VerifySignatures() != nil
 	err = l.view(o.Commitment, func(s *state) error {
 		sim.Block = s.block()
-		if o.VerifySignatures && tx.VerifySignatures() != nil {
+		if forged {
 			sim.Err = &Failure{Reason: SignatureFailure}
 			return nil
 		}

@@ -24,11 +24,12 @@ func (p params) read(required ...any) (o options, err error) {
 		return o, invalidParams("expected %d and then options, got %d", len(required), len(list))
 	}
 	for i, raw := range list {
-		if i == len(required) {
+		switch {
+		case i == len(required):
 			err = json.Unmarshal(raw, &o)
-		} else if string(raw) == "null" {
+		case string(raw) == "null":
 			return o, invalidParams("parameter %d is null", i+1)
-		} else {
+		default:
 			err = json.Unmarshal(raw, required[i])
 		}
 		if err != nil {
