@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/doctor"
+	"github.com/pinbuy/pinbuy/internal/ui"
+)
+
+func init() { commands = append(commands, doctorCommand) }
+
+func doctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		GroupID: groupSetup,
+		Short:   "Check everything that a purchase needs",
+		Long: `Check the config, the keys, the node and its cluster, the store, SOL, each token
+on the menu, Gecko and open purchases. Each failed line is followed by its fix.
+Nothing is signed. The exit code is 1 if a check fails.`,
+		Example: `  buyer doctor --devnet
+  buyer doctor --devnet --store dev3pack-cafe --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context()) },
+	}
+	a.addStoreFlags(cmd)
+	return cmd
+}
+
+func (a *app) doctor(ctx context.Context) error {
+	var report doctor.Report
+	if links, err := a.links(); err != nil {
+		report = doctor.BadConfig(err)
+		a.showCheck(report.Checks[0])
+	} else {
+		report = doctor.Run(ctx, links, a.showCheck)
+	}
+	if err := ui.Document(a.out, report); err != nil || report.Healthy {
+		return err
+	}
+	return exitNo
+}
+
+func (a *app) showCheck(c doctor.Check) {
+	tone, tag := ui.Good, "ok"
+	switch c.Status {
+	case doctor.OK:
+	case doctor.Warning:
+		tone, tag = ui.Warn, "warn"
+	case doctor.Failed:
+		tone, tag = ui.Bad, "NO"
+	case doctor.Skipped:
+		tone, tag = ui.Faint, "skip"
+	}
+	a.out.Stepf(tone, tag, "%-10s %s", c.Name, c.Detail)
+	if c.Fix != "" {
+		a.out.Stepf(ui.Plain, "", "%-10s %s", "fix:", c.Fix)
+	}
+}
