@@ -99,7 +99,7 @@ func (s *storeRun) publish(ctx context.Context) error {
 	if err := s.remember(d); err != nil {
 		return fmt.Errorf("the store is published, but: %w", err)
 	}
-	s.out.Linef("Try it: buyer buy %s --store %s --%s", text.Quote("one "+d.file.Products[0].Name), d.plan.Store, d.settings.Network)
+	s.out.Linef("See it with `buyer menu --store %s --%s`.", d.plan.Store, d.settings.Network)
 	return ui.Document(s.out, struct {
 		merchant.Plan
 		Signatures []solana.Signature `json:"signatures"`

@@ -25,7 +25,7 @@ var (
 )
 
 func numbers(b []byte, separator string) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(b), "[]"), " ", separator)
+	return strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", b), "[]"), " ", separator)
 }
 
 func TestRules(t *testing.T) {

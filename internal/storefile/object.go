@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -26,6 +28,9 @@ func parseDocument(saved []byte) (object, error) {
 	// The JSON decoder would publish U+FFFD in place of each such byte.
 	if !utf8.Valid(saved) {
 		return nil, errors.New("the file is not UTF-8; save it again as UTF-8")
+	}
+	if len(bytes.TrimSpace(saved)) == 0 {
+		return nil, errors.New("the file is empty; remove it and run `buyer store init NAME`")
 	}
 	var raw json.RawMessage
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(saved, &raw)); bad {
@@ -94,16 +99,19 @@ func (o object) text(key string) (s string, err error) {
 // scalar returns a value as typed, with or without quotes.
 func (o object) scalar(key string) string {
 	if s, err := o.text(key); err == nil {
-		return strings.TrimSpace(s)
+		return strings.TrimSpace(norm.NFKC.String(s))
 	}
 	return string(o.get(key))
 }
 
 // amount refuses every separator, since 1.500 is a thousand times 1.5 in half the world.
 func (o object) amount(key string) (uint64, error) {
-	n, err := strconv.ParseUint(o.scalar(key), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is %s; write digits only, in the token's smallest unit (1.5 of a 6-decimal token is 1500000)", key, text.Quote(o.scalar(key)))
+	typed := o.scalar(key)
+	// A script writes 750000.0 for raw units, but a person who writes 2.0 means tokens.
+	digits, point := strings.CutSuffix(typed, ".0")
+	n, err := strconv.ParseUint(digits, 10, 64)
+	if err != nil || point && n < 1000 {
+		return 0, fmt.Errorf("%q is %s; write digits only, in the token's smallest unit (1.5 of a 6-decimal token is 1500000)", key, text.Quote(typed))
 	}
 	return n, nil
 }

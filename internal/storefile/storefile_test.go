@@ -44,6 +44,7 @@ func TestAFileAsTypedReadsLikeACleanOne(t *testing.T) {
 		{},
 		{"{\n", "\ufeff{\n"},
 		{"\n", "\r\n"},
+		{"750000", "750000.0", "own", "ｏｗｎ"},
 		{"dev3-kiosk", " Dev3-Kiosk ", `"own"`, `"OWN "`, `"BRPT`, `" BRPT`},
 		{"telegram_channel", "Telegram Channel", "price_raw", "priceRaw"},
 		{"750000", `" 750000"`, "Iced tea", " Iced\u00a0 tea ", "Café", "Cafe\u0301"},
@@ -61,6 +62,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	}{
 		{"750000", "0.75", "digits only", false},
 		{"750000", `"750.000"`, "digits only", false},
+		{"750000", "2.0", "digits only", false},
+		{clean, "", "is empty", false},
 		{"750000", "-1", "digits only", false},
 		{"750000", "18446744073709551616", "digits only", false},
 		{"750000", `1, "PRICE_RAW": 2`, "set twice", false},

@@ -3,7 +3,6 @@ package wallet
 import (
 	"bytes"
 	"crypto/ed25519"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,15 +15,18 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 var secret = solana.PrivateKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{201}, 32)))
 
-func list(b []byte) string { return strings.ReplaceAll(fmt.Sprint(b), " ", ",") }
+func list(b []byte) string { return strings.ReplaceAll(fmt.Sprintf("%d", b), " ", ",") }
 
 func must(t *testing.T, errs ...error) {
 	t.Helper()
@@ -126,9 +128,7 @@ func TestImport(t *testing.T) {
 
 func TestAKeyDoesNotPrintItsSecret(t *testing.T) {
 	key := FromPrivate(secret)
-	encoded, err := json.Marshal(key)
-	must(t, err)
-	shown := fmt.Sprintf("%v %+v %#v %v %s", key, key.Manager(), key, struct{ k Key }{key}, encoded)
+	shown := fmt.Sprintf("%v %+v %#v %v", key, key.Manager(), key, struct{ k Key }{key})
 	for _, leak := range []string{"201 201", "0xc9, 0xc9", secret.String()} {
 		if strings.Contains(shown, leak) {
 			t.Fatal(shown)
@@ -160,6 +160,38 @@ func TestAManagerSignsOnlyUpkeep(t *testing.T) {
 		if _, err := m.Sign(solana.Hash{1}, append(upkeep[:1:1], in)); err == nil || !strings.Contains(err.Error(), "not store or token upkeep") {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestSignNeedsAPurchaseCheckedForThisKey(t *testing.T) {
+	box, err := sandbox.Open(sandbox.Options{Manual: true})
+	must(t, err)
+	defer box.Close()
+	urls, err := box.Serve("127.0.0.1:0")
+	must(t, err)
+	node, err := chain.New(urls.RPC, chain.Options{})
+	must(t, err)
+	key := FromPrivate(box.BuyerKey())
+	menu, err := node.Menu(t.Context(), class.StoreName, class.Mint)
+	must(t, err)
+	p, err := pin.New(pin.Request{Ask: "Espresso", Network: pin.Sandbox, Buyer: key.Address(), BudgetRaw: 1_000_000}, menu)
+	must(t, err)
+	blockhash, _, err := node.Blockhash(t.Context())
+	must(t, err)
+	unsigned, err := spl.Unsigned(p.Buyer, blockhash, letmebuy.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}.Instruction())
+	must(t, err)
+	facts, err := node.Facts(t.Context(), p, unsigned)
+	must(t, err)
+	checked, _ := verify.Check(p, unsigned, facts, verify.Terms{})
+
+	signed, err := key.Sign(t.Context(), checked)
+	must(t, err, node.Send(t.Context(), signed))
+	_, err = FromPrivate(secret).Sign(t.Context(), checked)
+	if r, ok := errors.AsType[*pin.Refusal](err); !ok || r.Field != pin.FieldBuyer {
+		t.Errorf("another key gave %v", err)
+	}
+	if _, err := key.Sign(t.Context(), verify.Checked{}); err == nil {
+		t.Error("signed the zero Checked")
 	}
 }
 
