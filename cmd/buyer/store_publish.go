@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/merchant"
 	"github.com/pinbuy/pinbuy/internal/storefile"
@@ -106,21 +104,10 @@ func (s *storeRun) publish(ctx context.Context) error {
 	}{d.plan, signatures})
 }
 
-// remember records a live store's address. On devnet it also makes the owner's
-// token the one to pay in, as the class does, unless another was chosen.
+// remember records a live store's address in its file.
 func (s *storeRun) remember(d draft) error {
 	if d.settings.Network == pin.Sandbox {
 		return nil
-	}
-	ownToken := slices.ContainsFunc(d.file.Products, func(p storefile.Product) bool { return p.Mint == nil })
-	if ownToken && d.settings.Mint == class.Mint {
-		added, err := config.Save(d.settings.Home, d.settings.Network, map[config.Name]string{config.Mint: d.OwnMint.String()})
-		if err != nil {
-			return err
-		}
-		if len(added) > 0 {
-			s.out.Notef("purchases now pay in your own token; for the class store, add --mint %s", class.Mint)
-		}
 	}
 	return storefile.SetAddress(s.path, d.plan.Address)
 }

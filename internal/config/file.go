@@ -94,12 +94,6 @@ type Word string
 
 func word(s string) Word { return Word(strings.ToLower(strings.TrimSpace(s))) }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (w *Word) UnmarshalText(b []byte) error {
-	*w = word(string(b))
-	return nil
-}
-
 // An Address is an account's address as people paste it. Empty is zero.
 type Address solana.PublicKey
 
@@ -137,8 +131,10 @@ func readFile(path string) (file, error) {
 	if err != nil {
 		return f, fmt.Errorf("%s%s", path, explain(err))
 	}
-	f.Network = pin.Network(word(string(f.Network)))
-	return f, nil
+	if key := givenTwice(data); key != "" {
+		return f, fmt.Errorf("%s: %s is set twice, in different letter case; keep one", path, text.Quote(key))
+	}
+	return f.tidy(), nil
 }
 
 // explain names the line and the key of a decoding error. It never quotes the

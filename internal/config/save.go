@@ -26,7 +26,6 @@ const (
 	Faucet       Name = "faucet"
 	Keypair      Name = "keypair"
 	OwnerKeypair Name = "owner_keypair"
-	Mint         Name = "mint"
 	OwnMint      Name = "own_mint"
 )
 
@@ -95,6 +94,6 @@ func (f file) gives(network pin.Network, name Name) bool {
 	}[network]
 	return map[Name]bool{
 		RPC: s.RPC != "", Gecko: s.Gecko != "", Faucet: s.Faucet != "", Keypair: s.Keypair != "", OwnerKeypair: s.OwnerKeypair != "",
-		Mint: s.Mint != Address{}, OwnMint: s.OwnMint != Address{},
+		OwnMint: s.OwnMint != Address{},
 	}[name]
 }

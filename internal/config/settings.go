@@ -76,26 +76,26 @@ func Load(flags Flags) (Settings, error) {
 	}
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
 	return Settings{
-		Home: home, Network: network,
-		RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: string(s.Faucet),
-		Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
-		Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
-		Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
-		Limits: limits, Agents: f.Agents, Roles: f.Roles,
-	}, cmp.Or(
-		oneOf("preparer", s.Preparer, "gecko", "local"),
-		oneOf("relay", s.Relay, "node", "gecko"),
-		oneOf("commitment", s.Commitment, "confirmed", "finalized"),
-	)
+			Home: home, Network: network,
+			RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: string(s.Faucet),
+			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
+			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
+			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
+			Limits: limits, Agents: f.Agents, Roles: f.Roles,
+		}, cmp.Or(
+			oneOf("preparer", s.Preparer, "gecko", "local"),
+			oneOf("relay", s.Relay, "node", "gecko"),
+			oneOf("commitment", s.Commitment, "confirmed", "finalized"),
+		)
 }
 
 // layers lays each source of settings over the weaker ones.
 func layers(flags Flags, f file, network pin.Network, home string) (section, error) {
 	s := section{
 		RPC: Trimmed(flags.RPC), WitnessRPC: Trimmed(flags.WitnessRPC), Gecko: Trimmed(flags.Gecko),
-		Keypair: Trimmed(flags.Keypair), Store: word(flags.Store), Mint: Address(flags.Mint),
-		Preparer: word(flags.Preparer), Relay: word(flags.Relay),
-	}.from("")
+		Keypair: Trimmed(flags.Keypair), Store: Word(flags.Store), Mint: Address(flags.Mint),
+		Preparer: Word(flags.Preparer), Relay: Word(flags.Relay),
+	}.tidy().from("")
 	if network == pin.Sandbox {
 		return s.over(f.Sandbox.over(f.section).from(home)).over(defaults(network, home)), nil
 	}
@@ -112,6 +112,9 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 			return s, fmt.Errorf("%w; mend it, or name the store with --store", err)
 		}
 		s.Store = word(name)
+	}
+	if s.Store != "" && s.Store != class.StoreName && network == pin.Devnet {
+		s.Mint = cmp.Or(s.Mint, s.OwnMint) // a student's store sells for the student's token
 	}
 	return s.over(defaults(network, home)), cmp.Or(badVariable, badSetup)
 }

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// tidy removes the letter case and the spaces that do not count. The TOML
+// decoder fills string types without calling their UnmarshalText.
+func (f file) tidy() file {
+	f.Network = pin.Network(word(string(f.Network)))
+	f.section, f.Sandbox, f.Devnet, f.Mainnet = f.section.tidy(), f.Sandbox.tidy(), f.Devnet.tidy(), f.Mainnet.tidy()
+	for i, agent := range f.Agents {
+		f.Agents[i].Name = word(string(agent.Name))
+		trim(&f.Agents[i].KeyID)
+	}
+	trim(&f.Roles.Bundle)
+	return f
+}
+
+func (s section) tidy() section {
+	trim(&s.RPC, &s.WitnessRPC, &s.Gecko, &s.Faucet, &s.Keypair, &s.OwnerKeypair)
+	for _, w := range []*Word{&s.Store, &s.Preparer, &s.Relay, &s.Commitment} {
+		*w = word(string(*w))
+	}
+	for i, allowed := range s.Allow {
+		s.Allow[i].Store = word(string(allowed.Store))
+	}
+	return s
+}
+
+func trim(values ...*Trimmed) {
+	for _, value := range values {
+		*value = Trimmed(strings.TrimSpace(string(*value)))
+	}
+}
+
+// givenTwice finds a setting that a table has in two spellings. The decoder
+// would keep the last, which may be the looser limit.
+func givenTwice(document []byte) string {
+	var (
+		parser unstable.Parser
+		table  string
+	)
+	seen := map[string]bool{}
+	for parser.Reset(document); parser.NextExpression(); {
+		entry, key := parser.Expression(), ""
+		for part := entry.Key(); part.Next(); {
+			key += "." + strings.ToLower(string(part.Node().Data))
+		}
+		switch entry.Kind {
+		case unstable.Table:
+			table = key
+		case unstable.ArrayTable:
+			table = key + strconv.Itoa(len(seen)) // each entry is a table of its own
+		default:
+			if seen[table+key] {
+				return key[1:]
+			}
+			seen[table+key] = true
+		}
+	}
+	return ""
+}
