@@ -124,6 +124,7 @@ func readFile(path string) (file, error) {
 	} else if err != nil {
 		return f, err
 	}
+	data = asTyped(data)
 	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&f)
 	if f.Version > fileVersion {
 		return f, fmt.Errorf("%s has version %d, and this buyer reads up to %d; upgrade buyer", path, f.Version, fileVersion)
@@ -151,6 +152,9 @@ func explain(err error) string {
 		return ": " + cause
 	}
 	line, _ := bad.Position()
+	if strings.HasPrefix(cause, "cannot decode") { // the rest names Go types
+		cause = "the value is of the wrong kind"
+	}
 	return fmt.Sprintf(", line %d: %s; write amounts as whole raw units with no comma, such as 2500000, text in straight quotes, and Windows paths in 'single quotes'", line, cause)
 }
 

@@ -97,6 +97,7 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	}
 	write(t, FileName, "\ufeff"+strings.NewReplacer(
 		"\n", " \r\n", `"sandbox"`, `" Sandbox"`, `"dev3pack-cafe"`, `"Dev3Pack-Cafe "`, "budget_raw", "Budget_Raw", "[[allow]]", "[[Allow]]",
+		"= 5000000", "=\u00a0'5000000'",
 	).Replace(Example))
 	if got := load(t, Flags{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)

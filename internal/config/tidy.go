@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -8,6 +9,13 @@ import (
 
 	"github.com/pinbuy/pinbuy/pin"
 )
+
+// asTyped forgives two things that TOML forbids and that have one meaning: a
+// no-break space around "=", pasted from a page, and an amount in quotes.
+func asTyped(document []byte) []byte {
+	document = regexp.MustCompile(`(?m)^[ \t\x{a0}]*(\w+)[ \t\x{a0}]*=[ \t\x{a0}]*`).ReplaceAll(document, []byte("$1 = "))
+	return regexp.MustCompile(`(?im)^(\w+_(?:raw|lamports|above)|version) = ["'] *(\d+) *["']`).ReplaceAll(document, []byte("$1 = $2"))
+}
 
 // tidy removes the letter case and the spaces that do not count. The TOML
 // decoder fills string types without calling their UnmarshalText.
