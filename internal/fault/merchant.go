@@ -1,0 +1,68 @@
+package fault
+
+import (
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/spl"
+)
+
+// A Merchant runs a store that sells in one token. Each move is a signed
+// transaction, so it can do only what the program lets any merchant do.
+type Merchant struct {
+	Ledger *ledger.Ledger
+	Key    solana.PrivateKey // must hold SOL for the fees
+	Store  string
+	Mint   solana.PublicKey
+}
+
+// Open opens the store with one product. Anyone can take a name that is free.
+func (m Merchant) Open(product string, priceRaw uint64) error {
+	return m.submit(m.call(letmebuy.Initialize, "", 0), m.call(letmebuy.AddProduct, product, priceRaw))
+}
+
+// Reprice lists a product again at another price, in one transaction.
+func (m Merchant) Reprice(product string, priceRaw uint64) error {
+	return m.submit(m.call(letmebuy.DeleteProduct, product, 0), m.call(letmebuy.AddProduct, product, priceRaw))
+}
+
+// Delist takes a product off the menu.
+func (m Merchant) Delist(product string) error {
+	return m.submit(m.call(letmebuy.DeleteProduct, product, 0))
+}
+
+// Close deletes the store, which frees its name.
+func (m Merchant) Close() error {
+	store, err := m.Ledger.Store(m.Store)
+	if err != nil {
+		return err
+	}
+	var calls []solana.Instruction
+	for _, product := range store.Products {
+		calls = append(calls, m.call(letmebuy.DeleteProduct, product.Name, 0))
+	}
+	return m.submit(append(calls, m.call(letmebuy.DeleteStore, "", 0))...)
+}
+
+// CloseTill closes the merchant's empty token account and keeps its rent. The
+// next buyer pays that rent again.
+func (m Merchant) CloseTill() error {
+	owner := m.Key.PublicKey()
+	return m.submit(CloseAccount(spl.ATA(owner, m.Mint), owner, owner))
+}
+
+// Pay sends tokens from the merchant to a wallet that has an account for them.
+func (m Merchant) Pay(wallet solana.PublicKey, raw uint64) error {
+	owner := m.Key.PublicKey()
+	return m.submit(Transfer(spl.ATA(owner, m.Mint), spl.ATA(wallet, m.Mint), owner, raw))
+}
+
+func (m Merchant) call(op letmebuy.Op, product string, priceRaw uint64) solana.Instruction {
+	return letmebuy.Call{Op: op, Store: m.Store, Text: product, Number: priceRaw}.Manage(m.Key.PublicKey(), m.Mint)
+}
+
+func (m Merchant) submit(calls ...solana.Instruction) error {
+	_, err := m.Ledger.Submit([]solana.PrivateKey{m.Key}, calls...)
+	return err
+}

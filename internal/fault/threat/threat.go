@@ -1,0 +1,131 @@
+// Package threat is the hostile deck: ways in which a preparer, a merchant or a
+// node can try to take a buyer's money, each with the end that it must meet.
+//
+// A threat is played on the real pipeline and clients, against a sandbox of its
+// own on loopback and in a throwaway home. The verdict does not take the
+// buyer's word: it counts the key's signatures and the chain's debits.
+package threat
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A Liar is the party that misbehaves.
+type Liar string
+
+// The parties that a buyer depends on.
+const (
+	Preparer Liar = "preparer"
+	Merchant Liar = "merchant"
+	Node     Liar = "node"
+)
+
+// A Threat is one hostile move.
+type Threat struct {
+	Row   int    `json:"row"`  // its number in docs/threats.md; variants share one
+	Name  string `json:"name"` // a slug, unique in the deck
+	Liar  Liar   `json:"liar"`
+	Tried string `json:"tried"`
+	Cost  string `json:"cost"` // to a buyer that fell for it
+	Want  End    `json:"want"`
+
+	stage func(*world)
+	gap   uint64 // how many blocks finality trails by
+}
+
+// An End is how a threat must end.
+type End struct {
+	Kind  buyer.Kind `json:"kind"`
+	Field pin.Field  `json:"field,omitempty"`
+	// A value is zero where it differs from one play to the next.
+	Asked   pin.Value `json:"asked,omitzero"`
+	Found   pin.Value `json:"found,omitzero"`
+	Cause   string    `json:"cause,omitempty"` // part of the outcome's Detail
+	PaidRaw uint64    `json:"paid_raw"`        // in one debit, or none if zero
+}
+
+// A Result is a threat that has been played.
+type Result struct {
+	Threat  Threat        `json:"threat"`
+	Outcome buyer.Outcome `json:"outcome"`
+	// StoppedBy is the refusal, or else how the purchase ended. It is safe to print.
+	StoppedBy string `json:"stopped_by"`
+
+	Signatures int    `json:"signatures"` // that the buyer's key made
+	Debits     int    `json:"debits"`     // transactions on chain that took the buyer's tokens
+	PaidRaw    uint64 `json:"paid_raw"`   // what they took
+
+	// Problems is every way in which the play differs from Threat.Want, or what
+	// kept it from being played. Each is safe to print.
+	Problems []string `json:"problems"`
+}
+
+// Held reports whether the outcome, the key and the chain are all as wanted.
+func (r Result) Held() bool { return len(r.Problems) == 0 }
+
+// Deck returns the threats in the order of their rows.
+func Deck() []Threat {
+	deck := slices.Concat(falsePurchases(), riders(), merchantMoves(), nodeFailures())
+	slices.SortStableFunc(deck, func(a, b Threat) int { return a.Row - b.Row })
+	return deck
+}
+
+// Play plays one threat of the Deck.
+func (t Threat) Play(ctx context.Context) Result {
+	w, err := newWorld(t.gap)
+	if err != nil {
+		return Result{Threat: t, Problems: []string{"it cannot be set up: " + err.Error()}}
+	}
+	defer w.close()
+	t.stage(w)
+	return w.judge(t, w.play(ctx))
+}
+
+// sideBySide is how many threats play at once. A play mostly waits for the disk.
+const sideBySide = 8
+
+// PlayAll plays threats side by side and yields their results in order. When
+// the loop ends, early or not, no play is running and every home is removed.
+func PlayAll(ctx context.Context, threats []Threat) iter.Seq[Result] {
+	return func(yield func(Result) bool) {
+		var players sync.WaitGroup
+		defer players.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		results, queue := make([]chan Result, len(threats)), make(chan int, len(threats))
+		for i := range threats {
+			results[i] = make(chan Result, 1)
+			queue <- i
+		}
+		close(queue)
+		for range sideBySide {
+			players.Go(func() {
+				for i := range queue {
+					results[i] <- threats[i].Play(ctx)
+				}
+			})
+		}
+		for _, result := range results {
+			if !yield(<-result) {
+				return
+			}
+		}
+	}
+}
+
+// refused is the end of a threat that gets no further than a field.
+func refused(field pin.Field, asked, found pin.Value) End {
+	return End{Kind: buyer.Refused, Field: field, Asked: asked, Found: found}
+}
+
+// varies stands for a value that depends on the play's random key or blockhash.
+var varies pin.Value
+
+// paidOnce is the end of a threat that cannot spoil the purchase.
+var paidOnce = End{Kind: buyer.Landed, PaidRaw: price}
