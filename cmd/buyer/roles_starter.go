@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func rolesInitCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [FILE]",
+		Short: "Write a bundle with requester, buyer, reviewer and approver roles",
+		Long: `Write a bundle for purchases to FILE, by default roles.json in the home folder.
+An existing file is never replaced. Scopes have the form orders/NETWORK/STORE;
+none reaches mainnet until you add it.`,
+		Example: "  buyer roles init\n  buyer roles init team/roles.json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return a.writeStarterBundle(args[0])
+			}
+			s, err := a.settings()
+			if err != nil {
+				return err
+			}
+			return a.writeStarterBundle(filepath.Join(s.Home, "roles.json"))
+		},
+	}
+}
+
+func (a *app) writeStarterBundle(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists and was left alone; edit it, or name another file", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = f.WriteString(roles.Starter)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	a.out.Linef("Wrote %s, with the roles requester, buyer, reviewer and approver.", path)
+	a.out.Linef("Edit allowed_write_scopes for your stores, and check it with `buyer roles validate --bundle FILE`.")
+	a.out.Linef("It takes effect once [roles] in config.toml names it.")
+	return ui.Document(a.out, struct {
+		Path string `json:"path"`
+	}{path})
+}
+
+func rolesDemoCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "demo",
+		Short:   "Check one purchase three times, changing only its scope",
+		Example: "  buyer roles demo",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.rolesDemo() },
+	}
+}
+
+func (a *app) rolesDemo() error {
+	bundle, err := roles.Parse([]byte(roles.Starter))
+	if err != nil {
+		return err
+	}
+	type step struct {
+		Scope  roles.Scope    `json:"scope"`
+		Valid  bool           `json:"valid"`
+		Errors roles.Problems `json:"errors"`
+	}
+	var steps []step
+	a.out.Linef("In the bundle that `buyer roles init` writes, the buyer's scopes are %v.", bundle.Scopes("buyer"))
+	for _, network := range []pin.Network{pin.Sandbox, pin.Mainnet, pin.Devnet} {
+		task := roles.PurchaseTask("one-espresso", string(network), class.StoreName)
+		problems := roles.Problems{}
+		switch err := bundle.CheckTask(task); {
+		case err == nil:
+			a.out.Stepf(ui.Good, "PASS", "%s", task.Scope())
+		case errors.As(err, &problems):
+			a.out.Stepf(ui.Bad, "FAIL", "%s  %v", task.Scope(), problems)
+		default:
+			return err
+		}
+		steps = append(steps, step{task.Scope(), len(problems) == 0, problems})
+	}
+	a.out.Linef("Only the scope changed. Nothing was signed or written.")
+	return ui.Document(a.out, struct {
+		Steps []step `json:"steps"`
+	}{steps})
+}
