@@ -36,24 +36,9 @@ func Load(path string) (Key, error) {
 // LoadSandbox is Load without the git work tree rule, for a key that can hold
 // nothing of value.
 func LoadSandbox(path string) (Key, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return Key{}, missing{refuse("a key file", "nothing at "+path,
-			"Run `buyer setup --devnet` or `buyer wallet new`, or name a key file with --keypair.")}
-	case err != nil:
-		return Key{}, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
-	case !info.Mode().IsRegular():
-		// Reading a pipe could wait for ever.
-		return Key{}, refuse("a regular file", "something else at "+path, "Name the key file itself.")
-	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
-		// Windows has no such bits: there the profile folder's ACL guards the file.
-		return Key{}, refuse("a key file that only you can read", fmt.Sprintf("mode %04o on %s", info.Mode().Perm(), path),
-			fmt.Sprintf("Run: chmod 600 %q", path))
-	}
-	saved, err := disk.ReadText(path, MaxFile)
+	saved, err := readPrivate(path)
 	if err != nil {
-		return Key{}, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
+		return Key{}, err
 	}
 	secret, err := parseList(saved)
 	if err != nil {
@@ -61,6 +46,38 @@ func LoadSandbox(path string) (Key, error) {
 			"Restore the file from a backup. For a base58 secret, run `buyer wallet import`.")
 	}
 	return FromPrivate(secret), nil
+}
+
+// ReadSecret returns the text of another kind of key file, under Load's rules.
+func ReadSecret(path string) ([]byte, error) {
+	saved, err := readPrivate(path)
+	if err != nil {
+		return nil, err
+	}
+	return saved, outsideGit(path)
+}
+
+func readPrivate(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, missing{refuse("a key file", "nothing at "+path,
+			"Run `buyer setup --devnet` or `buyer wallet new`, or name a key file with --keypair.")}
+	case err != nil:
+		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
+	case !info.Mode().IsRegular():
+		// Reading a pipe could wait for ever.
+		return nil, refuse("a regular file", "something else at "+path, "Name the key file itself.")
+	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
+		// Windows has no such bits: there the profile folder's ACL guards the file.
+		return nil, refuse("a key file that only you can read", fmt.Sprintf("mode %04o on %s", info.Mode().Perm(), path),
+			fmt.Sprintf("Run: chmod 600 %q", path))
+	}
+	saved, err := disk.ReadText(path, MaxFile)
+	if err != nil {
+		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
+	}
+	return saved, nil
 }
 
 // Create writes a new random key to path, which must not exist.
