@@ -3,7 +3,6 @@ package buyer
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/pinbuy/pinbuy/internal/journal"
 )
@@ -41,7 +40,8 @@ func (r *run) awaitWallet(ctx context.Context) error {
 			return err
 		}
 		if !r.pause(ctx) {
-			return outage(fmt.Errorf("purchase %s from this wallet is still open, and the price lock takes one at a time; run `buyer resume`", rivals[0]))
+			// Its id may be another agent's, which is private.
+			return outage(errors.New("another purchase from this wallet is still open, and the price lock takes one at a time; run `buyer resume`"))
 		}
 	}
 }
