@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/server"
+)
+
+func init() { commands = append(commands, mcpCommand) }
+
+// agentOptions are the flags that mcp and serve share.
+type agentOptions struct {
+	config   buyer.Config
+	allowBuy bool
+}
+
+func mcpCommand(a *app) *cobra.Command {
+	var o agentOptions
+	cmd := &cobra.Command{
+		Use:     "mcp",
+		GroupID: groupAgents,
+		Short:   "Serve the MCP tools on standard input and output",
+		Long: `Mcp serves check_purchase, get_menu and get_purchase to the MCP client that
+starts it, and buy if you pass --allow-buy. The client never sees the key. It
+can lower the caps set here, and cannot change the network, node or mint.
+
+It logs one line a request to standard error.`,
+		Example: `  buyer mcp
+  buyer mcp --allow-buy --budget 2 --devnet`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveStdio(cmd.Context(), o) },
+	}
+	a.addAgentFlags(cmd, &o)
+	return cmd
+}
+
+func (a *app) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
+	a.addPurchaseFlags(cmd, &o.config)
+	cmd.Flags().BoolVar(&o.allowBuy, "allow-buy", false, "let callers spend from the wallet, within the caps")
+}
+
+func (a *app) serverOptions(o agentOptions) (server.Options, error) {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
+	b, err := a.open(o.config)
+	log := zerolog.New(zerolog.SyncWriter(a.out.Err)).With().Timestamp().Logger()
+	return server.Options{Buyer: b, AllowBuy: o.allowBuy, Log: log, Version: version()}, err
+}
+
+func (a *app) serveStdio(ctx context.Context, o agentOptions) error {
+	a.out.JSON = false // standard output is the protocol's alone
+	options, err := a.serverOptions(o)
+	if err != nil {
+		return err
+	}
+	if term.IsTerminal(int(a.in.Fd())) {
+		a.out.Notef("Waiting for MCP messages on standard input. Have your MCP client start this command; Ctrl-C ends it.")
+	}
+	if err := server.Stdio(ctx, options, a.in, os.Stdout); err != nil {
+		return fmt.Errorf("the MCP session broke off: %w; a client must send one JSON-RPC message a line, and read the answers", err)
+	}
+	return nil
+}

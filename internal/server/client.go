@@ -1,0 +1,85 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+)
+
+// ErrNoAnswer is wrapped when a request may have reached the server and no
+// outcome came back. Only the same id is safe to send again.
+var ErrNoAnswer = errors.New("no outcome came back")
+
+// A Client sends signed requests to a server. Its errors are a *Problem, or
+// wrap ErrNoAnswer or, if nothing was sent, buyer.ErrUnavailable.
+type Client struct {
+	origin string
+	http   *http.Client
+}
+
+// NewClient returns a client of the server at origin.
+func NewClient(origin string, signer *httpsig.Signer) (*Client, error) {
+	u, err := url.Parse(strings.TrimSpace(origin))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "" {
+		return nil, errors.New("--url must be the server's origin, with no path, such as https://buyer.example or http://127.0.0.1:8128")
+	}
+	return &Client{u.Scheme + "://" + u.Host, signer.Client(nil)}, nil
+}
+
+// Buy asks for a purchase.
+func (c *Client) Buy(ctx context.Context, o Order) (buyer.Outcome, error) {
+	body, err := json.Marshal(o)
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	return Send[buyer.Outcome](ctx, c, http.MethodPost, "/v1/purchases", body)
+}
+
+// Purchase asks how a purchase stands.
+func (c *Client) Purchase(ctx context.Context, id string) (buyer.Outcome, error) {
+	return Send[buyer.Outcome](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
+}
+
+// Send makes one signed request and decodes its answer.
+func Send[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, _ error) {
+	const maxAnswer = 4 << 20
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	request, err := http.NewRequestWithContext(ctx, method, c.origin+path, bytes.NewReader(body))
+	if err != nil {
+		return answer, err
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.http.Do(request)
+	switch {
+	case err != nil && !connected.Load():
+		return answer, fmt.Errorf("%w: %w; nothing was sent, so check --url and that `buyer serve` runs", buyer.ErrUnavailable, err)
+	case err != nil:
+		return answer, fmt.Errorf("%w: %w", ErrNoAnswer, err)
+	}
+	defer response.Body.Close()
+	var p Problem
+	switch decoder := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)); {
+	case response.StatusCode == http.StatusOK:
+		if decoder.Decode(&answer) == nil {
+			return answer, nil
+		}
+	// A proxy that repeats a request gets nonce_reused, after the first copy has run.
+	case decoder.Decode(&p) == nil && p.Reason != "" && p.Reason != string(httpsig.NonceReused):
+		return answer, &p
+	}
+	return answer, fmt.Errorf("%w: %s answered HTTP %d without one; check that --url names a `buyer serve`", ErrNoAnswer, c.origin, response.StatusCode)
+}

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// A Problem says why a request got no result. It is an RFC 9457 document over
+// HTTP, and a tool error over MCP.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Reason string `json:"reason"` // stable; scripts branch on it
+	Detail string `json:"detail"` // the cause and the remedy
+}
+
+func (p *Problem) Error() string { return text.Line(p.Reason + ": " + p.Detail) }
+
+func problem(status int, reason, format string, args ...any) *Problem {
+	return &Problem{http.StatusText(status), status, reason, text.Line(fmt.Sprintf(format, args...))}
+}
+
+func invalid(format string, args ...any) *Problem {
+	return problem(http.StatusBadRequest, "invalid_request", format, args...)
+}
+
+func notAnAgent() *Problem {
+	return problem(http.StatusForbidden, "agent_required", "only an [[agent]] of config.toml may buy or read purchases; sign with its key")
+}
+
+// problemOf returns what a caller may learn of err. An error that was not
+// written for callers may name the operator's files, so only the log gets it.
+func problemOf(ctx context.Context, err error) *Problem {
+	c := callOf(ctx)
+	p, public := errors.AsType[*Problem](err)
+	switch {
+	case public:
+	case errors.Is(err, buyer.ErrUnavailable):
+		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", c.withhold(err.Error()))
+	default:
+		c.note("error", err.Error())
+		p = problem(http.StatusInternalServerError, "server_fault", "this call sent nothing; the cause is in the server's log, so ask its operator")
+	}
+	c.note("reason", p.Reason)
+	return p
+}
