@@ -47,7 +47,7 @@ type Config struct {
 	RelayVia    Relay
 
 	Out      string // the folder for evidence files
-	Recorded bool   // mark results as replayed from a recording
+	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
 
 	Timeout time.Duration // of one Buy or Resume; 90 s by default
 	Poll    time.Duration // the shortest pause between two looks at the chain
@@ -102,7 +102,7 @@ type Buyer struct {
 func Open(c Config) (*Buyer, error) {
 	settings, err := config.Load(config.Flags{
 		Home: c.Home, Network: c.Network, RPC: c.RPC, WitnessRPC: c.WitnessRPC, Gecko: c.Gecko, Keypair: c.Keypair,
-		Store: c.Store, Mint: c.Mint, Preparer: string(c.PrepareWith), Relay: string(c.RelayVia),
+		Store: c.Store, Mint: c.Mint, Preparer: string(c.PrepareWith), Relay: string(c.RelayVia), Isolated: c.Recorded,
 	})
 	switch {
 	case err != nil:

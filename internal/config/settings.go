@@ -27,6 +27,7 @@ type Flags struct {
 	Store                  string
 	Mint                   solana.PublicKey
 	Preparer, Relay        string
+	Isolated               bool // ignore the class's variables, its set-up and store.json
 }
 
 // Settings are the resolved settings for one network.
@@ -102,6 +103,9 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 	saved := f.Devnet.over(f.section)
 	if network == pin.Mainnet {
 		saved = f.Mainnet.over(f.forMainnet())
+	}
+	if flags.Isolated {
+		return s.over(saved.from(home)).over(defaults(network, home)), nil
 	}
 	variables, badVariable := classVariables(network)
 	setup, badSetup := classSetup(network, classDir())

@@ -4,7 +4,6 @@
 package gecko
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -52,7 +51,8 @@ type Options struct {
 	Timeout time.Duration
 	// Backoff is the first pause before a retry, and doubles; 250 ms by default.
 	Backoff time.Duration
-	// Tap sees every answer and decline, unwrapped, on the caller's goroutine.
+	// Tap sees every answer and decline, unwrapped and without the URL's
+	// secrets, on the caller's goroutine.
 	Tap func(tool Tool, answer json.RawMessage)
 }
 
@@ -140,7 +140,7 @@ func call[Arguments any](ctx context.Context, c *Client, tool Tool, arguments Ar
 	err = c.failed(tool, err)
 	c.options.Log.Debug().Str("host", c.host).Str("tool", string(tool)).Dur("took", time.Since(started)).Err(err).Msg("gecko call")
 	if err == nil && c.options.Tap != nil {
-		c.options.Tap(tool, bytes.Clone(answer))
+		c.options.Tap(tool, json.RawMessage(c.secrets.Replace(string(answer))))
 	}
 	return answer, err
 }
