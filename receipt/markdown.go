@@ -29,7 +29,7 @@ func (r Receipt) Markdown() []byte {
 	}
 
 	line("- signature: `%s`", r.Signature)
-	if link := r.Source.explorer(r.Signature); link != "" {
+	if link := r.Source.Explorer(r.Signature); link != "" {
 		line("- explorer: %s", link)
 	}
 	line("- slot: %d", r.Slot)

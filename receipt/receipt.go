@@ -30,7 +30,8 @@ const (
 	Mainnet  Source = "mainnet"
 )
 
-func (s Source) explorer(signature solana.Signature) string {
+// Explorer returns the link to a transaction, or "" if it is on no public cluster.
+func (s Source) Explorer(signature solana.Signature) string {
 	link := "https://explorer.solana.com/tx/" + signature.String()
 	switch s {
 	case Mainnet:
@@ -114,7 +115,7 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 
 	r := Receipt{
 		Ask: strings.ToValidUTF8(p.Pin.Ask, "\uFFFD"), Network: p.Pin.Network, Store: p.Pin.Store, Product: p.Pin.Product,
-		Signature: signed.Signatures[0], Explorer: p.Source.explorer(signed.Signatures[0]), Slot: tx.Slot,
+		Signature: signed.Signatures[0], Explorer: p.Source.Explorer(signed.Signatures[0]), Slot: tx.Slot,
 		PriceRaw: p.Pin.PriceRaw, Mint: p.Pin.Mint, Buyer: p.Pin.Buyer,
 		BuyerDeltaRaw: source.delta(), StoreDeltaRaw: tx.Tokens[p.Pin.Destination].delta(),
 		TotalPurchasesBefore: before.TotalPurchases, TotalPurchasesAfter: after.TotalPurchases,
