@@ -15,6 +15,10 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+// maxReason, in runes, is far beyond any honest reason. A reason is
+// stored, so an endless one would fill the journal and the evidence folder.
+const maxReason = 4000
+
 // Prepare asks for the unsigned bytes of one unit of the pinned product. They
 // are unchecked. The error is a *pin.Refusal as for ReadPrepared; any other
 // error means that the call failed and may be repeated.
@@ -34,7 +38,7 @@ func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
 	}
 	unsigned, err := ReadPrepared(answer, p.Network)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		refusal.Note = c.secrets.Replace(refusal.Note)
+		refusal.Note = text.Cut(c.secrets.Replace(refusal.Note), maxReason)
 		return nil, refusal
 	}
 	return unsigned, c.failed(PreparePurchase, err)
@@ -64,7 +68,7 @@ func ReadPrepared(answer json.RawMessage, network pin.Network) ([]byte, error) {
 	unnamed := a.Network == "" || a.Refused && a.Network == "unknown"
 	if !unnamed && a.Network != label(network) {
 		return nil, &pin.Refusal{
-			Field: pin.FieldCluster, Asked: pin.Text(label(network)), Found: pin.Name(a.Network), Where: pin.InPrepared,
+			Field: pin.FieldCluster, Asked: pin.Text(label(network)), Found: pin.Name(text.Cut(a.Network, 100)), Where: pin.InPrepared,
 			Note: "Gecko answered for another network; check the network flag and --gecko",
 		}
 	}
