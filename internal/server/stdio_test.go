@@ -1,0 +1,51 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"testing"
+
+	"github.com/pinbuy/pinbuy/buyer"
+)
+
+func TestStdioFinishesAPurchase(t *testing.T) {
+	for _, end := range []string{"input ends", "signal", "client dies"} {
+		t.Run(end, func(t *testing.T) {
+			node, holds := holding("simulateTransaction")
+			w := newWorld(t, holds)
+			w.open()
+			in, calls := io.Pipe()
+			answers, out := io.Pipe()
+			ctx, signal := context.WithCancel(t.Context())
+			defer signal()
+			done := make(chan error)
+			go func() { done <- Stdio(ctx, w.options.Options, in, out) }()
+
+			lines := bufio.NewReader(answers)
+			must(io.WriteString(calls, `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}`+"\r\n"))
+			must(lines.ReadString('\n'))
+			must(io.WriteString(calls, `{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "buy", "arguments": {"id": "a", "ask": "one espresso"}}}`+"\n"))
+			<-node.arrived
+			switch end {
+			case "signal":
+				signal()
+			case "client dies":
+				answers.Close()
+				fallthrough
+			default:
+				calls.Close()
+			}
+			close(node.released)
+			if end == "client dies" {
+				<-done
+			} else {
+				document(must(lines.ReadString('\n'))).has(t, "result.structuredContent.kind=landed")
+				must(0, <-done)
+			}
+			if o := must(w.options.Buyer.Lookup("a")); o.Kind != buyer.Landed {
+				t.Errorf("%s: %s", o.Kind, o.Detail)
+			}
+		})
+	}
+}
