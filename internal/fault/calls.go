@@ -49,7 +49,7 @@ func Assign(wallet, program solana.PublicKey) solana.Instruction {
 		slices.Concat([]byte{1, 0, 0, 0}, program[:]))
 }
 
-// AdvanceNonce, placed first, makes a transaction that never expires.
+// AdvanceNonce makes a transaction that starts with it last for ever.
 func AdvanceNonce(nonce, authority solana.PublicKey) solana.Instruction {
 	return solana.NewInstruction(solana.SystemProgramID, solana.AccountMetaSlice{
 		solana.Meta(nonce).WRITE(), solana.Meta(solana.SysVarRecentBlockHashesPubkey), solana.Meta(authority).SIGNER(),
