@@ -182,8 +182,10 @@ func (all *reports) finish(result *Result) {
 				result.add(row.unknown(source))
 			case row.text("outcome.receipt.explorer") != "" || live(receipt.Source(row.text("outcome.receipt.source"))):
 				result.add(row.finding(Mislabelled, fmt.Sprintf("a %s result has a live receipt or an explorer link", source)))
+			case source == receipt.Recorded:
+				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
 			default:
-				result.skip(Gap{File: row.file, Reason: fmt.Sprintf("it is a %s run that this journal did not keep", source), Command: "buyer audit --home DIR FILE"})
+				result.skip(Gap{File: row.file, Reason: "it ran on the sandbox of another home, or on one that was thrown away", Command: "buyer audit --home DIR FILE"})
 			}
 		}
 	}
