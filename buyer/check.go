@@ -26,6 +26,11 @@ func (r *run) prepare(ctx context.Context) (unsigned []byte, err error) {
 		unsigned, err = r.proposer.Prepare(ctx, *r.record.Pin)
 	}
 	if declined, ok := errors.AsType[*pin.Refusal](err); ok && strings.HasPrefix(string(declined.Field), geckoPrefix) {
+		// A twin landed just before Gecko's own simulation. Its word costs no
+		// more than asking again.
+		if strings.Contains(declined.Note, "AlreadyProcessed") || strings.Contains(declined.Note, "already been processed") {
+			return nil, journal.ErrDuplicate
+		}
 		return nil, r.explain(ctx, declined)
 	} else if err != nil {
 		return nil, outage(err)
