@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
 )
 
 func init() { commands = append(commands, buyCommand) }
@@ -15,6 +17,7 @@ func init() { commands = append(commands, buyCommand) }
 type buyOptions struct {
 	config  buyer.Config
 	request buyer.Request
+	extras  cards.BuyOptions
 }
 
 func buyCommand(a *app) *cobra.Command {
@@ -34,6 +37,7 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		Example: `  buyer buy "one espresso"
   buyer buy "tip up to 3 USDC" --budget 3 --id tip-42
   buyer buy "two espressos" --preparer local
+  buyer buy "one espresso" --card tampered --record tampered.json
   buyer buy "un café" --devnet --store my-cafe --dry-run`,
 		Args:              oneArg(`the request in quotes, such as "one espresso"`),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -56,19 +60,34 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		return nil
 	})
 	f.BoolVar(&o.request.DryRun, "dry-run", false, "stop after the check; sign nothing")
+	f.Func("card", "inject a failure: `tampered|stale`; never on mainnet", func(s string) error {
+		if o.extras.Fault = cards.Fault(strings.TrimSpace(s)); o.extras.Fault == "" {
+			return errEmpty
+		}
+		return nil
+	})
+	f.StringVar(&o.extras.Record, "record", "", "keep the run in this `file`, for \"buyer replay\"")
+	complete(cmd, "card", string(cards.Tampered), string(cards.Stale))
 	return cmd
 }
 
 func (a *app) buy(ctx context.Context, o buyOptions) error {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
-	b, err := a.open(o.config)
-	if err != nil {
-		return err
-	}
 	o.request.Progress = buyer.Progress{OnStep: a.printStep, OnNote: a.printNote}
-	outcome, err := b.Buy(ctx, o.request)
+	outcome, err := a.purchase(ctx, o)
 	if err != nil {
 		return err
 	}
 	return a.conclude(outcome, o.config.Out)
+}
+
+func (a *app) purchase(ctx context.Context, o buyOptions) (buyer.Outcome, error) {
+	if o.extras != (cards.BuyOptions{}) {
+		return cards.Buy(ctx, a.configured(o.config), o.request, o.extras)
+	}
+	b, err := a.open(o.config)
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	return b.Buy(ctx, o.request)
 }

@@ -1,0 +1,68 @@
+package cards
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pinbuy/pinbuy/internal/fault/threat"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// A Threat is a hostile card: a move by a preparer, a merchant or a node. It is
+// code and not a file, because it needs a chain of its own to misbehave on.
+type Threat struct {
+	Name     string   `json:"name"`
+	Liar     string   `json:"liar"` // preparer, merchant or node
+	Tried    string   `json:"tried"`
+	Cost     string   `json:"cost"` // to a buyer that fell for it
+	Expected Expected `json:"expected"`
+}
+
+// Hostile returns the hostile deck.
+func Hostile() []Threat {
+	var all []Threat
+	for _, t := range threat.Deck() {
+		all = append(all, Threat{t.Name, string(t.Liar), t.Tried, t.Cost, expectedOf(t.Want)})
+	}
+	return all
+}
+
+func expectedOf(end threat.End) Expected {
+	e := Expected{Outcome: end.Kind, Asked: end.Asked, Found: end.Found, Shape: end.Cause}
+	if end.Field != "" {
+		e.Field = Fields{end.Field}
+	}
+	return e
+}
+
+// PlayHostile plays threats of the Hostile deck side by side. Each has a sandbox
+// and a journal of its own, so the Config is not used.
+func (r Runner) PlayHostile(ctx context.Context, threats ...Threat) ([]Result, error) {
+	var hand []threat.Threat
+	deck := threat.Deck()
+	for _, named := range threats {
+		i := slices.IndexFunc(deck, func(t threat.Threat) bool { return t.Name == named.Name })
+		if i < 0 {
+			return nil, fmt.Errorf("the hostile deck has no card named %s", text.Quote(named.Name))
+		}
+		hand = append(hand, deck[i])
+	}
+	var results []Result
+	for played := range threat.PlayAll(ctx, hand) {
+		t, outcome := played.Threat, played.Outcome
+		result := newResult(Card{Name: t.Name, Ask: outcome.Ask, Why: t.Tried, Expected: expectedOf(t.Want)}, receipt.Sandbox)
+		outcome.IntentPath, outcome.RecordPath = nil, nil // they went with its home
+		result.Outcome, result.Cost, result.Got = &outcome, t.Cost, played.StoppedBy
+		for _, step := range outcome.Steps {
+			result.Took += step.Took
+		}
+		if result.Findings, result.Match = append(result.Findings, played.Problems...), played.Held(); result.Match {
+			result.Proof = fmt.Sprintf("signatures %d, debits on chain %d, paid %d", played.Signatures, played.Debits, played.PaidRaw)
+		}
+		results = append(results, result)
+		r.report(result)
+	}
+	return results, ctx.Err()
+}

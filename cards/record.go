@@ -1,0 +1,159 @@
+package cards
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/recording"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// BuyOptions add a fault or a recording to a purchase.
+type BuyOptions struct {
+	Fault  Fault  // never on mainnet
+	Record string // a file for Replay; it replaces only another recording
+}
+
+// Buy is buyer.Buyer.Buy with options. A recording is written only once it has
+// replayed to the same end. If none can be, the outcome stands, with a warning.
+func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (buyer.Outcome, error) {
+	o.Fault = fold(o.Fault)
+	links, err := linksOf(c)
+	if err = cmp.Or(err, o.Fault.check(), replaceable(o.Record)); err != nil {
+		return buyer.Outcome{}, err
+	}
+	defer links.Close()
+	if o.Fault != "" {
+		if links.Settings.Network == pin.Mainnet {
+			return buyer.Outcome{}, errMainnet
+		}
+		c.RelayVia = buyer.RelayNode // where the watch stands
+	}
+	if err := share(&c, links); err != nil {
+		return buyer.Outcome{}, err
+	}
+	calls := map[gecko.Tool]json.RawMessage{}
+	if c.Preparer == nil && !links.Settings.Local {
+		url, noURL := links.GeckoURL()
+		client, err := gecko.New(url, gecko.Options{Network: c.Network, Log: c.Log, Tap: func(tool gecko.Tool, answer json.RawMessage) { calls[tool] = answer }})
+		if err = cmp.Or(noURL, err); err != nil {
+			return buyer.Outcome{}, err
+		}
+		defer client.Close()
+		c.Preparer = client
+	}
+	outcome, w, err := buy(ctx, c, req, o.Fault)
+	if err != nil || o.Record == "" {
+		return outcome, err
+	}
+	r, err := w.recording(links.Settings, req, outcome)
+	if r.Calls = calls; err == nil {
+		err = save(context.WithoutCancel(ctx), o.Record, r)
+	}
+	if err != nil {
+		warning := fmt.Sprintf("%s is not written: %v", text.Quote(o.Record), err)
+		outcome.Warnings = append(outcome.Warnings, warning)
+		w.say("warning: " + warning)
+	} else {
+		w.say("recorded in " + text.Quote(o.Record) + "; `buyer replay` runs it again")
+	}
+	return outcome, nil
+}
+
+// replaceable keeps a slip of the hand from overwriting a key or a receipt.
+func replaceable(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return nil
+	}
+	if _, notOne := recording.Load(path); err == nil && notOne != nil {
+		return fmt.Errorf("%s exists and is not a recording; name another file for --record", text.Quote(path))
+	}
+	return err
+}
+
+func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome) (recording.Recording, error) {
+	if o.Stored || o.Kind != buyer.Landed && o.Kind != buyer.Checked && o.Refusal == nil {
+		return recording.Recording{}, errors.New("only a refusal, a dry run or a purchase that this run landed can be replayed")
+	}
+	r := recording.Recording{
+		Version: recording.Version, Ask: o.Ask, Card: string(w.fault),
+		Recorded: fmt.Sprintf("%s, %s", o.Source, o.At.UTC().Format(time.DateOnly)),
+		Context: recording.Context{
+			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint, BudgetRaw: &s.BudgetRaw,
+			Table: req.Table, Local: o.Locked,
+		},
+		Ledger: recording.Ledger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.blockhash, Reads: []recording.Read{}},
+	}
+	want := Expected{Outcome: o.Kind}
+	if o.Refusal != nil {
+		want.Field, want.Asked, want.Found = Fields{o.Refusal.Field}, o.Refusal.Asked, o.Refusal.Found
+	}
+	if o.GeckoCode != nil {
+		want.Code = *o.GeckoCode
+	}
+	if o.Pin != nil {
+		want.Pin, r.Context.BudgetRaw = Order{o.Pin.Product, o.Pin.Quantity}, &o.Pin.BudgetRaw
+	}
+	if w.menu.Store != "" {
+		w.addReads(&r, o)
+	}
+	var err error
+	r.Expected, err = json.Marshal(want)
+	return r, err
+}
+
+func (w *watch) addReads(r *recording.Recording, o buyer.Outcome) {
+	m := w.menu
+	buyerKey, storeKey := recording.Holder(w.Address(), m.PayMint), recording.Holder(m.Authority, m.PayMint)
+	before := recording.Read{
+		Store:    recording.Store{Name: m.Store, Authority: m.Authority, TotalPurchases: m.TotalPurchases, Products: m.Products, Channel: m.Channel},
+		Balances: map[string]uint64{},
+	}
+	if f := w.facts; f != nil {
+		r.Ledger.Lamports, before.Store.TotalPurchases = &f.Lamports, f.Menu.TotalPurchases
+		if f.Source.Exists {
+			before.Balances[buyerKey] = f.Source.AmountRaw
+		}
+		if f.Destination.Exists {
+			before.Balances[storeKey] = f.Destination.AmountRaw
+		}
+	}
+	r.Context.Decimals, r.Ledger.Reads = &m.PayDecimals, []recording.Read{before}
+	// A signature is kept only once it has landed. Before that, anyone who read
+	// the file could spend it.
+	if made := o.Receipt; made != nil {
+		after := recording.Read{Store: before.Store, Balances: map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}}
+		after.Store.TotalPurchases = made.After.TotalPurchases
+		r.Signed, r.Ledger.Reads = w.signed, append(r.Ledger.Reads, after)
+	}
+}
+
+// save writes a recording that has shown that it replays.
+func save(ctx context.Context, path string, r recording.Recording) error {
+	result, err := replay(ctx, r, "")
+	if err != nil {
+		return err
+	}
+	if !result.Match {
+		return fmt.Errorf("its end depends on more than a recording holds, such as your limits or a change under way; a replay gives %s (%s)",
+			result.Got, strings.Join(result.Findings, "; "))
+	}
+	data, err := text.JSON(r)
+	if err != nil {
+		return err
+	}
+	return disk.Write(path, data, 0o644)
+}

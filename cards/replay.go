@@ -1,0 +1,65 @@
+package cards
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/jsonfile"
+	"github.com/pinbuy/pinbuy/internal/recording"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// Replay runs a recording in the class's fixture format through the pipeline,
+// on a sandbox seeded from it. It needs no key, network or settings. Evidence
+// files go to the folder out, unless that is "". A file that cannot be replayed
+// is a Result that does not match.
+func Replay(ctx context.Context, path, out string) Result {
+	var result Result
+	r, err := recording.Load(path)
+	if err == nil {
+		result, err = replay(ctx, r, out)
+	}
+	if err != nil {
+		result = newResult(Card{Ask: r.Ask}, receipt.Recorded)
+		result.Got = "not replayed"
+		result.findf("%s: %v", text.Quote(path), err)
+	}
+	result.Case = stem(path)
+	return result
+}
+
+func replay(ctx context.Context, r recording.Recording, out string) (result Result, err error) {
+	expected, err := jsonfile.Decode[Expected](r.Expected, false)
+	if err != nil {
+		return result, fmt.Errorf("its expected end: %w", err)
+	}
+	c := r.Context
+	card, err := Card{Ask: r.Ask, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, Fault: Fault(r.Card), Expected: expected}.tidied()
+	if err != nil {
+		return result, err
+	}
+	err = r.Stage(func(config buyer.Config) error {
+		config.Out = out
+		before, err := takeSurvey(ctx, config, []Card{card})
+		if err != nil {
+			return err
+		}
+		if result, err = (Runner{Config: config}).playOne(ctx, card, c.Table); err != nil {
+			return err
+		}
+		if made := result.Outcome.Receipt; made != nil {
+			if differs := r.Agrees(*made); differs != nil {
+				result.findf("%v", differs)
+			}
+		}
+		if out == "" {
+			result.Outcome.IntentPath, result.Outcome.RecordPath = nil, nil
+		}
+		after, err := takeSurvey(ctx, config, []Card{card})
+		result.conclude(losses(before, after, []Result{result}))
+		return err
+	})
+	return result, err
+}

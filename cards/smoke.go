@@ -1,0 +1,163 @@
+package cards
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// ClassCases returns the class's six cases, for its own store and token: one
+// lands and five are refused.
+func ClassCases() []Card { return deck("smoke") }
+
+// PlayStore tests the Config's store with cases made from its menu on chain: it
+// buys the cheapest product, and is refused on product, price, mint and
+// quantity. OnNote is told where Gecko's listing differs from the chain.
+func (r Runner) PlayStore(ctx context.Context) ([]Result, error) {
+	mintChosen := !r.Config.Mint.IsZero()
+	links, err := r.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer links.Close()
+	b, err := buyer.Open(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	menu, err := b.Menu(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	if len(menu.Products) == 0 {
+		return nil, &pin.Refusal{
+			Field: pin.FieldProduct, Asked: pin.Text("at least one"), Found: pin.Names(nil), Where: pin.InMenu,
+			Note: "the store sells nothing; publish a product with `buyer store publish`",
+		}
+	}
+	if !mintChosen && !slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == menu.PayMint }) {
+		menu.PayMint, menu.PayDecimals, r.Config.Mint = menu.Products[0].Mint, menu.Products[0].Decimals, menu.Products[0].Mint
+		r.notef("paying in mint %s, as the store prices nothing in the usual one", menu.PayMint)
+	}
+	// On a live cluster the pipeline itself gives this warning.
+	if !strings.HasPrefix(menu.Channel, "@") && r.Config.Network == pin.Sandbox {
+		r.notef("warning: the store has no Telegram channel that starts with @, so nobody is told of an order")
+	}
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	if client, ok := r.Config.Preparer.(*gecko.Client); ok {
+		listing.Go(func() { r.compareListing(ctx, client, menu) })
+	}
+	return r.play(ctx, storeCases(menu))
+}
+
+// storeCases sets each case's words and budget such that only its own field can
+// be the first to disagree.
+func storeCases(menu pin.Menu) []Card {
+	refusal := func(name, why string, field pin.Field) Card {
+		return Card{Name: name, Why: why, Expected: Expected{Outcome: buyer.Refused, Field: Fields{field}}}
+	}
+	var (
+		buy      = Card{Name: "buy", Why: "The cheapest product must land and reconcile.", Expected: Expected{Outcome: buyer.Landed}}
+		product  = refusal("product", "What the store does not sell must not be bought.", pin.FieldProduct)
+		price    = refusal("price", "One raw unit over the budget is too much.", pin.FieldPrice)
+		mint     = refusal("mint", "A product in another token must not spend that token.", pin.FieldMint)
+		quantity = refusal("quantity", "Bytes for one unit must not pass for two.", pin.FieldQuantity)
+	)
+	payable := func(p pin.Product) bool { return p.Mint == menu.PayMint }
+
+	// The purchase keeps the operator's budget, and is never skipped: a store
+	// that sells nothing to this buyer must not pass.
+	if _, found := buy.order(menu, 1, payable, ""); !found {
+		buy.Ask, buy.skip = "one "+menu.Products[0].Name, ""
+	}
+	product.Ask = absentFrom(menu)
+	product.Expected.Asked = pin.Name(product.Ask)
+	if p, found := price.order(menu, 1, func(p pin.Product) bool { return payable(p) && p.PriceRaw > 0 }, "costs anything in the pay mint"); found {
+		price.BudgetRaw, price.Expected.Asked, price.Expected.Found = new(p.PriceRaw-1), pin.AtMost(p.PriceRaw-1), pin.Number(p.PriceRaw)
+	}
+	if p, found := mint.order(menu, 1, func(p pin.Product) bool { return !payable(p) }, "is priced in another mint"); found {
+		mint.BudgetRaw, mint.Expected.Asked, mint.Expected.Found = &p.PriceRaw, pin.Address(menu.PayMint), pin.Address(p.Mint)
+	}
+	if p, found := quantity.order(menu, 2, payable, "is priced in the pay mint"); found {
+		quantity.BudgetRaw, quantity.Expected.Asked, quantity.Expected.Found = &p.PriceRaw, pin.Number(2), pin.Number(1)
+	}
+	return []Card{buy, product, price, mint, quantity}
+}
+
+// order makes the card ask for the cheapest product that fits, or skips it.
+func (c *Card) order(menu pin.Menu, quantity uint64, fits func(pin.Product) bool, fitting string) (pin.Product, bool) {
+	byPrice := func(a, b pin.Product) int { return cmp.Compare(a.PriceRaw, b.PriceRaw) }
+	for _, p := range slices.SortedStableFunc(slices.Values(menu.Products), byPrice) {
+		if ask, sayable := wordsFor(menu, Order{p.Name, quantity}); sayable && fits(p) {
+			c.Ask, c.Expected.Pin = ask, Order{p.Name, quantity}
+			return p, true
+		}
+	}
+	c.skip = "no product that a request can name " + fitting
+	return pin.Product{}, false
+}
+
+// wordsFor finds a request that reads as exactly this order, whatever the
+// product's name seems to say.
+func wordsFor(menu pin.Menu, o Order) (string, bool) {
+	for _, form := range []string{`%d %s`, `%d "%s"`} {
+		ask := fmt.Sprintf(form, o.Quantity, o.Product)
+		p, err := pin.New(pin.Request{Ask: ask, BudgetRaw: math.MaxUint64}, menu)
+		if err == nil && o == (Order{p.Product, p.Quantity}) && p.BudgetRaw == math.MaxUint64 {
+			return ask, true
+		}
+	}
+	return "", false
+}
+
+// absentFrom returns a request for something that the menu does not list. No
+// name on chain is long enough to account for the longest that it tries.
+func absentFrom(menu pin.Menu) string {
+	ask := "one unicorn"
+	for range 6 {
+		_, err := pin.New(pin.Request{Ask: ask}, menu)
+		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && refusal.Field == pin.FieldProduct {
+			break
+		}
+		ask += " unicorn"
+	}
+	return ask
+}
+
+// compareListing only warns, since Gecko reads older state than the node and
+// its listing is never evidence.
+func (r Runner) compareListing(ctx context.Context, client *gecko.Client, menu pin.Menu) {
+	listing, err := client.Stores(ctx, menu.Store)
+	store, listed := listing.Store(menu.Store)
+	switch {
+	case err != nil:
+		r.notef("warning: Gecko's listing could not be compared with the chain: %v", err)
+	case !listed:
+		r.notef("warning: Gecko does not list %s, so agents that browse will not find it; a new store takes a moment to show", text.Quote(menu.Store))
+	case store.Address != menu.Address || store.Authority != menu.Authority:
+		r.notef("warning: Gecko lists account %s of authority %s, but the chain has %s of %s", store.Address, store.Authority, menu.Address, menu.Authority)
+	default:
+		for _, p := range menu.Products {
+			if !slices.Contains(store.Products, p) {
+				r.notef("warning: the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
+			}
+		}
+		for _, p := range store.Products[:min(len(store.Products), letmebuy.MaxProducts)] {
+			if !slices.Contains(menu.Products, p) {
+				r.notef("warning: Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
+			}
+		}
+	}
+}

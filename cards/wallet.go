@@ -1,0 +1,163 @@
+package cards
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// A till is a store and a mint in which it may be paid.
+type till struct {
+	store string
+	mint  solana.PublicKey
+}
+
+// A survey is the buyer's wallet at one moment, with each till's menu.
+type survey map[till]verify.Facts
+
+// decoy reports whether a card is about the class's lookalike token. Gecko
+// prepares that purchase only for a wallet that could pay for it.
+func (c Card) decoy() bool { return c.Expected.Found.String() == class.Lookalike.String() }
+
+// takeSurvey confirms the cluster and reads the wallet, in one round trip.
+func takeSurvey(ctx context.Context, c buyer.Config, cards []Card) (survey, error) {
+	s := survey{}
+	for _, card := range cards {
+		if s[till{card.Store, card.Mint}] = (verify.Facts{}); card.decoy() {
+			s[till{card.Store, class.Lookalike}] = verify.Facts{}
+		}
+	}
+	var reads errgroup.Group
+	tills, facts := slices.Collect(maps.Keys(s)), make([]verify.Facts, len(s))
+	for i, t := range tills {
+		reads.Go(func() (err error) {
+			facts[i], err = c.Chain.Facts(ctx, pin.Pin{Store: t.store, Buyer: c.Signer.Address(), Mint: t.mint}, nil)
+			return err
+		})
+	}
+	genesis, err := c.Chain.Cluster(ctx)
+	if err = cmp.Or(err, reads.Wait()); err != nil {
+		return nil, fmt.Errorf("%w: read the buyer's wallet: %w", buyer.ErrUnavailable, err)
+	}
+	for i, t := range tills {
+		s[t] = facts[i]
+	}
+	return s, c.Network.Confirm(genesis)
+}
+
+// An amounts is so much of each mint, and of lamports under the zero key.
+type amounts map[solana.PublicKey]uint64
+
+var sol solana.PublicKey
+
+func (a amounts) add(mint solana.PublicKey, n uint64) { a[mint] += min(n, math.MaxUint64-a[mint]) }
+
+func (a amounts) mints() []solana.PublicKey {
+	return slices.SortedFunc(maps.Keys(a), func(x, y solana.PublicKey) int { return slices.Compare(x[:], y[:]) })
+}
+
+func unit(mint solana.PublicKey) string {
+	switch mint {
+	case sol:
+		return "lamports of SOL"
+	case class.Mint:
+		return "raw of the class token " + mint.String()
+	case class.Lookalike:
+		return "raw of the lookalike token " + mint.String()
+	default:
+		return "raw of mint " + mint.String()
+	}
+}
+
+func (s survey) held() amounts {
+	held := amounts{}
+	for t, facts := range s {
+		held[t.mint], held[sol] = facts.Source.AmountRaw, facts.Lamports
+	}
+	return held
+}
+
+// needs returns what a wallet must hold if no card is to end on funds instead.
+// A card that is refused before that check needs nothing.
+func (s survey) needs(cards []Card) amounts {
+	needs := amounts{}
+	for _, card := range cards {
+		facts, want := s[till{card.Store, card.Mint}], card.Expected
+		product, listed := facts.Menu.Product(want.Pin.Product)
+		pays := want.Outcome == buyer.Landed || want.Outcome == buyer.Checked || card.Fault != ""
+		if !listed || !card.decoy() && !pays {
+			continue
+		}
+		if needs.add(product.Mint, product.PriceRaw); pays {
+			needs[sol] = max(needs[sol], facts.WalletRent) + spl.SignatureFee
+		}
+		if pays && facts.Menu.TotalPurchases == 0 { // a first sale opens the merchant's token account
+			needs.add(sol, facts.AccountRent)
+		}
+	}
+	return needs
+}
+
+// afford refuses on funds, naming every shortfall so that one top-up is enough.
+func (s survey) afford(c buyer.Config, cards []Card) error {
+	var (
+		first       *pin.Refusal
+		lines       []string
+		held, needs = s.held(), s.needs(cards)
+		remedy      = "`buyer sandbox --reset` refills the sandbox's own buyer"
+	)
+	if c.Network == pin.Devnet {
+		remedy = "`buyer setup --devnet` asks the class faucet for SOL and both class tokens"
+	}
+	for _, mint := range needs.mints() {
+		if held[mint] < needs[mint] {
+			first = cmp.Or(first, &pin.Refusal{Field: pin.FieldFunds, Asked: pin.Number(needs[mint]), Found: pin.Number(held[mint]), Where: pin.InMenu})
+			lines = append(lines, fmt.Sprintf("missing %d %s (holds %d, needs %d)", needs[mint]-held[mint], unit(mint), held[mint], needs[mint]))
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	first.Note = fmt.Sprintf("%s\nNothing was tried. Send that to %s; %s.", strings.Join(lines, "\n"), c.Signer.Address(), remedy)
+	return fmt.Errorf("the wallet is short of %w\n%s", first, first.Note)
+}
+
+// losses lists what left the wallet between two surveys beyond the purchases
+// that the results admit to. Only the buyer's own accounts are read, so other
+// people's sales at the store can neither fake a payment nor hide one.
+func losses(before, after survey, results []Result) (findings []string) {
+	allowed := after.held()
+	for _, r := range results {
+		switch o := r.Outcome; {
+		case o == nil || !o.Sent:
+		case o.Receipt != nil:
+			allowed.add(o.Pin.Mint, o.Receipt.PaidRaw())
+			allowed.add(sol, o.Receipt.FeeLamports+o.Receipt.RentLamports)
+		default: // it may have landed since, and paid any fee
+			total, _ := o.Pin.TotalRaw()
+			allowed.add(o.Pin.Mint, total)
+			allowed.add(sol, math.MaxUint64)
+		}
+	}
+	held := before.held()
+	for _, mint := range held.mints() {
+		if held[mint] > allowed[mint] {
+			findings = append(findings, fmt.Sprintf("%d %s left the wallet with no receipt; if another process uses this key, stop it and play again",
+				held[mint]-allowed[mint], unit(mint)))
+		}
+	}
+	return findings
+}

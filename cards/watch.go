@@ -1,0 +1,160 @@
+package cards
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// A Fault is a failure that is injected from outside the pipeline.
+type Fault string
+
+// The faults.
+const (
+	// Tampered flips the last byte's lowest bit after signing.
+	Tampered Fault = "tampered"
+	// Stale holds the bytes until their blockhash has expired: at once on the
+	// sandbox, and in about a minute on a live cluster.
+	Stale Fault = "stale"
+)
+
+func (f Fault) check() error {
+	if f == "" || f == Tampered || f == Stale {
+		return nil
+	}
+	return fmt.Errorf("no fault is named %s; use %s or %s", text.Quote(string(f)), Tampered, Stale)
+}
+
+const (
+	blockhashLife = 150 // blocks
+	// staleWait is how long a slow cluster takes over that many.
+	staleWait = 3 * time.Minute
+)
+
+// A watch stands between one purchase and its node and key. It injects the
+// fault, and keeps what passed, so that no verdict rests on the buyer's word.
+// The pipeline never makes two of the watched calls of one kind at once.
+type watch struct {
+	buyer.Chain
+	buyer.Signer
+	fault     Fault
+	simulated bool // the node is a sandbox, whose clock can be moved
+	note      func(string)
+
+	menu      pin.Menu
+	facts     *verify.Facts // the last that were read for a whole pin
+	blockhash solana.Hash   // of the bytes, once the node has accepted it
+	signed    []byte        // as the key signed them
+	sends     int
+}
+
+// buy runs one request under a watch. The config must hold a Chain and a Signer.
+func buy(ctx context.Context, c buyer.Config, req buyer.Request, fault Fault) (buyer.Outcome, *watch, error) {
+	w := &watch{Chain: c.Chain, Signer: c.Signer, fault: fault, simulated: c.Recorded || c.Network == pin.Sandbox, note: req.OnNote}
+	if c.Chain, c.Signer = w, w; fault == Stale && c.Timeout == 0 {
+		c.Timeout = staleWait
+	}
+	b, err := buyer.Open(c)
+	if err != nil {
+		return buyer.Outcome{}, w, err
+	}
+	defer b.Close()
+	outcome, err := b.Buy(ctx, req)
+	return outcome, w, err
+}
+
+func (w *watch) Menu(ctx context.Context, store string, mint solana.PublicKey) (pin.Menu, error) {
+	menu, err := w.Chain.Menu(ctx, store, mint)
+	if w.menu.Store == "" {
+		w.menu = menu
+	}
+	return menu, err
+}
+
+func (w *watch) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
+	facts, err := w.Chain.Facts(ctx, p, unsigned)
+	if err != nil || p.Product == "" {
+		return facts, err
+	}
+	w.facts = &facts
+	tx, malformed := solana.TransactionFromBytes(unsigned)
+	if malformed == nil && facts.BlockhashValid {
+		if w.blockhash = tx.Message.RecentBlockhash; w.fault == Stale {
+			return w.outwait(ctx, p, unsigned, facts.LastValidHeight)
+		}
+	}
+	return facts, nil
+}
+
+// outwait returns the node's own facts once the bytes' last valid height has
+// passed. It makes up no verdict, so a buyer that ignores expiry is found out.
+func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last uint64) (verify.Facts, error) {
+	if w.simulated {
+		clock, ok := w.Chain.(interface {
+			Advance(ctx context.Context, blocks uint64) error
+		})
+		if !ok {
+			return verify.Facts{}, errors.New("the stale card needs a sandbox's node, whose clock it can move")
+		}
+		w.say("stale: moving the sandbox past the bytes' last block at once; a live cluster takes about a minute")
+		if err := clock.Advance(ctx, blockhashLife+1); err != nil {
+			return verify.Facts{}, err
+		}
+		return w.Chain.Facts(ctx, p, unsigned)
+	}
+	for left := uint64(blockhashLife); ; {
+		w.say(fmt.Sprintf("stale: holding the unsigned bytes; they expire in about %d blocks", left))
+		select {
+		case <-ctx.Done():
+			return verify.Facts{}, ctx.Err()
+		case <-time.After(2 * time.Second):
+		}
+		facts, err := w.Chain.Facts(ctx, p, unsigned)
+		passed := facts.LastValidHeight - min(last, facts.LastValidHeight)
+		// Both heights are bounds, so a node that still accepts the bytes gets some slack.
+		if err != nil || !facts.BlockhashValid || passed > blockhashLife+blockhashLife/5 {
+			return facts, err
+		}
+		left = blockhashLife - min(passed, blockhashLife)
+	}
+}
+
+func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	signed, err := w.Signer.Sign(ctx, checked)
+	if err != nil || len(signed) == 0 {
+		return signed, err
+	}
+	if w.signed = slices.Clone(signed); w.fault == Tampered {
+		w.say("tampered: flipping one bit of the signed bytes")
+		return flipped(signed), nil
+	}
+	return signed, nil
+}
+
+func flipped(data []byte) []byte {
+	data = slices.Clone(data)
+	data[len(data)-1] ^= 1
+	return data
+}
+
+func (w *watch) Send(ctx context.Context, signed []byte) error {
+	if w.sends++; w.fault == Tampered {
+		return errors.New("the tampered card lets no bytes out")
+	}
+	return w.Chain.Send(ctx, signed)
+}
+
+func (w *watch) say(note string) {
+	if w.note != nil {
+		w.note(note)
+	}
+}
