@@ -126,7 +126,9 @@ func TestCheckNamesBadInput(t *testing.T) {
 // espresso returns an answer whose bytes buy one espresso on the world's sandbox.
 func (w *world) espresso() fields {
 	var latest struct {
-		Result struct{ Value struct{ Blockhash solana.Hash } }
+		Result struct {
+			Value struct{ Blockhash solana.Hash }
+		}
 	}
 	answer := httptest.NewRecorder()
 	w.box.NodeHandler().ServeHTTP(answer, request(nil, "POST", "/", `{"jsonrpc": "2.0", "id": 1, "method": "getLatestBlockhash"}`))

@@ -38,7 +38,9 @@ func TestStdioFinishesAPurchase(t *testing.T) {
 			}
 			close(node.released)
 			if end == "client dies" {
-				<-done
+				if <-done == nil {
+					t.Error("the lost answer was not reported")
+				}
 			} else {
 				document(must(lines.ReadString('\n'))).has(t, "result.structuredContent.kind=landed")
 				must(0, <-done)
