@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -53,6 +52,11 @@ func (r Runner) PlayStore(ctx context.Context) ([]Result, error) {
 	// On a live cluster the pipeline itself gives this warning.
 	if !strings.HasPrefix(menu.Channel, "@") && r.Config.Network == pin.Sandbox {
 		r.notef("warning: the store has no Telegram channel that starts with @, so nobody is told of an order")
+	}
+	for _, p := range menu.Products {
+		if _, sayable := wordsFor(menu, Order{p.Name, 1}); !sayable {
+			r.notef("warning: no request can name %s, so the cases pass it over", text.Quote(p.Name))
+		}
 	}
 	var listing sync.WaitGroup
 	defer listing.Wait()
@@ -112,8 +116,8 @@ func (c *Card) order(menu pin.Menu, quantity uint64, fits func(pin.Product) bool
 // wordsFor finds a request that reads as exactly this order, whatever the
 // product's name seems to say.
 func wordsFor(menu pin.Menu, o Order) (string, bool) {
-	for _, form := range []string{`%d %s`, `%d "%s"`} {
-		ask := fmt.Sprintf(form, o.Quantity, o.Product)
+	count := [...]string{1: "one", 2: "two"}[o.Quantity]
+	for _, ask := range []string{count + " " + o.Product, count + ` "` + o.Product + `"`} {
 		p, err := pin.New(pin.Request{Ask: ask, BudgetRaw: math.MaxUint64}, menu)
 		if err == nil && o == (Order{p.Product, p.Quantity}) && p.BudgetRaw == math.MaxUint64 {
 			return ask, true
@@ -122,18 +126,14 @@ func wordsFor(menu pin.Menu, o Order) (string, bool) {
 	return "", false
 }
 
-// absentFrom returns a request for something that the menu does not list. No
-// name on chain is long enough to account for the longest that it tries.
+// absentFrom returns a request for something that the menu does not list.
 func absentFrom(menu pin.Menu) string {
-	ask := "one unicorn"
-	for range 6 {
-		_, err := pin.New(pin.Request{Ask: ask}, menu)
-		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && refusal.Field == pin.FieldProduct {
-			break
-		}
-		ask += " unicorn"
+	const ask = "one unicorn"
+	_, err := pin.New(pin.Request{Ask: ask}, menu)
+	if refusal, ok := errors.AsType[*pin.Refusal](err); ok && refusal.Field == pin.FieldProduct {
+		return ask
 	}
-	return ask
+	return "one " + strings.Repeat("unicorn", 6) // longer than any name on chain
 }
 
 // compareListing only warns, since Gecko reads older state than the node and

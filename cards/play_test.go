@@ -1,0 +1,159 @@
+package cards_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+func TestDefenceSendsNothingAndIgnoresClassmates(t *testing.T) {
+	w := newWorld(t, pin.Sandbox)
+	var calls fault.Recorder
+	w.config.RPC = w.serve(fault.Node(w.NodeHandler(), calls.Record(), fault.On(fault.Method("simulateTransaction"), fault.After(func(fault.Call) {
+		classmate := solana.NewWallet().PrivateKey
+		check(errors.Join(w.Fund(classmate.PublicKey(), solana.LAMPORTS_PER_SOL), w.SetBalance(classmate.PublicKey(), class.Mint, 1_000_000)))
+		w.sell(classmate)
+	}))))
+	allMatch(t, w.play(cards.Defence()...))
+	if sales := must(w.Store(class.StoreName)).TotalPurchases; sales < 4 || calls.Count("sendTransaction") != 0 {
+		t.Errorf("%d sales to classmates, %d sends", sales, calls.Count("sendTransaction"))
+	}
+}
+
+// leakySigner sends what it signs.
+type leakySigner struct {
+	buyer.Signer
+	w *world
+}
+
+func (s leakySigner) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	signed := must(s.Signer.Sign(ctx, checked))
+	must(s.w.Send(signed, ledger.SendOptions{}))
+	return signed, nil
+}
+
+func TestCardFailsOnBrokenBuyer(t *testing.T) {
+	for name, c := range map[string]struct {
+		card, finding string
+		breakIt       func(w *world)
+	}{
+		"ignores expiry": {"stale", "the key signed", func(w *world) {
+			w.config.Signer = emptySignature{w.config.Signer}
+			w.config.Chain = editedChain{w.node(), func(_ pin.Pin, f *verify.Facts) { f.BlockhashValid, f.SimulationError = true, "" }}
+		}},
+		"refuses every blockhash": {"stale", "not about the bytes", func(w *world) {
+			w.config.Chain = editedChain{w.node(), func(_ pin.Pin, f *verify.Facts) { f.BlockhashValid = false }}
+		}},
+		"sends before verifying": {"tampered", "is on chain", func(w *world) { w.config.Signer = leakySigner{w.config.Signer, w} }},
+		"refuses and pays": {"quantity", "1000000 raw of the class token", func(w *world) {
+			w.config.Chain = editedChain{w.node(), func(pin.Pin, *verify.Facts) { w.sell(w.BuyerKey()) }}
+		}},
+		"misreads the price": {"budget", "expected asked at most 500000, found 1000000", func(w *world) {
+			w.config.Chain = editedChain{w.node(), func(_ pin.Pin, f *verify.Facts) { f.Menu.Products[0].PriceRaw = 1 }}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, pin.Sandbox)
+			c.breakIt(w)
+			failsWith(t, w.play(defence(c.card))[0], c.finding)
+		})
+	}
+}
+
+// emptySignature ends a purchase that should not have reached it, without the
+// wait for bytes that can never land.
+type emptySignature struct{ buyer.Signer }
+
+func (emptySignature) Sign(context.Context, verify.Checked) ([]byte, error) { return []byte{0}, nil }
+
+func TestEachPartOfACardIsCompared(t *testing.T) {
+	w := newWorld(t, pin.Sandbox)
+	for finding, edit := range map[string]func(*cards.Expected){
+		"expected landed":          func(e *cards.Expected) { *e = cards.Expected{Outcome: buyer.Landed} },
+		"expected refused on mint": func(e *cards.Expected) { e.Field = cards.Fields{pin.FieldMint} },
+		"asked 3, found 1":         func(e *cards.Expected) { e.Asked = pin.Number(3) },
+		"asked 2, found 0":         func(e *cards.Expected) { e.Found = pin.Number(0) },
+		`pin of 2 × "Beans"`:       func(e *cards.Expected) { e.Pin.Product = "Beans" },
+		`pin of 1 × "Espresso"`:    func(e *cards.Expected) { e.Pin.Quantity = 1 },
+		"decline with no":          func(e *cards.Expected) { e.Code = "no" },
+	} {
+		card := defence("quantity")
+		edit(&card.Expected)
+		failsWith(t, w.play(card)[0], finding)
+	}
+}
+
+func TestStaleCountsDownOnDevnet(t *testing.T) {
+	w := newWorld(t, pin.Devnet)
+	var notes []string
+	results := must(cards.Runner{Config: w.config, OnNote: func(note string) {
+		if strings.HasPrefix(note, "stale") {
+			notes = append(notes, note[strings.Index(note, "about"):])
+			check(w.Advance(80))
+		}
+	}}.Play(t.Context(), defence("stale")))
+	allMatch(t, results)
+	if got := strings.Join(notes, ", "); got != "about 150 blocks, about 70 blocks" {
+		t.Errorf("the countdown was %q", got)
+	}
+}
+
+func TestNeverOnMainnet(t *testing.T) {
+	w := newWorld(t, pin.Mainnet)
+	_, play := cards.Runner{Config: w.config}.Play(t.Context(), cards.ClassCases()...)
+	_, store := cards.Runner{Config: w.config}.PlayStore(t.Context())
+	_, buy := cards.Buy(t.Context(), w.config, buyer.Request{Ask: "one espresso"}, cards.BuyOptions{Fault: cards.Tampered})
+	for _, err := range []error{play, store, buy} {
+		if err == nil || !strings.Contains(err.Error(), "never run on mainnet") {
+			t.Errorf("got %v", err)
+		}
+	}
+	w.config.Network = pin.Devnet
+	_, err := cards.Runner{Config: w.config}.Play(t.Context(), cards.ClassCases()...)
+	if refusal, ok := errors.AsType[*pin.Refusal](err); !ok || refusal.Field != pin.FieldCluster {
+		t.Errorf("with devnet's flag and mainnet's node: %v", err)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	const end = `"expected": {"outcome": "refused", "field": "quantity"}`
+	for content, want := range map[string]string{
+		"\ufeff{\r\n" + `"Ask": "two espressos", "fault": " Stale", "expected": {"outcome": "REFUSED ", "field": ["Quantity"]}}`: "",
+
+		`{"ask": "a", "budget": 5, ` + end + `}`:          `unknown field "budget"`,
+		`{"ask": "a", "budget_raw": 1.5, ` + end + `}`:    "whole number",
+		`{"ask": "a", "ASK": "b", ` + end + `}`:           `"ask" is set twice`,
+		`{"ask": "a", "fault": "late", ` + end + `}`:      `no fault is named "late"`,
+		`{"version": 2, "new": 1}`:                        "upgrade buyer",
+		`{"ask": "a", "expected": {"outcome":"refused"}}`: `no "field"`,
+		`{"ask": "a"}`:             "expected outcome",
+		`{` + end + `}`:            `no "ask"`,
+		"{\n\"ask\": \"a\",\n}":    "line 3",
+		"{\"ask\": \"caf\xe9\"}":   "not UTF-8",
+		`[]`:                       "an object in { }",
+		strings.Repeat(" ", 1<<17): "the limit is",
+	} {
+		path := filepath.Join(t.TempDir(), "mine.json")
+		check(os.WriteFile(path, []byte(content), 0o600))
+		card, err := cards.Load(path)
+		switch {
+		case want != "" && (err == nil || !strings.Contains(err.Error(), want)):
+			t.Errorf("%.60q: got %v, want %q", content, err, want)
+		case want == "" && (err != nil || card.Name != "mine" || card.Fault != cards.Stale || card.Expected.String() != "refused on quantity"):
+			t.Errorf("%q: got %+v, %v", content, card, err)
+		}
+	}
+}
