@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 }
 
 // isolate gives a transcript a home of its own, and keeps a live flag that
-// lacks a URL away from the public services.
+// lacks a URL away from the public services. The faucet follows Gecko's URL.
 func isolate(env *testscript.Env) error {
 	env.Values[served{}] = &served{}
 	env.Setenv("BUYER_HOME", filepath.Join(env.WorkDir, "home"))

@@ -37,7 +37,7 @@ and run it again at any point: it does only what is left.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return nodeFault(a.setup(cmd.Context(), funder, faucet)) },
 	}
 	cmd.Flags().StringVar(&funder, "funder", "", "key `file` of a wallet that pays the SOL needed")
-	cmd.Flags().StringVar(&faucet, "faucet", "", "base `URL` of the class faucet")
+	cmd.Flags().StringVar(&faucet, "faucet", "", "base `URL` of the class faucet (default: Gecko's server)")
 	return cmd
 }
 

@@ -12,7 +12,6 @@ import (
 const (
 	StoreName  = "dev3pack-cafe"
 	GeckoURL   = "https://mcp.geckovision.tech/orquestra/mcp"
-	FaucetURL  = "https://mcp.geckovision.tech"
 	DevnetRPC  = "https://api.devnet.solana.com"
 	MainnetRPC = "https://api.mainnet-beta.solana.com"
 )

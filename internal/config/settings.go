@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,7 +36,7 @@ type Settings struct {
 	Home    string
 	Network pin.Network
 
-	// On the sandbox, an empty RPC, Gecko, Faucet or Keypair is the embedded one's.
+	// On the sandbox, an empty RPC, Gecko or Keypair is the embedded one's.
 	RPC, WitnessRPC, Gecko, Faucet string
 	Keypair, OwnerKeypair          string // paths; the files need not exist
 
@@ -78,7 +79,7 @@ func Load(flags Flags) (Settings, error) {
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
 	return Settings{
 			Home: home, Network: network,
-			RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: string(s.Faucet),
+			RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: cmp.Or(string(s.Faucet), origin(s.Gecko)),
 			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
 			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
 			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
@@ -88,6 +89,16 @@ func Load(flags Flags) (Settings, error) {
 			oneOf("relay", s.Relay, "node", "gecko"),
 			oneOf("commitment", s.Commitment, "confirmed", "finalized"),
 		)
+}
+
+// origin returns the server of a URL. The class faucet is on Gecko's, so whoever
+// names another Gecko never reaches the public faucet by accident.
+func origin(endpoint Trimmed) string {
+	u, err := url.Parse(string(endpoint))
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
 }
 
 // layers lays each source of settings over the weaker ones.
@@ -132,7 +143,7 @@ func defaults(network pin.Network, home string) section {
 	}
 	switch network {
 	case pin.Devnet:
-		s.RPC, s.Gecko, s.Faucet = class.DevnetRPC, class.GeckoURL, class.FaucetURL
+		s.RPC, s.Gecko = class.DevnetRPC, class.GeckoURL
 		s.Keypair = "keys/devnet-buyer.json"
 	case pin.Mainnet:
 		s.RPC, s.Gecko, s.Mint = class.MainnetRPC, class.GeckoURL, Address(class.USDC)

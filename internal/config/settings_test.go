@@ -127,3 +127,13 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFaucetFollowsGecko(t *testing.T) {
+	isolate(t)
+	for gecko, want := range map[string]string{"": "https://mcp.geckovision.tech", "http://u:p@127.0.0.1:1/mcp?key=k": "http://127.0.0.1:1", "no URL": ""} {
+		t.Setenv("GECKO_MCP_URL", gecko)
+		if s := load(t, Flags{Network: pin.Devnet}); s.Faucet != want {
+			t.Errorf("with Gecko at %q the faucet is %q", gecko, s.Faucet)
+		}
+	}
+}

@@ -78,11 +78,6 @@ func (l *Links) Gecko() (*gecko.Client, error) {
 	})
 }
 
-// FaucetURL returns the base URL of the class faucet; mainnet has none.
-func (l *Links) FaucetURL() (string, error) {
-	return l.orEmbedded(l.Settings.Faucet, func(e embedded) string { return e.urls.Faucet })
-}
-
 // Key returns the buyer's key. Trouble with the file is a *pin.Refusal.
 func (l *Links) Key() (wallet.Key, error) {
 	return l.key.get(func() (wallet.Key, error) {

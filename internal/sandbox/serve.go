@@ -17,7 +17,7 @@ const (
 	faucetPath = "/registry/class-wallet/faucet"
 )
 
-// URLs are a served sandbox's addresses. Faucet is a base, like class.FaucetURL.
+// URLs are a served sandbox's addresses. Faucet is a base URL, with no path.
 type URLs struct{ RPC, Gecko, Faucet string }
 
 // NodeHandler returns the JSON-RPC node.
