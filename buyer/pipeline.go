@@ -26,12 +26,21 @@ func (r *run) attempt(ctx context.Context) (Outcome, error) {
 	if err := cmp.Or(noNode, noPreparer, noWitness); err != nil {
 		return Outcome{}, err
 	}
+	standing, err := r.admit()
+	if err != nil {
+		return r.stop(ctx, StepPin, err)
+	}
 	menu, err := r.readMenu(ctx)
 	if err != nil {
 		return r.stop(ctx, StepMenu, err)
 	}
 	if err := r.pin(menu); err != nil {
 		return r.stop(ctx, StepPin, err)
+	}
+	if awaiting, err := r.seekApproval(standing); err != nil {
+		return r.stop(ctx, StepPin, err)
+	} else if awaiting != "" {
+		return r.end(journal.End{Kind: string(AwaitingApproval), Detail: awaiting})
 	}
 	for {
 		step, err := r.checkAndSign(ctx)
@@ -141,6 +150,9 @@ func (r *run) checkAndSign(ctx context.Context) (StepName, error) {
 func (r *run) sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 	if want := r.record.Pin.Digest(); checked.Digest() != want {
 		return nil, fmt.Errorf("the checked message belongs to pin %s, not to the journal's %s", checked.Digest(), want)
+	}
+	if err := r.permit(); err != nil {
+		return nil, err
 	}
 	if ctx.Err() != nil {
 		return nil, outage(errors.New("the check had passed"))

@@ -114,7 +114,7 @@ func (b *Buyer) Lookup(id string) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return outcomeOf(record), nil
+	return b.withVotes(record)
 }
 
 func (b *Buyer) latest(id string) (journal.Record, error) {

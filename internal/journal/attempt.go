@@ -53,6 +53,9 @@ func (j *Journal) Commit(r *Record, signed Signed) error {
 		if signatures.in(tx).Get(signed.Signature[:]) != nil {
 			return ErrDuplicate
 		}
+		if err := j.useApproval(tx, next); err != nil {
+			return err
+		}
 		next.Signed = &signed
 		return signatures.in(tx).Put(signed.Signature[:], number(r.Seq))
 	})

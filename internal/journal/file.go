@@ -42,6 +42,8 @@ const (
 	signatures bucket = "signatures" // signature to sequence number
 	spending   bucket = "spending"   // a table of running totals for each account
 	turns      bucket = "turns"      // wallet to the number of its settled purchases
+	cases      bucket = "cases"      // Key to its latest call for approval
+	bundles    bucket = "bundles"    // digest to a role bundle that a case names
 )
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
@@ -144,7 +146,7 @@ func (j *Journal) create() error {
 		return err
 	}
 	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, turns} {
+		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, turns, cases, bundles} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -66,6 +67,9 @@ type Record struct {
 	Locked bool           `json:"locked,omitempty"`
 	Checks []verify.Line  `json:"checks,omitempty"`
 	Steps  []Step         `json:"steps,omitempty"`
+
+	// Approval is the request's case as this attempt last saw it. Commit spends it.
+	Approval *approval.Case `json:"approval,omitempty"`
 
 	Signed *Signed `json:"signed,omitempty"`
 	End    *End    `json:"end,omitempty"` // nil while the attempt is open

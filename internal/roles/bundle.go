@@ -63,6 +63,9 @@ func Parse(data []byte) (*Bundle, error) {
 // Digest identifies the bundle's content, whatever its spacing and key order.
 func (b *Bundle) Digest() Digest { return Sum(b.canonical) }
 
+// JSON returns the bundle in its canonical form, which Parse reads.
+func (b *Bundle) JSON() json.RawMessage { return slices.Clone(b.canonical) }
+
 // Route returns the route for a type of task.
 func (b *Bundle) Route(taskType string) (Route, bool) {
 	for _, r := range b.Routes {
@@ -85,7 +88,8 @@ func (b *Bundle) Covers(id RoleID, s Scope) bool {
 	return b.Active(id) && slices.ContainsFunc(b.role(id).Authority.Scopes, func(own Scope) bool { return own.contains(s) })
 }
 
-func (b *Bundle) has(id RoleID) bool {
+// Has reports whether the bundle has a role of this ID, active or not.
+func (b *Bundle) Has(id RoleID) bool {
 	_, known := b.index[id]
 	return known
 }
@@ -116,7 +120,7 @@ func readBundle(data []byte) (*Bundle, Problems) {
 	}
 	b := &Bundle{declared: d, canonical: doc.canonical, index: map[RoleID]int{}, uris: map[string]string{}}
 	for i, entry := range b.Roles {
-		if b.has(entry.Contract.ID) {
+		if b.Has(entry.Contract.ID) {
 			ps.add("ROLE_ID_DUPLICATE", rolePath(i)+"/contract/id", "an earlier role is also %s", entry.Contract.ID)
 		}
 		b.index[entry.Contract.ID] = i
@@ -178,7 +182,7 @@ func (b *Bundle) checkRoutes(ps *Problems) {
 			ps.add("ROUTE_AMBIGUOUS", path+"/task_type", "an earlier route also takes %s", r.TaskType)
 		}
 		for _, id := range r.participants() {
-			if !b.has(id) {
+			if !b.Has(id) {
 				ps.add("ROUTE_ROLE_UNKNOWN", path, "no role has the id %s", id)
 			} else if !b.Active(id) {
 				ps.add("ROUTE_ROLE_INACTIVE", path, "%s is %s", id, b.role(id).Status)
@@ -188,7 +192,7 @@ func (b *Bundle) checkRoutes(ps *Problems) {
 			ps.add("SELF_REVIEW_DECLARED", path, "%s would review its own work", id)
 		}
 		for _, id := range r.Reviewers {
-			if mode := b.role(id).Authority.Mode; b.has(id) && mode != readOnly {
+			if mode := b.role(id).Authority.Mode; b.Has(id) && mode != readOnly {
 				ps.add("REVIEWER_NOT_READ_ONLY", path, "the reviewer %s is %s; make it read_only", id, mode)
 			}
 		}

@@ -40,7 +40,7 @@ func checkHandoff(in Inputs, r *Report) Problems {
 	if h.From == h.To {
 		ps.add("HANDOFF_SELF", to, "%s hands the task to itself", h.From)
 	}
-	if a.bundle.has(h.From) && !slices.Contains(a.bundle.role(h.From).Authority.related(), h.To) {
+	if a.bundle.Has(h.From) && !slices.Contains(a.bundle.role(h.From).Authority.related(), h.To) {
 		ps.add("HANDOFF_RELATION_UNDECLARED", to, "%s neither delegates nor reports to %s", h.From, h.To)
 	}
 	toReviewer := slices.Contains(a.route.Executors, h.From) && slices.Contains(a.route.Reviewers, h.To)

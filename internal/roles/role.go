@@ -72,16 +72,16 @@ func (b *Bundle) checkRole(ps *Problems, i int, aliases set[RoleID]) {
 	if r.Status == "deprecated" && (r.Replacement == "" || r.RemoveAfter == "") {
 		ps.add("DEPRECATED_REPLACEMENT_REQUIRED", path, "a deprecated role needs replacement and remove_after")
 	}
-	if r.Replacement != "" && (!b.has(r.Replacement) || r.Replacement == r.ID) {
+	if r.Replacement != "" && (!b.Has(r.Replacement) || r.Replacement == r.ID) {
 		ps.add("REPLACEMENT_INVALID", path, "the replacement %s is not another role", r.Replacement)
 	}
 	for _, alias := range r.Aliases {
-		if aliases.repeats(alias) || b.has(alias) {
+		if aliases.repeats(alias) || b.Has(alias) {
 			ps.add("ROLE_ALIAS_COLLISION", path, "the alias %s is already a role's id or alias", alias)
 		}
 	}
 	for _, id := range r.Authority.related() {
-		if !b.has(id) {
+		if !b.Has(id) {
 			ps.add("ROLE_REFERENCE_UNKNOWN", path, "no role has the id %s", id)
 		}
 	}

@@ -1,6 +1,7 @@
 // Package wallet keeps secret keys. A secret never leaves it, and there is no
 // call that signs arbitrary bytes: a purchase needs a verify.Checked, a Manager
-// signs only store and token upkeep, and SignRequest signs only HTTP text.
+// signs only store and token upkeep, SignRequest signs only HTTP text, and
+// SignDecision only a review or an approval.
 package wallet
 
 import (
@@ -9,6 +10,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"slices"
+	"strings"
 
 	bin "github.com/gagliardetto/binary"
 	"github.com/gagliardetto/solana-go"
@@ -76,6 +78,16 @@ func (k Key) SignRequest(base []byte) ([]byte, error) {
 		return nil, errors.New("refusing to sign: not the signature base of an HTTP request")
 	}
 	return k.sign(base)
+}
+
+// SignDecision signs a review or an approval. Such text begins with "p", which
+// as a Solana message would call for 112 signatures, and begins no signature base.
+func (k Key) SignDecision(statement string) (solana.Signature, error) {
+	if !strings.HasPrefix(statement, "pinbuy approval 1\n") {
+		return solana.Signature{}, errors.New("refusing to sign: not a review or an approval")
+	}
+	signature, err := k.sign([]byte(statement))
+	return solana.SignatureFromBytes(signature), err
 }
 
 func (k Key) sign(message []byte) ([]byte, error) {

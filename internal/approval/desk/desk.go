@@ -1,0 +1,193 @@
+// Package desk is where reviewers and approvers meet the journal. It needs
+// neither the wallet's key nor a network.
+package desk
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/approval"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+var (
+	// ErrNoRoles means that no bundle is configured.
+	ErrNoRoles = errors.New("config.toml names no role bundle, so no purchase awaits approval; `buyer roles init` starts one")
+	// ErrNoSeat is wrapped when a key has no say on purchases.
+	ErrNoSeat = errors.New("holds no role that reviews or approves")
+	// ErrNoCase is wrapped when a request has made no call for approval.
+	ErrNoCase = errors.New("no approval was asked for")
+)
+
+// A Desk serves one home. Requests are named as the operator knows them: ID, or
+// AGENT/ID. What the rules forbid is a *pin.Refusal.
+type Desk struct {
+	settings config.Settings
+	journal  *journal.Journal
+}
+
+// New returns the desk of the settings' home.
+func New(s config.Settings) *Desk { return &Desk{s, journal.New(s.Home)} }
+
+// Callers returns the keyids under which the roles' Solana keys may sign
+// requests. A key is the same on every network, so its holder need not name one.
+func (d *Desk) Callers() (ids []httpsig.KeyID, _ error) {
+	policy, err := d.settings.Roles.Policy()
+	if policy == nil {
+		return nil, err
+	}
+	for _, keys := range policy.Keys {
+		for _, key := range keys {
+			for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
+				if id, err := key.On(network); err == nil {
+					ids = append(ids, id)
+				}
+			}
+		}
+	}
+	return ids, nil
+}
+
+// A Docket is a subject as one key is asked to decide it.
+type Docket struct {
+	Subject approval.Subject `json:"subject"`
+	Digest  roles.Digest     `json:"subject_digest"`
+	Seat    approval.Seat    `json:"seat"`
+	Votes   []approval.Vote  `json:"votes"`
+	Bundle  json.RawMessage  `json:"bundle"`
+}
+
+// Ballot returns the docket's ballot for yes or for no. It works the digest out
+// from the subject, so that a server cannot show one purchase and have another signed.
+func (d Docket) Ballot(name string, yes bool) (approval.Ballot, error) {
+	bundle, err := roles.Parse(d.Bundle)
+	if err != nil {
+		return approval.Ballot{}, fmt.Errorf("the answer holds no valid role bundle, so nothing was signed: %w", err)
+	}
+	digest, err := d.Subject.Digest(bundle)
+	if err != nil || digest != d.Digest || d.Subject.Request != name || !bundle.Has(d.Seat.Role) {
+		return approval.Ballot{}, fmt.Errorf("the answer's pin, digest and role are not those of %s, so nothing was signed; tell the server's operator", text.Quote(name))
+	}
+	return approval.Ballot{Subject: digest, Role: d.Seat.Role, Decision: d.Seat.Decision(yes)}, nil
+}
+
+// Docket returns what a key may decide about a request.
+func (d *Desk) Docket(name string, key approval.Key) (Docket, error) {
+	policy, c, err := d.find(name, key)
+	if err != nil {
+		return Docket{}, err
+	}
+	if err := policy.Current(c, c.Subject.Purchase, time.Now()); err != nil {
+		return Docket{}, err
+	}
+	seat, err := policy.Seat(c, key)
+	if err != nil {
+		return Docket{}, err
+	}
+	return Docket{c.Subject, c.Digest, seat, append([]approval.Vote{}, c.Votes...), policy.Bundle.JSON()}, nil
+}
+
+// A Tally is how a request stands after a vote.
+type Tally struct {
+	Request string          `json:"request"`
+	Vote    approval.Vote   `json:"vote"`
+	Denied  bool            `json:"denied"`
+	Missing []approval.Seat `json:"missing"`
+	Detail  string          `json:"detail"`
+}
+
+// Decide records a vote.
+func (d *Desk) Decide(name string, v approval.Vote) (Tally, error) {
+	policy, _, err := d.find(name, v.Key)
+	if err != nil {
+		return Tally{}, err
+	}
+	c, err := d.journal.Revise(journal.ParseKey(name), policy.Bundle, func(c approval.Case) (approval.Case, error) {
+		return policy.Add(c, v, time.Now())
+	})
+	switch {
+	case err != nil:
+		return Tally{}, err
+	case c.Denial() != nil:
+		return Tally{name, v, true, []approval.Seat{}, "the denial is final for this id"}, nil
+	default:
+		return Tally{name, v, false, policy.Missing(c), policy.Status(c)}, nil
+	}
+}
+
+// find judges the key first, so that one with no say learns nothing of the ids in use.
+func (d *Desk) find(name string, key approval.Key) (*approval.Policy, approval.Case, error) {
+	policy, err := d.settings.Roles.Policy()
+	switch {
+	case err != nil:
+		return nil, approval.Case{}, err
+	case policy == nil:
+		return nil, approval.Case{}, ErrNoRoles
+	case !policy.Decides(key):
+		return nil, approval.Case{}, fmt.Errorf("%s %w; use a key that [roles.keys] in config.toml gives one", key, ErrNoSeat)
+	}
+	c, err := d.caseOf(name)
+	return policy, c, err
+}
+
+// caseOf never takes a bare id for an agent's, since any agent can choose any
+// id. It names the candidates instead.
+func (d *Desk) caseOf(name string) (approval.Case, error) {
+	c, err := d.journal.Case(journal.ParseKey(name))
+	if err != nil || c.Exists() {
+		return c, err
+	}
+	var names []string
+	for _, agent := range d.settings.Agents {
+		key := journal.Key{Agent: string(agent.Name), ID: name}
+		if other, _ := d.journal.Case(key); other.Exists() {
+			names = append(names, key.String())
+		}
+	}
+	hint := "check the id, and that the total is above approval_above"
+	if names != nil {
+		hint = "an agent's purchase is named AGENT/ID, here " + strings.Join(names, " or ")
+	}
+	return c, fmt.Errorf("%w %s; %s", ErrNoCase, text.Quote(name), hint)
+}
+
+// A History is the four ARC documents of a request's latest call for approval.
+type History struct {
+	Bundle    json.RawMessage `json:"bundle"`
+	Task      roles.Task      `json:"task"`
+	Action    roles.Action    `json:"action"`
+	Lifecycle roles.Lifecycle `json:"lifecycle"`
+	Complete  bool            `json:"complete"` // it has the review and approval that the verb lifecycle demands
+}
+
+// History exports a request under the bundle of its day.
+func (d *Desk) History(name string) (History, error) {
+	c, err := d.caseOf(name)
+	if err != nil {
+		return History{}, err
+	}
+	bundle, noBundle := d.journal.Bundle(c)
+	spender, err := d.journal.Spender(c)
+	if err = errors.Join(noBundle, err); err != nil {
+		return History{}, err
+	}
+	var execution roles.Decision
+	switch end := spender.End; {
+	case end == nil || end.Abandoned:
+	case end.Receipt != nil && end.Receipt.Reconciled:
+		execution = roles.Succeeded
+	default:
+		execution = roles.Failed
+	}
+	h := History{Bundle: bundle.JSON(), Task: c.Subject.Task(), Action: c.Subject.Action(), Lifecycle: c.Lifecycle(bundle, execution)}
+	h.Complete = bundle.CheckLifecycle(h.Task, h.Action, h.Lifecycle) == nil
+	return h, nil
+}
