@@ -27,6 +27,8 @@ type mention struct {
 	name       []word // all of the product's name
 	omitted    []word // what an abridged mention leaves out
 	pluralised bool   // the request has a plural where the name has none
+	// The reverse: "one egg" is not one of "Eggs (12)".
+	singularised bool
 }
 
 // contains reports whether m takes in all of other's words and more.
@@ -48,6 +50,7 @@ func mentions(ask string, words []word, products []Product) []mention {
 				m := mention{product: product, from: from, to: from + len(said), fit: f.fit, name: name, omitted: f.omitted}
 				for i, w := range said {
 					m.pluralised = m.pluralised || w.pluralOf(f.words[i].text)
+					m.singularised = m.singularised || f.words[i].pluralOf(w.text)
 				}
 				if f.fit == whole {
 					m.fit = closeness(ask, said, product.Name, name)

@@ -56,8 +56,12 @@ func (c *cursor) cardinal() (uint64, bool) {
 	if c.take("a hundred") {
 		return 100 + c.addend(99), true
 	}
+	hundred := "hundred"
+	if len(*c) > 0 && (*c)[0].in("deux|trois|quatre|cinq|six|sept|huit|neuf") { // "five cent stamps" are not 500
+		hundred = "hundred|cent|cents"
+	}
 	n, ok := c.spelled()
-	if ok && (n == 100 || n >= 1 && n <= 9 && c.then("hundred|cent|cents")) {
+	if ok && (n == 100 || n >= 1 && n <= 9 && c.then(hundred)) {
 		return max(n%100, 1)*100 + c.addend(99), true
 	}
 	return n, ok

@@ -87,6 +87,11 @@ func (r reader) rivals(best reading, sound, unsound []reading) []Product {
 			rivals = append(rivals, other.product)
 		}
 	}
+	for _, p := range r.menu.Products {
+		if best.fit < verbatim && best.alsoFits(split(p.Name)) {
+			rivals = append(rivals, p)
+		}
+	}
 	if best.fit < exact {
 		look := outline(best.product.Name)
 		for _, p := range r.menu.Products {

@@ -71,11 +71,11 @@ func (s *sentence) measure(all cursor) bool {
 	times := c.take("x")
 	n, hasCount := c.count()
 	counted := start[:len(start)-len(c)]
-	if hasCount {
-		c.take("x|more|pcs")
-		c.take(of)
+	marked := hasCount && c.take("x|more|pcs")
+	// An article never follows a bare count: "seize the lattes" is not sixteen.
+	if !hasCount || c.take(of) || marked {
+		c.take(the)
 	}
-	c.take(the)
 	var container word
 	several := false
 	if c.take("single") {
@@ -121,11 +121,24 @@ func containerName(w word) string {
 }
 
 // otherContainer reports whether the name states another container or size
-// than the request does, as "Wine (bottle)" does for "a glass of wine".
+// than the request does, as "Wine (bottle)" does for "a glass of wine" and
+// "Pizza (slice)" for "a pizza".
 func (s *sentence) otherContainer() bool {
-	return s.container.text != "" && !s.container.in(servings) && slices.ContainsFunc(s.omitted, func(w word) bool {
-		return (isContainer(w) || w.in(shots)) && !sameWord(s.container, w)
+	if s.container.text == "" {
+		return anyIn(s.omitted, fractions) && !slices.ContainsFunc(s.omitted, isQuantity)
+	}
+	return !s.container.in(servings) && slices.ContainsFunc(s.omitted, func(w word) bool {
+		return (isContainer(w) || w.in(shots) || w.in(bulk) && s.container.in(helpings)) && !sameWord(s.container, w)
 	})
+}
+
+// alsoFits reports whether a name has the container and the product that were
+// said, as "Pizza Slice" has for "a slice of pizza".
+func (s *sentence) alsoFits(name []word) bool {
+	has := func(w word) bool { return slices.ContainsFunc(name, func(n word) bool { return sameWord(w, n) }) }
+	lacks := func(w word) bool { return !has(w) }
+	return s.container.text != "" && has(s.container) && !slices.ContainsFunc(s.name[:len(s.name)-len(s.omitted)], lacks) &&
+		!slices.ContainsFunc(s.name, func(w word) bool { return sameWord(s.container, w) })
 }
 
 // quantity returns the number of units, or why there is no one such number.
@@ -153,7 +166,7 @@ func (s *sentence) quantity() (uint64, string) {
 		return 0, "a pair could be one unit of this product or two; give the count in digits"
 	case len(s.counted) == 1 && anyIn(s.counted, "once|seize|cent") && !s.pluralised && !pluralName && !s.several:
 		return 0, "that word is a number in one language and not in another; give the count in digits"
-	case n > 1 && multipack:
+	case multipack && (n > 1 || s.singularised || stated && loose && !pluralName && anyIn(s.omitted, "pack|"+dozen)):
 		return 0, "the product's name has a count of its own; give the count and then the whole name"
 	}
 	return n, ""

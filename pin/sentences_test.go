@@ -120,3 +120,23 @@ func TestRefusedSentences(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartIsNotTheWhole(t *testing.T) {
+	deli := menuOf("Eggs (12)", "Beer (6 pack)", "Cake (whole)", "Milk (1L)", "Quiche (slice)", "Pizza", "Pizza Slice", "Chocolate", "Chocolate Bar", "Stamp")
+	for field, asks := range map[pin.Field][]string{
+		pin.FieldProduct: {
+			"a slice of cake", "a glass of milk", "two quiches", "three slices of pizza", "a bar of chocolate", "s\u0336t\u0336a\u0336m\u0336p\u0336",
+		},
+		pin.FieldQuantity: {"one egg", "a beer", "seize the stamps", "five cent stamps"},
+	} {
+		for _, ask := range asks {
+			wantRefusal(t, deli, ask, field, "")
+		}
+	}
+	for ask, product := range map[string]string{
+		"eggs": "Eggs (12)", "a cake": "Cake (whole)", "a bottle of milk": "Milk (1L)", "a slice of quiche": "Quiche (slice)",
+		"a pizza slice": "Pizza Slice", "a cup of chocolate": "Chocolate", "one of the stamps": "Stamp",
+	} {
+		wantPin(t, deli, ask, product, 1, "")
+	}
+}

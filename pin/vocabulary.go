@@ -60,6 +60,10 @@ const (
 	servings = "serving|portion|order|unit|copy|exemplaire|porcion|unidad|copia|unidade"
 	packs    = "box|pack|packet|carton|boite|paquet|caja|paquete|caixa|pacote"
 	shots    = "single|double|triple"
+	// A helping is cut or poured from something that is also sold in bulk.
+	helpings  = "slice|piece|tranche|part|fatia|scoop|shot|glass|cup|mug|verre|tasse|vaso|copa|taza|copo|xicara|chavena"
+	bulk      = "whole|entier|entiere|entero|entera|inteiro|inteira|l|litre|liter|litro|gallon|kg|jug|pitcher|carafe"
+	fractions = "slice|tranche|fatia|half|quarter"
 )
 
 // The parts of a cap.

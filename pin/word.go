@@ -81,7 +81,7 @@ func fold(raw string) string {
 		return lower[:1] + "e"
 	default:
 		return spellings().Replace(strings.Map(func(r rune) rune {
-			accent := r >= 0x300 && r <= 0x36f && r != 0x338 // the stroke that negates a symbol
+			accent := r >= 0x300 && r <= 0x36f && (r < 0x334 || r > 0x338) // those strike out or negate
 			// Direction marks stay, and so are refused: they can reorder digits on screen.
 			invisible := unicode.In(r, unicode.Cf, unicode.Variation_Selector) && !unicode.Is(unicode.Bidi_Control, r)
 			if accent || invisible {
