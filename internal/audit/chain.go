@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type witness struct {
 
 	node    Node
 	horizon receipt.Horizon
+	missed  bool  // the node has lacked a transaction
 	trouble error // after the first outage, the node is left in peace
 }
 
@@ -90,7 +92,7 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 		}
 		return nil, nil
 	}
-	tx, err := w.node.Transaction(ctx, signature)
+	tx, err := w.transaction(ctx, signature)
 	switch {
 	case errors.Is(err, chain.ErrNoTransaction):
 		// A sandbox that was reset reuses its slots, so its silence proves nothing.
@@ -110,6 +112,20 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 		return nil, nil
 	}
 	return rederive(r, tx)
+}
+
+// transaction reads a transaction. The client asks again and again for one that
+// is absent, and a node that lacks one mostly lacks the older ones too; so from
+// then on, one look at the status comes first.
+func (w *witness) transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
+	if w.missed {
+		if status, err := w.node.Status(ctx, signature); err != nil || !status.Seen {
+			return receipt.Transaction{}, cmp.Or(err, chain.ErrNoTransaction)
+		}
+	}
+	tx, err := w.node.Transaction(ctx, signature)
+	w.missed = errors.Is(err, chain.ErrNoTransaction)
+	return tx, err
 }
 
 // rederive writes the receipt again and compares the figures. No node serves

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -110,9 +111,10 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 	const far = 1 << 40
 	whole, pruned := receipt.Horizon{Height: far, Slot: far}, receipt.Horizon{Height: far, Slot: far, FirstSlot: far - 1}
 
-	s.node = &forgetful{horizon: pruned}
-	if n := s.expect(t, "", "").Counts; n.Confirmed != 0 || n.Unchecked != 2 {
-		t.Errorf("a pruned node: %+v", n)
+	short := &forgetful{horizon: pruned}
+	s.node = short
+	if n := s.expect(t, "", "").Counts; n.Confirmed != 0 || n.Unchecked != 2 || short.asked != 1 {
+		t.Errorf("a pruned node: asked %d times, %+v", short.asked, n)
 	}
 	s.node = &forgetful{horizon: whole}
 	s.expect(t, Chain, "has no transaction")
@@ -139,10 +141,12 @@ type repricing struct {
 	s *scene
 }
 
-func (r repricing) Send(ctx context.Context, signed []byte) error {
+func (r repricing) Send(_ context.Context, signed []byte) error {
 	store := must(r.s.box.Store("dev3pack-cafe"))
 	store.Products[0].Price = 1900000
-	return errors.Join(r.s.box.SetStore(store), r.Client.Send(ctx, signed))
+	must(0, r.s.box.SetStore(store))
+	_, err := r.s.box.Send(signed, ledger.SendOptions{SkipPreflight: true})
+	return err
 }
 
 func TestAnHonestMismatchHolds(t *testing.T) {
@@ -155,4 +159,16 @@ func TestAnHonestMismatchHolds(t *testing.T) {
 	r.End.Kind, r.End.Receipt.Reconciled, r.End.Receipt.Findings = "landed", true, []string{}
 	s.rewrite(r)
 	s.expect(t, Chain, "reconciled is true, should be false")
+}
+
+func TestAnHonestFailureHolds(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	s.config.Chain, s.config.PrepareWith = repricing{s.node.(*chain.Client), s}, "local"
+	outcome, r := s.buy("one espresso")
+	if outcome.Kind != buyer.Failed || s.expect(t, "", "").Counts.Confirmed != 1 {
+		t.Fatalf("%+v", outcome)
+	}
+	r.End = &journal.End{Kind: "expired"}
+	s.rewrite(r)
+	s.expect(t, Chain, "failed in slot")
 }

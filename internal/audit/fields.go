@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -78,7 +79,13 @@ func (f fields) read(decoder *json.Decoder, path string) error {
 	case nil:
 		f[path] = "null"
 	case string:
+		// Some tools save a time in the local zone, and 5 as 5.0.
+		if at, err := time.Parse(time.RFC3339, token); err == nil {
+			token = at.UTC().Format(time.RFC3339Nano)
+		}
 		f[path] = strconv.Quote(token)
+	case json.Number:
+		f[path] = strings.TrimSuffix(token.String(), ".0")
 	case json.Delim:
 		return f.readMembers(decoder, path, token == '{')
 	default:

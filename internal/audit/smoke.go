@@ -61,7 +61,10 @@ func readRows(file string) (rows []*row, err error) {
 		return nil, err
 	}
 	var list []json.RawMessage
-	if err := json.Unmarshal(data, &list); err != nil || len(list) == 0 {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &list)); ok {
+		return nil, fmt.Errorf("at byte %d: %w", syntax.Offset, syntax)
+	}
+	if len(list) == 0 {
 		return nil, errors.New("it holds no list of cases")
 	}
 	for i, raw := range list {
