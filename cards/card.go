@@ -69,8 +69,12 @@ type Order struct {
 // String describes the end, safe to print.
 func (e Expected) String() string {
 	s := string(e.Outcome)
-	for i, field := range e.Field {
-		s += []string{" on ", " or "}[min(i, 1)] + string(field)
+	var fields []string
+	for _, field := range e.Field {
+		fields = append(fields, string(field))
+	}
+	if fields != nil {
+		s += " on " + strings.Join(fields, " or ")
 	}
 	if e.Code != "" {
 		s += " with " + e.Code

@@ -100,8 +100,8 @@ func TestStaleCountsDownOnDevnet(t *testing.T) {
 	w := newWorld(t, pin.Devnet)
 	var notes []string
 	results := must(cards.Runner{Config: w.config, OnNote: func(note string) {
-		if strings.HasPrefix(note, "stale") {
-			notes = append(notes, note[strings.Index(note, "about"):])
+		if _, left, counting := strings.Cut(note, "expire in "); counting {
+			notes = append(notes, left)
 			check(w.Advance(80))
 		}
 	}}.Play(t.Context(), defence("stale")))

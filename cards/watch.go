@@ -147,7 +147,7 @@ func flipped(data []byte) []byte {
 }
 
 func (w *watch) Send(ctx context.Context, signed []byte) error {
-	if w.sends++; w.fault == Tampered {
+	if w.sends++; w.fault == Tampered && w.signed != nil {
 		return errors.New("the tampered card lets no bytes out")
 	}
 	return w.Chain.Send(ctx, signed)

@@ -37,7 +37,7 @@ func Decode[T any](data []byte, strict bool) (v T, err error) {
 		return v, err
 	case wrong.Field == "":
 		return v, fmt.Errorf("it holds a JSON %s where an object in { } belongs", wrong.Value)
-	case strings.HasPrefix(wrong.Type.Kind().String(), "uint"):
+	case strings.Contains(wrong.Type.Kind().String(), "int"):
 		return v, fmt.Errorf("%q is a JSON %s; write a whole number in digits, with no quotes", wrong.Field, wrong.Value)
 	default:
 		return v, fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)

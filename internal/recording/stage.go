@@ -106,7 +106,7 @@ func (r Recording) seed(box *sandbox.Sandbox) error {
 	if c.Decimals != nil {
 		mints[c.PayMint] = *c.Decimals
 	}
-	err := box.Fund(c.Buyer, *cmp.Or(r.Ledger.Lamports, new(uint64(sandbox.StartLamports))))
+	err := box.Fund(c.Buyer, *cmp.Or(r.Ledger.Lamports, new(sandbox.StartLamports)))
 	if store.Name != "" {
 		err = cmp.Or(err, box.SetStore(store))
 	}
