@@ -28,7 +28,7 @@ func walletCommand(a *app) *cobra.Command {
 	// Cobra's own complaint would repeat the argument, which may be the secret.
 	noArgs := func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			return errors.New("name a key file with --keypair; a secret goes to the prompt or standard input, never on the command line")
+			return errors.New("use new, import or show, and name a key file with --keypair; a secret goes to the prompt or standard input, never on the command line")
 		}
 		return nil
 	}
@@ -39,7 +39,7 @@ func walletCommand(a *app) *cobra.Command {
 		Long: `Keys are Solana CLI key files. One is never overwritten, printed, or kept inside a
 git work tree. The file is --keypair, or else the network's own.`,
 		Example: "  buyer wallet show --devnet",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().BoolVar(&owner, "owner", false, "the store owner's key instead of the buyer's")

@@ -23,46 +23,27 @@ const MaxFile = 16 << 10
 // Load reads a Solana CLI key file. Every failure is a *pin.Refusal on key,
 // and a missing file also matches fs.ErrNotExist.
 func Load(path string) (Key, error) {
-	key, err := LoadSandbox(path)
-	if err != nil {
-		return Key{}, err
-	}
-	if err := outsideGit(path); err != nil {
-		return Key{}, err
-	}
-	return key, nil
-}
-
-// LoadSandbox is Load without the git work tree rule, for a key that can hold
-// nothing of value.
-func LoadSandbox(path string) (Key, error) {
-	saved, err := readPrivate(path)
+	saved, err := ReadSecret(path)
 	if err != nil {
 		return Key{}, err
 	}
 	secret, err := parseList(saved)
 	if err != nil {
 		return Key{}, refuse("a Solana CLI key file", fmt.Sprintf("%v in %s", err, path),
-			"Restore the file from a backup. For a base58 secret, run `buyer wallet import`.")
+			"Restore the file from a backup. For a base58 secret, run `buyer wallet import --keypair NEWFILE`.")
 	}
 	return FromPrivate(secret), nil
 }
 
-// ReadSecret returns the text of another kind of key file, under Load's rules.
+// ReadSecret returns the text of any kind of key file that is kept safely.
 func ReadSecret(path string) ([]byte, error) {
-	saved, err := readPrivate(path)
-	if err != nil {
-		return nil, err
-	}
-	return saved, outsideGit(path)
-}
-
-func readPrivate(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
+	case err != nil && pasted(path):
+		return nil, refusePasted()
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, missing{refuse("a key file", "nothing at "+path,
-			"Run `buyer setup --devnet` or `buyer wallet new`, or name a key file with --keypair.")}
+			"Check the path, or make a key with `buyer wallet new --keypair FILE`.")}
 	case err != nil:
 		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
 	case !info.Mode().IsRegular():
@@ -77,7 +58,19 @@ func readPrivate(path string) ([]byte, error) {
 	if err != nil {
 		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
 	}
-	return saved, nil
+	return saved, outsideGit(path)
+}
+
+// pasted reports whether a path looks like a secret given in its place, as in
+// GECKO_DEVNET_KEYPAIR=[12,34,...]. Errors repeat paths, and reach the evidence folder.
+func pasted(path string) bool {
+	name := filepath.Base(path)
+	return len(name) >= 64 && filepath.Ext(name) == ""
+}
+
+func refusePasted() error {
+	return refuse("the path of a key file", "what looks like the secret itself",
+		"Save it with `buyer wallet import --keypair FILE`, name that file instead, and clear your shell's history.")
 }
 
 // Create writes a new random key to path, which must not exist.
@@ -107,6 +100,9 @@ func Import(path string, typed []byte) (Key, error) {
 // save gives the key its name only once it is whole and durable. A link, unlike
 // a rename, fails when the name is taken, so no funded key is ever replaced.
 func save(path string, secret solana.PrivateKey) (Key, error) {
+	if pasted(path) {
+		return Key{}, refusePasted()
+	}
 	if err := outsideGit(path); err != nil {
 		return Key{}, err
 	}
@@ -185,7 +181,7 @@ func outsideGit(path string) error {
 	}
 	if git := GitDir(dir); git != "" {
 		return refuse("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, git),
-			"Keep the key outside the repository, and name it with --keypair or --home.")
+			"Keep keys outside the repository: move this one and name it with --keypair FILE, or use another --home FOLDER.")
 	}
 	return nil
 }

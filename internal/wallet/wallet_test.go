@@ -79,8 +79,6 @@ func TestRow56Place(t *testing.T) {
 	refused(t, err, "git work tree")
 	_, err = Create(filepath.Join(root, "repo", "not", "yet", "key.json"))
 	refused(t, err, "git work tree")
-	_, err = LoadSandbox(inside)
-	must(t, err)
 	_, err = Load(root)
 	refused(t, err, "regular file")
 	_, err = Load(filepath.Join(root, "none"))
@@ -97,7 +95,7 @@ func TestRow56Place(t *testing.T) {
 	_, err = Create("new.json")
 	refused(t, err, "git work tree")
 	must(t, os.Chmod(inside, 0o644))
-	_, err = LoadSandbox(inside)
+	_, err = Load(inside)
 	refused(t, err, "mode 0644")
 }
 
@@ -110,6 +108,16 @@ func TestAKeyIsNeverOverwritten(t *testing.T) {
 	kept, err := Load(path)
 	if entries, _ := os.ReadDir(filepath.Dir(path)); err != nil || kept.Address() != first.Address() || len(entries) != 1 {
 		t.Errorf("kept %v of %v, among %v: %v", kept, first, entries, err)
+	}
+}
+
+func TestASecretInPlaceOfAPathIsNotRepeated(t *testing.T) {
+	for _, typed := range []string{secret.String(), list(secret), strings.ReplaceAll(list(secret), ",", ",  ")} {
+		path := filepath.Join(t.TempDir(), typed)
+		_, err := Load(path)
+		refused(t, err, "the secret itself")
+		_, err = Create(path)
+		refused(t, err, "the secret itself")
 	}
 }
 
