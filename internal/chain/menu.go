@@ -77,8 +77,30 @@ func menuOf(s letmebuy.Store, address solana.PublicKey) pin.Menu {
 	return menu
 }
 
-// payIn sets the menu's pay mint, or says what the address is instead.
+// Mint reads a token's mint. If something else is there, the error is a *pin.Refusal.
+func (c *Client) Mint(ctx context.Context, address solana.PublicKey) (spl.Mint, error) {
+	accounts, err := c.Accounts(ctx, address)
+	if err != nil {
+		return spl.Mint{}, err
+	}
+	mint, refusal := mintIn(accounts[0], address)
+	if refusal != nil {
+		return spl.Mint{}, refusal
+	}
+	return mint, nil
+}
+
+// payIn sets the menu's pay mint, if it is one.
 func payIn(menu *pin.Menu, a Account, mint solana.PublicKey) *pin.Refusal {
+	m, refusal := mintIn(a, mint)
+	if refusal == nil {
+		menu.PayMint, menu.PayDecimals = mint, m.Decimals
+	}
+	return refusal
+}
+
+// mintIn decodes a mint, or says what the address is instead.
+func mintIn(a Account, mint solana.PublicKey) (spl.Mint, *pin.Refusal) {
 	found, note := "an account of program "+a.Owner.String(), "give --mint the address of the token's mint"
 	m, isMint := spl.DecodeMint(a.Data)
 	token, isToken := spl.DecodeTokenAccount(a.Data)
@@ -87,8 +109,7 @@ func payIn(menu *pin.Menu, a Account, mint solana.PublicKey) *pin.Refusal {
 		// The program would move lamports, which no token check would see.
 		found, note = "the marker for prices in SOL", "only tokens can be paid; wrapped SOL is "+solana.WrappedSol.String()
 	case a.Owner == solana.TokenProgramID && isMint:
-		menu.PayMint, menu.PayDecimals = mint, m.Decimals
-		return nil
+		return m, nil
 	case !a.Exists:
 		found, note = "no account", "this network has no such token; check --mint and the network"
 	case a.Owner == solana.Token2022ProgramID:
@@ -103,5 +124,5 @@ func payIn(menu *pin.Menu, a Account, mint solana.PublicKey) *pin.Refusal {
 	case a.vacant():
 		found = "a wallet"
 	}
-	return &pin.Refusal{Field: pin.FieldMint, Asked: pin.Address(mint), Found: pin.Text(found), Where: pin.InMenu, Note: note}
+	return spl.Mint{}, &pin.Refusal{Field: pin.FieldMint, Asked: pin.Address(mint), Found: pin.Text(found), Where: pin.InMenu, Note: note}
 }

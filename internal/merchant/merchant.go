@@ -5,6 +5,7 @@ package merchant
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -131,38 +132,21 @@ func (m Merchant) checkMints(ctx context.Context, products []letmebuy.Product) e
 	for _, p := range products {
 		if p.Mint.IsZero() {
 			return &pin.Refusal{Field: pin.FieldMint, Asked: pin.Text("your own token, for " + text.Quote(p.Name)), Found: pin.Text("none"),
-				Where: pin.InMenu, Note: "Run `buyer setup --devnet` to make one, or write a token's address in place of \"own\"."}
+				Where: pin.InMenu, Note: "Write a token's address in place of \"own\"; on devnet, `buyer setup --devnet` makes you one."}
 		}
 		if slices.Contains(seen, p.Mint) {
 			continue
 		}
 		seen = append(seen, p.Mint)
-		if _, err := Mint(ctx, m.Node, p.Mint); err != nil {
-			return fmt.Errorf("the mint of %s: %w", text.Quote(p.Name), err)
+		_, err := m.Node.Mint(ctx, p.Mint)
+		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+			refusal.Note = "Correct the \"mint\" of " + text.Quote(p.Name) + " in the store file; `buyer wallet show` lists your tokens."
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-// Mint reads a token's mint, or refuses on mint, saying what is there instead.
-func Mint(ctx context.Context, node *chain.Client, address solana.PublicKey) (spl.Mint, error) {
-	accounts, err := node.Accounts(ctx, address)
-	if err != nil {
-		return spl.Mint{}, err
-	}
-	a, found := accounts[0], "an account that is not a classic Token mint"
-	switch mint, ok := spl.DecodeMint(a.Data); {
-	case ok && a.Owner == solana.TokenProgramID:
-		return mint, nil
-	case !a.Exists:
-		found = "no account on this network"
-	case a.Owner == letmebuy.ProgramID:
-		found = "a store's address"
-	case a.Owner == solana.SystemProgramID:
-		found = "a wallet"
-	}
-	return spl.Mint{}, &pin.Refusal{Field: pin.FieldMint, Asked: pin.Address(address), Found: pin.Text(found), Where: pin.InMenu,
-		Note: "Use the address of a token's mint; `buyer wallet show` lists yours."}
 }
 
 func (m Merchant) afford(ctx context.Context, cost uint64) error {

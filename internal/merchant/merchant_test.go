@@ -91,9 +91,9 @@ func TestAFullStoreIsRewrittenThroughInterruptions(t *testing.T) {
 func TestRefusalsComeBeforeAnyTransaction(t *testing.T) {
 	funded, store := newMerchant(t), letmebuy.StoreAddress(class.StoreName)
 	for want, spoil := range map[string]func(*Merchant, *storefile.File){
-		"another key":       func(_ *Merchant, f *storefile.File) { f.Name = class.StoreName },
-		"a store's address": func(_ *Merchant, f *storefile.File) { f.Products[19].Mint = &store },
-		"buyer setup":       func(m *Merchant, _ *storefile.File) { m.OwnMint = solana.PublicKey{} },
+		"another key":      func(_ *Merchant, f *storefile.File) { f.Name = class.StoreName },
+		"address of store": func(_ *Merchant, f *storefile.File) { f.Products[19].Mint = &store },
+		"buyer setup":      func(m *Merchant, _ *storefile.File) { m.OwnMint = solana.PublicKey{} },
 		"SOL to the owner": func(m *Merchant, _ *storefile.File) {
 			m.Owner = wallet.FromPrivate(solana.NewWallet().PrivateKey).Manager()
 		},

@@ -152,15 +152,17 @@ func (r *run) findToken(ctx context.Context) (token, error) {
 		}
 		t.address = t.key.Address()
 	}
-	mint, err := merchant.Mint(ctx, r.Node, t.address)
-	if _, absent := errors.AsType[*pin.Refusal](err); !absent {
+	mint, err := r.Node.Mint(ctx, t.address)
+	refusal, absent := errors.AsType[*pin.Refusal](err)
+	if !absent {
 		t.exists, t.ours = true, mint.Authority != nil && *mint.Authority == r.owner.Address()
 		return t, err
 	}
 	// A devnet reset wipes the mint, and its key makes it again.
 	key, badKey := r.mintKey()
 	if t.key = key; badKey == nil && key.Address() != t.address {
-		return t, fmt.Errorf("your own token: %w; remove own_mint from config.toml (or mint from the class's devnet.json) to make a new one", err)
+		refusal.Note = "This is saved as your own token. To make a new one, remove own_mint from config.toml, or mint from the class's devnet.json."
+		return t, refusal
 	}
 	return t, badKey
 }

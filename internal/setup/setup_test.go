@@ -14,7 +14,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/merchant"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -61,7 +60,7 @@ func (w *world) ready(t *testing.T) Result {
 	check(t, err)
 	node, err := chain.New(w.urls.RPC, chain.Options{})
 	check(t, err)
-	mint, err := merchant.Mint(t.Context(), node, r.Mint)
+	mint, err := node.Mint(t.Context(), r.Mint)
 	check(t, err)
 	rent, err := node.Rent(t.Context(), letmebuy.StoreSize)
 	check(t, err)
@@ -150,7 +149,7 @@ func TestAStoreAddressIsNotAdoptedAsTheToken(t *testing.T) {
 	w := newWorld(t)
 	_, err := config.Save(w.home, pin.Devnet, map[config.Name]string{config.OwnMint: letmebuy.StoreAddress("dev3pack-cafe").String()})
 	check(t, err)
-	if _, err := w.run(t.Context(), t, w.urls.RPC); err == nil || !strings.Contains(err.Error(), "a store's address") {
+	if _, err := w.run(t.Context(), t, w.urls.RPC); err == nil || !strings.Contains(err.Error(), "address of store") {
 		t.Errorf("got %v", err)
 	}
 }
