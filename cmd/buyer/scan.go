@@ -26,7 +26,7 @@ you name. Each finding gives the file, the line and the rule, never the secret.
   key-file-name  *keypair*.json, id.json, devnet-*.json, mainnet-*.json,
                  friday-*.json, *.pem, *.key
   byte-list      a list of 64 numbers from 0 to 255
-  encoded-key    a secret key in base58 or hex; signatures and addresses pass
+  encoded-key    a secret key in base58, base64 or hex; signatures pass
   pem-key        the header of a PEM private key
   named-secret   a value under a name such as SOLANA_PRIVATE_KEY or mnemonic
 
@@ -94,6 +94,9 @@ func (a *app) installHook(ctx context.Context) error {
 	a.out.Stepf(ui.Good, "ok", "%s now scans each commit", hook.Path)
 	if hook.Kept != "" {
 		a.out.Linef("Your earlier hook is now %s, and runs after the scan.", hook.Kept)
+	}
+	if hook.Python {
+		a.out.Stepf(ui.Warn, "warn", "it also runs scan_secrets.py; delete that line if Python stops your commits")
 	}
 	return ui.Document(a.out, hook)
 }

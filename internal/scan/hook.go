@@ -15,9 +15,11 @@ import (
 
 const (
 	keptName = "pre-commit.before-buyer"
-	// Git brings its own sh, on Windows too. If the binary has moved, PATH is
-	// tried, and failing that the commit stops.
-	scanLine = `(b='%s'; [ -x "$b" ] || b=buyer; "$b" scan --staged) || exit 1 # buyer scan` + "\n"
+	// Git brings its own sh, on Windows too. The binary's path is in the clone's
+	// config, since a hook may be a tracked file. If the binary has moved, PATH
+	// is tried, and failing that the commit stops.
+	pathKey  = "buyer.path"
+	scanLine = `(b=$(git config ` + pathKey + `); [ -x "$b" ] || b=buyer; "$b" scan --staged) || exit 1 # buyer scan` + "\n"
 	runKept  = `kept="$(dirname "$0")/` + keptName + `"` + "\n" + `[ ! -x "$kept" ] || exec "$kept" "$@"` + "\n"
 )
 
@@ -30,6 +32,9 @@ var (
 type Hook struct {
 	Path string `json:"hook"`
 	Kept string `json:"kept,omitempty"` // where the earlier hook was moved; it runs after the scan
+
+	// Python is set if the hook also runs the class's scan, which needs an interpreter.
+	Python bool `json:"runs_class_scan,omitempty"`
 }
 
 // InstallHook makes git run binary's staged scan before each commit in dir. An
@@ -38,6 +43,9 @@ type Hook struct {
 func InstallHook(ctx context.Context, dir, binary string) (Hook, error) {
 	hooks, err := git(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	if err != nil {
+		return Hook{}, err
+	}
+	if _, err := git(ctx, dir, "config", "--local", pathKey, filepath.ToSlash(binary)); err != nil {
 		return Hook{}, err
 	}
 	hook := Hook{Path: filepath.Join(strings.TrimRight(hooks, "\r\n"), "pre-commit")}
@@ -63,6 +71,6 @@ func InstallHook(ctx context.Context, dir, binary string) (Hook, error) {
 		script += runKept
 	}
 	shebang, body, _ := strings.Cut(script, "\n")
-	line := fmt.Sprintf(scanLine, strings.ReplaceAll(filepath.ToSlash(binary), "'", `'\''`))
-	return hook, disk.Write(hook.Path, []byte(shebang+"\n"+line+body), 0o755)
+	hook.Python = strings.Contains(body, "scan_secrets.py")
+	return hook, disk.Write(hook.Path, []byte(shebang+"\n"+scanLine+body), 0o755)
 }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/hex"
 	"path"
 	"regexp"
@@ -22,7 +23,7 @@ type Rule string
 const (
 	KeyFileName Rule = "key-file-name" // a name that key files have
 	ByteList    Rule = "byte-list"     // 64 numbers from 0 to 255
-	EncodedKey  Rule = "encoded-key"   // a seed and its own public key, in base58 or hex
+	EncodedKey  Rule = "encoded-key"   // a seed and its own public key, in base58, base64 or hex
 	PEMKey      Rule = "pem-key"
 	NamedSecret Rule = "named-secret" // a value under a name such as private_key
 )
@@ -57,9 +58,11 @@ func search(data []byte) (hits []hit) {
 			} else if size < span && secretWord(word) && namedSecret(rest) {
 				rule = NamedSecret
 			}
-		case c == '[' || c == '{' || c == '(':
-			// Lookup tables in code use braces too, so there the halves must match.
-			if list := byteList(rest[1:]); len(list) == 64 && (c == '[' || wallet.IsSecret(list)) {
+		case c == '=' && i >= base64Digits && base64Key(data[i-base64Digits:i]):
+			hits = append(hits, hit{i - base64Digits, EncodedKey})
+		case strings.IndexByte(`[{(="'`, c) >= 0:
+			// Lookup tables use braces too, and a .env file needs no bracket, so there the halves must match.
+			if list, closed := byteList(rest[1:]); len(list) == 64 && (c == '[' && closed || wallet.IsSecret(list)) {
 				rule = ByteList
 			}
 		case c == '-' && bytes.HasPrefix(rest, []byte("-----BEGIN ")) && pemHeader().Match(rest):
@@ -88,23 +91,29 @@ func encodedKey(word []byte) bool {
 	return false
 }
 
-// byteList returns the numbers before a closing bracket, or nil if anything else is there.
-func byteList(rest []byte) (list []byte) {
+// base64Digits is the length of 64 bytes in base64, before the padding.
+const base64Digits = 86
+
+func base64Key(digits []byte) bool {
+	var raw [64]byte
+	n, err := base64.RawStdEncoding.Decode(raw[:], digits)
+	return err == nil && wallet.IsSecret(raw[:n])
+}
+
+// byteList returns the numbers from 0 to 255 with which rest begins, and whether "]" follows them.
+func byteList(rest []byte) (list []byte, closed bool) {
 	for {
 		rest = bytes.TrimLeft(rest, ", \t\r\n")
-		if len(rest) > 0 && strings.IndexByte("]})", rest[0]) >= 0 {
-			return list
-		}
 		size := 0
 		for size < len(rest) && alphanumeric(rest[size]) {
 			size++
 		}
 		if size == 0 || rest[0] > '9' {
-			return nil
+			return list, bytes.HasPrefix(rest, []byte("]"))
 		}
 		n, err := strconv.ParseUint(string(rest[:size]), 0, 8)
 		if err != nil {
-			return nil
+			return list, false
 		}
 		list, rest = append(list, byte(n)), rest[size:]
 	}

@@ -17,8 +17,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // A Finding is a place that seems to hold a secret.
@@ -89,11 +87,14 @@ func files(ctx context.Context, dir string, names []string) (Report, error) {
 }
 
 func report(byFile [][]Finding) Report {
-	findings := append([]Finding{}, slices.Concat(byFile...)...)
+	return Report{Files: len(byFile), Findings: append([]Finding{}, tidy(slices.Concat(byFile...))...)}
+}
+
+func tidy(findings []Finding) []Finding {
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule))
 	})
-	return Report{Files: len(byFile), Findings: slices.Compact(findings)}
+	return slices.Compact(findings)
 }
 
 const window = 256 << 10
@@ -108,24 +109,38 @@ func content(name string, r io.Reader) (findings []Finding, _ error) {
 	}
 	buf, _ := windows.Get().(*[window]byte)
 	defer windows.Put(buf)
-	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop)) // PowerShell's > writes UTF-16
 	for line, kept := 1, 0; ; kept = copy(buf[:], buf[window-span:]) {
 		n, err := io.ReadFull(r, buf[kept:])
 		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		if err != nil && !last {
 			return nil, fmt.Errorf("reading %s: %w", name, err)
 		}
-		counted := 0
-		for _, h := range search(buf[:kept+n]) {
-			if !last && h.at >= window-span {
-				break // the next window sees it whole
-			}
-			line += bytes.Count(buf[counted:h.at], []byte("\n"))
-			findings, counted = append(findings, Finding{name, line, h.rule}), h.at
+		data, end := buf[:kept+n], window-span // the next window sees the rest whole
+		if last {
+			end = len(data)
+		}
+		findings = append(findings, locate(name, line, data, end)...)
+		// Without its zero bytes UTF-16 reads as ASCII, even where PowerShell's >>
+		// has added it to a UTF-8 file and left no mark.
+		if zero := []byte{0}; bytes.Contains(data, zero) {
+			findings = append(findings, locate(name, line, bytes.ReplaceAll(data, zero, nil), end-bytes.Count(data[:end], zero))...)
 		}
 		if last {
-			return findings, nil
+			return tidy(findings), nil
 		}
-		line += bytes.Count(buf[counted:window-span], []byte("\n"))
+		line += bytes.Count(data[:end], []byte("\n"))
 	}
+}
+
+// locate finds the secrets that begin before end, in data that begins on line.
+func locate(name string, line int, data []byte, end int) (findings []Finding) {
+	hits, counted := search(data), 0
+	slices.SortFunc(hits, func(a, b hit) int { return a.at - b.at })
+	for _, h := range hits {
+		if h.at < end {
+			line += bytes.Count(data[counted:h.at], []byte("\n"))
+			findings, counted = append(findings, Finding{name, line, h.rule}), h.at
+		}
+	}
+	return findings
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"crypto/ed25519"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -48,6 +49,12 @@ func TestRules(t *testing.T) {
 		"after an escape":  {`"log\n` + secret.String() + `"`, EncodedKey},
 		"hex":              {"0x" + hex.EncodeToString(secret), EncodedKey},
 		"UTF-16":           {utf16, EncodedKey},
+		"UTF-16 appended":  {"notes " + utf16[2:], EncodedKey},
+		"between zeros":    {"Comment\x00" + secret.String() + "\x00IEND", EncodedKey},
+		"base64":           {"WALLET=" + base64.StdEncoding.EncodeToString(secret), EncodedKey},
+		"base64 signature": {base64.StdEncoding.EncodeToString(signature[:]), ""},
+		"bare list":        {"WALLET=" + numbers(secret, ",") + "\nPORT=1", ByteList},
+		"quoted numbers":   {`"` + numbers(signature[:], ",") + `"`, ""},
 		"inside an image":  {"\x89PNG\x00\xff" + secret.String() + "\xfe", EncodedKey},
 		"receipt":          {fmt.Sprintf(`{"signature": %q, "buyer": %q}`, signature, secret.PublicKey()), ""},
 		"PEM":              {"-----BEGIN OPENSSH " + "PRIVATE KEY-----", PEMKey},
@@ -154,6 +161,9 @@ func TestAnExistingHookStillRuns(t *testing.T) {
 			}
 			if err := run("commit", "--allow-empty", "-m", "x"); err != nil {
 				t.Fatal(err)
+			}
+			if saved, _ := os.ReadFile(filepath.Join(dir, ".git/hooks/pre-commit")); bytes.Contains(saved, []byte("s here")) {
+				t.Errorf("a hook may be committed, and this one holds a local path: %s", saved)
 			}
 			if ran, _ := os.ReadFile(filepath.Join(dir, "ran")); string(ran) != "scan --staged\nold\n" {
 				t.Errorf("ran %q", ran)
