@@ -32,8 +32,8 @@ func classVariables(network pin.Network) (section, error) {
 		Keypair: Trimmed(resolve("", env(prefix+"_KEYPAIR"))),
 	}
 	// The class sets this variable to a devnet token, which mainnet does not have.
-	if network == pin.Devnet {
-		if err := s.Mint.UnmarshalText([]byte(env("GECKO_PAY_MINT"))); err != nil {
+	if mint := env("GECKO_PAY_MINT"); network == pin.Devnet && mint != "" {
+		if err := s.Mint.UnmarshalText([]byte(mint)); err != nil {
 			return s, fmt.Errorf("GECKO_PAY_MINT: %w", err)
 		}
 	}
@@ -69,7 +69,7 @@ func classSetup(network pin.Network, dir string) (section, error) {
 		return s, fmt.Errorf("%s: %w; mend it, or move it away and run `buyer setup --devnet`", path, err)
 	}
 	return section{
-		RPC: saved.RPC, Mint: saved.Mint, OwnMint: saved.Mint,
+		RPC: saved.RPC, OwnMint: saved.Mint,
 		Keypair: saved.Buyer.Keypair, OwnerKeypair: saved.Owner.Keypair,
 	}.from(dir).over(s), nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -71,8 +72,11 @@ func TestTheClassSetupIsAdopted(t *testing.T) {
 	write(t, "class/devnet-owner.json", "[]")
 	write(t, "class/devnet.json", "\ufeff"+`{"buyer": {"keypair": "b.json"}, "mint": "`+class.Lookalike.String()+`", "decimals": 6}`)
 	s := load(t, Flags{Network: pin.Devnet})
-	if s.Keypair != filepath.Join(dir, "class", "b.json") || s.OwnerKeypair != filepath.Join(dir, "class", "devnet-owner.json") || s.Mint != class.Lookalike {
+	if s.Keypair != filepath.Join(dir, "class", "b.json") || s.OwnerKeypair != filepath.Join(dir, "class", "devnet-owner.json") || s.Mint != class.Mint {
 		t.Errorf("%+v", s)
+	}
+	if s := load(t, Flags{Network: pin.Devnet, Store: "mine"}); s.Mint != class.Lookalike {
+		t.Errorf("a student's store is paid in %s", s.Mint)
 	}
 }
 
@@ -85,6 +89,18 @@ func TestMainnetTakesNothingRiskyFromElsewhere(t *testing.T) {
 	if s.Keypair != filepath.Join(dir, "keys", "mainnet-wallet.json") || s.RPC != class.MainnetRPC || s.Mint != class.USDC ||
 		s.CeilingRaw != 300_000 || s.DailyRaw(class.USDC) != 5 || s.MaxLamports != 0 {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestLimitsByMintMergeAndNeverLoosenMainnet(t *testing.T) {
+	isolate(t)
+	write(t, FileName, fmt.Sprintf("[daily_raw_by_mint]\n%s = 0\n%s = 5000000\n[sandbox.daily_raw_by_mint]\n%s = 7\n[mainnet]\ndaily_raw = 0",
+		class.Mint, class.USDC, class.Lookalike))
+	if s := load(t, Flags{}); s.DailyRaw(class.Mint) != 0 || s.DailyRaw(class.Lookalike) != 7 {
+		t.Errorf("%+v", s.Limits)
+	}
+	if total := load(t, Flags{Network: pin.Mainnet}).DailyRaw(class.USDC); total != 0 {
+		t.Errorf("mainnet allows %d", total)
 	}
 }
 
@@ -107,19 +123,21 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 	isolate(t)
 	for content, want := range map[string]string{
-		"\ndialy_raw = 5":                      `line 2: unknown setting "dialy_raw"`,
-		"daily_raw = 2,5":                      "whole raw units",
-		"daily_raw = 2.5":                      "whole raw units",
-		"daily_raw = -1":                       "line 1",
-		"daily_raw = 1\nDAILY_RAW = 9":         "daily_raw",
-		"rpc = \"https://node.test/SECRET":     "line 1",
-		"mint = 'SECRET'":                      "not an address",
-		"version = 2\nnew = 1":                 "upgrade buyer",
-		"relay = 'post'":                       "choose one of [node gecko]",
-		"network = 'testnet'":                  `network is "testnet"`,
-		"[[allow]]\nauthority = ''":            "a store's name",
-		"[[agent]]\nname = 'a/b'\nkeyid = 'k'": "the agent name",
-		"[roles]\napproval_above = 1":          "names no bundle",
+		"\ndialy_raw = 5":                        `line 2: unknown setting "dialy_raw"`,
+		"daily_raw = 2,5":                        "whole raw units",
+		"daily_raw = 2.5":                        "whole raw units",
+		"daily_raw = -1":                         "line 1",
+		"daily_raw = 1\nDAILY_RAW = 9":           "daily_raw",
+		"rpc = \"https://node.test/SECRET":       "line 1",
+		"mint = 'SECRET'":                        "not an address",
+		"version = 2\nnew = 1":                   "upgrade buyer",
+		"relay = 'post'":                         "choose one of [node gecko]",
+		"network = 'testnet'":                    `network is "testnet"`,
+		"[[allow]]\nstore = 'a'\nauthority = ''": "not an address",
+		"max_fee_lamports = 0":                   "below the fee",
+		"[[allow]]":                              "a store's name",
+		"[[agent]]\nname = 'a/b'\nkeyid = 'k'":   "the agent name",
+		"[roles]\napproval_above = 1":            "names no bundle",
 	} {
 		write(t, FileName, content)
 		if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
