@@ -42,6 +42,9 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 	if d.plan, err = d.Plan(ctx, d.file); err != nil {
 		return d, err
 	}
+	if d.file.Channel == "" { // as it is when the key is misspelt
+		s.out.Notef(`warning: %s gives no "telegram_channel", so nobody is told of an order`, s.path)
+	}
 	s.out.Linef("%s on %s, at %s", text.Quote(d.plan.Store), d.settings.Network, d.plan.Address)
 	for _, c := range d.plan.Changes {
 		s.out.Linef("  %-8s %s%s", c.Action, text.Quote(c.Name), describePrices(c))
@@ -94,20 +97,14 @@ func (s *storeRun) publish(ctx context.Context) error {
 		return err
 	}
 	s.out.Stepf(ui.Good, "ok", "read back: the store matches %s", s.path)
-	if err := s.remember(d); err != nil {
-		return fmt.Errorf("the store is published, but: %w", err)
+	if d.settings.Network != pin.Sandbox {
+		if err := storefile.SetAddress(s.path, d.plan.Address); err != nil {
+			return fmt.Errorf("the store is published, but: %w", err)
+		}
 	}
 	s.out.Linef("See it with `buyer menu --store %s --%s`.", d.plan.Store, d.settings.Network)
 	return ui.Document(s.out, struct {
 		merchant.Plan
 		Signatures []solana.Signature `json:"signatures"`
 	}{d.plan, signatures})
-}
-
-// remember records a live store's address in its file.
-func (s *storeRun) remember(d draft) error {
-	if d.settings.Network == pin.Sandbox {
-		return nil
-	}
-	return storefile.SetAddress(s.path, d.plan.Address)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/text/unicode/norm"
@@ -40,6 +41,7 @@ func (f File) Publishable() (File, error) {
 	for i := range f.Products {
 		p := &f.Products[i]
 		p.Name = norm.NFC.String(strings.Join(strings.Fields(p.Name), " "))
+		rule(!strings.ContainsFunc(p.Name, unicode.IsControl), fmt.Sprintf("%s holds a control character, which no buyer can type; remove it", text.Quote(p.Name)))
 		rule(p.PriceRaw > 0, fmt.Sprintf(`%s would be free; give it a "price_raw" above 0`, text.Quote(p.Name)))
 		rule(!slices.ContainsFunc(f.Products[:i], func(q Product) bool { return q.Name == p.Name }),
 			fmt.Sprintf("%s is listed twice; remove or rename one", text.Quote(p.Name)))
