@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
 	"github.com/pinbuy/pinbuy/internal/merchant"
@@ -48,8 +49,12 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 		Short:   "Write a store file with a sample menu",
 		Long:    "Write a store file with a sample menu. Names are global: the class's habit is dev3 and your handle.",
 		Example: "  buyer store init dev3-kiosk",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return s.init(args[0]) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give the store one name, with no spaces: buyer store init dev3-kiosk")
+			}
+			return s.init(args[0])
+		},
 	})
 	sub := func(name, short, flags string, run func(context.Context) error) *cobra.Command {
 		c := &cobra.Command{
@@ -107,7 +112,7 @@ func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *co
 		m.Owner, err = links.Owner()
 	} else {
 		var key wallet.Key
-		key, err = wallet.Load(path)
+		key, err = wallet.Load(config.Path(path))
 		m.Owner = key.Manager()
 	}
 	if err != nil {

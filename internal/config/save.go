@@ -29,10 +29,10 @@ const (
 	OwnMint      Name = "own_mint"
 )
 
-// Save adds settings to a network's table in config.toml, and returns the names
-// it added. It only inserts lines: comments stay, and so does any value that
-// the file already gives. Empty values are skipped.
-func Save(home string, network pin.Network, values map[Name]string) ([]Name, error) {
+// Save adds settings to a network's table in config.toml. It only inserts
+// lines: comments stay, and so does any value that the file already gives. It
+// returns the names for which that value is another. Empty values are skipped.
+func Save(home string, network pin.Network, values map[Name]string) (differ []Name, _ error) {
 	path := filepath.Join(home, FileName)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // replacing a link would part it from the file that it names
@@ -45,24 +45,32 @@ func Save(home string, network pin.Network, values map[Name]string) ([]Name, err
 		return nil, err
 	}
 	var before file
-	if err := toml.Unmarshal(data, &before); err != nil {
+	if err := toml.Unmarshal(asTyped(data), &before); err != nil {
 		return nil, fmt.Errorf("%s%s", path, explain(err))
 	}
-	values = maps.Clone(values)
-	maps.DeleteFunc(values, func(name Name, value string) bool { return value == "" || before.gives(network, name) })
-	names := slices.Sorted(maps.Keys(values))
-	if len(names) == 0 {
-		return nil, nil
+	missing := map[Name]string{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		switch value, given := values[name], before.value(network, name); {
+		case value == "":
+		case given == "":
+			missing[name] = value
+		case resolve(home, given) != resolve(home, value): // one path can be written in several ways
+			differ = append(differ, name)
+		}
 	}
-	lines, err := toml.Marshal(values)
+	names := slices.Sorted(maps.Keys(missing))
+	if len(names) == 0 {
+		return differ, nil
+	}
+	lines, err := toml.Marshal(missing)
 	if err != nil {
 		return nil, err
 	}
 	for _, edited := range insertions(string(data), string(network), string(lines)) {
 		// TOML has several ways to write a table, so the result is read back rather than trusted.
 		var after file
-		if toml.Unmarshal([]byte(edited), &after) == nil && !slices.ContainsFunc(names, func(n Name) bool { return !after.gives(network, n) }) {
-			return names, disk.Write(path, []byte(edited), 0o600) // a node's URL may hold a key
+		if toml.Unmarshal(asTyped([]byte(edited)), &after) == nil && !slices.ContainsFunc(names, func(n Name) bool { return after.value(network, n) == "" }) {
+			return differ, disk.Write(path, []byte(edited), 0o600) // a node's URL may hold a key
 		}
 	}
 	return nil, fmt.Errorf("cannot add %v to %s; remove any of them that is empty, write the table under a [%s] heading, and run this again", names, path, network)
@@ -88,12 +96,12 @@ func insertions(document, table, lines string) []string {
 	return []string{document + newline.Replace("\n["+table+"]\n"+lines), newline.Replace(dotted.String()) + document}
 }
 
-func (f file) gives(network pin.Network, name Name) bool {
+func (f file) value(network pin.Network, name Name) string {
 	s := map[pin.Network]section{
 		pin.Sandbox: f.Sandbox.over(f.section), pin.Devnet: f.Devnet.over(f.section), pin.Mainnet: f.Mainnet.over(f.forMainnet()),
-	}[network]
-	return map[Name]bool{
-		RPC: s.RPC != "", Gecko: s.Gecko != "", Faucet: s.Faucet != "", Keypair: s.Keypair != "", OwnerKeypair: s.OwnerKeypair != "",
-		OwnMint: s.OwnMint != Address{},
-	}[name]
+	}[network].tidy()
+	if name == OwnMint && s.OwnMint != (Address{}) {
+		return s.OwnMint.Key().String()
+	}
+	return string(map[Name]Trimmed{RPC: s.RPC, Gecko: s.Gecko, Faucet: s.Faucet, Keypair: s.Keypair, OwnerKeypair: s.OwnerKeypair}[name])
 }

@@ -15,6 +15,7 @@ func TestSaveOnlyAddsLines(t *testing.T) {
 	for name, written := range map[string]string{
 		"heading":     "# mine\r\n[ Devnet ] # here\r\nrpc = 'http://127.0.0.1:1'\r\n[mainnet]\r\n",
 		"top level":   "rpc = 'http://127.0.0.1:1' # no final newline",
+		"as typed":    "budget_raw = \"5\"\nrpc\u00a0= 'http://127.0.0.1:1'\n",
 		"dotted keys": "devnet.rpc = 'http://127.0.0.1:1'\n[[devnet.allow]]\nstore = 'a'\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -23,10 +24,10 @@ func TestSaveOnlyAddsLines(t *testing.T) {
 			if err := os.WriteFile(path, []byte(written), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			for _, want := range []int{2, 0} {
-				added, err := Save(home, pin.Devnet, map[Name]string{RPC: "http://127.0.0.1:2", Gecko: "", OwnMint: class.Mint.String(), Keypair: key})
-				if err != nil || len(added) != want {
-					t.Fatalf("added %v, %v", added, err)
+			for range 2 {
+				differ, err := Save(home, pin.Devnet, map[Name]string{RPC: "http://127.0.0.1:2", Gecko: "", OwnMint: class.Mint.String(), Keypair: key})
+				if err != nil || len(differ) != 1 || differ[0] != RPC {
+					t.Fatalf("%v differ: %v", differ, err)
 				}
 			}
 			s, err := Load(Flags{Home: home, Network: pin.Devnet})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/url"
 	"os"
@@ -113,7 +114,7 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 	}
 	saved := f.Devnet.over(f.section)
 	if network == pin.Mainnet {
-		saved = f.Mainnet.over(f.forMainnet())
+		saved = f.Mainnet.over(f.forMainnet(f.Mainnet.DailyRaw))
 	}
 	if flags.Isolated {
 		return s.over(saved.from(home)).over(defaults(network, home)), nil
@@ -165,9 +166,10 @@ func (s section) over(w section) section {
 	s.Preparer, s.Relay = cmp.Or(s.Preparer, w.Preparer), cmp.Or(s.Relay, w.Relay)
 	s.BudgetRaw, s.DailyRaw = cmp.Or(s.BudgetRaw, w.BudgetRaw), cmp.Or(s.DailyRaw, w.DailyRaw)
 	s.MaxLamports, s.MaxFeeLamports = cmp.Or(s.MaxLamports, w.MaxLamports), cmp.Or(s.MaxFeeLamports, w.MaxFeeLamports)
-	if s.DailyByMint == nil {
-		s.DailyByMint = w.DailyByMint
-	}
+	byMint := map[string]uint64{}
+	maps.Copy(byMint, w.DailyByMint)
+	maps.Copy(byMint, s.DailyByMint)
+	s.DailyByMint = byMint
 	if s.Allow == nil {
 		s.Allow = w.Allow
 	}
@@ -180,6 +182,9 @@ func (s section) from(dir string) section {
 	s.OwnerKeypair = Trimmed(resolve(dir, string(s.OwnerKeypair)))
 	return s
 }
+
+// Path expands a leading ~, which Windows shells leave to the program.
+func Path(typed string) string { return resolve("", typed) }
 
 // resolve expands a leading ~ and places a relative path in dir.
 func resolve(dir, path string) string {

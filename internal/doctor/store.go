@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/setup"
 	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -21,13 +22,14 @@ import (
 func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 	menu, err := node.Menu(ctx, e.Store, e.Mint)
 	refusal, refused := errors.AsType[*pin.Refusal](err)
-	otherMint := "find the store's tokens with " + e.command("store sales --store "+e.Store) + ", and give one as --mint, or as mint in config.toml"
+	publish := "run " + e.command("store publish") + " if it is yours, or name another with --store"
 	switch {
 	case refused && refusal.Field == pin.FieldMint:
-		e.add("mint", Failed, fmt.Sprintf("%s is not a token: found %s", e.Mint, refusal.Found), otherMint)
+		e.add("mint", Failed, fmt.Sprintf("%s is not a token: found %s", e.Mint, refusal.Found),
+			"find the store's tokens with "+e.command("store sales --store "+e.Store)+", and give one as --mint, GECKO_PAY_MINT or mint in config.toml")
 		return menu
 	case refused:
-		e.add("store", Failed, fmt.Sprintf("%s: found %s", refusal.Asked, refusal.Found), "run "+e.command("store publish")+" if it is yours, or name another with --store")
+		e.add("store", Failed, fmt.Sprintf("%s: found %s", refusal.Asked, refusal.Found), publish)
 		return menu
 	case err != nil:
 		e.add("store", Failed, err.Error(), "run "+e.command("doctor")+" again")
@@ -37,10 +39,14 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 	if menu.Channel != "" && !strings.HasPrefix(menu.Channel, "@") {
 		e.add("channel", Warning, text.Quote(menu.Channel)+" lacks its @, so nobody hears of an order", "if the store is yours, correct store.json and run "+e.command("store publish"))
 	}
-	if slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == e.Mint }) {
+	switch {
+	case len(menu.Products) == 0:
+		e.add("mint", Failed, "the menu is empty", publish)
+	case slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == e.Mint }):
 		e.add("mint", OK, "paying in "+e.Mint.String(), "")
-	} else {
-		e.add("mint", Failed, "nothing on the menu is priced in "+e.Mint.String(), otherMint)
+	default:
+		e.add("mint", Failed, "nothing on the menu is priced in "+e.Mint.String(),
+			"run "+e.command(fmt.Sprintf("doctor --store %s --mint %s", e.Store, menu.Products[0].Mint))+", and buy with that --mint")
 	}
 	return menu
 }
@@ -82,9 +88,10 @@ func (e *exam) token(h merchant.Holding, need uint64, buyer solana.PublicKey) {
 	case h.Frozen:
 		e.add("token", status, held+", frozen", "ask the token's issuer to thaw it, or buy with another key: "+e.command("wallet new --keypair FILE"))
 	case h.Raw < need:
-		// Set-up refills only an empty balance, as the class faucet does.
+		// The class faucet refills only an empty balance.
+		bySetup := known && h.Raw == 0 || h.Mint == e.OwnMint && h.Raw < setup.LowRaw
 		e.add("token", status, fmt.Sprintf("%s, and its cheapest product costs %d", held, need),
-			e.refill(known && h.Raw == 0, fmt.Sprintf("%d raw of it", need-h.Raw), buyer))
+			e.refill(bySetup, fmt.Sprintf("%d raw of it", need-h.Raw), buyer))
 	default:
 		e.add("token", OK, held, "")
 	}

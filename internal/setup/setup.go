@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 
 	"github.com/gagliardetto/solana-go"
@@ -21,8 +22,11 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// supplyRaw is how much of the user's own token the buyer is given: 100 whole.
-const supplyRaw = 100_000_000
+// The buyer is given 100 of the user's own token whenever it holds less than LowRaw.
+const (
+	supplyRaw = 100_000_000
+	LowRaw    = supplyRaw / 10
+)
 
 // Options are what Run works with.
 type Options struct {
@@ -107,9 +111,6 @@ func (r *run) keys() (err error) {
 	if r.owner.Address() == r.buyer.Address() {
 		return fmt.Errorf("%s and %s are one key, and a store cannot sell to its owner; name another with --keypair", s.OwnerKeypair, s.Keypair)
 	}
-	if _, err := config.Save(s.Home, s.Network, r.Remember); err != nil {
-		return err
-	}
 	paths := map[config.Name]string{config.Keypair: s.Keypair, config.OwnerKeypair: s.OwnerKeypair}
 	for name, path := range paths {
 		if paths[name], err = filepath.Abs(path); err != nil {
@@ -119,7 +120,16 @@ func (r *run) keys() (err error) {
 			paths[name] = filepath.ToSlash(inside) // the home folder can then be moved
 		}
 	}
-	_, err = config.Save(s.Home, s.Network, paths)
+	maps.Copy(paths, r.Remember)
+	return r.save(paths)
+}
+
+// save owns up to a value that later commands will not use.
+func (r *run) save(values map[config.Name]string) error {
+	differ, err := config.Save(r.Settings.Home, r.Settings.Network, values)
+	for _, name := range differ {
+		r.Progress(fmt.Sprintf("warning: %s keeps its own %s; edit that line to use this run's", filepath.Join(r.Settings.Home, config.FileName), name))
+	}
 	return err
 }
 
@@ -184,18 +194,22 @@ func (r *run) finish(ctx context.Context, t token) error {
 	if err := r.issue(ctx, t); err != nil {
 		return err
 	}
-	if _, err := config.Save(r.Settings.Home, r.Settings.Network, map[config.Name]string{config.OwnMint: t.address.String()}); err != nil {
+	if err := r.save(map[config.Name]string{config.OwnMint: t.address.String()}); err != nil {
 		return err
 	}
 	return r.count(ctx)
 }
 
-// issue makes the token if need be, and supplies a buyer that has none of it.
+// issue makes the token if need be, and supplies a buyer that is running out.
 func (r *run) issue(ctx context.Context, t token) error {
 	owner, buyer := r.owner.Address(), r.buyer.Address()
 	_, held, err := merchant.Balances(ctx, r.Node, buyer, t.address)
-	if err != nil || held[0].Raw > 0 || !t.ours {
+	if err != nil || held[0].Raw >= LowRaw {
 		return err
+	}
+	if !t.ours {
+		r.Progress(fmt.Sprintf("warning: the owner, %s, cannot mint %s; if its key was replaced, restore %s from a backup", owner, t.address, r.Settings.OwnerKeypair))
+		return nil
 	}
 	var steps []solana.Instruction
 	if !t.exists {
