@@ -60,8 +60,8 @@ type section struct {
 	BudgetRaw      *uint64           `toml:"budget_raw"`
 	DailyRaw       *uint64           `toml:"daily_raw"`
 	DailyByMint    map[string]uint64 `toml:"daily_raw_by_mint"`
-	MaxLamports    uint64            `toml:"max_lamports"`
-	MaxFeeLamports uint64            `toml:"max_fee_lamports"`
+	MaxLamports    *uint64           `toml:"max_lamports"`
+	MaxFeeLamports *uint64           `toml:"max_fee_lamports"`
 	Allow          []AllowedStore    `toml:"allow"`
 }
 
@@ -94,7 +94,7 @@ type Word string
 
 func word(s string) Word { return Word(strings.ToLower(strings.TrimSpace(s))) }
 
-// An Address is an account's address as people paste it. Empty is zero.
+// An Address is an account's address as people paste it.
 type Address solana.PublicKey
 
 // Key returns the address as a public key.
@@ -103,10 +103,7 @@ func (a Address) Key() solana.PublicKey { return solana.PublicKey(a) }
 // UnmarshalText implements encoding.TextUnmarshaler. Its error does not repeat
 // the value, which may be a secret key pasted by mistake.
 func (a *Address) UnmarshalText(b []byte) error {
-	if b = bytes.TrimSpace(b); len(b) == 0 {
-		return nil
-	}
-	key, err := solana.PublicKeyFromBase58(string(b))
+	key, err := solana.PublicKeyFromBase58(string(bytes.TrimSpace(b)))
 	if err != nil || key.IsZero() {
 		return errors.New("not an address: expected 32 to 44 base58 characters, in their exact letter case")
 	}

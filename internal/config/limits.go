@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -45,11 +47,16 @@ func (l Limits) DailyRaw(mint solana.PublicKey) uint64 {
 func (s section) limits(network pin.Network) (Limits, error) {
 	l := Limits{
 		BudgetRaw: *s.BudgetRaw, CeilingRaw: Unlimited, Allow: s.Allow,
-		MaxLamports: s.MaxLamports, MaxFeeLamports: s.MaxFeeLamports,
+		MaxLamports: *cmp.Or(s.MaxLamports, new(uint64)), MaxFeeLamports: *cmp.Or(s.MaxFeeLamports, new(uint64)),
 		dailyRaw: *s.DailyRaw, dailyByMint: map[solana.PublicKey]uint64{},
 	}
 	if network == pin.Mainnet {
 		l.CeilingRaw = l.BudgetRaw
+	}
+	for _, limit := range []*uint64{s.MaxLamports, s.MaxFeeLamports} {
+		if limit != nil && *limit < spl.SignatureFee {
+			return l, fmt.Errorf("a cap of %d lamports is below the fee of any purchase, %d; raise or remove max_lamports and max_fee_lamports", *limit, spl.SignatureFee)
+		}
 	}
 	for key, total := range s.DailyByMint {
 		var mint Address
@@ -68,7 +75,8 @@ func (s section) limits(network pin.Network) (Limits, error) {
 
 // forMainnet keeps of the top-level section only what cannot put real money at
 // risk: a devnet key, node or generous limit must never reach mainnet.
-func (s section) forMainnet() section {
+func (f file) forMainnet() section {
+	s := f.section
 	lower := func(limit *uint64) *uint64 {
 		if limit != nil && *limit < mainnetCapRaw {
 			return limit
@@ -77,7 +85,7 @@ func (s section) forMainnet() section {
 	}
 	byMint := map[string]uint64{}
 	for mint, total := range s.DailyByMint {
-		byMint[mint] = min(total, mainnetCapRaw)
+		byMint[mint] = min(total, *cmp.Or(lower(f.Mainnet.DailyRaw), new(uint64(mainnetCapRaw))))
 	}
 	return section{
 		Gecko: s.Gecko, Store: s.Store, Preparer: s.Preparer, Relay: s.Relay, Commitment: s.Commitment,

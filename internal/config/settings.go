@@ -114,7 +114,7 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 	}
 	saved := f.Devnet.over(f.section)
 	if network == pin.Mainnet {
-		saved = f.Mainnet.over(f.forMainnet(f.Mainnet.DailyRaw))
+		saved = f.Mainnet.over(f.forMainnet())
 	}
 	if flags.Isolated {
 		return s.over(saved.from(home)).over(defaults(network, home)), nil
