@@ -47,12 +47,8 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		},
 	}
 	a.addPurchaseFlags(cmd, &o.config)
+	addTableFlag(cmd, &o.request.Table)
 	f := cmd.Flags()
-	f.Func("table", "the table's `number`, 0 to 255", func(s string) error {
-		table, err := wholeNumber(s, 8)
-		o.request.Table = uint8(table)
-		return err
-	})
 	f.Func("id", "a `key` that names this request, so that a retry cannot pay twice", func(s string) error {
 		if o.request.ID = s; s == "" {
 			return errEmpty
@@ -71,8 +67,17 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 	return cmd
 }
 
+func addTableFlag(cmd *cobra.Command, table *uint8) {
+	cmd.Flags().Func("table", "the table's `number`, 0 to 255", func(s string) error {
+		number, err := wholeNumber(s, 8)
+		*table = uint8(number)
+		return err
+	})
+}
+
 func (a *app) buy(ctx context.Context, o buyOptions) error {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
+	defer a.out.Heartbeat()()
 	o.request.Progress = buyer.Progress{OnStep: a.printStep, OnNote: a.printNote}
 	outcome, err := a.purchase(ctx, o)
 	if err != nil {

@@ -73,6 +73,7 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 		o.order.BudgetRaw = &raw
 		return err
 	})
+	addTableFlag(cmd, &o.order.Table)
 	f.StringVar(&o.status, "status", "", "show how the request with this `id` stands, and buy nothing")
 	f.StringVar(&o.ethKey, "eth-key", "", "sign with the Ethereum key in this `file`, 64 hex digits")
 	f.Uint64Var(&o.chainID, "chain-id", 1, "the Ethereum chain `id` in the keyid")

@@ -116,7 +116,7 @@ func TestCallersOnlyLowerCaps(t *testing.T) {
 	for extra, cause := range map[string]string{
 		`"mint": "x"`: "mint", `"network": "mainnet"`: "network", `"rpc_url": "x"`: "rpc_url", `"agent": "bob"`: "agent", `"budget": 1`: "budget",
 		`"budget_raw": -1`: "budget_raw", `"budget_raw": 1.5`: "budget_raw", `"budget_raw": "1"`: "budget_raw",
-		`"budget_raw": 18446744073709551616`: "budget_raw", `"id": ""`: "id is empty", `"store": ""} {`: "one JSON object",
+		`"budget_raw": 18446744073709551616`: "budget_raw", `"id": ""`: "id is empty", `"table": 256`: "table", `"store": ""} {`: "one JSON object",
 	} {
 		d := w.expect(post(w.alice, `{"id": "6", "ask": "one espresso", `+extra+`}`), 400, "reason=invalid_request")
 		if !strings.Contains(d.at("detail"), cause) {

@@ -21,6 +21,7 @@ type Order struct {
 	Ask       string  `json:"ask" jsonschema:"One product in plain words, such as: one espresso"`
 	Store     string  `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
 	BudgetRaw *uint64 `json:"budget_raw,omitempty" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap."`
+	Table     uint8   `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
 }
 
 func (s *service) buy(ctx context.Context, o Order) (buyer.Outcome, error) {
@@ -36,7 +37,7 @@ func (s *service) buy(ctx context.Context, o Order) (buyer.Outcome, error) {
 	// A caller who hangs up must not strand signed bytes. The buyer's own
 	// timeout bounds the wait.
 	outcome, err := s.Buyer.Buy(context.WithoutCancel(ctx), buyer.Request{
-		ID: o.ID, Agent: c.agent, Ask: o.Ask, Store: storeName(o.Store), BudgetRaw: o.BudgetRaw,
+		ID: o.ID, Agent: c.agent, Ask: o.Ask, Store: storeName(o.Store), BudgetRaw: o.BudgetRaw, Table: o.Table,
 	})
 	if err != nil {
 		return buyer.Outcome{}, err
