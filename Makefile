@@ -1,9 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST    ?= dist
+TAGS    := bench,conformance
 PEERS   := $(patsubst %/package.json,%/node_modules,$(wildcard conformance/*/package.json))
-
-export CGO_ENABLED := 0
 
 .PHONY: help build test lint vet smoke cards conformance bench dist ci
 
@@ -17,10 +16,10 @@ test: ## Run the tests, which need only Go
 	go test ./...
 
 lint: ## Run golangci-lint on all code and tests
-	go tool -modfile=tools/go.mod golangci-lint run --build-tags conformance ./...
+	go tool -modfile=tools/go.mod golangci-lint run --build-tags $(TAGS) ./...
 
 vet: ## Build and vet for Linux, macOS and Windows
-	for os in linux darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet -tags conformance ./... || exit; done
+	for os in linux darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet -tags $(TAGS) ./... || exit; done
 
 smoke: build ## Run the six cases on the sandbox; ARGS=--devnet runs them live
 	bin/buyer smoke $(ARGS)
@@ -31,12 +30,12 @@ cards: build ## Play the failure cards; ARGS="--deck hostile" plays the other de
 conformance: $(PEERS) ## Test against the real runtime, real clients and both ways to install; needs Node.js 20
 	go test -count=1 -tags conformance ./conformance/...
 
-bench: conformance/clients/node_modules ## Measure against the speed targets; ARGS="trips verify" picks rows
-	go run ./bench $(ARGS)
+bench: conformance/clients/node_modules ## Measure against the speed targets; ROWS="trips|verify" picks rows
+	go test -C bench -tags bench -run '(?i)$(ROWS)'
 
 dist: ## Build static archives and their checksums in dist/
 	set -e; for target in $(TARGETS); do \
-		export GOOS=$${target%/*} GOARCH=$${target#*/}; \
+		export CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/}; \
 		name=buyer_$(VERSION)_$${GOOS}_$$GOARCH; binary="$(DIST)/buyer$$(go env GOEXE)"; \
 		case $$GOOS in windows) format=zip;; *) format=tar.gz;; esac; \
 		go build -trimpath -ldflags '-s -w -X main.stamp=$(VERSION)' -o "$$binary" ./cmd/buyer; \

@@ -1,0 +1,37 @@
+//go:build bench
+
+package journal
+
+import (
+	"crypto/rand"
+	"errors"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Multiply appends copies of a landed purchase, with the ids 1 to n and
+// signatures of their own, as if each had run. It is for benchmarks: it commits
+// thousands at a time, where a purchase takes four commits.
+func (j *Journal) Multiply(key Key, n int) error {
+	const batch = 5000
+	r, err := j.Latest(key)
+	for first := 1; err == nil && first <= n; first += batch {
+		err = j.update(func(tx *bolt.Tx) (err error) {
+			attempts.in(tx).FillPercent = 0.9
+			for id := first; err == nil && id <= min(first+batch-1, n); id++ {
+				r.Seq, err = attempts.in(tx).NextSequence()
+				r.Key.ID, r.At = strconv.Itoa(id), r.At.Add(time.Microsecond)
+				rand.Read(r.Signed.Signature[:])
+				err = errors.Join(err,
+					put(attempts.in(tx), number(r.Seq), r),
+					requests.in(tx).Put([]byte(r.Key.String()), number(r.Seq)),
+					signatures.in(tx).Put(r.Signed.Signature[:], number(r.Seq)),
+					j.release(tx, r))
+			}
+			return err
+		})
+	}
+	return err
+}
