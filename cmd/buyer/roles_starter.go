@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/class"
@@ -21,7 +23,8 @@ func rolesInitCommand(a *app) *cobra.Command {
 		Short: "Write a bundle with requester, buyer, reviewer and approver roles",
 		Long: `Write a bundle for purchases to FILE, by default roles.json in the home folder.
 An existing file is never replaced. Scopes have the form orders/NETWORK/STORE;
-none reaches mainnet until you add it.`,
+none reaches mainnet until you add it. It prints the config.toml lines that
+enforce the bundle.`,
 		Example: "  buyer roles init\n  buyer roles init team/roles.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -38,6 +41,10 @@ none reaches mainnet until you add it.`,
 }
 
 func (a *app) writeStarterBundle(path string) error {
+	settings, err := settingsFor(path)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -53,10 +60,34 @@ func (a *app) writeStarterBundle(path string) error {
 	}
 	a.out.Linef("Wrote %s, with the roles requester, buyer, reviewer and approver.", path)
 	a.out.Linef("Edit allowed_write_scopes for your stores, and check it with `buyer roles validate --bundle FILE`.")
-	a.out.Linef("It takes effect once [roles] in config.toml names it.")
+	a.out.Linef("To enforce it, add these lines to config.toml in the home folder, and fill in the keys:")
+	a.out.Linef("")
+	for line := range strings.SplitSeq(settings, "\n") {
+		a.out.Linef("%s", line)
+	}
 	return ui.Document(a.out, struct {
-		Path string `json:"path"`
-	}{path})
+		Path   string `json:"path"`
+		Config string `json:"config"`
+	}{path, settings + "\n"})
+}
+
+const starterSettings = `[roles]
+%sapproval_above = 1000000   # a higher total, in raw units, needs review and approval
+
+[roles.keys]
+requester = []   # the wallet's address (buyer wallet show), and each agent's keyid
+reviewer = []    # addresses of other keys (buyer wallet new --keypair FILE)
+approver = []`
+
+// settingsFor names the bundle by its whole path, since config.toml would read
+// a relative one from the home folder.
+func settingsFor(path string) (string, error) {
+	whole, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	line, err := toml.Marshal(map[string]string{"bundle": whole})
+	return fmt.Sprintf(starterSettings, line), err
 }
 
 func rolesDemoCommand(a *app) *cobra.Command {

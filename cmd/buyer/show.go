@@ -9,21 +9,43 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 func init() { commands = append(commands, showCommand) }
 
 func showCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:               "show ID",
-		GroupID:           groupBuy,
-		Short:             "Show one purchase: its pin, steps and outcome",
-		Long:              "Show reads a request's latest attempt from the journal. An agent's is named AGENT/ID.",
-		Example:           "  buyer show tip-42\n  buyer show tip-42 --json",
+	var (
+		lifecycle bool
+		out       string
+	)
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		GroupID: groupBuy,
+		Short:   "Show one purchase: its pin, steps and outcome",
+		Long: `Show reads a request's latest attempt from the journal. An agent's is named AGENT/ID.
+
+--lifecycle exports the bundle, task, action and lifecycle of a purchase that
+needed approval: as one JSON document, or with --out as the four files that
+"buyer roles lifecycle" reads.`,
+		Example:           "  buyer show tip-42\n  buyer show tip-42 --json\n  buyer show order-1 --lifecycle --out order-1",
 		Args:              oneArg("the purchase's id"),
 		ValidArgsFunction: a.completeID,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.show(args[0]) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case lifecycle:
+				return a.showLifecycle(args[0], out)
+			case out != "":
+				return errors.New("--out saves a lifecycle; add --lifecycle")
+			default:
+				return a.show(args[0])
+			}
+		},
 	}
+	cmd.Flags().BoolVar(&lifecycle, "lifecycle", false, "export its reviews and approval as role contract documents")
+	cmd.Flags().StringVar(&out, "out", "", "save those documents in this new `folder`")
+	_ = cmd.MarkFlagDirname("out")
+	return cmd
 }
 
 func (a *app) show(id string) error {
@@ -51,18 +73,20 @@ func (a *app) show(id string) error {
 func (a *app) printPin(o buyer.Outcome) {
 	a.out.Linef("%s, attempt %d, on %s at %s", nameOf(o), o.Attempt, where(o.Source), o.At)
 	a.out.Linef("ask          %s", text.Quote(o.Ask))
-	p := o.Pin
-	if p == nil {
-		return
+	if o.Pin != nil {
+		printPinFields(a.out.Linef, o.Pin.Pin)
 	}
-	a.out.Linef("product      %d × %s at %d, table %d", p.Quantity, text.Quote(p.Product), p.PriceRaw, p.Table)
-	a.out.Linef("budget       %d", p.BudgetRaw)
-	a.out.Linef("mint         %s, %d decimals", p.Mint, p.Decimals)
-	a.out.Linef("store        %s, %s", p.Store, p.StoreAddress)
-	a.out.Linef("authority    %s", p.Authority)
-	a.out.Linef("destination  %s", p.Destination)
-	a.out.Linef("buyer        %s", p.Buyer)
-	a.out.Linef("digest       %s", p.Digest)
+}
+
+func printPinFields(line func(format string, args ...any), p pin.Pin) {
+	line("product      %d × %s at %d, table %d", p.Quantity, text.Quote(p.Product), p.PriceRaw, p.Table)
+	line("budget       %d", p.BudgetRaw)
+	line("mint         %s, %d decimals", p.Mint, p.Decimals)
+	line("store        %s, %s", p.Store, p.StoreAddress)
+	line("authority    %s", p.Authority)
+	line("destination  %s", p.Destination)
+	line("buyer        %s", p.Buyer)
+	line("digest       %s", p.Digest())
 }
 
 // completeID offers the shell the latest purchases' ids.

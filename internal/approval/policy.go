@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -153,15 +154,22 @@ func (p Policy) Status(c Case) string {
 	return fmt.Sprintf("%s must still sign, before %s", strings.Join(names, " and "), c.Subject.deadline())
 }
 
-// Decides reports whether a key holds a role that reviews or approves.
-func (p Policy) Decides(key Key) bool { return len(p.held(key)) > 0 }
+// Decides refuses a key that holds no role that reviews or approves.
+func (p Policy) Decides(key Key) error {
+	if len(p.held(key)) == 0 {
+		return refusal("a reviewer's or an approver's key", string(key), "use a key that [roles.keys] in config.toml gives such a role")
+	}
+	return nil
+}
 
-// Seat returns where a key that Decides would vote on c: in a seat that is
-// still open, if it holds one.
+// Seat returns where a key would vote on c: in a seat that is still open, if it holds one.
 func (p Policy) Seat(c Case, key Key) (Seat, error) {
+	if err := cmp.Or(p.Decides(key), c.Subject.independent(key)); err != nil {
+		return Seat{}, err
+	}
 	held := p.held(key)
 	open := slices.DeleteFunc(p.Missing(c), func(s Seat) bool { return !slices.Contains(held, s) })
-	return append(open, held...)[0], c.Subject.independent(key)
+	return append(open, held...)[0], nil
 }
 
 // Add returns c with a vote in place of any earlier one for its seat. So a no

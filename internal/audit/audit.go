@@ -82,7 +82,7 @@ type Options struct {
 type check func(config.Settings, journal.Record) []Finding
 
 // checks run on every record.
-var checks = []check{checkBytes, checkBooks}
+var checks = []check{checkBytes, checkBooks, checkApproval}
 
 // Run audits a home. It holds one page of records and the names of the
 // evidence files, and asks the node one question at a time. An error means that

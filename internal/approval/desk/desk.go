@@ -21,8 +21,6 @@ import (
 var (
 	// ErrNoRoles means that no bundle is configured.
 	ErrNoRoles = errors.New("config.toml names no role bundle, so no purchase awaits approval; `buyer roles init` starts one")
-	// ErrNoSeat is wrapped when a key has no say on purchases.
-	ErrNoSeat = errors.New("holds no role that reviews or approves")
 	// ErrNoCase is wrapped when a request has made no call for approval.
 	ErrNoCase = errors.New("no approval was asked for")
 )
@@ -131,8 +129,9 @@ func (d *Desk) find(name string, key approval.Key) (*approval.Policy, approval.C
 		return nil, approval.Case{}, err
 	case policy == nil:
 		return nil, approval.Case{}, ErrNoRoles
-	case !policy.Decides(key):
-		return nil, approval.Case{}, fmt.Errorf("%s %w; use a key that [roles.keys] in config.toml gives one", key, ErrNoSeat)
+	}
+	if err := policy.Decides(key); err != nil {
+		return nil, approval.Case{}, err
 	}
 	c, err := d.caseOf(name)
 	return policy, c, err

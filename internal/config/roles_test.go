@@ -1,0 +1,50 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/roles"
+)
+
+func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {
+	isolate(t)
+	example := strings.ReplaceAll(Example[strings.Index(Example, "# [roles]"):], "\n# ", "\n")[2:]
+	write(t, FileName, example)
+	settings := load(t, Flags{})
+	if err := os.WriteFile(string(settings.Roles.Bundle), []byte(roles.Starter), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	want, err := settings.Roles.Policy()
+	if err != nil || want.AboveRaw != 1_000_000 || want.Expiry != 24*time.Hour || len(want.Keys["requester"]) != 1 {
+		t.Fatalf("%+v, %v", want, err)
+	}
+	write(t, FileName, "\ufeff"+strings.NewReplacer(
+		"\n", " \r\n", "requester =", "Requester =", `"eip155`, `" EIP155`, `"24h"`, `" 24H"`, "= 1000000", `= "1000000"`, "[roles.keys]", "[Roles.Keys]",
+	).Replace(example))
+	if got, err := load(t, Flags{}).Roles.Policy(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v (%v)\nwant %+v", got, err, want)
+	}
+	write(t, FileName, strings.Replace(example, "requester =", "approver =", 1)[:strings.Index(example, "reviewer =")-1])
+	if _, err := load(t, Flags{}).Roles.Policy(); err == nil || !strings.Contains(err.Error(), "need Solana keys") {
+		t.Errorf("an Ethereum approver: %v", err)
+	}
+}
+
+func TestBadRolesNameTheCause(t *testing.T) {
+	isolate(t)
+	for content, want := range map[string]string{
+		"approval_above = 0":                        "names no bundle",
+		"bundle = 'b'\napproval_expiry = '2 days'":  `such as "30m"`,
+		"bundle = 'b'\napproval_expiry = '-1h'":     "at least a second",
+		"bundle = 'b'\nkeys.reviewer = ['SECRET0']": `key 1 of "reviewer"`,
+	} {
+		write(t, FileName, "[roles]\n"+content)
+		if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q: %v, want %s", content, err, want)
+		}
+	}
+}
