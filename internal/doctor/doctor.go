@@ -99,7 +99,11 @@ func (e *exam) keys() (wallet.Key, bool) {
 
 func (e *exam) key(name string, key wallet.Key, err error) {
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), refusal.Note)
+		fix := refusal.Note
+		if !strings.Contains(fix, "`") { // no command mends this file
+			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
+		}
+		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
 	} else if err != nil {
 		e.add(name, Failed, err.Error(), "start the sandbox afresh with `buyer sandbox --reset`")
 	} else {

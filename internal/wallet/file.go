@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -52,7 +53,7 @@ func ReadSecret(path string) ([]byte, error) {
 	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
 		// Windows has no such bits: there the profile folder's ACL guards the file.
 		return nil, refuse("a key file that only you can read", fmt.Sprintf("mode %04o on %s", info.Mode().Perm(), path),
-			fmt.Sprintf("Run: chmod 600 %q", path))
+			fmt.Sprintf("Run `chmod 600 '%s'`.", strings.ReplaceAll(path, "'", `'\''`)))
 	}
 	saved, err := disk.ReadText(path, MaxFile)
 	if err != nil {
