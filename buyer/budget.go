@@ -68,7 +68,7 @@ func (b *Buyer) checkAgent(name string) error {
 func (b *Buyer) askedBudget(req Request) string {
 	var caps []string
 	if req.Agent == "" && b.config.Budget != "" {
-		caps = append(caps, text.Cut(strings.ToValidUTF8(b.config.Budget, "\ufffd"), 100)+" tokens")
+		caps = append(caps, text.Line(strings.ReplaceAll(strings.TrimSpace(b.config.Budget), ",", "."))+" tokens")
 	}
 	if req.Agent == "" && b.config.BudgetRaw != nil {
 		caps = append(caps, fmt.Sprint(*b.config.BudgetRaw))

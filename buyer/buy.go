@@ -74,13 +74,14 @@ func (b *Buyer) newRun(req Request) (*run, error) {
 		r.record.Source = receipt.Recorded
 	}
 	err := cmp.Or(checkID(req.ID), b.checkAgent(req.Agent))
-	if err == nil {
-		r.signer, err = b.signer()
+	if err != nil {
+		return r, err
 	}
-	if err == nil {
+	// What the id has already signed can be reported and settled with no key.
+	if r.signer, r.noKey = b.signer(); r.noKey == nil {
 		r.record.Asked.Buyer = r.signer.Address()
 	}
-	return r, err
+	return r, nil
 }
 
 func checkID(id string) error {
@@ -103,10 +104,9 @@ func (r *run) adoptPending() error {
 	r.record.Key.ID = strings.ToLower(rand.Text()[:12])
 	open, err := r.journal.Open()
 	for _, other := range open {
-		twin := other.Asked
-		twin.Ask, twin.Budget = r.record.Asked.Ask, r.record.Asked.Budget
-		if other.Signed != nil && !r.req.DryRun && other.Key.Agent == r.req.Agent &&
-			twin == r.record.Asked && sameWords(other.Asked.Ask, twin.Ask) {
+		twin := r.record.Asked
+		twin.Budget = other.Asked.Budget
+		if other.Signed != nil && !r.req.DryRun && other.Key.Agent == r.req.Agent && alike(twin, other.Asked) == other.Asked {
 			r.note("the same request is still pending as %s; settling that one instead of buying again", other.Key)
 			r.record.Key, r.record.Asked, r.adopted = other.Key, other.Asked, true
 			break
@@ -115,8 +115,15 @@ func (r *run) adoptPending() error {
 	return err
 }
 
-func sameWords(a, b string) bool {
-	return strings.EqualFold(strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " "))
+// alike returns a as b wrote it, where the two differ in nothing that counts.
+// Calling a retry "another request" would invite a second payment.
+func alike(a, b journal.Asked) journal.Asked {
+	plain := func(ask string) string { return strings.TrimRight(strings.Join(strings.Fields(ask), " "), ".! ") }
+	if strings.EqualFold(plain(a.Ask), plain(b.Ask)) {
+		a.Ask = b.Ask
+	}
+	a.Buyer = cmp.Or(a.Buyer, b.Buyer) // zero without a key
+	return a
 }
 
 // request decides what the id's history allows: its stored outcome, carrying
@@ -130,7 +137,7 @@ func (r *run) request(ctx context.Context) (Outcome, error) {
 		defer release()
 	}
 	last, err := r.journal.Latest(r.record.Key)
-	if err = cmp.Or(err, sameRequest(last, r.record.Asked)); err != nil {
+	if err = cmp.Or(err, sameRequest(last, alike(r.record.Asked, last.Asked))); err != nil {
 		return r.turnAway(err)
 	}
 	switch {
@@ -150,6 +157,9 @@ func (r *run) request(ctx context.Context) (Outcome, error) {
 			return r.turnAway(err)
 		}
 	}
+	if r.noKey != nil {
+		return r.turnAway(r.noKey)
+	}
 	r.record.Attempt = last.Attempt + 1
 	return r.attempt(ctx)
 }
@@ -167,7 +177,8 @@ func sameRequest(last journal.Record, asked journal.Asked) error {
 	switch {
 	case last.Attempt > 0 && last.Asked != asked:
 		refusal.Asked, refusal.Found = differences(asked, last.Asked), differences(last.Asked, asked)
-		refusal.Note = fmt.Sprintf("the id %s already names another request; repeat that one exactly, or choose a new id", last.Key.ID)
+		refusal.Note = fmt.Sprintf("the id %s names another request, which is %s; repeat that one exactly, or take a new id for a separate purchase",
+			last.Key.ID, outcomeOf(last).Kind)
 	case last.End != nil && last.End.Abandoned:
 		refusal.Asked, refusal.Found = pin.Name(last.Key.ID), pin.Text("an abandoned purchase")
 		refusal.Note = fmt.Sprintf("it may have paid; look up %s on chain before you ask again under a new id", last.Signed.Signature)

@@ -68,11 +68,12 @@ func (r *run) check(ctx context.Context, unsigned []byte) (verify.Checked, error
 	terms := verify.Terms{Locked: r.record.Locked, MaxLamports: r.settings.MaxLamports, MaxFeeLamports: r.settings.MaxFeeLamports}
 	for look := 1; ; look++ {
 		var err error
+		r.checkedAt = time.Now() // the price may be read at once, and the last answer come late
 		if r.facts, err = r.node.Facts(ctx, p, unsigned); err != nil {
 			return verify.Checked{}, outage(err)
 		}
 		checked, report := verify.Check(p, unsigned, r.facts, terms)
-		r.record.Checks, r.checkedAt = report.Lines, time.Now()
+		r.record.Checks = report.Lines
 		if len(report.Mismatches) == 0 {
 			r.warnUnlocked()
 			r.step(StepCheck, true, fmt.Sprintf("%d fields agree with the pin", len(report.Lines)))

@@ -33,6 +33,9 @@ func (s *settlement) expiry(ctx context.Context, horizon receipt.Horizon) (journ
 	if status.Seen && status.Final {
 		return s.final(ctx, s.node, status)
 	}
+	if s.signed.Served && s.settings.RPC == "" && s.config.Chain == nil {
+		return expired, fmt.Errorf("%w: it was sent to a served sandbox; pass the same --rpc", errUnprovable)
+	}
 	if s.second != nil {
 		status, secondDoubt := s.secondOpinion(ctx)
 		if status.Seen && status.Final {
@@ -41,15 +44,15 @@ func (s *settlement) expiry(ctx context.Context, horizon receipt.Horizon) (journ
 		if secondDoubt != nil {
 			return expired, fmt.Errorf("the witness node: %w", secondDoubt)
 		}
-		if errors.Is(doubt, errUnprovable) && s.storeWitness(ctx, horizon) == nil {
+		if errors.Is(doubt, errUnprovable) && s.storeWitness(ctx, horizon, false) == nil {
 			return expired, nil // our node has no history, but two others agree
 		}
 		return expired, doubt
 	}
-	if doubt != nil || recent {
+	if doubt != nil {
 		return expired, doubt
 	}
-	return expired, s.storeWitness(ctx, horizon)
+	return expired, s.storeWitness(ctx, horizon, recent)
 }
 
 // absence asks a node that is past the expiry for the status. No error means
@@ -87,16 +90,44 @@ func (s *settlement) secondOpinion(ctx context.Context) (receipt.Status, error) 
 }
 
 // storeWitness asks the store's own list of sales, counted from the first read.
-func (s *settlement) storeWitness(ctx context.Context, horizon receipt.Horizon) error {
+// A recent null needs no support from it, but must not be contradicted.
+func (s *settlement) storeWitness(ctx context.Context, horizon receipt.Horizon, recent bool) error {
 	after, err := s.node.Read(ctx, *s.record.Pin, horizon.Slot)
 	switch {
 	case err != nil:
 		return err
 	case after.Slot < horizon.Slot:
 		return errors.New("the node that answered is behind the final chain")
-	case !receipt.Absent(*s.record.Pin, s.signed.Before, after):
-		return fmt.Errorf("%w: the store's sales cannot rule it out; name a second node with --witness-rpc", errUnprovable)
-	default:
+	case receipt.Absent(*s.record.Pin, s.signed.Before, after):
 		return nil
+	case recent:
+		if strays, err := s.straySales(after); err != nil || strays == 0 {
+			return err
+		}
 	}
+	return fmt.Errorf("%w: the store's sales cannot rule it out; name a second node with --witness-rpc", errUnprovable)
+}
+
+// straySales counts the listed sales that look like this purchase and that no
+// other receipt in the journal accounts for.
+func (s *settlement) straySales(after receipt.Read) (strays uint64, err error) {
+	p, before := s.record.Pin, s.signed.Before
+	for _, sale := range after.Sales {
+		if sale.ID >= before.TotalPurchases && sale.Buyer == p.Buyer && sale.Product == p.Product && sale.Table == p.Table {
+			strays++
+		}
+	}
+	seen := 0
+	err = s.journal.Each(func(other journal.Record) bool {
+		if other.End != nil && paid(other) {
+			made := other.End.Receipt
+			if made.Slot > before.Slot && made.Slot <= after.Slot && made.Network == p.Network &&
+				made.Buyer == p.Buyer && made.Store == p.Store && made.Product == p.Product && made.Table == p.Table {
+				strays -= min(strays, made.Quantity)
+			}
+		}
+		seen++
+		return strays > 0 && seen < recentRecords
+	})
+	return strays, err
 }

@@ -172,16 +172,18 @@ func (r *run) commit(checked verify.Checked, signed []byte) error {
 	if err != nil {
 		return err
 	}
+	r.recordStep(StepVerify, true, "the signed bytes are the checked ones; saved as "+signature.String())
 	facts := r.facts
 	err = r.journal.Commit(&r.record, journal.Signed{
 		Bytes: signed, Signature: signature, Slot: facts.BlockhashSlot, LastValidHeight: facts.LastValidHeight,
+		Served: r.settings.Network == pin.Sandbox && r.settings.RPC != "",
 		Before: receipt.Read{
 			Slot: facts.Slot, BuyerRaw: facts.Source.AmountRaw, StoreRaw: facts.Destination.AmountRaw,
 			TotalPurchases: facts.Menu.TotalPurchases, Authority: facts.Menu.Authority,
 		},
 	})
 	if err == nil {
-		r.step(StepVerify, true, "the signed bytes are the checked ones; saved as "+signature.String())
+		r.reportStep() // only now is it true
 	}
 	return err
 }

@@ -63,9 +63,10 @@ func (b *Buyer) chain() (Chain, error) {
 	return b.links.Node()
 }
 
-// witness returns the second node, or nil if there is none.
+// witness returns the second node, or nil if there is none: a node is no
+// witness for itself.
 func (b *Buyer) witness() (Chain, error) {
-	if b.config.Witness != nil || b.settings.WitnessRPC == "" {
+	if b.config.Witness != nil || b.settings.WitnessRPC == "" || b.settings.WitnessRPC == b.settings.RPC {
 		return b.config.Witness, nil
 	}
 	return b.links.Witness()

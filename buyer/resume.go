@@ -13,6 +13,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
+// recentRecords bounds a look back through the journal for what has just happened.
+const recentRecords = 200
+
 // Resume settles every open purchase and returns how each now stands: it sends
 // the same bytes again, finishes the receipt or proves expiry, and it closes
 // unsigned attempts whose process is gone. It never signs and needs no key.
@@ -71,7 +74,7 @@ func (r *run) carryOn(ctx context.Context) (_ Outcome, err error) {
 // restoreFiles writes the files that a crash kept from following their record.
 // Only recent records can have lost theirs that way.
 func (b *Buyer) restoreFiles(onNote func(string)) error {
-	recent := 200
+	recent := recentRecords
 	return b.journal.Each(func(r journal.Record) bool {
 		if r.End != nil && r.End.Receipt != nil {
 			if err := evidence.Write(b.settings.Home, r); err != nil && onNote != nil {

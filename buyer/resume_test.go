@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
@@ -139,11 +141,32 @@ func TestExpiryNeedsProof(t *testing.T) {
 func TestAWitnessSuppliesALostLanding(t *testing.T) {
 	w := newWorld(t)
 	crashable(func() { _, _ = w.open(buyer.Config{Chain: crashesOnSend{w.node()}}).Buy(t.Context(), one("a")) })
-	w.must(w.Advance(400))
 	forgetful := w.node(fault.On(fault.Method("getSignatureStatuses"), fault.NullStatus()))
-	w.resume(buyer.Config{Chain: forgetful}, buyer.Pending)
+	for range 2 { // while its null is recent, and after
+		w.must(w.Advance(200))
+		w.resume(buyer.Config{Chain: forgetful}, buyer.Pending)
+	}
 	w.resume(buyer.Config{Chain: forgetful, Witness: w.node()}, buyer.Landed)
 	w.accounts(espresso, 0)
+}
+
+func TestAWitnessSuppliesALostRecord(t *testing.T) {
+	w := newWorld(t)
+	forgetful := w.node(fault.On(fault.Method("getTransaction"), fault.NullResult()))
+	w.buy(buyer.Config{Chain: forgetful, Witness: w.node()}, one("a"), buyer.Landed)
+}
+
+func TestASlowCheckDoesNotVouchForThePrice(t *testing.T) {
+	w := newWorld(t)
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	slow := w.node(fault.On(fault.Method("isBlockhashValid"), fault.Delay(2100*time.Millisecond)))
+	o, err := w.open(buyer.Config{
+		Chain: impatient{slow, giveUp, new(atomic.Int32), 3}, Signer: w.beforeSigning(func() { w.reprice(500 * espresso) }),
+	}).Buy(ctx, one("a"))
+	w.must(err)
+	w.expect(o, buyer.Pending)
+	w.accounts(0, espresso)
 }
 
 func TestResumeHoldsBytesWhileThePriceDiffers(t *testing.T) {

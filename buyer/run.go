@@ -21,6 +21,7 @@ type run struct {
 	node     Chain
 	proposer Preparer // nil when the bytes are built here
 	signer   Signer
+	noKey    error // why there is no signer
 
 	facts     verify.Facts // the latest read before signing
 	checkedAt time.Time
@@ -40,14 +41,22 @@ func (b *Buyer) resumed(record journal.Record, progress Progress) *run {
 // step records and reports a step. When a step runs again, it replaces itself
 // and what followed it.
 func (r *run) step(name StepName, ok bool, detail string) {
+	r.recordStep(name, ok, detail)
+	r.reportStep()
+}
+
+func (r *run) recordStep(name StepName, ok bool, detail string) {
 	steps := r.record.Steps
 	if i := slices.IndexFunc(steps, func(s journal.Step) bool { return s.Name == string(name) }); i >= 0 {
 		steps = steps[:i:i]
 	}
 	done := journal.Step{Name: string(name), OK: ok, Detail: detail, Took: time.Since(r.lap)}
 	r.record.Steps, r.lap = append(steps, done), time.Now()
-	if r.req.OnStep != nil {
-		r.req.OnStep(stepOf(r.record, done))
+}
+
+func (r *run) reportStep() {
+	if steps := r.record.Steps; r.req.OnStep != nil {
+		r.req.OnStep(stepOf(r.record, steps[len(steps)-1]))
 	}
 }
 

@@ -99,7 +99,11 @@ func (s *settlement) look(ctx context.Context) (journal.End, error) {
 	status, err := s.node.Status(ctx, s.signed.Signature)
 	switch {
 	case err == nil && status.Seen && status.Final:
-		return s.final(ctx, s.node, status)
+		end, doubt := s.final(ctx, s.node, status)
+		if doubt != nil && s.second != nil && confirm(ctx, s.second, s.record.Asked.Network) == nil {
+			return s.final(ctx, s.second, status)
+		}
+		return end, doubt
 	case err == nil && status.Seen:
 		return journal.End{}, errors.New("it is in a block that is not final yet")
 	case time.Now().After(s.nextTry):

@@ -7,6 +7,10 @@ import (
 	"github.com/pinbuy/pinbuy/internal/journal"
 )
 
+// errWalletHeld names no id, which may be another agent's and so private.
+var errWalletHeld = outage(errors.New("another purchase from this wallet is still open, and the price lock takes one at a time; " +
+	"settle or abandon it with `buyer resume`"))
+
 // awaitBlockhash waits out a twin: another request with the same bytes, which
 // the chain would run only once for both.
 func (r *run) awaitBlockhash(ctx context.Context) error {
@@ -40,8 +44,7 @@ func (r *run) awaitWallet(ctx context.Context) error {
 			return err
 		}
 		if !r.pause(ctx) {
-			// Its id may be another agent's, which is private.
-			return outage(errors.New("another purchase from this wallet is still open, and the price lock takes one at a time; run `buyer resume`"))
+			return errWalletHeld
 		}
 	}
 }
@@ -52,7 +55,10 @@ func (r *run) settleOrphan(ctx context.Context, key journal.Key) error {
 		return err
 	}
 	defer release()
-	_, err = r.resumed(journal.Record{Key: key}, Progress{OnNote: r.req.OnNote}).carryOn(ctx)
+	rival, err := r.resumed(journal.Record{Key: key}, Progress{OnNote: r.req.OnNote}).carryOn(ctx)
+	if err == nil && rival.Kind == Pending && !rival.Abandoned {
+		return errWalletHeld // settling it is hopeless, or has used up the time
+	}
 	return err
 }
 

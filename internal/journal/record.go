@@ -99,6 +99,9 @@ type Signed struct {
 	Slot            uint64           `json:"slot"` // at which the blockhash was valid
 	LastValidHeight uint64           `json:"last_valid_height"`
 	Before          receipt.Read     `json:"before"`
+	// Served marks bytes for a sandbox that was reached by URL. All sandboxes
+	// share a genesis hash, so the embedded one could pass for it.
+	Served bool `json:"served,omitempty"`
 }
 
 // An End is how an attempt ended.
