@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/ui"
@@ -56,6 +57,15 @@ func (a *app) addStoreFlags(cmd *cobra.Command) {
 func (a *app) start(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(cmd.ValidateFlagGroups(), cmd.ValidateRequiredFlags()); err != nil {
 		return err
+	}
+	var empty error
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if f.Value.Type() == "string" && strings.TrimSpace(f.Value.String()) == "" {
+			empty = fmt.Errorf("--%s: %w", f.Name, errEmpty)
+		}
+	})
+	if empty != nil {
+		return empty
 	}
 	a.started = true
 	a.log = zerolog.Nop()

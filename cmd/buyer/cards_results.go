@@ -64,7 +64,7 @@ func (a *app) printResult(r cards.Result) {
 			a.out.Linef("       %s", o.Receipt.Explorer)
 		}
 		if o.Kind == buyer.Pending {
-			a.out.Tonef(ui.Warn, "       it may still land; run `buyer resume%s`", networkFlag(o.Network))
+			a.out.Tonef(ui.Warn, "       it may still land; run `buyer resume%s`", a.sameFlags(o.Network))
 		}
 	}
 	for _, finding := range r.Findings {

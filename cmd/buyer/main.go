@@ -7,12 +7,14 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 )
 
@@ -27,7 +29,11 @@ const (
 	groupAgents = "agents"
 )
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// The first collection then comes at 16 MB, which a purchase does not reach.
+	debug.SetGCPercent(400)
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -47,8 +53,12 @@ func run(args []string) int {
 	}
 	if !a.started {
 		// Parsing stopped short, perhaps before it reached --json.
-		a.out.JSON = slices.Contains(args, "--json")
-		return a.fail(errors.Join(err, errors.New("see `"+cmd.CommandPath()+" --help`")))
+		a.out.JSON = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+		hint := "see `" + cmd.CommandPath() + " --help`"
+		if len(args) > 0 && strings.Contains(args[0], " ") { // the class's habit
+			hint = "to buy, run: buyer buy " + text.Quote(args[0])
+		}
+		return a.fail(errors.Join(err, errors.New(hint)))
 	}
 	return a.fail(err)
 }

@@ -31,6 +31,7 @@ func (a *app) menu(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer a.out.Heartbeat()()
 	menu, err := b.Menu(ctx, "")
 	if err != nil {
 		return err

@@ -2,10 +2,10 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"
@@ -55,11 +55,11 @@ func (a *app) printVerdict(o buyer.Outcome) {
 		a.printRefusal(o)
 	case buyer.Unavailable:
 		a.out.Tonef(ui.Warn, "Unavailable: %s", o.Detail)
-		a.out.Linef("Nothing was signed, so it is safe to try again. `buyer doctor%s` tests each service.", networkFlag(o.Network))
+		a.out.Linef("Nothing was signed, so it is safe to try again. `buyer doctor%s` tests each service.", a.sameFlags(o.Network))
 	case buyer.Pending:
 		a.out.Tonef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
 		if !o.Abandoned {
-			a.out.Linef("%s is saved and may still land. Do not ask anew: run `buyer resume%s`.", name, networkFlag(o.Network))
+			a.out.Linef("%s is saved and may still land. Do not ask anew: run `buyer resume%s`.", name, a.sameFlags(o.Network))
 		}
 	case buyer.Failed:
 		a.out.Tonef(ui.Bad, "Failed: %s", o.Detail)
@@ -72,7 +72,7 @@ func (a *app) printVerdict(o buyer.Outcome) {
 		a.out.Linef("Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
 	case buyer.AwaitingApproval:
 		a.out.Tonef(ui.Warn, "Awaiting approval: %s", o.Detail)
-		a.out.Linef("Nothing was signed. After `buyer approve %s --keypair FILE%s`, ask again with --id %s.", name, networkFlag(o.Network), o.ID)
+		a.out.Linef("Nothing was signed. After `buyer approve %s --keypair FILE%s`, ask again with --id %s.", name, a.sameFlags(o.Network), o.ID)
 	}
 	if o.Signature != nil {
 		a.out.Linef("Signature: %s", o.Signature)
@@ -127,11 +127,19 @@ func where(source receipt.Source) string {
 	}
 }
 
-func networkFlag(network pin.Network) string {
-	if network == pin.Sandbox {
-		return ""
+// sameFlags returns the flags that bring another command to this journal and
+// this chain. The node's URL may hold a secret, so it is only alluded to.
+func (a *app) sameFlags(network pin.Network) (flags string) {
+	if settings, err := config.Load(config.Flags{Home: a.flags.Home}); network != pin.Sandbox || err != nil || settings.Network != network {
+		flags = " --" + string(network)
 	}
-	return fmt.Sprintf(" --%s", network)
+	if a.flags.Home != "" {
+		flags += ` --home "` + a.flags.Home + `"`
+	}
+	if a.flags.RPC != "" {
+		flags += " --rpc SAME-URL"
+	}
+	return flags
 }
 
 // exitOf maps a kind to its exit code; nil is 0.

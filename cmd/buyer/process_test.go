@@ -111,7 +111,9 @@ func TestRow50SIGKILLMidPurchase(t *testing.T) {
 			}
 			s.must(s.box.Advance(1))
 			// On a slow machine the saved bytes may expire first, which is exit 5.
-			if resume := s.start("resume"); resume.code() != 0 && resume.ProcessState.ExitCode() != 5 {
+			node := httptest.NewServer(s.box.NodeHandler())
+			defer node.Close()
+			if resume := s.start("resume", "--rpc", node.URL); resume.code() != 0 && resume.ProcessState.ExitCode() != 5 {
 				t.Fatal(&resume.out)
 			}
 			s.expect(s.start("buy", "one espresso", "--id", "a"), 0, "Landed")
@@ -125,7 +127,7 @@ func TestCtrlCLeavesAPurchaseThatResumesOrIsAbandoned(t *testing.T) {
 		t.Skip("one process cannot interrupt another on Windows")
 	}
 	s := newShop(t)
-	s.expect(s.stopAt("sendTransaction", true, os.Interrupt), 4, "run `buyer resume`")
+	s.expect(s.stopAt("sendTransaction", true, os.Interrupt), 4, "run `buyer resume --home \""+s.home+"\" --rpc SAME-URL`")
 	s.expect(s.start("log"), 0, "reserved 1000000")
 	s.expect(s.start("resume", "--devnet", "--rpc", "http://127.0.0.1:1"), 4, "signed for sandbox")
 	s.expect(s.start("resume", "--abandon", "a"), 2, "not confirmed")
@@ -133,6 +135,13 @@ func TestCtrlCLeavesAPurchaseThatResumesOrIsAbandoned(t *testing.T) {
 	s.expect(s.start("buy", "one espresso", "--id", "a"), 1, "Refused on request")
 	s.expect(s.start("log"), 0, "spent 1000000, reserved 0")
 	s.sold(1)
+}
+
+func TestAnotherSandboxProvesNoExpiry(t *testing.T) {
+	s := newShop(t)
+	_ = s.stopAt("sendTransaction", false, os.Kill).code()
+	s.must(s.box.Advance(200))
+	s.expect(s.start("resume"), 4, "pass the same --rpc")
 }
 
 func (s shop) crowd(id func(int) string) map[int]int {

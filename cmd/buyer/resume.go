@@ -59,6 +59,7 @@ type resumed struct {
 }
 
 func (a *app) resume(ctx context.Context, b *buyer.Buyer) error {
+	defer a.out.Heartbeat()()
 	outcomes, err := b.Resume(ctx, a.printNote)
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func (a *app) resume(ctx context.Context, b *buyer.Buyer) error {
 func (a *app) abandon(b *buyer.Buyer, id string, yes bool) error {
 	o, err := b.Lookup(id)
 	if err == nil && !yes && o.Kind == buyer.Pending && o.Signed && !o.Abandoned {
-		err = a.confirm(fmt.Sprintf("%s may have paid, as %s.\nRetire its id for good and count its amount as spent?", nameOf(o), o.Signature))
+		err = a.confirm(fmt.Sprintf("%s may have paid, or may yet, as %s.\nRetire its id for good and count its amount as spent?", nameOf(o), o.Signature))
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
@@ -32,7 +33,31 @@ type Printer struct {
 	Out, Err io.Writer
 	JSON     bool // Out is kept for one JSON document, and lines for people are dropped
 
-	mu sync.Mutex
+	mu   sync.Mutex
+	last time.Time // of the latest line
+}
+
+// Heartbeat says that the command is alive whenever it has been silent for a
+// while, until the returned function is called.
+func (p *Printer) Heartbeat() (stop func()) {
+	const quiet = 3 * time.Second
+	start, done := time.Now(), make(chan struct{})
+	go func() {
+		for tick := time.Tick(quiet); ; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+			p.mu.Lock()
+			silent := time.Since(p.last) > quiet/2
+			p.mu.Unlock()
+			if silent {
+				p.Notef("still waiting, after %s; Ctrl-C is safe", time.Since(start).Round(time.Second))
+			}
+		}
+	}()
+	return func() { close(done) }
 }
 
 // Linef writes a line of the result.
@@ -72,7 +97,7 @@ func Document[T any](p *Printer, v T) error {
 func (p *Printer) write(w io.Writer, tone Tone, toned, rest string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	toned, rest = text.Line(toned), text.Line(rest)
+	toned, rest, p.last = text.Line(toned), text.Line(rest), time.Now()
 	if file, ok := w.(*os.File); ok && tone != Plain && term.IsTerminal(int(file.Fd())) {
 		// lipgloss honours NO_COLOR and what the terminal can show.
 		_, _ = lipgloss.Fprintln(w, tone.style().Render(toned)+rest)
