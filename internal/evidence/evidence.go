@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/journal"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -112,13 +114,15 @@ func Write(home string, r journal.Record) error {
 	if err != nil {
 		return err
 	}
+	var writes errgroup.Group // side by side, their syncs share the disk's wait
 	for name, content := range files {
-		path := filepath.Join(Dir(home, r), filepath.FromSlash(name))
-		if _, missing := os.Lstat(path); errors.Is(missing, fs.ErrNotExist) {
-			err = errors.Join(err, disk.Write(path, content, 0o644))
-		} else {
-			err = errors.Join(err, missing)
-		}
+		writes.Go(func() error {
+			path := filepath.Join(Dir(home, r), filepath.FromSlash(name))
+			if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return disk.Write(path, content, 0o644)
+		})
 	}
-	return err
+	return writes.Wait()
 }
