@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/internal/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/internal/wallet"
@@ -20,6 +23,7 @@ func init() { commands = append(commands, approveCommand) }
 
 type approveOptions struct {
 	deny, yes bool
+	url       string
 }
 
 func approveCommand(a *app) *cobra.Command {
@@ -35,7 +39,8 @@ A denial is final for that id. It needs neither the wallet's key nor a node.
 
 Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 		Example: `  buyer approve order-1 --keypair reviewer.json
-  buyer approve assistant/order-1 --keypair approver.json --deny`,
+  buyer approve assistant/order-1 --keypair approver.json --deny
+  buyer approve assistant/order-1 --keypair approver.json --url https://buyer.example`,
 		Args:              oneArg("the purchase's id"),
 		ValidArgsFunction: a.completeID,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.approve(cmd.Context(), args[0], o) },
@@ -43,13 +48,58 @@ Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 	f := cmd.Flags()
 	f.BoolVar(&o.deny, "deny", false, "refuse the purchase for good")
 	f.BoolVar(&o.yes, "yes", false, "sign without asking")
+	f.Func("url", "the `origin` of the buyer serve that holds the purchase (default: this home holds it)", func(s string) error {
+		if o.url = s; s == "" {
+			return errEmpty
+		}
+		return nil
+	})
 	return cmd
 }
 
-// A ballotBox shows subjects and takes votes.
-type ballotBox interface {
-	Docket(name string, key approval.Key) (desk.Docket, error)
-	Decide(name string, v approval.Vote) (desk.Tally, error)
+// A ballotBox shows one key a request's subject, and takes its vote.
+type ballotBox struct {
+	docket func() (desk.Docket, error)
+	decide func(approval.Vote) (desk.Tally, error)
+}
+
+func localBox(d *desk.Desk, name string, key wallet.Key) ballotBox {
+	return ballotBox{
+		func() (desk.Docket, error) { return d.Docket(name, approval.Address(key.Address())) },
+		func(v approval.Vote) (desk.Tally, error) { return d.Decide(name, v) },
+	}
+}
+
+func (a *app) remoteBox(ctx context.Context, origin, name string, key wallet.Key) (ballotBox, error) {
+	signer, err := httpsig.NewSolanaSigner(key, pin.Sandbox) // a server trusts a role's key on every network
+	if err != nil {
+		return ballotBox{}, err
+	}
+	client, err := server.NewClient(origin, signer)
+	if err != nil {
+		return ballotBox{}, err
+	}
+	a.out.Notef("Asking the server as %s", key)
+	return ballotBox{
+		func() (desk.Docket, error) {
+			return askServer(ctx, func(ctx context.Context) (desk.Docket, error) { return client.Docket(ctx, name) })
+		},
+		func(v approval.Vote) (desk.Tally, error) {
+			return askServer(ctx, func(ctx context.Context) (desk.Tally, error) { return client.Decide(ctx, name, v) })
+		},
+	}, nil
+}
+
+// askServer times one call, and so leaves out the time a person takes to decide.
+func askServer[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	answer, err := call(ctx)
+	p, declined := errors.AsType[*server.Problem](err)
+	if errors.Is(err, server.ErrNoAnswer) || declined && (p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError) {
+		err = unavailable{fmt.Errorf("%w; it is safe to run this again", err)}
+	}
+	return answer, err
 }
 
 func (a *app) approve(ctx context.Context, name string, o approveOptions) error {
@@ -64,8 +114,13 @@ func (a *app) approve(ctx context.Context, name string, o approveOptions) error 
 	if err != nil {
 		return err
 	}
-	var box ballotBox = desk.New(settings)
-	docket, err := box.Docket(name, approval.Address(key.Address()))
+	box := localBox(desk.New(settings), name, key)
+	if o.url != "" {
+		if box, err = a.remoteBox(ctx, o.url, name, key); err != nil {
+			return err
+		}
+	}
+	docket, err := box.docket()
 	if err != nil {
 		return err
 	}
@@ -83,7 +138,7 @@ func (a *app) approve(ctx context.Context, name string, o approveOptions) error 
 	if err != nil {
 		return err
 	}
-	tally, err := box.Decide(name, vote)
+	tally, err := box.decide(vote)
 	if err != nil {
 		return err
 	}

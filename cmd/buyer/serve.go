@@ -32,6 +32,7 @@ func serveCommand(a *app) *cobra.Command {
 		Long: `Serve answers MCP at /mcp, signed requests at /v1/purchases, and /healthz.
 Anyone may check a purchase or read a menu. Reading a purchase needs the
 signature of an [[agent]] in config.toml, and buying also needs --allow-buy.
+Reviewers and approvers in [roles.keys] can use "buyer approve --url".
 
 --rate and --max-in-flight apply to each agent, and to all other callers
 together. It logs one line a request to standard error. On SIGTERM or Ctrl-C it
@@ -68,7 +69,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if err != nil {
 		return err
 	}
-	o.http.Home, o.http.Agents = settings.Home, settings.Agents
+	o.http.Home, o.http.Agents, o.http.Roles = settings.Home, settings.Agents, settings.Roles
 	if o.http.Options, err = a.serverOptions(o.agentOptions); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pinbuy/pinbuy/internal/approval/desk"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -31,6 +32,7 @@ type HTTPOptions struct {
 	Legacy bool   // also accept the untagged form of ERC-8128
 	Home   string // holds the spent nonces
 	Agents []config.Agent
+	Roles  config.Roles // their keys are trusted as Others are
 	// Others are trusted keys that need not be agents. A route learns which
 	// signed, but they can neither buy nor read purchases.
 	Others []httpsig.KeyID
@@ -44,10 +46,18 @@ type HTTP struct {
 	mux      *http.ServeMux
 	mcp      http.Handler
 	orders   reader[Order]
+	votes    reader[sentVote]
+	desk     *desk.Desk
 }
 
 // NewHTTP prepares to serve on l, which it closes only if Serve is called.
 func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
+	approvals := desk.New(config.Settings{Home: o.Home, Agents: o.Agents, Roles: o.Roles})
+	deciders, err := approvals.Callers()
+	if err != nil {
+		return nil, err
+	}
+	o.Others = append(deciders, o.Others...)
 	proxied := o.Origin != ""
 	if address, ok := l.Addr().(*net.TCPAddr); !proxied && len(o.Agents)+len(o.Others) > 0 && (!ok || !address.IP.IsLoopback()) {
 		return nil, fmt.Errorf("signatures are checked against the URL that agents use, which %s does not tell; give it as --origin", l.Addr())
@@ -58,6 +68,7 @@ func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 		return nil, err
 	}
 	h := &HTTP{service: newService(o.Options), gate: gate, listener: l, mux: http.NewServeMux(), orders: newReader[Order]()}
+	h.votes, h.desk = newReader[sentVote](), approvals
 	tools := h.tools()
 	// With no sessions, each request stands on its own signature.
 	h.mcp = http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(

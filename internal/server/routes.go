@@ -21,6 +21,8 @@ var routes = []route{
 	{"POST /mcp", anyone, (*HTTP).serveMCP},
 	{"POST /v1/purchases", signed, (*HTTP).postPurchase},
 	{"GET /v1/purchases/{id}", signed, (*HTTP).getPurchase},
+	{"GET /v1/purchases/{id}/approval", signed, (*HTTP).getApproval},
+	{"POST /v1/purchases/{id}/approval", signed, (*HTTP).postApproval},
 }
 
 func reply[T any](w http.ResponseWriter, document T) error {
