@@ -167,8 +167,8 @@ func TestNobodyIsAskedAboutADryRunOrAPinOverBudget(t *testing.T) {
 	if o := m.buy(buyer.Config{}, buyer.Request{Ask: "one espresso", ID: "a", DryRun: true}, buyer.Checked); len(o.Warnings) != 1 {
 		t.Errorf("warnings %q", o.Warnings)
 	}
-	m.refuse(buyer.Config{BudgetRaw: new(uint64(espresso - 1))}, one("b"), "price_raw: asked at most 999999, found 1000000")
-	for _, id := range []string{"a", "b"} {
+	over := m.refuse(buyer.Config{BudgetRaw: new(uint64(espresso - 1))}, one("b"), "price_raw: asked at most 999999, found 1000000")
+	for _, id := range []string{"a", over.ID} {
 		if _, err := m.vote(id, m.reviewer, true); !errors.Is(err, desk.ErrNoCase) {
 			t.Errorf("%s: %v", id, err)
 		}
@@ -210,7 +210,7 @@ func TestAnApprovalOfAnotherPinOrIDEndsUnsigned(t *testing.T) {
 func TestAReusedApprovalEndsUnsigned(t *testing.T) {
 	m := newTeam(t)
 	votes := m.approved("a")
-	m.strand(buyer.Config{}, one("a"))
+	m.strand(buyer.Config{Signer: m.wallet}, one("a"))
 	_, err := m.vote("a", m.approver, false)
 	m.refusedFor(err, "a signature has used")
 	m.must(m.Advance(400))

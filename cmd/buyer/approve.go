@@ -157,7 +157,7 @@ func (a *app) printDocket(d desk.Docket, asking bool) {
 	total, _ := s.Pin.TotalRaw()
 	line("%s, on %s", s.Request, s.Pin.Network)
 	line("ask          %s", text.Quote(s.Pin.Ask))
-	line("total        %s (%d raw)", pin.FormatAmount(total, s.Pin.Decimals), total)
+	line("total        %s in tokens, %d raw", pin.FormatAmount(total, s.Pin.Decimals), total)
 	printPinFields(line, s.Pin)
 	line("requester    %s", s.Requester)
 	line("expires      %s", s.Expires.UTC().Format(time.RFC3339))

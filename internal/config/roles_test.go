@@ -12,7 +12,8 @@ import (
 
 func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {
 	isolate(t)
-	example := strings.ReplaceAll(Example[strings.Index(Example, "# [roles]"):], "\n# ", "\n")[2:]
+	_, commented, _ := strings.Cut(Example, "# [roles]")
+	example := "[roles]" + strings.ReplaceAll(commented, "\n# ", "\n")
 	write(t, FileName, example)
 	settings := load(t, Flags{})
 	if err := os.WriteFile(string(settings.Roles.Bundle), []byte(roles.Starter), 0o600); err != nil {
@@ -28,7 +29,7 @@ func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {
 	if got, err := load(t, Flags{}).Roles.Policy(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v)\nwant %+v", got, err, want)
 	}
-	write(t, FileName, strings.Replace(example, "requester =", "approver =", 1)[:strings.Index(example, "reviewer =")-1])
+	write(t, FileName, strings.NewReplacer("requester =", "approver =", "approver =", "requester =").Replace(example))
 	if _, err := load(t, Flags{}).Roles.Policy(); err == nil || !strings.Contains(err.Error(), "need Solana keys") {
 		t.Errorf("an Ethereum approver: %v", err)
 	}

@@ -111,14 +111,14 @@ func (d *Desk) Decide(name string, v approval.Vote) (Tally, error) {
 	c, err := d.journal.Revise(journal.ParseKey(name), policy.Bundle, func(c approval.Case) (approval.Case, error) {
 		return policy.Add(c, v, time.Now())
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return Tally{}, err
-	case c.Denial() != nil:
-		return Tally{name, v, true, []approval.Seat{}, "the denial is final for this id"}, nil
-	default:
-		return Tally{name, v, false, policy.Missing(c), policy.Status(c)}, nil
 	}
+	tally := Tally{name, v, c.Denial() != nil, []approval.Seat{}, "the denial is final for this id"}
+	if !tally.Denied {
+		tally.Missing, tally.Detail = policy.Missing(c), policy.Status(c)
+	}
+	return tally, nil
 }
 
 // find judges the key first, so that one with no say learns nothing of the ids in use.
