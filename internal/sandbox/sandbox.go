@@ -112,10 +112,8 @@ func (s *Sandbox) makeKey() (err error) {
 
 func (s *Sandbox) loadKey() error {
 	list, err := disk.ReadText(s.keyPath, 4<<10)
-	if err == nil {
-		s.buyer, err = solana.PrivateKeyFromSolanaKeygenFileBytes(list)
-	}
-	if err != nil {
+	// solana-go's reader would take longer to set up its JSON library than this takes in all.
+	if err != nil || json.Unmarshal(list, (*[]byte)(&s.buyer)) != nil || s.buyer.Validate() != nil {
 		// The cause is left out because it can quote the key.
 		return ledger.Damaged(s.keyPath + " is missing or is not a key")
 	}
