@@ -50,8 +50,8 @@ func (r *run) recordStep(name StepName, ok bool, detail string) {
 	if i := slices.IndexFunc(steps, func(s journal.Step) bool { return s.Name == string(name) }); i >= 0 {
 		steps = steps[:i:i]
 	}
-	done := journal.Step{Name: string(name), OK: ok, Detail: detail, Took: time.Since(r.lap)}
-	r.record.Steps, r.lap = append(steps, done), time.Now()
+	steps = append(steps, journal.Step{Name: string(name), OK: ok, Detail: detail, Took: time.Since(r.lap)})
+	r.record.Steps, r.lap = steps, time.Now()
 }
 
 func (r *run) reportStep() {

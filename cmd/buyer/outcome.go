@@ -94,7 +94,7 @@ func (a *app) printRefusal(o buyer.Outcome) {
 			lead = "Refused"
 		}
 		a.out.Tonef(ui.Bad, "%s on %s", lead, refusal.Error())
-		if refusal.Note != "" && !(refusal.Asked.IsZero() && refusal.Found.IsZero()) {
+		if noteShown := refusal.Asked.IsZero() && refusal.Found.IsZero(); refusal.Note != "" && !noteShown {
 			a.out.Linef("  %s", refusal.Note)
 		}
 	}

@@ -85,7 +85,7 @@ func (s shop) stopAt(method string, applied bool, signal os.Signal) *process {
 	faults := []fault.NodeFault{fault.Before(stop), fault.Hang()}
 	if applied {
 		faults = []fault.NodeFault{func(node http.Handler) http.Handler {
-			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				node.ServeHTTP(httptest.NewRecorder(), r)
 				stop(fault.Call{})
 				<-r.Context().Done()

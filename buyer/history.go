@@ -1,0 +1,48 @@
+package buyer
+
+import (
+	"fmt"
+
+	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// Lookup returns how a request stands, from the journal alone. An agent's
+// purchase is named "agent/id".
+func (b *Buyer) Lookup(id string) (Outcome, error) {
+	record, err := b.latest(id)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return b.withVotes(record)
+}
+
+func (b *Buyer) latest(id string) (journal.Record, error) {
+	record, err := b.journal.Latest(journal.ParseKey(id))
+	if err == nil && record.Attempt == 0 {
+		err = fmt.Errorf("%w: %s", ErrNotFound, text.Quote(id))
+	}
+	return record, err
+}
+
+// Log returns up to limit attempts on any network, newest first.
+func (b *Buyer) Log(limit int) ([]Outcome, error) {
+	outcomes := []Outcome{}
+	err := b.journal.Each(func(r journal.Record) bool {
+		if len(outcomes) < limit {
+			outcomes = append(outcomes, outcomeOf(r))
+		}
+		return len(outcomes) < limit
+	})
+	return outcomes, err
+}
+
+// Unsettled returns the purchases that are open, on any network, oldest first.
+func (b *Buyer) Unsettled() ([]Outcome, error) {
+	open, err := b.journal.Open()
+	outcomes := make([]Outcome, len(open))
+	for i, r := range open {
+		outcomes[i] = outcomeOf(r)
+	}
+	return outcomes, err
+}
