@@ -7,26 +7,24 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
 // DurableNonces keeps nonces in a file that several processes may share. The
 // file is open only during a commit, so there is nothing to close.
 type DurableNonces struct {
 	file  nonceFile
-	turn  chan struct{} // full while a caller commits
-	mu    sync.Mutex
-	queue []*claim
+	group disk.Group[*claim]
 }
 
 // A claim is one call of Spend that waits for a commit.
 type claim struct {
-	nonce  Nonce
-	now    int64
-	fresh  bool
-	result chan error
+	nonce Nonce
+	now   int64
+	fresh bool
 }
 
 // OpenNonces checks the nonce file at path, or creates it if there is none. A
@@ -37,45 +35,23 @@ func OpenNonces(path string) (*DurableNonces, error) {
 	if err := file.prepare(); err != nil {
 		return nil, fmt.Errorf("nonce file %s: %w", file, err)
 	}
-	return &DurableNonces{file: file, turn: make(chan struct{}, 1)}, nil
+	return &DurableNonces{file: file}, nil
 }
 
-// Spend implements Nonces, and returns nil only once n is on disk. A lone
-// caller commits at once; those who arrive during a commit share the next.
+// Spend implements Nonces, and returns nil only once n is on disk. Concurrent
+// callers share a commit.
 func (s *DurableNonces) Spend(n Nonce, now int64) error {
-	c := &claim{nonce: n, now: now, result: make(chan error, 1)}
-	s.mu.Lock()
-	s.queue = append(s.queue, c)
-	s.mu.Unlock()
-	select {
-	case err := <-c.result:
-		return err
-	case s.turn <- struct{}{}:
-		s.commitQueue()
-		<-s.turn
-		return <-c.result
+	c := &claim{nonce: n, now: now}
+	err := s.group.Commit(c, func(batch []*claim) error {
+		return s.file.update(func(t tables) error { return t.record(batch) })
+	})
+	switch {
+	case err != nil && !errors.Is(err, ErrSpent):
+		return fmt.Errorf("nonce file %s: %w", s.file, err)
+	case !c.fresh:
+		return ErrSpent
 	}
-}
-
-func (s *DurableNonces) commitQueue() {
-	s.mu.Lock()
-	batch := s.queue
-	s.queue = nil
-	s.mu.Unlock()
-	if len(batch) == 0 {
-		return
-	}
-	err := s.file.update(func(t tables) error { return t.record(batch) })
-	for _, c := range batch {
-		switch {
-		case err != nil && !errors.Is(err, ErrSpent):
-			c.result <- fmt.Errorf("nonce file %s: %w", s.file, err)
-		case c.fresh:
-			c.result <- nil
-		default:
-			c.result <- ErrSpent
-		}
-	}
+	return nil
 }
 
 // tables are the buckets of the nonce file.

@@ -7,12 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -101,23 +101,22 @@ func inspect(t *testing.T, s *DurableNonces) (commits, held int) {
 func TestWaitingCallersShareOneCommit(t *testing.T) {
 	s := must(OpenNonces(noncePath(t)))
 	before, _ := inspect(t, s)
-	s.turn <- struct{}{} // as during a slow sync
-	var group sync.WaitGroup
 	var fresh atomic.Int32
-	for i := range 600 {
-		group.Go(func() {
-			if s.Spend(nonce(i/2, 100), 10) == nil {
-				fresh.Add(1)
-			}
-		})
-	}
-	for queued := 0; queued < 600; runtime.Gosched() {
-		s.mu.Lock()
-		queued = len(s.queue)
-		s.mu.Unlock()
-	}
-	<-s.turn
-	group.Wait()
+	synctest.Test(t, func(*testing.T) {
+		queued, slow := &DurableNonces{file: s.file}, make(chan error)
+		go queued.group.Commit(nil, func([]*claim) error { return <-slow }) //nolint:errcheck // It is what slow sends.
+		synctest.Wait()
+		for i := range 600 {
+			go func() {
+				if queued.Spend(nonce(i/2, 100), 10) == nil {
+					fresh.Add(1)
+				}
+			}()
+		}
+		synctest.Wait()
+		slow <- nil
+		synctest.Wait()
+	})
 	replay := s.Spend(nonce(0, 100), 10) // commits nothing
 	if after, held := inspect(t, s); after != before+1 || held != 300 || fresh.Load() != 300 || !errors.Is(replay, ErrSpent) {
 		t.Errorf("%d commits, %d held, %d fresh, replay: %v", after-before, held, fresh.Load(), replay)

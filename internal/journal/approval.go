@@ -28,8 +28,8 @@ func (j *Journal) caseOf(tx *bolt.Tx, key Key) (approval.Case, error) {
 }
 
 // Revise atomically replaces a request's case with what change makes of it; the
-// zero Case removes it. A denied case is never changed. The bundle is kept, so
-// that its votes can be verified after its file has been edited.
+// zero Case removes it, and change may run twice. A denied case is never changed.
+// The bundle is kept, so that its votes can be verified after its file has been edited.
 func (j *Journal) Revise(key Key, bundle *roles.Bundle, change func(approval.Case) (approval.Case, error)) (c approval.Case, err error) {
 	err = j.update(func(tx *bolt.Tx) error {
 		if c, err = j.caseOf(tx, key); err != nil {

@@ -72,9 +72,10 @@ func (j *Journal) Finish(r *Record, end End) error {
 // advance changes an open attempt if nobody else has since r was read. It
 // updates r only once the change is durable.
 func (j *Journal) advance(r *Record, change func(tx *bolt.Tx, next *Record) error) error {
-	next := *r
-	next.Revision++
+	var next Record
 	err := j.update(func(tx *bolt.Tx) error {
+		next = *r
+		next.Revision++
 		stored, err := decode[struct {
 			Revision uint64
 			End      *struct{}

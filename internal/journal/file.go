@@ -4,6 +4,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ type Journal struct {
 	home string
 	now  func() time.Time
 	mu   sync.Mutex
+
+	writes disk.Group[*write]
 }
 
 // New returns the journal in home. The first write creates it.
@@ -78,8 +81,39 @@ func (j *Journal) view(read func(*bolt.Tx) error) error {
 	})
 }
 
-// update makes one durable change, or none.
+// A write is a change that waits for a commit.
+type write struct {
+	change func(*bolt.Tx) error
+	err    error
+}
+
+// update makes one durable change, or none. Concurrent changes share a commit.
+// If one of them fails, that is rolled back and each gets its own, so a change
+// must be safe to run twice.
 func (j *Journal) update(change func(*bolt.Tx) error) error {
+	own := &write{change: change}
+	err := j.writes.Commit(own, func(batch []*write) error {
+		var failure error
+		err := j.commit(func(tx *bolt.Tx) error {
+			for _, w := range batch {
+				if failure = w.change(tx); failure != nil {
+					break
+				}
+			}
+			return failure
+		})
+		if failure == nil || len(batch) == 1 {
+			return err
+		}
+		for _, w := range batch {
+			w.err = j.commit(w.change)
+		}
+		return nil
+	})
+	return cmp.Or(err, own.err)
+}
+
+func (j *Journal) commit(change func(*bolt.Tx) error) error {
 	if err := os.MkdirAll(j.home, 0o700); err != nil {
 		return err
 	}

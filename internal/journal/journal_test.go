@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -208,4 +209,42 @@ func TestEachVisitsAllNewestFirst(t *testing.T) {
 	if next != 0 {
 		t.Errorf("%d were not visited", next)
 	}
+}
+
+func TestConcurrentWritesShareACommitAndFailAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		j := New(t.TempDir())
+		a, b, c := begin(t, j, "a"), begin(t, j, "b"), begin(t, j, "c")
+		// together queues changes, in order, behind a slow commit.
+		together := func(changes ...func() error) (commits int, errs []error) {
+			before, slow := j.marked(), make(chan error)
+			go j.writes.Commit(nil, func([]*write) error { return <-slow }) //nolint:errcheck // It is what slow sends.
+			errs = make([]error, len(changes))
+			for i, change := range changes {
+				synctest.Wait()
+				go func() { errs[i] = change() }()
+			}
+			synctest.Wait()
+			slow <- nil
+			synctest.Wait()
+			return j.marked() - before, errs
+		}
+		reserve := func(r *Record) func() error {
+			return func() error { return j.Reserve(r, 1, []Limit{{account, 2}}, 0) }
+		}
+		if commits, errs := together(reserve(&a), reserve(&b)); commits != 1 || errors.Join(errs...) != nil {
+			t.Fatalf("%d commits, %v", commits, errs)
+		}
+		commit := func(r *Record) func() error { return func() error { return j.Commit(r, Signed{}) } }
+		_, errs := together(commit(&a), commit(&b), reserve(&c))
+		if _, over := errors.AsType[*OverError](errs[2]); errs[0] != nil || !errors.Is(errs[1], ErrDuplicate) || !over {
+			t.Fatal(errs)
+		}
+		for _, want := range []Record{a, b, c} {
+			got, err := j.Latest(want.Key)
+			if err != nil || got.Revision != want.Revision || (got.Signed != nil) != (want.Key == a.Key) {
+				t.Errorf("%s is stored as %+v (%v)", want.Key, got, err)
+			}
+		}
+	})
 }
