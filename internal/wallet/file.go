@@ -165,9 +165,7 @@ func whole(secret []byte) (solana.PrivateKey, error) {
 }
 
 // IsSecret reports whether b is a seed followed by its own public key.
-func IsSecret(b []byte) bool {
-	return len(b) == ed25519.PrivateKeySize && ed25519.NewKeyFromSeed(b[:ed25519.SeedSize]).Equal(ed25519.PrivateKey(b))
-}
+func IsSecret(b []byte) bool { return solana.PrivateKey(b).IsValid() }
 
 // outsideGit refuses a place from which one `git add` would publish the key.
 // The path need not exist yet.

@@ -7,7 +7,6 @@ package wallet
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"slices"
 	"strings"
@@ -25,20 +24,16 @@ var errNoKey = errors.New("no key is loaded")
 type Key struct {
 	address solana.PublicKey
 	// The secret is inside a closure, where no printer or encoder can reach it.
-	ed25519 func(message []byte) []byte
+	ed25519 func(message []byte) (solana.Signature, error)
 }
 
-// FromPrivate wraps a 64-byte secret that is already in memory. Any other
-// length gives the zero Key, which signs nothing.
+// FromPrivate wraps a secret that is already in memory. Anything but a seed and
+// its own public key gives the zero Key, which signs nothing.
 func FromPrivate(secret solana.PrivateKey) Key {
-	if len(secret) != ed25519.PrivateKeySize {
+	if !IsSecret(secret) {
 		return Key{}
 	}
-	private := ed25519.NewKeyFromSeed(secret[:ed25519.SeedSize])
-	return Key{
-		address: solana.PublicKeyFromBytes(private[ed25519.SeedSize:]),
-		ed25519: func(message []byte) []byte { return ed25519.Sign(private, message) },
-	}
+	return Key{address: secret.PublicKey(), ed25519: slices.Clone(secret).Sign}
 }
 
 // Address returns the key's public address.
@@ -94,5 +89,6 @@ func (k Key) sign(message []byte) ([]byte, error) {
 	if k.ed25519 == nil {
 		return nil, errNoKey
 	}
-	return k.ed25519(message), nil
+	signature, err := k.ed25519(message)
+	return signature[:], err
 }
