@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func init() { commands = append(commands, auditCommand) }
@@ -77,14 +78,14 @@ func (a *app) audit(ctx context.Context, o audit.Options) error {
 	if err != nil {
 		return err
 	}
-	a.printAudit(result)
+	a.printAudit(result, receipt.Source(o.Settings.Network))
 	if err := ui.Document(a.out, result); err != nil || result.Holds {
 		return err
 	}
 	return exitNo
 }
 
-func (a *app) printAudit(result audit.Result) {
+func (a *app) printAudit(result audit.Result, asked receipt.Source) {
 	n := result.Counts
 	for _, f := range result.Findings {
 		a.out.Stepf(ui.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID))
@@ -94,7 +95,7 @@ func (a *app) printAudit(result audit.Result) {
 	if max(n.Findings, n.Unchecked) > audit.MaxListed {
 		a.out.Linef("Each list stops at %d; the counts below cover everything.", audit.MaxListed)
 	}
-	a.out.Linef("Records: %d. Signed: %d, confirmed by the chain: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, n.Confirmed, n.Files, n.Rows)
+	a.out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, where(asked), n.Confirmed, n.Files, n.Rows)
 	switch {
 	case n.Findings > 0:
 		a.out.Tonef(ui.Bad, "The audit fails. Findings: %d. Not checked: %d.", n.Findings, n.Unchecked)

@@ -143,6 +143,9 @@ func TestSmokeReports(t *testing.T) {
 	}
 	s, elsewhere := newScene(t, pin.Sandbox), newScene(t, pin.Sandbox)
 	own, foreign := report(s), report(elsewhere)
+	var rows []json.RawMessage
+	must(0, json.Unmarshal([]byte(own), &rows))
+	landed := string(rows[0])
 	s.Reports = []string{filepath.Join(t.TempDir(), "smoke-report.json")}
 	for _, c := range []struct {
 		name, content string
@@ -156,6 +159,16 @@ func TestSmokeReports(t *testing.T) {
 		{"marked devnet", strings.ReplaceAll(own, `"sandbox"`, `"devnet"`), Mislabelled, "presented as live", 0},
 		{"another home's, marked devnet", strings.ReplaceAll(foreign, `"sandbox"`, `"devnet"`), Unknown, "no such purchase", 0},
 		{"amount", replace(`"buyer_delta_raw":-1000000`, `"buyer_delta_raw":-1`)(own), Edited, "outcome.receipt.buyer_delta_raw is -1", 0},
+		{"network", strings.ReplaceAll(own, `"network":"sandbox","source"`, `"network":"devnet","source"`), Mislabelled, "outcome.network", 0},
+		{"pin", replace(`"quantity":1`, `"quantity":7`)(own), Edited, "outcome.pin.quantity is 7", 0},
+		{"sent", replace(`"sent":false`, `"sent":true`)(own), Edited, "outcome.sent is true", 0},
+		{"another file", replace(`"receipts/`, `"receipts/x`)(own), Edited, "outcome.record_path", 0},
+		{"a later date", replace(`"match"`, `"at":"2999-01-01T00:00:00Z","match"`)(own), Edited, "at is", 0},
+		{"another value", replace(`"outcome":"refused"`, `"outcome":"refused","asked":9`)(own), Edited, "marked as a match", 0},
+		{"a finding overruled", replace(`"match"`, `"findings":["bytes were sent"],"match"`)(own), Edited, "marked as a match", 0},
+		{"another case's name", replace(`"2-ticket"`, `"4-tip"`)(own), Edited, "marked as a match", 0},
+		{"one purchase twice", "[" + landed + "," + landed + "]", Edited, "repeats the purchase", 0},
+		{"a match with no outcome", "[" + landed + `,{"source":"devnet","case":"x","match":true,"skipped":true}]`, Edited, "marked as a match", 0},
 		{"unearned match", replace(`"price_raw","product"`, `"mint"`)(own), Edited, "marked as a match", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/evidence"
 	"github.com/pinbuy/pinbuy/internal/journal"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -46,14 +45,15 @@ func readReports(paths []string) (*reports, error) {
 		}
 		all.files = append(all.files, rows)
 		for _, r := range rows {
-			// The class's template writes absolute paths, on Windows with backslashes.
-			name := cmp.Or(r.text("outcome.intent_path"), r.text("outcome.record_path"), r.text("outcome.id"))
-			name = path.Base(strings.ReplaceAll(name, `\`, "/"))
+			name := baseName(cmp.Or(r.text("outcome.intent_path"), r.text("outcome.record_path"), r.text("outcome.id")))
 			all.byName[name], all.asks[r.text("ask")] = append(all.byName[name], r), true
 		}
 	}
 	return all, nil
 }
+
+// baseName also reads the class template's paths: absolute, on Windows with backslashes.
+func baseName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
 
 func readRows(file string) (rows []*row, err error) {
 	data, err := disk.ReadText(file, maxReportBytes)
@@ -74,7 +74,7 @@ func readRows(file string) (rows []*row, err error) {
 			return nil, fmt.Errorf("row %d: %w", i+1, err)
 		case f.text("case") == "" || f.text("source") == "":
 			return nil, fmt.Errorf("row %d lacks a case or a source", i+1)
-		case f.text("outcome.kind") != "" || f["match"] == "true" && f["skipped"] != "true": // else it claims nothing
+		case f.text("outcome.kind") != "" || f["match"] == "true": // else it claims nothing
 			rows = append(rows, &row{fields: f, file: file})
 		}
 	}
@@ -92,11 +92,16 @@ func (all *reports) check(r journal.Record) (findings []Finding) {
 	if r.Pin == nil && r.Signed == nil && r.End != nil && r.End.Receipt == nil {
 		names[1] = evidence.ResultPath(r)
 	}
+	var cited []string // the reports that have a row for it
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		for _, row := range all.byName[path.Base(name)] {
 			if row.known {
 				continue
 			}
+			if slices.Contains(cited, row.file) {
+				findings = append(findings, row.finding(Edited, "it repeats the purchase of another row"))
+			}
+			cited = append(cited, row.file)
 			if row.known, row.rerun = true, rerun; latest != ended && ended != string(buyer.Checked) {
 				row.since = latest
 			}
@@ -119,50 +124,6 @@ func ending(r journal.Record) string {
 	}
 }
 
-func (row *row) against(r journal.Record) []Finding {
-	var truth struct {
-		Source  receipt.Source `json:"source"`
-		Ask     string         `json:"ask"`
-		Outcome struct {
-			Source  receipt.Source   `json:"source"`
-			Ask     string           `json:"ask"`
-			Kind    string           `json:"kind"`
-			Refusal *pin.Refusal     `json:"refusal"`
-			Receipt *receipt.Receipt `json:"receipt"`
-		} `json:"outcome"`
-	}
-	outcome := &truth.Outcome
-	truth.Source, truth.Ask = r.Source, r.Asked.Ask
-	outcome.Source, outcome.Ask, outcome.Kind = r.Source, r.Asked.Ask, string(buyer.Pending)
-	if r.End != nil {
-		outcome.Kind, outcome.Receipt = r.End.Kind, r.End.Receipt
-		if len(r.End.Mismatches) > 0 {
-			outcome.Refusal = &r.End.Mismatches[0]
-		}
-	}
-	if said := row.text("outcome.kind"); said == string(buyer.Pending) && said != outcome.Kind {
-		return finding(Stale, "it says pending, and the purchase has since ended %s", ending(r))
-	}
-	want, err := fieldsOf(truth)
-	if err != nil {
-		return finding(Books, "its row cannot be derived: %v", err)
-	}
-	// A row has more fields than the journal can vouch for.
-	changed := slices.DeleteFunc(compare(want, row.fields, rowFields), func(c change) bool { return c.want == "" })
-	return judge(r, changed)
-}
-
-// earned reports whether the outcome is the one that the row expects.
-func (row *row) earned() bool {
-	kind, expected := row.text("outcome.kind"), row.text("expected.outcome")
-	field := row.text("outcome.refusal.field")
-	allowed := row.fields["expected.field"] == "" || row.text("expected.field") == field
-	for i := 0; !allowed && row.fields[fmt.Sprint("expected.field.", i)] != ""; i++ {
-		allowed = row.text(fmt.Sprint("expected.field.", i)) == field
-	}
-	return kind == expected && allowed
-}
-
 func (row *row) finding(problem Problem, detail string) Finding {
 	return Finding{Problem: problem, File: row.file, Detail: fmt.Sprintf("case %s: %s", text.Quote(row.text("case")), detail)}
 }
@@ -183,8 +144,8 @@ func (all *reports) finish(result *Result) {
 			case row.known:
 			case source != receipt.Sandbox && source != receipt.Recorded:
 				result.add(row.unknown(source))
-			case row.text("outcome.receipt.explorer") != "" || live(receipt.Source(row.text("outcome.receipt.source"))):
-				result.add(row.finding(Mislabelled, fmt.Sprintf("a %s result has a live receipt or an explorer link", source)))
+			case row.text("outcome.receipt.explorer") != "" || live(receipt.Source(row.text("outcome.receipt.source"))) || live(receipt.Source(row.text("outcome.source"))):
+				result.add(row.finding(Mislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
 			case source == receipt.Recorded:
 				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
 			default:
