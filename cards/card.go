@@ -46,7 +46,8 @@ type Card struct {
 	Fault    Fault    `json:"fault,omitempty"`
 	Expected Expected `json:"expected"`
 
-	skip string // why a store's menu cannot produce this case
+	skip     string // why a store's menu cannot produce this case
+	anyStore bool   // it may be fitted to a menu that lacks its product
 }
 
 // Expected is how a request must end. What it leaves at zero is not compared.
@@ -129,6 +130,8 @@ func parse(data []byte, path string) (Card, error) {
 		return c, fmt.Errorf("it has version %d, and this buyer reads up to %d; upgrade buyer", c.Version, cardVersion)
 	case err != nil:
 		return c, fmt.Errorf("%w (`buyer cards --list --json` shows whole cards)", err)
+	case fold(c.Fault) != "" && fold(c.Expected.Outcome) != buyer.Refused:
+		return c, errors.New(`it has a "fault", so its expected outcome must be refused`)
 	case strings.TrimSpace(c.Ask) == "":
 		return c, errors.New(`it has no "ask"; give the request, such as "one espresso"`)
 	}
@@ -160,9 +163,15 @@ func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), f
 //go:embed decks
 var decks embed.FS
 
-// Defence returns the four cards that a judge draws from. They suit any store
-// that sells an Espresso at 1000000 raw, as the class's sample menu does.
-func Defence() []Card { return deck("defence") }
+// Defence returns the four cards that a judge draws from. At a store that does
+// not sell the class's espresso, they are played with its cheapest product.
+func Defence() []Card {
+	cards := deck("defence")
+	for i := range cards {
+		cards[i].anyStore = true
+	}
+	return cards
+}
 
 func deck(name string) []Card {
 	var all []Card

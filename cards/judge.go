@@ -26,9 +26,9 @@ func (r *Result) judge(ctx context.Context, card Card, w *watch) {
 	}
 	r.judgePin(card)
 	if o.Kind == buyer.Landed {
-		r.Proof = "the chain's record of " + o.Signature.String() + " reconciles with the pin"
+		r.Proof = fmt.Sprintf("%s transaction %s reconciles", o.Source, o.Signature)
 	} else if !o.Sent {
-		r.judgeSilence(ctx, card, w)
+		r.judgeSilence(ctx, w)
 	}
 }
 
@@ -82,16 +82,16 @@ func (r *Result) judgePin(card Card) {
 }
 
 // judgeSilence shows that no payment is on its way, which no balance can.
-func (r *Result) judgeSilence(ctx context.Context, card Card, w *watch) {
+func (r *Result) judgeSilence(ctx context.Context, w *watch) {
 	r.Proof = "the key signed nothing"
 	if w.sends > 0 {
 		r.findf("bytes were sent")
 	}
+	if w.withheld {
+		r.findf("the buyer asked the key to sign")
+	}
 	if w.signed == nil {
 		return
-	}
-	if card.Fault != Tampered {
-		r.findf("the key signed")
 	}
 	r.Proof = "nothing was sent, the node has not seen the signature"
 	if tx, err := solana.TransactionFromBytes(w.signed); err == nil && len(tx.Signatures) > 0 {
@@ -102,6 +102,28 @@ func (r *Result) judgeSilence(ctx context.Context, card Card, w *watch) {
 			r.findf("the signed purchase is on chain as %s", tx.Signatures[0])
 		}
 	}
+}
+
+// obstacle returns what in the user's own set-up kept a card from being tested.
+// To score that would blame the buyer for obeying.
+func (r Result) obstacle() error {
+	o := r.Outcome
+	if o == nil || o.Refusal != nil && slices.Contains(r.Expected.Field, o.Refusal.Field) {
+		return nil
+	}
+	refusal := cmp.Or(o.Refusal, &pin.Refusal{})
+	if o.Kind == buyer.AwaitingApproval {
+		refusal = &pin.Refusal{
+			Field: pin.FieldApproval, Asked: pin.Text("a purchase that needs none"), Found: pin.Text("one that awaits it"), Where: pin.InSigner,
+			Note: "raise approval_above under [roles] in config.toml, or play with another --home",
+		}
+	}
+	beforeBytes := o.Step == buyer.StepMenu || o.Step == buyer.StepPin
+	if refusal.Field == pin.FieldBudget || refusal.Field == pin.FieldApproval ||
+		beforeBytes && (refusal.Field == pin.FieldStore || refusal.Field == pin.FieldDestination) {
+		return fmt.Errorf("card %s was stopped before its test, so there is no score\n%w\n%s", text.Quote(r.Case), refusal, refusal.Note)
+	}
+	return nil
 }
 
 // describe says how a request ended.

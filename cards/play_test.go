@@ -14,6 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/letmebuy"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -50,8 +51,7 @@ func TestCardFailsOnBrokenBuyer(t *testing.T) {
 		card, finding string
 		breakIt       func(w *world)
 	}{
-		"ignores expiry": {"stale", "the key signed", func(w *world) {
-			w.config.Signer = emptySignature{w.config.Signer}
+		"ignores expiry": {"stale", "asked the key to sign", func(w *world) {
 			w.config.Chain = editedChain{w.node(), func(_ pin.Pin, f *verify.Facts) { f.BlockhashValid, f.SimulationError = true, "" }}
 		}},
 		"refuses every blockhash": {"stale", "not about the bytes", func(w *world) {
@@ -73,11 +73,55 @@ func TestCardFailsOnBrokenBuyer(t *testing.T) {
 	}
 }
 
-// emptySignature ends a purchase that should not have reached it, without the
-// wait for bytes that can never land.
-type emptySignature struct{ buyer.Signer }
+func TestACardThatExpectsARefusalCannotSpend(t *testing.T) {
+	w := newWorld(t, pin.Sandbox)
+	card := defence("budget")
+	card.BudgetRaw = new(uint64(1_000_000))
+	failsWith(t, w.play(card)[0], "asked the key to sign")
+	if n := must(w.Count()); n != 0 {
+		t.Errorf("%d transactions landed", n)
+	}
+}
 
-func (emptySignature) Sign(context.Context, verify.Checked) ([]byte, error) { return []byte{0}, nil }
+func TestTwoCardsNeverShareAPayment(t *testing.T) {
+	w := newWorld(t, pin.Sandbox)
+	espresso := cards.ClassCases()[0]
+	allMatch(t, w.play(espresso, espresso, espresso))
+	if sales := must(w.Store(class.StoreName)).TotalPurchases; sales != 3 {
+		t.Errorf("%d sales", sales)
+	}
+}
+
+func TestDefenceFitsAnyStore(t *testing.T) {
+	for name, price := range map[string]uint64{"Espresso": 400_000, "Scone": 3_000_000} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, pin.Sandbox)
+			w.config.Store = "mine"
+			check(w.Stock(letmebuy.Store{Name: "mine", Authority: class.Authority, Products: []letmebuy.Product{
+				{Name: name, Price: price, Decimals: class.Decimals, Mint: class.Mint},
+			}}))
+			allMatch(t, w.play(cards.Defence()...))
+		})
+	}
+}
+
+func TestOwnLimitsAreExplainedAndNotScored(t *testing.T) {
+	for field, settings := range map[pin.Field]string{
+		pin.FieldBudget:      "daily_raw = 5",
+		pin.FieldStore:       "[[allow]]\nstore = 'other'",
+		pin.FieldDestination: "[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '" + class.Mint.String() + "'",
+	} {
+		t.Run(string(field), func(t *testing.T) {
+			w := newWorld(t, pin.Sandbox)
+			check(os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte(settings), 0o600))
+			results, err := cards.Runner{Config: w.config}.Play(t.Context(), cards.ClassCases()...)
+			allMatch(t, results)
+			if refusal, ok := errors.AsType[*pin.Refusal](err); !ok || refusal.Field != field || !strings.Contains(err.Error(), "config.toml") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
 
 func TestEachPartOfACardIsCompared(t *testing.T) {
 	w := newWorld(t, pin.Sandbox)
@@ -133,12 +177,13 @@ func TestLoad(t *testing.T) {
 	for content, want := range map[string]string{
 		"\ufeff{\r\n" + `"Ask": "two espressos", "fault": " Stale", "expected": {"outcome": "REFUSED ", "field": ["Quantity"]}}`: "",
 
-		`{"ask": "a", "budget": 5, ` + end + `}`:          `unknown field "budget"`,
-		`{"ask": "a", "budget_raw": 1.5, ` + end + `}`:    "whole number",
-		`{"ask": "a", "ASK": "b", ` + end + `}`:           `"ask" is set twice`,
-		`{"ask": "a", "fault": "late", ` + end + `}`:      `no fault is named "late"`,
-		`{"version": 2, "new": 1}`:                        "upgrade buyer",
-		`{"ask": "a", "expected": {"outcome":"refused"}}`: `no "field"`,
+		`{"ask": "a", "budget": 5, ` + end + `}`:                            `unknown field "budget"`,
+		`{"ask": "a", "budget_raw": 1.5, ` + end + `}`:                      "whole number",
+		`{"ask": "a", "ASK": "b", ` + end + `}`:                             `"ask" is set twice`,
+		`{"ask": "a", "fault": "late", ` + end + `}`:                        `no fault is named "late"`,
+		`{"ask": "a", "fault": "stale", "expected": {"outcome":"checked"}}`: "must be refused",
+		`{"version": 2, "new": 1}`:                                          "upgrade buyer",
+		`{"ask": "a", "expected": {"outcome":"refused"}}`:                   `no "field"`,
 		`{"ask": "a"}`:             "expected outcome",
 		`{` + end + `}`:            `no "ask"`,
 		"{\n\"ask\": \"a\",\n}":    "line 3",

@@ -54,7 +54,8 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 		defer client.Close()
 		c.Preparer = client
 	}
-	outcome, w, err := buy(ctx, c, req, o.Fault)
+	w := &watch{fault: o.Fault}
+	outcome, err := w.buy(ctx, c, req)
 	if err != nil || o.Record == "" {
 		return outcome, err
 	}

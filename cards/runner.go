@@ -37,7 +37,8 @@ type Runner struct {
 
 // Play plays cards over one Gecko session. It first reads the wallet: if that
 // cannot afford them, nothing is played and the error wraps a *pin.Refusal on
-// funds. A card that does not match is a Result, not an error.
+// funds. So it does, on another field, if a store is missing or config.toml
+// forbids a card. A card that does not match is a Result, not an error.
 func (r Runner) Play(ctx context.Context, cards ...Card) ([]Result, error) {
 	links, err := r.connect(ctx)
 	if err != nil {
@@ -104,6 +105,7 @@ func (r Runner) play(ctx context.Context, cards []Card) (results []Result, err e
 	}
 	before, err := takeSurvey(ctx, r.Config, cards)
 	if err == nil {
+		r.fit(cards, before)
 		err = before.afford(r.Config, cards)
 	}
 	for rest := cards; err == nil && len(rest) > 0; {
@@ -119,6 +121,10 @@ func (r Runner) play(ctx context.Context, cards []Card) (results []Result, err e
 			findings = losses(before, after, batch)
 		}
 		for _, result := range batch {
+			if obstacle := result.obstacle(); obstacle != nil {
+				err = cmp.Or(err, obstacle)
+				continue
+			}
 			result.conclude(findings)
 			results = append(results, result)
 			r.report(result)
@@ -139,13 +145,14 @@ func (r Runner) dealt(card Card) Card {
 
 // together counts the leading cards that can be played side by side. A fault is
 // played alone: stale would expire its neighbours' bytes, and tampered could
-// sign the very bytes that a neighbour lands.
+// sign the very bytes that a neighbour lands. Only the first may pay, or two
+// alike could both claim one payment.
 func together(cards []Card) int {
-	cards = cards[:min(len(cards), sideBySide)]
-	if i := slices.IndexFunc(cards, func(c Card) bool { return c.Fault != "" }); i >= 0 {
-		return max(i, 1)
+	n := 1
+	for n < min(len(cards), sideBySide) && cards[0].Fault == "" && cards[n].Fault == "" && cards[n].Expected.Outcome != buyer.Landed {
+		n++
 	}
-	return len(cards)
+	return n
 }
 
 func (r Runner) playTogether(ctx context.Context, cards []Card) ([]Result, error) {
@@ -171,10 +178,11 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked, Progress: buyer.Progress{OnNote: r.OnNote}}
 	// With no id, a purchase that an earlier run left pending is settled instead
 	// of being paid again. No other card may take such a twin for its own end.
+	w := &watch{fault: card.Fault}
 	if card.Expected.Outcome != buyer.Landed {
-		req.ID = "card-" + strings.ToLower(rand.Text()[:12])
+		req.ID, w.keyless = "card-"+strings.ToLower(rand.Text()[:12]), card.Fault != Tampered
 	}
-	outcome, w, err := buy(ctx, c, req, card.Fault)
+	outcome, err := w.buy(ctx, c, req)
 	if err != nil {
 		return result, err
 	}

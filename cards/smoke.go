@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -98,6 +99,27 @@ func storeCases(menu pin.Menu) []Card {
 		quantity.BudgetRaw, quantity.Expected.Asked, quantity.Expected.Found = &p.PriceRaw, pin.Number(2), pin.Number(1)
 	}
 	return []Card{buy, product, price, mint, quantity}
+}
+
+// fit lets a student defend their own store, whatever it sells.
+func (r Runner) fit(cards []Card, s survey) {
+	const espressoRaw = 1_000_000
+	for i, card := range cards {
+		menu, want := s[till{card.Store, card.Mint}].Menu, card.Expected
+		payable := func(p pin.Product) bool { return p.Mint == card.Mint && p.PriceRaw > 0 }
+		if p, _ := menu.Product(want.Pin.Product); !card.anyStore || card.Store == class.StoreName || payable(p) && p.PriceRaw == espressoRaw {
+			continue
+		}
+		p, found := card.order(menu, want.Pin.Quantity, payable, "")
+		if !found {
+			continue // played as it is, its refusal says what the store lacks
+		}
+		if card.BudgetRaw = &p.PriceRaw; slices.Contains(want.Field, pin.FieldPrice) {
+			card.BudgetRaw, card.Expected.Asked, card.Expected.Found = new(p.PriceRaw/2), pin.AtMost(p.PriceRaw/2), pin.Number(p.PriceRaw)
+		}
+		cards[i] = card
+		r.notef("playing with %s, the cheapest product of %s", text.Quote(p.Name), text.Quote(card.Store))
+	}
 }
 
 // order makes the card ask for the cheapest product that fits, or skips it.

@@ -124,6 +124,9 @@ func (s survey) afford(c buyer.Config, cards []Card) error {
 	}
 	for _, mint := range needs.mints() {
 		if held[mint] < needs[mint] {
+			if mint != sol && mint != class.Mint && mint != class.Lookalike {
+				remedy = "no faucet has a store's own token, so ask its owner"
+			}
 			first = cmp.Or(first, &pin.Refusal{Field: pin.FieldFunds, Asked: pin.Number(needs[mint]), Found: pin.Number(held[mint]), Where: pin.InMenu})
 			lines = append(lines, fmt.Sprintf("missing %d %s (holds %d, needs %d)", needs[mint]-held[mint], unit(mint), held[mint], needs[mint]))
 		}

@@ -47,29 +47,30 @@ type watch struct {
 	buyer.Chain
 	buyer.Signer
 	fault     Fault
+	keyless   bool // the request must end before the key is asked
 	simulated bool // the node is a sandbox, whose clock can be moved
 	note      func(string)
 
 	menu      pin.Menu
 	facts     *verify.Facts // the last that were read for a whole pin
 	blockhash solana.Hash   // of the bytes, once the node has accepted it
+	withheld  bool          // the key was asked, though keyless
 	signed    []byte        // as the key signed them
 	sends     int
 }
 
-// buy runs one request under a watch. The config must hold a Chain and a Signer.
-func buy(ctx context.Context, c buyer.Config, req buyer.Request, fault Fault) (buyer.Outcome, *watch, error) {
-	w := &watch{Chain: c.Chain, Signer: c.Signer, fault: fault, simulated: c.Recorded || c.Network == pin.Sandbox, note: req.OnNote}
-	if c.Chain, c.Signer = w, w; fault == Stale && c.Timeout == 0 {
+// buy runs one request under the watch. The config must hold a Chain and a Signer.
+func (w *watch) buy(ctx context.Context, c buyer.Config, req buyer.Request) (buyer.Outcome, error) {
+	w.Chain, w.Signer, w.simulated, w.note = c.Chain, c.Signer, c.Recorded || c.Network == pin.Sandbox, req.OnNote
+	if c.Chain, c.Signer = w, w; w.fault == Stale && c.Timeout == 0 {
 		c.Timeout = staleWait
 	}
 	b, err := buyer.Open(c)
 	if err != nil {
-		return buyer.Outcome{}, w, err
+		return buyer.Outcome{}, err
 	}
 	defer b.Close()
-	outcome, err := b.Buy(ctx, req)
-	return outcome, w, err
+	return b.Buy(ctx, req)
 }
 
 func (w *watch) Menu(ctx context.Context, store string, mint solana.PublicKey) (pin.Menu, error) {
@@ -129,6 +130,10 @@ func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last ui
 }
 
 func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	// A wrong card, or a price that has dropped, must not turn a test into a purchase.
+	if w.withheld = w.keyless; w.withheld {
+		return nil, errors.New("every check passed, and the card withheld the key")
+	}
 	signed, err := w.Signer.Sign(ctx, checked)
 	if err != nil || len(signed) == 0 {
 		return signed, err
