@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault/threat"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -37,15 +38,16 @@ func expectedOf(end threat.End) Expected {
 	return e
 }
 
-// PlayHostile plays threats of the Hostile deck side by side. Each has a sandbox
-// and a journal of its own, so the Config is not used.
-func (r Runner) PlayHostile(ctx context.Context, threats ...Threat) ([]Result, error) {
+// PlayHostile plays the named threats of the Hostile deck side by side. Each has
+// a sandbox and a journal of its own, so the Config is not used. A match is not
+// always a stop: see Result.LostRaw.
+func (r Runner) PlayHostile(ctx context.Context, names ...string) ([]Result, error) {
 	var hand []threat.Threat
 	deck := threat.Deck()
-	for _, named := range threats {
-		i := slices.IndexFunc(deck, func(t threat.Threat) bool { return t.Name == named.Name })
+	for _, name := range names {
+		i := slices.IndexFunc(deck, func(t threat.Threat) bool { return t.Name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("the hostile deck has no card named %s", text.Quote(named.Name))
+			return nil, fmt.Errorf("the hostile deck has no card named %s", text.Quote(name))
 		}
 		hand = append(hand, deck[i])
 	}
@@ -54,12 +56,16 @@ func (r Runner) PlayHostile(ctx context.Context, threats ...Threat) ([]Result, e
 		t, outcome := played.Threat, played.Outcome
 		result := newResult(Card{Name: t.Name, Ask: outcome.Ask, Why: t.Tried, Expected: expectedOf(t.Want)}, receipt.Sandbox)
 		outcome.IntentPath, outcome.RecordPath = nil, nil // they went with its home
-		result.Outcome, result.Cost, result.Got = &outcome, t.Cost, played.StoppedBy
+		result.Outcome, result.Cost, result.Got = &outcome, t.Cost, played.Ended
+		result.LostRaw = played.LostRaw
 		for _, step := range outcome.Steps {
 			result.Took += step.Took
 		}
 		if result.Findings, result.Match = append(result.Findings, played.Problems...), played.Held(); result.Match {
 			result.Proof = fmt.Sprintf("signatures %d, debits on chain %d, paid %d", played.Signatures, played.Debits, played.PaidRaw)
+			if outcome.Kind == buyer.Failed {
+				result.Proof += fmt.Sprintf(", and a fee of %d lamports", outcome.FeeLamports)
+			}
 		}
 		results = append(results, result)
 		r.report(result)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/scores"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 )
@@ -34,12 +35,15 @@ func cardsCommand(a *app) *cobra.Command {
 		Short:   "Play failure cards, and prove that each pays nothing it should not",
 		Long: `Cards plays the defence deck (quantity, budget, tampered, stale), the cards
 you name, or your own card files. A card matches only when the pin, the outcome,
-the field, both values and the chain agree with it.
+the field, both values and the chain agree with it. Only a card that expects to
+land can spend. At a store with no espresso, the deck uses its cheapest product.
 
 The hostile deck plays a lying preparer, a hostile merchant and a failing node,
-each on a sandbox of its own. Cards never run on mainnet.
+each on a sandbox of its own. One is a known loss, marked LOST, which the buyer
+detects and cannot stop. Cards never run on mainnet.
 
-Exit codes: 0 every card matches, 1 one does not, or the wallet is short.`,
+Exit codes: 0 every card matches, 1 one does not, or your wallet or config.toml
+keeps it from being played.`,
 		Example: `  buyer cards
   buyer cards --draw --devnet
   buyer cards tampered my-card.json
@@ -86,7 +90,7 @@ func (a *app) defenceCards(ctx context.Context, o cardsOptions) error {
 	if err != nil {
 		return err
 	}
-	return a.score("defence", o.report, results)
+	return a.score(o.played(scores.Defence, results))
 }
 
 func (a *app) hostileCards(ctx context.Context, o cardsOptions) error {
@@ -103,14 +107,28 @@ func (a *app) hostileCards(ctx context.Context, o cardsOptions) error {
 			a.out.Tonef(ui.Faint, "       at stake: %s", t.Cost)
 		}
 		return ui.Document(a.out, hand)
+	case a.flags.Store != "" || !a.flags.Mint.IsZero() || o.config.Out != "":
+		return errors.New("each hostile card has its own store and keeps no files; drop --store, --mint and --out")
 	case a.devnet || a.mainnet:
 		return errors.New("the hostile deck needs a chain that it can make misbehave, so it plays on the sandbox only; drop the network flag")
 	}
-	results, err := a.runner(o.config).PlayHostile(ctx, hand...)
+	var names []string
+	for _, t := range hand {
+		names = append(names, t.Name)
+	}
+	results, err := a.runner(o.config).PlayHostile(ctx, names...)
 	if err != nil {
 		return err
 	}
-	return a.score("hostile", o.report, results)
+	return a.score(o.played(scores.Hostile, results))
+}
+
+func (o cardsOptions) played(deck scores.Name, results []cards.Result) played {
+	p := played{title: string(deck), report: o.report, results: results}
+	if !o.draw && len(o.names) == 0 {
+		p.keepAs = deck
+	}
+	return p
 }
 
 // deal returns the cards that the command line asks for. What is not a name in

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,12 +25,17 @@ func addResultFlags(cmd *cobra.Command, report, out *string, defaultOut string) 
 	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
 	_ = cmd.MarkFlagDirname("out")
 	// A run can spend a token, so a report with nowhere to go stops it first.
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if info, err := os.Stat(*report); err == nil && !info.Mode().IsRegular() || err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("the report cannot be written to %s; give --report a file's path", text.Quote(*report))
-		}
+	cmd.PreRunE = func(*cobra.Command, []string) error { return reportable(*report) }
+}
+
+// reportable keeps a slip of the hand from replacing a key, a recording or the journal.
+func reportable(path string) error {
+	const maxReportBytes = 16 << 20
+	old, err := disk.ReadText(path, maxReportBytes)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && regexp.MustCompile(`^\s*($|<\?xml|<testsuite|\[\s*[{\]])`).Match(old) {
 		return nil
 	}
+	return fmt.Errorf("the report cannot be written to %s; give --report a new file, or an earlier report", text.Quote(path))
 }
 
 func (a *app) runner(c buyer.Config) cards.Runner {
@@ -43,6 +48,8 @@ func (a *app) printResult(r cards.Result) {
 	case r.Skipped:
 		a.out.Stepf(ui.Warn, "skip", "%-11s %s", r.Case, r.Got)
 		return
+	case r.Match && r.LostRaw > 0:
+		tone, tag = ui.Warn, "LOST"
 	case r.Match:
 		tone, tag = ui.Good, "ok"
 	}
@@ -52,72 +59,87 @@ func (a *app) printResult(r cards.Result) {
 		a.out.Linef("       at stake: %s", r.Cost)
 		a.out.Linef("       ended:    %s", r.Got)
 	} else {
-		a.out.Stepf(tone, tag, "%-11s %s", r.Case, text.Quote(r.Ask))
-		a.out.Linef("       %s", r.Got)
-	}
-	if o := r.Outcome; o != nil && r.Cost == "" {
-		// A price's refusal has two numbers; only its note shows the product's name.
-		if o.Refusal != nil && o.Kind == buyer.Refused {
-			a.out.Tonef(ui.Faint, "       %s", o.Refusal.Note)
-		}
-		if o.Receipt != nil && o.Receipt.Explorer != "" {
-			a.out.Linef("       %s", o.Receipt.Explorer)
-		}
-		if o.Kind == buyer.Pending {
-			a.out.Tonef(ui.Warn, "       it may still land; run `buyer resume%s`", a.sameFlags(o.Network))
-		}
+		a.printCase(tone, tag, r)
 	}
 	for _, finding := range r.Findings {
 		a.out.Tonef(ui.Bad, "       %s", finding)
 	}
 	if r.Proof != "" {
-		a.out.Tonef(ui.Faint, "       proof:    %s", r.Proof)
+		a.out.Linef("       proof:    %s", r.Proof)
 	}
 }
 
-// score ends a run of the smoke test or of a deck, and keeps its score for `buyer report`.
-func (a *app) score(name, report string, results []cards.Result) error {
-	s := scores.Score{Name: name, Source: results[0].Source, At: results[0].At.Time}
-	for _, r := range results {
-		got := strings.Join(append([]string{r.Got}, r.Findings...), "; ")
-		s.Rows = append(s.Rows, scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Got: got, Match: r.Match, Skipped: r.Skipped})
+func (a *app) printCase(tone ui.Tone, tag string, r cards.Result) {
+	const projector = 120 // columns
+	o, pinned := cmp.Or(r.Outcome, &buyer.Outcome{}), ""
+	if o.Pin != nil {
+		pinned = fmt.Sprintf(", pinned as %d × %s", o.Pin.Quantity, text.Quote(o.Pin.Product))
 	}
-	settings, err := a.settings()
-	if err == nil {
-		err = scores.Save(settings.Home, s)
+	a.out.Stepf(tone, tag, "%-11s %s%s", r.Case, text.Quote(r.Ask), pinned)
+	if o.Kind == buyer.Refused && len(r.Got) > projector {
+		a.out.Linef("       refused on %s", o.Refusal.Field)
+		a.out.Linef("       asked:    %s", o.Refusal.Asked)
+		a.out.Linef("       found:    %s", o.Refusal.Found)
+	} else {
+		a.out.Linef("       %s", r.Got)
 	}
-	if err != nil {
-		a.out.Notef("warning: the score is not saved for `buyer report`: %v", err)
+	switch {
+	case o.Kind == buyer.Refused && !r.Match: // a refusal that was wanted needs no remedy
+		a.out.Linef("       %s", o.Refusal.Note)
+	case o.Kind == buyer.Pending:
+		a.out.Tonef(ui.Warn, "       it may still land; run `buyer resume%s`", a.sameFlags(o.Network))
+	case o.Receipt != nil && o.Receipt.Explorer != "":
+		a.out.Linef("       %s", o.Receipt.Explorer)
 	}
-	return a.tally(name, report, results)
 }
 
-// tally prints the count, writes the report if one is named, and returns the exit code.
-func (a *app) tally(name, report string, results []cards.Result) error {
-	var matched, skipped int
-	for _, r := range results {
-		if r.Match {
-			matched++
-		} else if r.Skipped {
-			skipped++
+// A played is a finished run of cards.
+type played struct {
+	title   string
+	keepAs  scores.Name // "" unless the run was whole: a part must not pass for the deck on the page
+	report  string
+	results []cards.Result
+}
+
+// score prints the count, keeps it for `buyer report`, writes the report if
+// one is named, and returns the exit code.
+func (a *app) score(p played) error {
+	s := scores.Score{Name: p.keepAs, Store: a.flags.Store, Source: p.results[0].Source, At: p.results[0].At.Time}
+	for _, r := range p.results {
+		row := scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped, Lost: r.LostRaw > 0}
+		if row.Got = strings.Join(append([]string{r.Got}, r.Findings...), "; "); r.Cost != "" {
+			row.Ask = r.Why // every hostile card asks for much the same
 		}
+		s.Rows = append(s.Rows, row)
 	}
-	tone, verdict, aside := ui.Good, error(nil), ""
-	if matched+skipped < len(results) {
+	n, tone, verdict, aside := s.Tally(), ui.Good, error(nil), ""
+	if n.Skipped > 0 {
+		aside = fmt.Sprintf("; %d skipped", n.Skipped)
+	}
+	if n.Lost > 0 {
+		tone, aside = ui.Warn, fmt.Sprintf("; %d known loss, marked LOST, was detected and not stopped", n.Lost)
+	}
+	if n.Failed() {
 		tone, verdict = ui.Bad, exitNo
 	}
-	if skipped > 0 {
-		aside = fmt.Sprintf("; %d skipped", skipped)
-	}
 	a.out.Linef("")
-	a.out.Tonef(tone, "%s: %d of %d on %s%s.", name, matched, len(results)-skipped, where(results[0].Source), aside)
-	if report != "" {
-		if err := writeResults(name, report, results); err != nil {
+	a.out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, where(s.Source), aside)
+	if p.keepAs != "" {
+		settings, err := a.settings()
+		if err == nil {
+			err = scores.Save(settings.Home, s)
+		}
+		if err != nil {
+			a.out.Notef("warning: the score is not saved for `buyer report`: %v", err)
+		}
+	}
+	if p.report != "" {
+		if err := writeResults(p.title, p.report, p.results); err != nil {
 			return fmt.Errorf("write the report: %w; name another file with --report", err)
 		}
-		a.out.Tonef(ui.Faint, "Report: %s", report)
+		a.out.Tonef(ui.Faint, "Report: %s", p.report)
 	}
-	return cmp.Or(ui.Document(a.out, results), verdict)
+	return cmp.Or(ui.Document(a.out, p.results), verdict)
 }
 
 func writeResults(name, path string, results []cards.Result) error {

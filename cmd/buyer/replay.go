@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,9 +49,6 @@ func (a *app) replay(ctx context.Context, paths []string, report, out string) er
 		}
 		files = append(files, found...)
 	}
-	if slices.ContainsFunc(files, func(file string) bool { return sameFile(file, report) }) {
-		return fmt.Errorf("the report %s is among the files to replay, and would replace it; write it elsewhere", text.Quote(report))
-	}
 	var results []cards.Result
 	for _, file := range files {
 		result := cards.Replay(ctx, file, out)
@@ -62,13 +58,7 @@ func (a *app) replay(ctx context.Context, paths []string, report, out string) er
 		a.printResult(result)
 		results = append(results, result)
 	}
-	return a.tally("replay", report, results)
-}
-
-func sameFile(a, b string) bool {
-	first, noFirst := os.Stat(a)
-	second, noSecond := os.Stat(b)
-	return noFirst == nil && noSecond == nil && os.SameFile(first, second)
+	return a.score(played{title: "replay", report: report, results: results})
 }
 
 func recordingsAt(path string) ([]string, error) {

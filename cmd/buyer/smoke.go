@@ -8,6 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/scores"
 )
 
 func init() { commands = append(commands, smokeCommand) }
@@ -32,7 +33,7 @@ cheapest product, and is refused on product, price, mint and quantity. It warns
 if Gecko lists the store differently, or if nobody would be told of an order.
 
 It never runs on mainnet. Exit codes: 0 every case matches, 1 one does not, or
-the wallet is short.`,
+your wallet or config.toml keeps it from being played.`,
 		Example: `  buyer smoke
   buyer smoke --devnet --report smoke-report.json --out .
   buyer smoke --devnet --store my-cafe --dry-run
@@ -57,17 +58,21 @@ the wallet is short.`,
 func (a *app) smoke(ctx context.Context, o smokeOptions) (err error) {
 	runner := a.runner(o.config)
 	runner.DryRun = o.dryRun
-	var results []cards.Result
+	p := played{title: "smoke", keepAs: scores.Smoke, report: o.report}
 	switch {
 	case a.flags.Store != "":
-		results, err = runner.PlayStore(ctx)
+		p.keepAs = scores.Store
+		p.results, err = runner.PlayStore(ctx)
 	case o.config.BudgetRaw != nil || !a.flags.Mint.IsZero():
 		err = errors.New("the class's cases have their own mint and budget; add --store to test a store with yours")
 	default:
-		results, err = runner.Play(ctx, cards.ClassCases()...)
+		p.results, err = runner.Play(ctx, cards.ClassCases()...)
 	}
 	if err != nil {
 		return err
 	}
-	return a.score("smoke", o.report, results)
+	if o.dryRun {
+		p.title, p.keepAs = "smoke, as a dry run", ""
+	}
+	return a.score(p)
 }

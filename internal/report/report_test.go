@@ -47,7 +47,7 @@ func filled(s string) Page {
 	paid := buyer.Outcome{Signature: &solana.Signature{1}, Receipt: &receipt.Receipt{Product: s, Explorer: s, Notes: []string{s}}}
 	return Page{
 		Purchases: []buyer.Outcome{refused, paid},
-		Scores:    []scores.Score{{Name: s, Source: receipt.Source(s), Rows: []scores.Row{{Case: s, Ask: s, Expected: s, Got: s}}}},
+		Scores:    []scores.Score{{Name: scores.Name(s), Store: s, Source: receipt.Source(s), Rows: []scores.Row{{Case: s, Ask: s, Expected: s, Got: s}}}},
 	}
 }
 
@@ -108,4 +108,10 @@ func TestScoresAreCountedAndDated(t *testing.T) {
 	expect(t, html, false, "Stale")
 	page.At = page.At.Add(time.Second)
 	expect(t, render(t, page), true, "Stale")
+}
+
+func TestADetectedLossIsNoPass(t *testing.T) {
+	html := render(t, Page{Scores: []scores.Score{{Name: scores.Hostile, Rows: []scores.Row{{Match: true}, {Match: true, Lost: true}}}}})
+	expect(t, html, true, "1 of 2", "1 known loss: detected, not stopped", ">lost<")
+	expect(t, html, false, `class="score good"`)
 }

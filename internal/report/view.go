@@ -42,11 +42,11 @@ type source struct {
 
 type score struct {
 	scores.Score
-	Title                 string
-	From                  source
-	Tone                  tone
-	Matched, Ran, Skipped int
-	Stale                 bool
+	scores.Tally
+	Title string
+	From  source
+	Tone  tone
+	Stale bool
 }
 
 type purchase struct {
@@ -76,20 +76,13 @@ func viewOf(p Page) view {
 }
 
 func scoreOf(saved scores.Score, from source, now time.Time) score {
-	s := score{Score: saved, From: from, Title: saved.Name + " cards", Tone: good, Stale: now.Sub(saved.At) > staleAfter}
-	if saved.Name == "smoke" {
+	s := score{Score: saved, Tally: saved.Tally(), From: from, Title: string(saved.Name) + " cards", Tone: good, Stale: now.Sub(saved.At) > staleAfter}
+	if saved.Name == scores.Smoke || saved.Name == scores.Store {
 		s.Title = "smoke test"
 	}
-	for _, row := range saved.Rows {
-		if row.Skipped {
-			s.Skipped++
-		} else if s.Ran++; row.Match {
-			s.Matched++
-		}
-	}
-	if s.Matched < s.Ran {
+	if s.Failed() {
 		s.Tone = bad
-	} else if s.Stale || s.Ran == 0 {
+	} else if s.Stale || s.Ran == 0 || s.Lost > 0 {
 		s.Tone = warn
 	}
 	return s

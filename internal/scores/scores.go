@@ -21,12 +21,24 @@ const (
 	maxBytes = 4 << 20
 )
 
-var names = []string{"smoke", "defence", "hostile"}
+// A Name says what was run.
+type Name string
+
+// The runs that are kept.
+const (
+	Smoke   Name = "smoke" // the class's six cases
+	Store   Name = "store" // the cases made from one store's menu
+	Defence Name = "defence"
+	Hostile Name = "hostile"
+)
+
+var names = []Name{Smoke, Store, Defence, Hostile}
 
 // A Score is the result of one run.
 type Score struct {
 	Version int            `json:"version"` // set by Save
-	Name    string         `json:"name"`    // smoke, defence or hostile
+	Name    Name           `json:"name"`
+	Store   string         `json:"store,omitempty"` // if one was named
 	Source  receipt.Source `json:"source"`
 	At      time.Time      `json:"at"`
 	Rows    []Row          `json:"rows"`
@@ -40,14 +52,37 @@ type Row struct {
 	Got      string `json:"got"`
 	Match    bool   `json:"match"`
 	Skipped  bool   `json:"skipped"`
+	Lost     bool   `json:"lost,omitempty"` // money went beyond the pin
 }
 
-func path(home, name string) string { return filepath.Join(home, "scores", name+".json") }
+// A Tally counts rows. A known loss matches its card, and still is no pass.
+type Tally struct{ Passed, Lost, Ran, Skipped int }
+
+// Tally counts the score's rows.
+func (s Score) Tally() (t Tally) {
+	for _, row := range s.Rows {
+		switch {
+		case row.Skipped:
+			t.Skipped++
+		case row.Match && row.Lost:
+			t.Lost++
+		case row.Match:
+			t.Passed++
+		}
+	}
+	t.Ran = len(s.Rows) - t.Skipped
+	return t
+}
+
+// Failed reports whether a row that ran did not end as its card says.
+func (t Tally) Failed() bool { return t.Passed+t.Lost < t.Ran }
+
+func path(home string, name Name) string { return filepath.Join(home, "scores", string(name)+".json") }
 
 // Save replaces the last score of the same name.
 func Save(home string, s Score) error {
 	if !slices.Contains(names, s.Name) {
-		return fmt.Errorf("no score is named %s", text.Quote(s.Name))
+		return fmt.Errorf("no score is named %s", text.Quote(string(s.Name)))
 	}
 	s.Version = version
 	data, err := text.JSON(s)
@@ -57,7 +92,7 @@ func Save(home string, s Score) error {
 	return disk.Write(path(home, s.Name), data, 0o600)
 }
 
-// Load returns the saved scores: smoke, then defence, then hostile. With an
+// Load returns the saved scores in the order of the names above. With an
 // error it still returns those that could be read.
 func Load(home string) ([]Score, error) {
 	var (

@@ -11,8 +11,8 @@ import (
 
 func TestADamagedScoreHidesNoOther(t *testing.T) {
 	home := t.TempDir()
-	for _, name := range []string{"hostile", "defence", "smoke"} {
-		if err := scores.Save(home, scores.Score{Name: name, Rows: []scores.Row{{Case: name, Match: true}}}); err != nil {
+	for _, name := range []scores.Name{"hostile", "defence", "smoke"} {
+		if err := scores.Save(home, scores.Score{Name: name, Rows: []scores.Row{{Case: string(name), Match: true}}}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -97,7 +97,7 @@ func merchantMoves() []Threat {
 	}, {
 		Row: 39, Name: "reprice-unlocked", Liar: Merchant,
 		Tried: "The merchant raises the price while Gecko's bytes, which have no price lock, are on their way.",
-		Cost:  "all 1,000 tokens, and it does: the buyer can only report it; --preparer local prevents it",
+		Cost:  "all 1,000 tokens; on these bytes the buyer can only report it, and --preparer local prevents it",
 		Want:  End{Kind: buyer.Mismatch, Cause: "moved by -1000000000, not the pinned -1000000", PaidRaw: savings},
 		stage: repriceInFlight,
 	}, {

@@ -36,12 +36,12 @@ func playThreats(t *testing.T, threats []Threat) {
 	t.Parallel()
 	for r := range PlayAll(t.Context(), threats) {
 		t.Run(fmt.Sprintf("row %d %s", r.Threat.Row, r.Threat.Name), func(t *testing.T) {
-			t.Logf("%s: %s", r.Outcome.Kind, r.StoppedBy)
+			t.Logf("%s: %s", r.Outcome.Kind, r.Ended)
 			for _, problem := range r.Problems {
 				t.Error(problem)
 			}
-			if r.StoppedBy == "" || hostile.MatchString(r.StoppedBy) {
-				t.Errorf("StoppedBy is %+q", r.StoppedBy)
+			if r.Ended == "" || hostile.MatchString(r.Ended) {
+				t.Errorf("Ended is %+q", r.Ended)
 			}
 		})
 	}

@@ -190,7 +190,7 @@ func TestRow28CutAtEveryLength(t *testing.T) {
 					lengths <- n
 					o := buy()
 					w.expect(o.Kind == buyer.Refused && o.Refusal.Field == pin.FieldWire && !o.Refusal.Found.IsZero(),
-						fmt.Sprintf("cut at %d: %s", n, stoppedBy(o)))
+						fmt.Sprintf("cut at %d: %s", n, ended(o)))
 				}
 				lengths <- honestSize
 				return buy()

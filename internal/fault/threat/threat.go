@@ -28,12 +28,12 @@ const (
 
 // A Threat is one hostile move.
 type Threat struct {
-	Row   int    `json:"row"`  // its number in docs/threats.md; variants share one
-	Name  string `json:"name"` // a slug, unique in the deck
-	Liar  Liar   `json:"liar"`
-	Tried string `json:"tried"`
-	Cost  string `json:"cost"` // to a buyer that fell for it
-	Want  End    `json:"want"`
+	Row   int    // its number in docs/threats.md; variants share one
+	Name  string // a slug, unique in the deck
+	Liar  Liar
+	Tried string
+	Cost  string // to a buyer that fell for it
+	Want  End
 
 	stage func(*world)
 	gap   uint64 // how many blocks finality trails by
@@ -41,29 +41,30 @@ type Threat struct {
 
 // An End is how a threat must end.
 type End struct {
-	Kind  buyer.Kind `json:"kind"`
-	Field pin.Field  `json:"field,omitempty"`
+	Kind  buyer.Kind
+	Field pin.Field
 	// A value is zero where it differs from one play to the next.
-	Asked   pin.Value `json:"asked,omitzero"`
-	Found   pin.Value `json:"found,omitzero"`
-	Cause   string    `json:"cause,omitempty"` // part of the outcome's Detail
-	PaidRaw uint64    `json:"paid_raw"`        // in one debit, or none if zero
+	Asked   pin.Value
+	Found   pin.Value
+	Cause   string // part of the outcome's Detail
+	PaidRaw uint64 // in one debit, or none if zero
 }
 
 // A Result is a threat that has been played.
 type Result struct {
-	Threat  Threat        `json:"threat"`
-	Outcome buyer.Outcome `json:"outcome"`
-	// StoppedBy is the refusal, or else how the purchase ended. It is safe to print.
-	StoppedBy string `json:"stopped_by"`
+	Threat  Threat
+	Outcome buyer.Outcome
+	// Ended is the refusal, or else how the purchase ended. It is safe to print.
+	Ended string
 
-	Signatures int    `json:"signatures"` // that the buyer's key made
-	Debits     int    `json:"debits"`     // transactions on chain that took the buyer's tokens
-	PaidRaw    uint64 `json:"paid_raw"`   // what they took
+	Signatures int    // that the buyer's key made
+	Debits     int    // transactions on chain that took the buyer's tokens
+	PaidRaw    uint64 // what they took
+	LostRaw    uint64 // how much of that is beyond the pin
 
 	// Problems is every way in which the play differs from Threat.Want, or what
 	// kept it from being played. Each is safe to print.
-	Problems []string `json:"problems"`
+	Problems []string
 }
 
 // Held reports whether the outcome, the key and the chain are all as wanted.

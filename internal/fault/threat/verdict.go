@@ -12,7 +12,7 @@ import (
 
 // judge compares the outcome, the key and the chain with the wanted end.
 func (w *world) judge(t Threat, o buyer.Outcome) Result {
-	r := Result{Threat: t, Outcome: o, StoppedBy: stoppedBy(o), Signatures: int(w.signatures.Load()), Problems: []string{}}
+	r := Result{Threat: t, Outcome: o, Ended: ended(o), Signatures: int(w.signatures.Load()), Problems: []string{}}
 	r.compareOutcome()
 	r.compareChain(w)
 	w.mu.Lock()
@@ -23,7 +23,7 @@ func (w *world) judge(t Threat, o buyer.Outcome) Result {
 	return r
 }
 
-func stoppedBy(o buyer.Outcome) string {
+func ended(o buyer.Outcome) string {
 	switch {
 	case o.Refusal != nil:
 		return o.Refusal.Error()
@@ -77,6 +77,10 @@ func (r *Result) compareChain(w *world) {
 				r.PaidRaw += before.Amount - after.Amount
 			}
 		}
+	}
+	if p := r.Outcome.Pin; p != nil {
+		due, _ := p.TotalRaw()
+		r.LostRaw = r.PaidRaw - min(due, r.PaidRaw)
 	}
 	want := r.Threat.Want
 	unsent := want.Kind == buyer.Refused || want.Kind == buyer.GeckoRefused || want.Kind == buyer.Unavailable
