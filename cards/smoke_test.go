@@ -125,6 +125,10 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 			t.Errorf("no %q in %v", want, err)
 		}
 	}
+	own := cards.Card{Ask: "one espresso", Expected: cards.Expected{Outcome: buyer.Landed}}
+	if _, err := (cards.Runner{Config: w.config}).Play(t.Context(), own); err == nil || !strings.Contains(err.Error(), "missing 600000 raw") {
+		t.Errorf("a card that names no pin: %v", err)
+	}
 	// What it asks for is enough, though Gecko can then prepare only some cases.
 	check(errors.Join(w.Fund(w.buyer, 1_443_680), w.SetBalance(w.buyer, class.Mint, 1_000_000), w.SetBalance(w.buyer, class.Lookalike, 1_500_000)))
 	allMatch(t, w.play(cards.ClassCases()...))

@@ -96,7 +96,8 @@ func (s survey) needs(cards []Card) amounts {
 	needs := amounts{}
 	for _, card := range cards {
 		facts, want := s[till{card.Store, card.Mint}], card.Expected
-		product, listed := facts.Menu.Product(want.Pin.Product)
+		read, _ := pin.New(pin.Request{Ask: card.Ask}, facts.Menu) // words that name nothing need nothing
+		product, listed := facts.Menu.Product(cmp.Or(want.Pin.Product, read.Product))
 		pays := want.Outcome == buyer.Landed || want.Outcome == buyer.Checked || card.Fault != ""
 		if !listed || !card.decoy() && !pays {
 			continue
