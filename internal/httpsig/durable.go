@@ -24,15 +24,15 @@ type DurableNonces struct {
 type claim struct {
 	nonce Nonce
 	now   int64
-	fresh bool
+	err   error // nil if the nonce was fresh
 }
 
 // OpenNonces checks the nonce file at path, or creates it if there is none. A
-// damaged or empty file is an error, because starting afresh would let recent
-// requests be replayed.
-func OpenNonces(path string) (*DurableNonces, error) {
+// new file refuses the signatures made before now, in Unix seconds, which a lost
+// one may have held. A damaged or empty file is an error.
+func OpenNonces(path string, now int64) (*DurableNonces, error) {
 	file := nonceFile(filepath.Clean(path))
-	if err := file.prepare(); err != nil {
+	if err := file.prepare(now); err != nil {
 		return nil, fmt.Errorf("nonce file %s: %w", file, err)
 	}
 	return &DurableNonces{file: file}, nil
@@ -45,24 +45,21 @@ func (s *DurableNonces) Spend(n Nonce, now int64) error {
 	err := s.group.Commit(c, func(batch []*claim) error {
 		return s.file.update(func(t tables) error { return t.record(batch) })
 	})
-	switch {
-	case err != nil && !errors.Is(err, ErrSpent):
+	if err != nil && !errors.Is(err, ErrSpent) {
 		return fmt.Errorf("nonce file %s: %w", s.file, err)
-	case !c.fresh:
-		return ErrSpent
 	}
-	return nil
+	return c.err
 }
 
 // tables are the buckets of the nonce file.
 type tables struct {
 	spent  *bolt.Bucket // id to Until; its sequence is the latest Until that was pruned
-	expiry *bolt.Bucket // keys of Until and id, so the oldest come first
+	expiry *bolt.Bucket // keys of Until and id, so the oldest come first; its sequence is the earliest Created on record
 }
 
 const untilSize = 8
 
-// record marks the fresh claims and stores them. With none it returns ErrSpent,
+// record judges the claims and stores the fresh ones. With none it returns ErrSpent,
 // which rolls back: replays cost no sync.
 func (t tables) record(batch []*claim) error {
 	earliest := slices.MinFunc(batch, func(a, b *claim) int { return cmp.Compare(a.now, b.now) })
@@ -73,13 +70,18 @@ func (t tables) record(batch []*claim) error {
 	for _, c := range batch {
 		id := c.nonce.id()
 		if t.spent.Get(id[:]) != nil || c.nonce.Until <= int64(t.spent.Sequence()) {
+			c.err = ErrSpent
+			continue
+		}
+		if c.nonce.Created < int64(t.expiry.Sequence()) {
+			c.err = errUnrecorded
 			continue
 		}
 		until := binary.BigEndian.AppendUint64(nil, uint64(c.nonce.Until))
 		if err := errors.Join(t.spent.Put(id[:], until), t.expiry.Put(slices.Concat(until, id[:]), nil)); err != nil {
 			return err
 		}
-		c.fresh, outcome = true, nil
+		outcome = nil
 	}
 	return outcome
 }

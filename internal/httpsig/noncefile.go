@@ -29,19 +29,25 @@ const (
 // A nonceFile is the path of a bbolt database of nonces.
 type nonceFile string
 
+func (f nonceFile) lockPath() string { return string(f) + ".lock" }
+
 func damaged(cause string) error {
-	return fmt.Errorf("damaged or lost (%s); stop its servers, wait %d seconds so that every signature it held has expired, delete it and start again",
-		cause, maxValidity+2*clockSkew)
+	return fmt.Errorf("damaged or lost (%s); delete it and start the server again", cause)
 }
 
 // prepare creates the file if there is none, and audits it.
-func (f nonceFile) prepare() error {
+func (f nonceFile) prepare(now int64) error {
 	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
 		return err
 	}
+	// A lock left behind shows that a file was lost, and that one may have held
+	// signatures from clocks that run ahead.
+	if _, err := os.Lstat(f.lockPath()); err == nil {
+		now += clockSkew + 1
+	}
 	return f.locked(func() error {
 		if _, err := os.Lstat(string(f)); errors.Is(err, fs.ErrNotExist) {
-			if err := f.create(); err != nil {
+			if err := f.create(now); err != nil {
 				return err
 			}
 		}
@@ -51,7 +57,7 @@ func (f nonceFile) prepare() error {
 
 // create builds the file under another name, so that a crash cannot leave an
 // empty one that would pass for damage.
-func (f nonceFile) create() error {
+func (f nonceFile) create(since int64) error {
 	draft := string(f) + ".new"
 	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -66,7 +72,7 @@ func (f nonceFile) create() error {
 				return err
 			}
 		}
-		return tx.Bucket([]byte(formatBucket)).SetSequence(formatVersion)
+		return errors.Join(tx.Bucket([]byte(formatBucket)).SetSequence(formatVersion), tx.Bucket([]byte(expiryBucket)).SetSequence(uint64(since)))
 	})
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err
@@ -139,7 +145,7 @@ func withTables(tx *bolt.Tx, use func(tables) error) error {
 func (f nonceFile) locked(work func() error) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := flock.New(string(f) + ".lock")
+	lock := flock.New(f.lockPath())
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
 		return fmt.Errorf("cannot lock it; check its folder and any other server that uses it: %w", err)
 	}

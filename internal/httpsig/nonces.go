@@ -3,14 +3,14 @@ package httpsig
 import (
 	"crypto/sha256"
 	"errors"
-	"sync"
 )
 
 // A Nonce is one account's one-time value.
 type Nonce struct {
-	Key   KeyID
-	Value string
-	Until int64 // the last Unix second in which its signature is accepted
+	Key     KeyID
+	Value   string
+	Created int64 // the Unix second that its signature names
+	Until   int64 // the last Unix second in which its signature is accepted
 }
 
 // A nonceID identifies a nonce in a store.
@@ -18,8 +18,12 @@ type nonceID = [sha256.Size]byte
 
 func (n Nonce) id() nonceID { return sha256.Sum256([]byte(n.Key.String() + " " + n.Value)) }
 
-// ErrSpent means that a nonce was used before.
-var ErrSpent = errors.New("the nonce is already spent")
+var (
+	// ErrSpent means that a nonce was used before.
+	ErrSpent = errors.New("the nonce is already spent")
+	// errUnrecorded means that a nonce may have been spent before the store began.
+	errUnrecorded = errors.New("the signature is older than the nonce file")
+)
 
 // Nonces remembers which nonces are spent.
 type Nonces interface {
@@ -30,37 +34,4 @@ type Nonces interface {
 	// set back, would let a replay through. After any other error the request
 	// must be refused, and may be retried.
 	Spend(n Nonce, now int64) error
-}
-
-// MemoryNonces keeps nonces until the process ends, so a restart lets recent
-// requests be replayed. The zero value is ready to use.
-type MemoryNonces struct {
-	mu        sync.Mutex
-	until     map[nonceID]int64
-	prunedAt  int64
-	forgotten int64 // the latest Until that was pruned
-}
-
-// Spend implements Nonces.
-func (s *MemoryNonces) Spend(n Nonce, now int64) error {
-	id := n.id()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if now != s.prunedAt {
-		s.prunedAt = now
-		for old, until := range s.until {
-			if until < now {
-				delete(s.until, old)
-				s.forgotten = max(s.forgotten, until)
-			}
-		}
-	}
-	if _, spent := s.until[id]; spent || n.Until <= s.forgotten {
-		return ErrSpent
-	}
-	if s.until == nil {
-		s.until = map[nonceID]int64{}
-	}
-	s.until[id] = n.Until
-	return nil
 }

@@ -13,73 +13,81 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
 
 func noncePath(tb testing.TB) string { return filepath.Join(tb.TempDir(), "home", "nonces.db") }
 
-func eachStore(t *testing.T, test func(*testing.T, Nonces)) {
-	t.Run("memory", func(t *testing.T) { test(t, new(MemoryNonces)) })
-	t.Run("durable", func(t *testing.T) { test(t, must(OpenNonces(noncePath(t)))) })
+func newStore(t *testing.T) *DurableNonces { return must(OpenNonces(noncePath(t), 0)) }
+
+// memoryNonces spares the tests that are not about the store a sync for each request.
+type memoryNonces struct{ sync.Map }
+
+func (s *memoryNonces) Spend(n Nonce, _ int64) error {
+	if _, spent := s.LoadOrStore(n.id(), true); spent {
+		return ErrSpent
+	}
+	return nil
 }
 
-func nonce(i int, until int64) Nonce { return Nonce{ethAgent.KeyID(), strconv.Itoa(i), until} }
+func nonce(i int, until int64) Nonce {
+	return Nonce{ethAgent.KeyID(), strconv.Itoa(i), until - 1, until}
+}
 
-func TestStores(t *testing.T) {
-	eachStore(t, func(t *testing.T, s Nonces) {
-		for _, step := range []struct {
-			name  string
-			nonce Nonce
-			now   int64
-			want  error
-		}{
-			{"fresh", nonce(1, 100), 10, nil},
-			{"again", nonce(1, 100), 10, ErrSpent},
-			{"with a later end", nonce(1, 150), 20, ErrSpent},
-			{"another account's", Nonce{solAgent.KeyID(), "1", 100}, 20, nil},
-			{"another value", nonce(2, 200), 100, nil},
-			{"kept through its last second", nonce(1, 150), 100, ErrSpent},
-			{"pruning", nonce(3, 200), 101, nil},
-			{"a slow replay after pruning", nonce(1, 100), 99, ErrSpent},
-			{"forgotten", nonce(1, 200), 101, nil},
-			{"so is the other account's", Nonce{solAgent.KeyID(), "1", 200}, 101, nil},
-			{"a live one survives", nonce(2, 200), 101, ErrSpent},
-		} {
-			if err := s.Spend(step.nonce, step.now); !errors.Is(err, step.want) {
-				t.Errorf("%s: got %v, want %v", step.name, err, step.want)
-			}
+func TestSpendingAndPruning(t *testing.T) {
+	s := newStore(t)
+	for _, step := range []struct {
+		name  string
+		nonce Nonce
+		now   int64
+		want  error
+	}{
+		{"fresh", nonce(1, 100), 10, nil},
+		{"again", nonce(1, 100), 10, ErrSpent},
+		{"with a later end", nonce(1, 150), 20, ErrSpent},
+		{"another account's", Nonce{solAgent.KeyID(), "1", 99, 100}, 20, nil},
+		{"another value", nonce(2, 200), 100, nil},
+		{"kept through its last second", nonce(1, 150), 100, ErrSpent},
+		{"pruning", nonce(3, 200), 101, nil},
+		{"a slow replay after pruning", nonce(1, 100), 99, ErrSpent},
+		{"forgotten", nonce(1, 200), 101, nil},
+		{"so is the other account's", Nonce{solAgent.KeyID(), "1", 199, 200}, 101, nil},
+		{"a live one survives", nonce(2, 200), 101, ErrSpent},
+	} {
+		if err := s.Spend(step.nonce, step.now); !errors.Is(err, step.want) {
+			t.Errorf("%s: got %v, want %v", step.name, err, step.want)
 		}
-	})
+	}
 }
 
 func TestOneOfFiftyCopiesPasses(t *testing.T) {
-	eachStore(t, func(t *testing.T, s Nonces) {
-		v, r := newVerifier(s), signedOrder(t, ethAgent, testOrigin)
-		var (
-			group  sync.WaitGroup
-			mu     sync.Mutex
-			counts = map[Reason]int{}
-		)
-		for range 50 {
-			group.Go(func() {
-				got := verdict(v.Verify(r, order))
-				mu.Lock()
-				defer mu.Unlock()
-				counts[got]++
-			})
-		}
-		group.Wait()
-		if counts[accepted] != 1 || counts[NonceReused] != 49 {
-			t.Errorf("got %v", counts)
-		}
-	})
+	s := newStore(t)
+	v, r := newVerifier(s), signedOrder(t, ethAgent, testOrigin)
+	var (
+		group  sync.WaitGroup
+		mu     sync.Mutex
+		counts = map[Reason]int{}
+	)
+	for range 50 {
+		group.Go(func() {
+			got := verdict(v.Verify(r, order))
+			mu.Lock()
+			defer mu.Unlock()
+			counts[got]++
+		})
+	}
+	group.Wait()
+	if counts[accepted] != 1 || counts[NonceReused] != 49 {
+		t.Errorf("got %v", counts)
+	}
 }
 
 func TestReplayAfterReopeningFails(t *testing.T) {
 	path, r := noncePath(t), signedOrder(t, solAgent, testOrigin)
 	for _, want := range []Reason{accepted, NonceReused} {
-		if got := verdict(newVerifier(must(OpenNonces(path))).Verify(r, order)); got != want {
+		if got := verdict(newVerifier(must(OpenNonces(path, 0))).Verify(r, order)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -99,7 +107,7 @@ func inspect(t *testing.T, s *DurableNonces) (commits, held int) {
 }
 
 func TestWaitingCallersShareOneCommit(t *testing.T) {
-	s := must(OpenNonces(noncePath(t)))
+	s := newStore(t)
 	before, _ := inspect(t, s)
 	var fresh atomic.Int32
 	synctest.Test(t, func(*testing.T) {
@@ -131,7 +139,7 @@ func TestWaitingCallersShareOneCommit(t *testing.T) {
 func TestProcessesShareOneFile(t *testing.T) {
 	const variable, count = "HTTPSIG_TEST_NONCES", 60
 	if path := os.Getenv(variable); path != "" {
-		s := must(OpenNonces(path))
+		s := must(OpenNonces(path, 0))
 		for i := range count {
 			if err := s.Spend(nonce(i, 100), 10); err == nil {
 				fmt.Printf("<%d>\n", i)
@@ -178,7 +186,7 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := noncePath(t)
-			s := must(OpenNonces(path))
+			s := must(OpenNonces(path, 0))
 			if err := s.Spend(nonce(1, 100), 10); err != nil {
 				t.Fatal(err)
 			}
@@ -186,7 +194,7 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 			if err := os.WriteFile(path, saved, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := OpenNonces(path); err == nil || !strings.Contains(err.Error(), "damaged") {
+			if _, err := OpenNonces(path, 0); err == nil || !strings.Contains(err.Error(), "damaged") {
 				t.Errorf("opening: %v", err)
 			}
 			if c.whileInUse {
@@ -203,7 +211,7 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 
 func TestFileDeletedWhileInUse(t *testing.T) {
 	path := noncePath(t)
-	v := newVerifier(must(OpenNonces(path)))
+	v := newVerifier(must(OpenNonces(path, 0)))
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
@@ -212,17 +220,37 @@ func TestFileDeletedWhileInUse(t *testing.T) {
 	}
 }
 
+func TestALostFileAllowsNoReplay(t *testing.T) {
+	for lost, c := range map[string]struct {
+		path     func(string) string
+		reopened int64 // seconds after the signer's clock read epoch
+	}{
+		"file, and a signer whose clock runs ahead": {filepath.Clean, -clockSkew},
+		"folder": {filepath.Dir, 1},
+	} {
+		path, r := noncePath(t), signedOrder(t, solAgent, testOrigin)
+		first := verdict(newVerifier(must(OpenNonces(path, 0))).Verify(r, order))
+		must(0, os.RemoveAll(c.path(path)))
+		v := newVerifier(must(OpenNonces(path, epoch.Unix()+c.reopened)))
+		replay := verdict(v.Verify(r, order))
+		must(0, solAgent.Sign(r, order, epoch.Add(time.Second)))
+		if later := verdict(v.Verify(r, order)); first != accepted || replay != Unavailable || later != accepted {
+			t.Errorf("%s: first %s, replay %s, a later signature %s", lost, first, replay, later)
+		}
+	}
+}
+
 func TestOtherFormatsAreRefused(t *testing.T) {
 	for want, change := range map[string]func(*bolt.Tx) error{
 		"format 2":       func(tx *bolt.Tx) error { return tx.Bucket([]byte(formatBucket)).SetSequence(2) },
 		"other database": func(tx *bolt.Tx) error { return tx.DeleteBucket([]byte(formatBucket)) },
 	} {
-		path := string(must(OpenNonces(noncePath(t))).file)
+		path := string(must(OpenNonces(noncePath(t), 0)).file)
 		db := must(bolt.Open(path, 0, nil))
 		if err := errors.Join(db.Update(change), db.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := OpenNonces(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := OpenNonces(path, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -231,7 +259,7 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 func BenchmarkDurableNonces(b *testing.B) {
 	for _, callers := range []int{1, 32} {
 		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) {
-			s := must(OpenNonces(noncePath(b)))
+			s := must(OpenNonces(noncePath(b), 0))
 			var group sync.WaitGroup
 			b.ResetTimer()
 			for first := range callers {

@@ -40,8 +40,8 @@ func (p profile) keyID(s string) (KeyID, error) {
 }
 
 // required lists what a signature must cover to authorise m and no other
-// request. Each of the extra headers counts when m has it.
-func (p profile) required(m message, extra []string) []string {
+// request.
+func (p profile) required(m message) []string {
 	names := []string{"@scheme", "@authority", "@method", "@path", "@query"}
 	headers := []string{"content-digest", "content-type"}
 	if p == legacyProfile {
@@ -53,9 +53,9 @@ func (p profile) required(m message, extra []string) []string {
 			names = append(names, "content-digest")
 		}
 	}
-	for _, name := range append(headers, extra...) {
+	for _, name := range headers {
 		if len(m.header.Values(name)) > 0 {
-			names = append(names, strings.ToLower(name))
+			names = append(names, name)
 		}
 	}
 	return names

@@ -80,8 +80,7 @@ func (s *Signer) Sign(r *http.Request, body []byte, now time.Time) error {
 		r.Header.Set("Content-Digest", "sha-256=:"+base64.StdEncoding.EncodeToString(sum[:])+":")
 	}
 	m := newMessage(o, r, r.URL.RequestURI(), body)
-	// Uncovered, the session header could move a call into another MCP session.
-	components := s.profile.required(m, []string{"Mcp-Session-Id"})
+	components := s.profile.required(m)
 	alg := ""
 	if s.profile == solanaProfile {
 		alg = `;alg="ed25519"`

@@ -79,13 +79,12 @@ func TestVectors(t *testing.T) {
 			if c.Policy.MaxValidity != maxValidity {
 				t.Fatalf("the case assumes a window of %d s", c.Policy.MaxValidity)
 			}
-			eachStore(t, func(t *testing.T, nonces Nonces) {
-				for i, step := range c.Steps {
-					if got := step.run(t, Options{Trusted: file.Trusted, Nonces: nonces, Legacy: true}, c.Policy.Skew); got != step.Ours {
-						t.Errorf("step %d: got %s, want %s", i, got, step.Ours)
-					}
+			nonces := newStore(t)
+			for i, step := range c.Steps {
+				if got := step.run(t, Options{Trusted: file.Trusted, Nonces: nonces, Legacy: true}, c.Policy.Skew); got != step.Ours {
+					t.Errorf("step %d: got %s, want %s", i, got, step.Ours)
 				}
-			})
+			}
 		})
 	}
 }
@@ -97,7 +96,7 @@ func TestLegacyFormIsOffByDefault(t *testing.T) {
 		if c.Profile == "legacy" {
 			want = NoAcceptableSignature
 		}
-		if got := c.Steps[0].run(t, Options{Trusted: file.Trusted, Nonces: new(MemoryNonces)}, c.Policy.Skew); got != want {
+		if got := c.Steps[0].run(t, Options{Trusted: file.Trusted, Nonces: new(memoryNonces)}, c.Policy.Skew); got != want {
 			t.Errorf("%s: got %s, want %s", c.Name, got, want)
 		}
 	}

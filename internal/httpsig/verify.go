@@ -20,7 +20,7 @@ const (
 	maxValidity = 300
 )
 
-// Options configure a Verifier. Origin and Nonces are required.
+// Options configure a Verifier. Origin is required, and so is Nonces if any key is trusted.
 type Options struct {
 	// Origin is the URL at which callers reach the server, such as
 	// https://buyer.example. The Host header is never used: a caller chooses
@@ -29,7 +29,6 @@ type Options struct {
 	Trusted []KeyID
 	Nonces  Nonces
 	Legacy  bool             // also accept the untagged form of ERC-8128
-	Cover   []string         // further headers that must be signed when present
 	Now     func() time.Time // nil means time.Now
 }
 
@@ -52,7 +51,7 @@ func NewVerifier(o Options) (*Verifier, error) {
 	if v.origin, err = originOf(u); err != nil {
 		return nil, fmt.Errorf("the origin is not usable: %w", err)
 	}
-	if o.Nonces == nil {
+	if o.Nonces == nil && len(o.Trusted) > 0 {
 		return nil, errors.New("a verifier needs a nonce store")
 	}
 	if o.Now == nil {
@@ -86,6 +85,8 @@ func (v *Verifier) Verify(r *http.Request, body []byte) (KeyID, error) {
 				return nonce.Key, nil
 			case errors.Is(err, ErrSpent):
 				failure = fail(NonceReused, "this nonce was used before; sign each attempt afresh")
+			case errors.Is(err, errUnrecorded):
+				return KeyID{}, fail(Unavailable, "the server's record of nonces is new and cannot rule out a replay; sign again in a minute")
 			default:
 				return KeyID{}, &Failure{Unavailable, "the server cannot record nonces; try again later", err}
 			}
@@ -103,7 +104,7 @@ func (v *Verifier) check(c candidate, m message, now int64) (Nonce, *Failure) {
 	if failure != nil {
 		return Nonce{}, failure
 	}
-	until, failure := v.window(c, now)
+	created, until, failure := v.window(c, now)
 	if failure != nil {
 		return Nonce{}, failure
 	}
@@ -127,7 +128,7 @@ func (v *Verifier) check(c candidate, m message, now int64) (Nonce, *Failure) {
 	if !key.signed(base, c.signature) {
 		return Nonce{}, fail(BadSignature, "%s did not sign this request for %s://%s; check the key and the URL", key, m.scheme, m.authority)
 	}
-	return Nonce{key, nonce, until}, nil
+	return Nonce{key, nonce, created, until}, nil
 }
 
 func (v *Verifier) key(c candidate) (KeyID, *Failure) {
@@ -145,22 +146,22 @@ func (v *Verifier) key(c candidate) (KeyID, *Failure) {
 	return key, nil
 }
 
-// window returns the last second in which the signature is accepted. Integers
-// in a header have at most 15 digits, so nothing here overflows.
-func (v *Verifier) window(c candidate, now int64) (int64, *Failure) {
+// window returns created, and the last second in which the signature is accepted.
+// Integers in a header have at most 15 digits, so nothing here overflows.
+func (v *Verifier) window(c candidate, now int64) (created, until int64, _ *Failure) {
 	created, hasCreated := param[int64](c.params, "created")
 	expires, hasExpires := param[int64](c.params, "expires")
 	switch {
 	case !hasCreated || !hasExpires || expires <= created:
-		return 0, fail(InvalidTime, "created and expires must be whole Unix seconds, with expires the later")
+		return 0, 0, fail(InvalidTime, "created and expires must be whole Unix seconds, with expires the later")
 	case now < created-v.skew:
-		return 0, fail(NotYetValid, "created is %d but the server's time is %d; check your clock", created, now)
+		return 0, 0, fail(NotYetValid, "created is %d but the server's time is %d; check your clock", created, now)
 	case now > expires+v.skew:
-		return 0, fail(Expired, "expires is %d but the server's time is %d; check your clock and sign again", expires, now)
+		return 0, 0, fail(Expired, "expires is %d but the server's time is %d; check your clock and sign again", expires, now)
 	case expires-created > maxValidity:
-		return 0, fail(ValidityTooLong, "sign for at most %d seconds", maxValidity)
+		return 0, 0, fail(ValidityTooLong, "sign for at most %d seconds", maxValidity)
 	}
-	return expires + v.skew, nil
+	return created, expires + v.skew, nil
 }
 
 // binding refuses a signature that would also fit a different request.
@@ -169,7 +170,7 @@ func (v *Verifier) binding(c candidate, m message) *Failure {
 	if len(m.body) > 0 && !hasDigest {
 		return fail(ContentDigestRequired, "a request with a body needs a Content-Digest header")
 	}
-	for _, name := range c.profile.required(m, v.options.Cover) {
+	for _, name := range c.profile.required(m) {
 		if !slices.Contains(c.components, name) {
 			return fail(InsufficientCoverage, "the signature must also cover %s", name)
 		}

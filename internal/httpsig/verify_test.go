@@ -33,7 +33,7 @@ var (
 func newVerifier(nonces Nonces) *Verifier {
 	return must(NewVerifier(Options{
 		Origin: testOrigin, Trusted: []KeyID{solAgent.KeyID(), ethAgent.KeyID()}, Nonces: nonces,
-		Legacy: true, Cover: []string{"Mcp-Session-Id"}, Now: func() time.Time { return epoch },
+		Legacy: true, Now: func() time.Time { return epoch },
 	}))
 }
 
@@ -96,7 +96,6 @@ func TestAlteredRequests(t *testing.T) {
 		{"numeric nonce", input(`nonce="\w+"`, "nonce=1"), InvalidNonce},
 		{"long nonce", input(`nonce="`, "${0}"+strings.Repeat("a", maxNonceBytes)), InvalidNonce},
 		{"scheme uncovered", input(`"@scheme" `, ""), InsufficientCoverage},
-		{"session added", header("Mcp-Session-Id", "1"), InsufficientCoverage},
 		{"method", func(r *http.Request) { r.Method = http.MethodPut }, BadSignature},
 		{"path respelt", func(r *http.Request) { r.RequestURI = "/v1/%70urchases" }, BadSignature},
 		{"content type", header("Content-Type", "text/plain"), BadSignature},
@@ -106,7 +105,7 @@ func TestAlteredRequests(t *testing.T) {
 	for _, s := range []*Signer{solAgent, ethAgent} {
 		for _, c := range cases {
 			t.Run(string(s.profile)+"/"+c.name, func(t *testing.T) {
-				v, genuine := newVerifier(new(MemoryNonces)), signedOrder(t, s, testOrigin)
+				v, genuine := newVerifier(new(memoryNonces)), signedOrder(t, s, testOrigin)
 				altered := genuine.Clone(t.Context())
 				c.alter(altered)
 				if got := verdict(v.Verify(altered, order)); got != c.want {
@@ -127,7 +126,7 @@ func TestOnlyTrustedKeysPass(t *testing.T) {
 		must(NewSolanaSigner(wallet.FromPrivate(solana.NewWallet().PrivateKey), pin.Devnet)): PrincipalNotAllowed,
 		must(NewSolanaSigner(wallet.FromPrivate(seedKey), pin.Mainnet)):                      UnsupportedChain,
 	} {
-		if got := verdict(newVerifier(new(MemoryNonces)).Verify(signedOrder(t, s, testOrigin), order)); got != want {
+		if got := verdict(newVerifier(new(memoryNonces)).Verify(signedOrder(t, s, testOrigin), order)); got != want {
 			t.Errorf("%s: got %s, want %s", s.KeyID(), got, want)
 		}
 	}
@@ -140,7 +139,7 @@ func TestTheOriginDecidesAndNotTheHostHeader(t *testing.T) {
 	} {
 		r := signedOrder(t, ethAgent, signedFor)
 		r.Header.Set("X-Forwarded-Host", r.Host)
-		if got := verdict(newVerifier(new(MemoryNonces)).Verify(r, order)); got != want {
+		if got := verdict(newVerifier(new(memoryNonces)).Verify(r, order)); got != want {
 			t.Errorf("%s: got %s, want %s", signedFor, got, want)
 		}
 	}
@@ -154,7 +153,7 @@ func TestOriginsAsTyped(t *testing.T) {
 		"https://a.example?q": {}, "https://café.example": {}, "http://a.example:0": {},
 	} {
 		var got origin
-		if v, err := NewVerifier(Options{Origin: typed, Nonces: new(MemoryNonces)}); err == nil {
+		if v, err := NewVerifier(Options{Origin: typed, Nonces: new(memoryNonces)}); err == nil {
 			got = v.origin
 		}
 		if got != want {
@@ -168,7 +167,7 @@ func TestALaterSignatureMayPass(t *testing.T) {
 	for _, name := range []string{"Signature", "Signature-Input"} {
 		r.Header[name] = []string{"other-" + stranger.Header.Get(name), r.Header.Get(name)}
 	}
-	v := newVerifier(new(MemoryNonces))
+	v := newVerifier(new(memoryNonces))
 	for _, want := range []Reason{accepted, BadSignature} { // the first one's failure is reported
 		if got := verdict(v.Verify(r, order)); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -182,11 +181,11 @@ func TestBothERC8128FormsShareTheirNonces(t *testing.T) {
 	params := strings.NewReplacer("request=", "", "eip155:1:0x7e5f", "erc8128:1:0x7E5F", `;tag="erc8128"`, "").
 		Replace(current.Header.Get("Signature-Input"))
 	m := newMessage(origin{"https", "buyer.example"}, legacy, legacy.RequestURI, order)
-	signature := must(ethAgent.sign(must(m.base(currentProfile.required(m, nil), params))))
+	signature := must(ethAgent.sign(must(m.base(currentProfile.required(m), params))))
 	legacy.Header.Set("Signature-Input", "eth="+params)
 	legacy.Header.Set("Signature", "eth=:"+base64.StdEncoding.EncodeToString(signature)+":")
 
-	v := newVerifier(new(MemoryNonces))
+	v := newVerifier(new(memoryNonces))
 	if a, b := verdict(v.Verify(legacy, order)), verdict(v.Verify(current, order)); a != accepted || b != NonceReused {
 		t.Errorf("got %s, then %s", a, b)
 	}
@@ -226,7 +225,7 @@ func TestClientSignsEachRequestAndFollowsNoRedirect(t *testing.T) {
 	server := httptest.NewUnstartedServer(nil)
 	v := must(NewVerifier(Options{
 		Origin: "http://" + server.Listener.Addr().String(), Trusted: []KeyID{solAgent.KeyID(), ethAgent.KeyID()},
-		Nonces: new(MemoryNonces), Cover: []string{"Mcp-Session-Id"},
+		Nonces: new(memoryNonces),
 	}))
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := must(io.ReadAll(r.Body))
@@ -243,7 +242,6 @@ func TestClientSignsEachRequestAndFollowsNoRedirect(t *testing.T) {
 	for _, s := range []*Signer{solAgent, ethAgent} {
 		for target, body := range map[string]string{"/": "", "/v1/a%2Fb?z=red%20hat&a=1": "", "/mcp?": "{}", "/moved": ""} {
 			r := must(http.NewRequest(http.MethodPost, server.URL+target, strings.NewReader(body)))
-			r.Header.Set("Mcp-Session-Id", "s1")
 			response, err := s.Client(server.Client().Transport).Do(r)
 			if err != nil {
 				t.Fatal(err)
@@ -265,7 +263,7 @@ func FuzzSignatureHeaders(f *testing.F) {
 		sample = signedOrder(f, s, testOrigin)
 		params := regexp.MustCompile(`^request=|;nonce="\w+"`).ReplaceAllString(sample.Header.Get("Signature-Input"), "") + `;nonce="n"`
 		m := newMessage(origin{"https", "buyer.example"}, sample, sample.RequestURI, order)
-		signature := must(s.sign(must(m.base(s.profile.required(m, nil), params))))
+		signature := must(s.sign(must(m.base(s.profile.required(m), params))))
 		genuine[params] = true
 		f.Add("a="+params, "a=:"+base64.StdEncoding.EncodeToString(signature)+":", sample.Header.Get("Content-Digest"))
 	}
@@ -273,7 +271,7 @@ func FuzzSignatureHeaders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input, signature, digest string) {
 		r := sample.Clone(t.Context())
 		r.Header["Signature-Input"], r.Header["Signature"], r.Header["Content-Digest"] = []string{input}, []string{signature}, []string{digest}
-		_, err := newVerifier(new(MemoryNonces)).Verify(r, order)
+		_, err := newVerifier(new(memoryNonces)).Verify(r, order)
 		if err != nil {
 			if failure, ok := errors.AsType[*Failure](err); !ok || !printable(failure.Detail) {
 				t.Fatalf("not a printable Failure: %q", err)
@@ -297,7 +295,7 @@ func BenchmarkVerify(b *testing.B) {
 			for i := range requests {
 				requests[i] = signedOrder(b, s, testOrigin)
 			}
-			v := newVerifier(new(MemoryNonces))
+			v := newVerifier(new(memoryNonces))
 			b.ReportAllocs()
 			b.ResetTimer()
 			for _, r := range requests {

@@ -45,6 +45,7 @@ func TestVotesOverHTTP(t *testing.T) {
 	says(w.expect(request(w.bob, "GET", path, ""), 403), "the requester's")
 	says(w.expect(request(as(reviewer), "GET", "/v1/purchases/a/approval", ""), 404), "here bob/a")
 	w.expect(order(as(reviewer), "a"), 403, "reason=agent_required")
+	w.expect(request(as(reviewer), "GET", "/v1/purchases/a", ""), 403, "reason=agent_required")
 
 	digest := w.expect(request(as(reviewer), "GET", path, ""), 200, "subject.pin.product=Espresso", "seat.role=reviewer").at("subject_digest")
 	body := func(key wallet.Key, role roles.RoleID, decision roles.Decision) string {

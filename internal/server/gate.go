@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -53,9 +54,10 @@ type lane struct {
 	inFlight atomic.Int64
 }
 
-func newGate(o HTTPOptions) (_ *gate, err error) {
+// newGate trusts the agents, and the voters, who need not be agents.
+func newGate(o HTTPOptions, voters []httpsig.KeyID) (_ *gate, err error) {
 	g := &gate{limits: o.Limits, lanes: map[httpsig.KeyID]*lane{}}
-	for _, key := range o.Others {
+	for _, key := range voters {
 		g.lanes[key] = g.newLane("")
 	}
 	for _, agent := range o.Agents {
@@ -68,9 +70,9 @@ func newGate(o HTTPOptions) (_ *gate, err error) {
 		}
 		g.lanes[key] = g.newLane(string(agent.Name))
 	}
-	options := httpsig.Options{Origin: o.Origin, Legacy: o.Legacy, Trusted: slices.Collect(maps.Keys(g.lanes)), Nonces: new(httpsig.MemoryNonces)}
+	options := httpsig.Options{Origin: o.Origin, Legacy: o.Legacy, Trusted: slices.Collect(maps.Keys(g.lanes))}
 	if len(options.Trusted) > 0 { // otherwise no nonce is ever spent, and the disk may be read-only
-		if options.Nonces, err = httpsig.OpenNonces(filepath.Join(o.Home, "nonces.db")); err != nil {
+		if options.Nonces, err = httpsig.OpenNonces(filepath.Join(o.Home, "nonces.db"), time.Now().Unix()); err != nil {
 			return nil, err
 		}
 	}

@@ -32,10 +32,7 @@ type HTTPOptions struct {
 	Legacy bool   // also accept the untagged form of ERC-8128
 	Home   string // holds the spent nonces
 	Agents []config.Agent
-	Roles  config.Roles // their keys are trusted as Others are
-	// Others are trusted keys that need not be agents. A route learns which
-	// signed, but they can neither buy nor read purchases.
-	Others []httpsig.KeyID
+	Roles  config.Roles // their keys are trusted to vote, but not to buy or read purchases
 }
 
 // An HTTP serves the routes on one listener.
@@ -53,22 +50,23 @@ type HTTP struct {
 // NewHTTP prepares to serve on l, which it closes only if Serve is called.
 func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 	approvals := desk.New(config.Settings{Home: o.Home, Agents: o.Agents, Roles: o.Roles})
-	deciders, err := approvals.Callers()
+	voters, err := approvals.Callers()
 	if err != nil {
 		return nil, err
 	}
-	o.Others = append(deciders, o.Others...)
 	proxied := o.Origin != ""
-	if address, ok := l.Addr().(*net.TCPAddr); !proxied && len(o.Agents)+len(o.Others) > 0 && (!ok || !address.IP.IsLoopback()) {
+	if address, ok := l.Addr().(*net.TCPAddr); !proxied && len(o.Agents)+len(voters) > 0 && (!ok || !address.IP.IsLoopback()) {
 		return nil, fmt.Errorf("signatures are checked against the URL that agents use, which %s does not tell; give it as --origin", l.Addr())
 	}
 	o.Origin = cmp.Or(o.Origin, "http://"+l.Addr().String())
-	gate, err := newGate(o)
+	gate, err := newGate(o, voters)
 	if err != nil {
 		return nil, err
 	}
-	h := &HTTP{service: newService(o.Options), gate: gate, listener: l, mux: http.NewServeMux(), orders: newReader[Order]()}
-	h.votes, h.desk = newReader[sentVote](), approvals
+	h := &HTTP{
+		service: newService(o.Options), gate: gate, listener: l, mux: http.NewServeMux(),
+		orders: newReader[Order](), votes: newReader[sentVote](), desk: approvals,
+	}
 	tools := h.tools()
 	// With no sessions, each request stands on its own signature.
 	h.mcp = http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(

@@ -56,19 +56,17 @@ func TestOfFiftyCopiesOnePassesAndNoneAfterARestart(t *testing.T) {
 	}
 	w.stop()
 	w.start().expect(signed, 401, "reason=nonce_reused")
+	w.stop()
+	must(0, os.Remove(filepath.Join(w.options.Home, "nonces.db")))
+	w.start().expect(signed, 503, "reason=signature_verification_unavailable")
 	w.expectSales(1)
 }
 
 func TestOnlyATrustedSignatureForThisOriginBuys(t *testing.T) {
-	w := newWorld(t)
-	approver := ethereum("c")
-	w.options.Others = []httpsig.KeyID{approver.KeyID(), w.alice.KeyID()}
-	w.start()
+	w := newWorld(t).start()
 	w.expect(order(nil, "a"), 401, "reason=signature_missing")
 	w.expect(request(nil, "GET", "/v1/purchases/a", ""), 401, "reason=signature_missing")
 	w.expect(order(ethereum("b"), "a"), 401, "reason=principal_not_allowed")
-	w.expect(order(approver, "a"), 403, "reason=agent_required")
-	w.expect(request(approver, "GET", "/v1/purchases/a", ""), 403, "reason=agent_required")
 
 	swapped := order(nil, "b")
 	swapped.Header = order(w.alice, "a").Header
