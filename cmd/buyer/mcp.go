@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 func init() { commands = append(commands, mcpCommand) }
@@ -50,6 +53,13 @@ func (a *app) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 
 func (a *app) serverOptions(o agentOptions) (server.Options, error) {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
+	// The mint's decimals come later, but a typo would refuse every caller's purchase.
+	if budget := o.config.Budget; budget != "" {
+		decimals := len(strings.TrimLeft(strings.TrimSpace(budget), "0123456789"))
+		if _, err := pin.ParseAmount(budget, uint8(min(max(decimals-1, 0), math.MaxUint8))); err != nil {
+			return server.Options{}, fmt.Errorf("--budget: %w", err)
+		}
+	}
 	b, err := a.open(o.config)
 	log := zerolog.New(zerolog.SyncWriter(a.out.Err)).With().Timestamp().Logger()
 	return server.Options{Buyer: b, AllowBuy: o.allowBuy, Log: log, Version: version()}, err
@@ -65,7 +75,7 @@ func (a *app) serveStdio(ctx context.Context, o agentOptions) error {
 		a.out.Notef("Waiting for MCP messages on standard input. Have your MCP client start this command; Ctrl-C ends it.")
 	}
 	if err := server.Stdio(ctx, options, a.in, os.Stdout); err != nil {
-		return fmt.Errorf("the MCP session broke off: %w; a client must send one JSON-RPC message a line, and read the answers", err)
+		return fmt.Errorf("the MCP session broke off: %w; a client must read the answers until it has closed its input", err)
 	}
 	return nil
 }

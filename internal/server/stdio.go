@@ -1,7 +1,11 @@
 package server
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -10,10 +14,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// maxLine bounds one message on standard input.
+const maxLine = 1 << 20
+
 // Stdio serves MCP on a pair of streams until the input ends or ctx does, and
 // then answers the calls in progress. The caller is whoever started the
 // process, so it needs no signature and shares the operator's ids.
-func Stdio(ctx context.Context, o Options, in io.ReadCloser, out io.WriteCloser) error {
+func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	s := newService(o)
 	if s.AllowBuy {
 		defer s.resume(ctx)()
@@ -27,65 +34,118 @@ func Stdio(ctx context.Context, o Options, in io.ReadCloser, out io.WriteCloser)
 			return next(c.into(ctx), method, request)
 		}
 	})
-	conn, err := (&mcp.IOTransport{Reader: in, Writer: out}).Connect(ctx)
-	if err != nil {
-		return err
-	}
-	return tools.Run(context.WithoutCancel(ctx), &draining{Connection: conn, stop: ctx, changed: make(chan struct{}, 1), owed: map[jsonrpc.ID]bool{}})
+	l := &lines{out: out, incoming: make(chan jsonrpc.Message), changed: make(chan struct{}, 1), owed: map[jsonrpc.ID]bool{}}
+	l.reading, l.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { l.stop(io.EOF) })()
+	go func() { l.stop(l.receive(bufio.NewReaderSize(in, maxLine))) }()
+	return tools.Run(context.WithoutCancel(ctx), l)
 }
 
-// A draining connection reports the end of its input only once every call has
-// its answer. The SDK would drop those answers, a receipt among them.
-type draining struct {
-	mcp.Connection
-	stop    context.Context
-	changed chan struct{}
+// lines is a connection of one JSON-RPC message a line. The SDK's own ends the
+// session at the first bad line, and at the end of its input drops the answers
+// that it still owes, a receipt among them.
+type lines struct {
+	out      io.Writer
+	incoming chan jsonrpc.Message
+	reading  context.Context
+	stop     context.CancelCauseFunc
+	changed  chan struct{}
+	writing  sync.Mutex
 
 	mu   sync.Mutex
 	owed map[jsonrpc.ID]bool
 }
 
-func (d *draining) Connect(context.Context) (mcp.Connection, error) { return d, nil }
+func (l *lines) Connect(context.Context) (mcp.Connection, error) { return l, nil }
 
-func (d *draining) Read(context.Context) (jsonrpc.Message, error) {
-	message, err := d.Connection.Read(d.stop)
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		d.update(func() { d.owed[request.ID] = true })
+func (*lines) SessionID() string { return "" }
+
+// receive passes messages on, and itself answers the lines that hold none.
+func (l *lines) receive(in *bufio.Reader) error {
+	for {
+		line, long, err := in.ReadLine()
+		line = bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))))
+		for more := long; more; {
+			_, more, _ = in.ReadLine() // an error comes again with the next line
+		}
+		switch message, bad := jsonrpc.DecodeMessage(line); {
+		case long:
+			err = l.reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("send a line of less than %d bytes", maxLine))
+		case len(line) == 0:
+		case !json.Valid(line):
+			err = l.reject(jsonrpc.CodeParseError, "the line is not JSON; send each message whole on a line of its own")
+		case bad != nil:
+			err = l.reject(jsonrpc.CodeInvalidRequest, "send one JSON-RPC 2.0 message a line, and no batch")
+		default:
+			select {
+			case l.incoming <- message:
+			case <-l.reading.Done():
+				return nil
+			}
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for err != nil && d.owes() {
-		<-d.changed
-	}
-	if err != nil && d.stop.Err() != nil {
-		err = io.EOF
-	}
-	return message, err
 }
 
-func (d *draining) Write(ctx context.Context, message jsonrpc.Message) error {
-	if response, ok := message.(*jsonrpc.Response); ok {
-		defer d.update(func() { delete(d.owed, response.ID) })
+func (l *lines) reject(code int, remedy string) error {
+	return l.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, remedy))
+}
+
+// Read reports the end of the input only once every call has its answer.
+func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
+	select {
+	case message := <-l.incoming:
+		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+			l.update(func() { l.owed[request.ID] = true })
+		}
+		return message, nil
+	case <-l.reading.Done():
 	}
-	return d.Connection.Write(ctx, message)
+	for l.owes() {
+		<-l.changed
+	}
+	return nil, context.Cause(l.reading)
+}
+
+func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		defer l.update(func() { delete(l.owed, response.ID) })
+	}
+	encoded, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	return l.send(encoded)
+}
+
+func (l *lines) send(line []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_, err := l.out.Write(append(line, '\n'))
+	return err
 }
 
 // Close is how the SDK gives up on a client that no longer reads.
-func (d *draining) Close() error {
-	d.update(func() { clear(d.owed) })
-	return d.Connection.Close()
+func (l *lines) Close() error {
+	l.stop(io.EOF)
+	l.update(func() { clear(l.owed) })
+	return nil
 }
 
-func (d *draining) update(change func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (l *lines) update(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	change()
 	select {
-	case d.changed <- struct{}{}:
+	case l.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (d *draining) owes() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.owed) > 0
+func (l *lines) owes() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.owed) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
@@ -49,5 +50,21 @@ func TestStdioFinishesAPurchase(t *testing.T) {
 				t.Errorf("%s: %s", o.Kind, o.Detail)
 			}
 		})
+	}
+}
+
+func TestStdioAnswersABadLineAndGoesOn(t *testing.T) {
+	w := newWorld(t)
+	w.open()
+	const ping = `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`
+	for bad, code := range map[string]string{
+		"oops": "-32700", ping[:20]: "-32700", ping + ping: "-32700", "\xff\x1b": "-32700",
+		"{}": "-32600", "null": "-32600", "[" + ping + "]": "-32600", strings.Repeat(" ", 2*maxLine) + ping: "-32600",
+	} {
+		var out strings.Builder
+		must(0, Stdio(t.Context(), w.options.Options, strings.NewReader(bad+"\n\r\n\ufeff"+ping+" "), &out))
+		rejection, answer, _ := strings.Cut(out.String(), "\n")
+		document(rejection).has(t, "id=null", "error.code="+code)
+		document(answer).has(t, "id=1", "result={}")
 	}
 }
