@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -95,8 +94,7 @@ func askServer[T any](ctx context.Context, call func(context.Context) (T, error)
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	answer, err := call(ctx)
-	p, declined := errors.AsType[*server.Problem](err)
-	if errors.Is(err, server.ErrNoAnswer) || declined && (p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError) {
+	if errors.Is(err, server.ErrNoAnswer) {
 		err = unavailable{fmt.Errorf("%w; it is safe to run this again", err)}
 	}
 	return answer, err

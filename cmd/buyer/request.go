@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -138,13 +137,9 @@ func (a *app) request(ctx context.Context, o requestOptions) error {
 	if err == nil && !answers(outcome, id) {
 		err = fmt.Errorf("%w: the answer is not this request's; check that --url names a `buyer serve`", server.ErrNoAnswer)
 	}
-	p, declined := errors.AsType[*server.Problem](err)
-	switch {
-	case errors.Is(err, server.ErrNoAnswer):
+	if errors.Is(err, server.ErrNoAnswer) {
 		outcome = buyer.Outcome{ID: id, Ask: o.order.Ask, Kind: buyer.Pending, Detail: err.Error()}
-	case declined && (p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError):
-		return unavailable{err}
-	case err != nil:
+	} else if err != nil {
 		return err
 	}
 	a.printAnswer(outcome)
@@ -160,13 +155,21 @@ func (a *app) printAnswer(o buyer.Outcome) {
 	for _, step := range o.Steps {
 		a.printStep(step)
 	}
-	if o.Kind == buyer.Pending { // `buyer resume` is the operator's remedy, not an agent's
+	// The usual remedies are commands that only the server's operator can run.
+	switch o.Kind {
+	case buyer.Pending:
 		a.out.Tonef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "it has not settled yet"))
 		a.out.Linef("It may still land. Do not ask anew: repeat the same request with --id %s.", o.ID)
-		return
+	case buyer.Unavailable:
+		a.out.Tonef(ui.Warn, "Unavailable: %s", o.Detail)
+		a.out.Linef("Nothing was signed. Repeat the request with --id %s, or tell the server's operator.", o.ID)
+	case buyer.AwaitingApproval:
+		a.out.Tonef(ui.Warn, "Awaiting approval: %s", o.Detail)
+		a.out.Linef("Nothing was signed. Its reviewers know it as %s; once all have signed, repeat the request with --id %s.", nameOf(o), o.ID)
+	default:
+		if o.Stored {
+			a.out.Linef("An earlier request made this purchase; nothing new was signed.")
+		}
+		a.printVerdict(o)
 	}
-	if o.Stored {
-		a.out.Linef("An earlier request made this purchase; nothing new was signed.")
-	}
-	a.printVerdict(o)
 }

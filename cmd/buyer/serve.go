@@ -45,7 +45,7 @@ finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
 	}
 	a.addAgentFlags(cmd, &o.agentOptions)
 	f := cmd.Flags()
-	f.StringVar(&o.listen, "listen", "127.0.0.1", "`host[:port]` to serve on; the port defaults to $PORT, else 8128, and 0 picks a free one")
+	f.StringVar(&o.listen, "listen", "127.0.0.1", "`host[:port]`, or a loopback port, to serve on; the port defaults to $PORT, else 8128, and 0 picks a free one")
 	f.StringVar(&o.http.Origin, "origin", "", "the `URL` that agents sign for, such as https://buyer.example (default: the loopback address served)")
 	f.BoolVar(&o.http.Legacy, "legacy-erc8128", false, "also accept the untagged form of ERC-8128, which @slicekit/erc8128 0.2 and 0.3 sign")
 	f.Uint32Var(&o.http.BodyBytes, "max-body", 256<<10, "the most `bytes` in a request's body; 0 lifts the limit")
@@ -58,6 +58,9 @@ finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
 // a wallet's server on every interface.
 func listenAddress(listen, port string) string {
 	listen = cmp.Or(strings.TrimSpace(listen), "127.0.0.1")
+	if strings.Trim(listen, "0123456789") == "" { // a resolver could read it as an address
+		return "127.0.0.1:" + listen
+	}
 	if _, _, err := net.SplitHostPort(listen); err == nil {
 		return listen
 	}

@@ -83,7 +83,7 @@ func (c *Client) Decide(ctx context.Context, name string, v approval.Vote) (desk
 }
 
 func sendApproval[T any](ctx context.Context, c *Client, method, name string, body []byte) (T, error) {
-	answer, err := Send[T](ctx, c, method, "/v1/purchases/"+url.PathEscape(name)+"/approval", body)
+	answer, err := send[T](ctx, c, method, "/v1/purchases/"+url.PathEscape(name)+"/approval", body)
 	if p, ok := errors.AsType[*Problem](err); ok && p.Reason == approvalRefused {
 		err = &pin.Refusal{Field: pin.FieldApproval, Where: pin.InSigner, Note: p.Detail}
 	}

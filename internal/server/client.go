@@ -43,16 +43,16 @@ func (c *Client) Buy(ctx context.Context, o Order) (buyer.Outcome, error) {
 	if err != nil {
 		return buyer.Outcome{}, err
 	}
-	return Send[buyer.Outcome](ctx, c, http.MethodPost, "/v1/purchases", body)
+	return send[buyer.Outcome](ctx, c, http.MethodPost, "/v1/purchases", body)
 }
 
 // Purchase asks how a purchase stands.
 func (c *Client) Purchase(ctx context.Context, id string) (buyer.Outcome, error) {
-	return Send[buyer.Outcome](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
+	return send[buyer.Outcome](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
 }
 
-// Send makes one signed request and decodes its answer.
-func Send[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, _ error) {
+// send makes one signed request and decodes its answer.
+func send[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, _ error) {
 	const maxAnswer = 4 << 20
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})

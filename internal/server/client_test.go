@@ -25,6 +25,11 @@ func TestClientTellsUnsentFromUnknown(t *testing.T) {
 		}
 		proxy.Close()
 	}
+	for status, outage := range map[int]bool{403: false, 429: true, 503: true} {
+		if errors.Is(problem(status, "", ""), buyer.ErrUnavailable) != outage {
+			t.Errorf("%d is an outage: %t", status, !outage)
+		}
+	}
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	if _, err := must(NewClient(gone.URL, ethereum("a"))).Buy(t.Context(), Order{ID: "a"}); !errors.Is(err, buyer.ErrUnavailable) {

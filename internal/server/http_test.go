@@ -208,6 +208,14 @@ func TestCallersSeeNoPathsOrURLSecrets(t *testing.T) {
 	}
 }
 
+func TestACallersOwnSlashIsNoPath(t *testing.T) {
+	w := newWorld(t).start()
+	d := w.expect(request(w.alice, "POST", "/v1/purchases", `{"id": "a", "ask": "one espresso /now"}`), 200, "kind=refused")
+	if strings.Contains(string(d), withheld) {
+		t.Error(d)
+	}
+}
+
 func TestBodyAndRateLimits(t *testing.T) {
 	w := newWorld(t)
 	w.options.Limits = Limits{BodyBytes: 100, Rate: 1}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,11 @@ type Problem struct {
 
 func (p *Problem) Error() string { return text.Line(p.Reason + ": " + p.Detail) }
 
+// Is makes a busy or broken server an outage to its client.
+func (p *Problem) Is(target error) bool {
+	return target == buyer.ErrUnavailable && (p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError)
+}
+
 func problem(status int, reason, format string, args ...any) *Problem {
 	return &Problem{http.StatusText(status), status, reason, text.Line(fmt.Sprintf(format, args...))}
 }
@@ -29,8 +35,9 @@ func invalid(format string, args ...any) *Problem {
 	return problem(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
-func notAnAgent() *Problem {
-	return problem(http.StatusForbidden, "agent_required", "only an [[agent]] of config.toml may buy or read purchases; sign with its key")
+func (c *call) notAnAgent() *Problem {
+	return problem(http.StatusForbidden, "agent_required",
+		"only an [[agent]] of config.toml may buy or read purchases; sign with its key, for the network in its keyid, not as %s", cmp.Or(c.key.String(), "a stranger"))
 }
 
 // problemOf returns what a caller may learn of err. An error that was not

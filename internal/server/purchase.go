@@ -28,7 +28,7 @@ func (s *service) buy(ctx context.Context, o Order) (buyer.Outcome, error) {
 	c := callOf(ctx)
 	switch {
 	case !c.hasPurchases():
-		return buyer.Outcome{}, notAnAgent()
+		return buyer.Outcome{}, c.notAnAgent()
 	case !s.AllowBuy:
 		return buyer.Outcome{}, problem(http.StatusForbidden, "buying_disabled", "this server does not buy; ask its operator to start it with --allow-buy")
 	case o.ID == "":
@@ -52,7 +52,7 @@ type purchaseQuery struct {
 func (s *service) purchase(ctx context.Context, q purchaseQuery) (buyer.Outcome, error) {
 	c := callOf(ctx)
 	if !c.hasPurchases() {
-		return buyer.Outcome{}, notAnAgent()
+		return buyer.Outcome{}, c.notAnAgent()
 	}
 	absent := problem(http.StatusNotFound, "not_found", "you have no purchase with the id %s; ask for it under that same id", text.Quote(q.ID))
 	if strings.Contains(q.ID, "/") { // the journal would read it as agent/id
@@ -122,7 +122,7 @@ func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
 	return o
 }
 
-var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s("'])(/|[A-Za-z]:\\|\\\\)\S`) })
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s("'])(/|[A-Za-z]:\\|\\\\)[^\s"']`) })
 
 // withhold moves a message that names a file to the log. It takes the whole
 // message, because nothing marks the end of a path that holds spaces. URLs need
