@@ -17,8 +17,8 @@ func doctorCommand(a *app) *cobra.Command {
 		GroupID: groupSetup,
 		Short:   "Check everything that a purchase needs",
 		Long: `Check the config, the keys, the node and its cluster, the store, SOL, each token
-on the menu, Gecko and open purchases. Each failed line is followed by its fix.
-Nothing is signed. The exit code is 1 if a check fails.`,
+on the menu, Gecko, any role bundle and open purchases. Each failed line is
+followed by its fix. Nothing is signed. The exit code is 1 if a check fails.`,
 		Example: `  buyer doctor --devnet
   buyer doctor --devnet --store dev3pack-cafe --json`,
 		Args: cobra.NoArgs,

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/connect"
@@ -65,6 +66,10 @@ func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
 	go func() { gecko <- e.gecko(ctx) }()
 
 	key, keyed := e.keys()
+	var payer approval.Key
+	if keyed {
+		payer = approval.Address(key.Address())
+	}
 	if node := e.node(ctx); node == nil {
 		e.add("store", Skipped, "the store and the balances need the node", "")
 	} else if menu := e.menu(ctx, node); keyed {
@@ -74,6 +79,7 @@ func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
 	}
 	c := <-gecko
 	e.add(c.Name, c.Status, c.Detail, c.Fix)
+	e.roles(payer)
 	e.purchases()
 	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks}
 }
