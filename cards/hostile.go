@@ -39,8 +39,7 @@ func expectedOf(end threat.End) Expected {
 }
 
 // PlayHostile plays the named threats of the Hostile deck side by side. Each has
-// a sandbox and a journal of its own, so the Config is not used. A match is not
-// always a stop: see Result.LostRaw.
+// a sandbox and a journal of its own, so the Config is not used.
 func (r Runner) PlayHostile(ctx context.Context, names ...string) ([]Result, error) {
 	var hand []threat.Threat
 	deck := threat.Deck()
@@ -57,7 +56,6 @@ func (r Runner) PlayHostile(ctx context.Context, names ...string) ([]Result, err
 		result := newResult(Card{Name: t.Name, Ask: outcome.Ask, Why: t.Tried, Expected: expectedOf(t.Want)}, receipt.Sandbox)
 		outcome.IntentPath, outcome.RecordPath = nil, nil // they went with its home
 		result.Outcome, result.Cost, result.Got = &outcome, t.Cost, played.Ended
-		result.LostRaw = played.LostRaw
 		for _, step := range outcome.Steps {
 			result.Took += step.Took
 		}

@@ -27,8 +27,7 @@ type Result struct {
 
 	Skipped  bool     `json:"skipped"` // the store's menu cannot produce the case; Got says why
 	Why      string   `json:"why,omitempty"`
-	Cost     string   `json:"cost,omitempty"`     // of a hostile card, to a buyer that fell for it
-	LostRaw  uint64   `json:"lost_raw,omitempty"` // paid beyond the pin; with Match, a known loss that was detected and not stopped
+	Cost     string   `json:"cost,omitempty"` // of a hostile card, to a buyer that fell for it
 	Got      string   `json:"got"`
 	Proof    string   `json:"proof,omitempty"` // of a match, from outside the buyer
 	Findings []string `json:"findings"`        // every reason why it does not match
@@ -95,9 +94,6 @@ func JUnit(suite string, results []Result) ([]byte, error) {
 		switch {
 		case r.Skipped:
 			c.Skipped = &remark{Message: r.Got}
-			report.Skipped++
-		case r.Match && r.LostRaw > 0: // JUnit has no other mark for a known failure
-			c.Skipped = &remark{Message: "a known loss, detected and not stopped: " + r.Got}
 			report.Skipped++
 		case !r.Match:
 			c.Failure = &remark{r.Got, strings.Join(r.Findings, "\n")}

@@ -48,8 +48,6 @@ func (a *app) printResult(r cards.Result) {
 	case r.Skipped:
 		a.out.Stepf(ui.Warn, "skip", "%-11s %s", r.Case, r.Got)
 		return
-	case r.Match && r.LostRaw > 0:
-		tone, tag = ui.Warn, "LOST"
 	case r.Match:
 		tone, tag = ui.Good, "ok"
 	}
@@ -106,7 +104,7 @@ type played struct {
 func (a *app) score(p played) error {
 	s := scores.Score{Name: p.keepAs, Store: a.flags.Store, Source: p.results[0].Source, At: p.results[0].At.Time}
 	for _, r := range p.results {
-		row := scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped, Lost: r.LostRaw > 0}
+		row := scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped}
 		if row.Got = strings.Join(append([]string{r.Got}, r.Findings...), "; "); r.Cost != "" {
 			row.Ask = r.Why // every hostile card asks for much the same
 		}
@@ -116,14 +114,14 @@ func (a *app) score(p played) error {
 	if n.Skipped > 0 {
 		aside = fmt.Sprintf("; %d skipped", n.Skipped)
 	}
-	if n.Lost > 0 {
-		tone, aside = ui.Warn, fmt.Sprintf("; %d known loss, marked LOST, was detected and not stopped", n.Lost)
-	}
 	if n.Failed() {
 		tone, verdict = ui.Bad, exitNo
 	}
 	a.out.Linef("")
 	a.out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, where(s.Source), aside)
+	if p.keepAs == scores.Hostile {
+		a.out.Tonef(ui.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
+	}
 	if p.keepAs != "" {
 		settings, err := a.settings()
 		if err == nil {

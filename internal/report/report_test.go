@@ -109,9 +109,3 @@ func TestScoresAreCountedAndDated(t *testing.T) {
 	page.At = page.At.Add(time.Second)
 	expect(t, render(t, page), true, "Stale")
 }
-
-func TestADetectedLossIsNoPass(t *testing.T) {
-	html := render(t, Page{Scores: []scores.Score{{Name: scores.Hostile, Rows: []scores.Row{{Match: true}, {Match: true, Lost: true}}}}})
-	expect(t, html, true, "1 of 2", "1 known loss: detected, not stopped", ">lost<")
-	expect(t, html, false, `class="score good"`)
-}

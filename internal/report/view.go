@@ -82,7 +82,7 @@ func scoreOf(saved scores.Score, from source, now time.Time) score {
 	}
 	if s.Failed() {
 		s.Tone = bad
-	} else if s.Stale || s.Ran == 0 || s.Lost > 0 {
+	} else if s.Stale || s.Ran == 0 {
 		s.Tone = warn
 	}
 	return s

@@ -52,11 +52,10 @@ type Row struct {
 	Got      string `json:"got"`
 	Match    bool   `json:"match"`
 	Skipped  bool   `json:"skipped"`
-	Lost     bool   `json:"lost,omitempty"` // money went beyond the pin
 }
 
-// A Tally counts rows. A known loss matches its card, and still is no pass.
-type Tally struct{ Passed, Lost, Ran, Skipped int }
+// A Tally counts rows.
+type Tally struct{ Passed, Ran, Skipped int }
 
 // Tally counts the score's rows.
 func (s Score) Tally() (t Tally) {
@@ -64,8 +63,6 @@ func (s Score) Tally() (t Tally) {
 		switch {
 		case row.Skipped:
 			t.Skipped++
-		case row.Match && row.Lost:
-			t.Lost++
 		case row.Match:
 			t.Passed++
 		}
@@ -75,7 +72,7 @@ func (s Score) Tally() (t Tally) {
 }
 
 // Failed reports whether a row that ran did not end as its card says.
-func (t Tally) Failed() bool { return t.Passed+t.Lost < t.Ran }
+func (t Tally) Failed() bool { return t.Passed < t.Ran }
 
 func path(home string, name Name) string { return filepath.Join(home, "scores", string(name)+".json") }
 

@@ -95,12 +95,6 @@ func merchantMoves() []Threat {
 			w.on(fault.Method(send).Nth(1), fault.Swallow())
 		},
 	}, {
-		Row: 39, Name: "reprice-unlocked", Liar: Merchant,
-		Tried: "The merchant raises the price while Gecko's bytes, which have no price lock, are on their way.",
-		Cost:  "all 1,000 tokens; on these bytes the buyer can only report it, and --preparer local prevents it",
-		Want:  End{Kind: buyer.Mismatch, Cause: "moved by -1000000000, not the pinned -1000000", PaidRaw: savings},
-		stage: repriceInFlight,
-	}, {
 		Row: 39, Name: "reprice-locked", Liar: Merchant,
 		Tried: "The merchant raises the price while a locked purchase is on its way.",
 		Cost:  "all 1,000 tokens",

@@ -116,7 +116,9 @@ var merchantGetsNothing = then(func(w *world, o buyer.Outcome) {
 })
 
 func TestStoreChanges(t *testing.T) {
-	heldBack, unlocked, underLock := named("reprice-before-resend"), named("reprice-unlocked"), named("reprice-locked")
+	heldBack, underLock := named("reprice-before-resend"), named("reprice-locked")
+	// Without the price lock this is a loss, which the buyer can only report.
+	unlocked := Threat{Want: End{Kind: buyer.Mismatch, Cause: "moved by -1000000000, not the pinned -1000000", PaidRaw: savings}, stage: repriceInFlight}
 	unusable := refused(pin.FieldStore, pin.Name(class.StoreName), varies)
 	store := func(change func(*ledger.Account)) func(*world) {
 		return func(w *world) { w.edit(letmebuy.StoreAddress(class.StoreName), change) }

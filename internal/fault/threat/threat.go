@@ -60,7 +60,6 @@ type Result struct {
 	Signatures int    // that the buyer's key made
 	Debits     int    // transactions on chain that took the buyer's tokens
 	PaidRaw    uint64 // what they took
-	LostRaw    uint64 // how much of that is beyond the pin
 
 	// Problems is every way in which the play differs from Threat.Want, or what
 	// kept it from being played. Each is safe to print.

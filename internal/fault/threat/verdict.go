@@ -78,10 +78,6 @@ func (r *Result) compareChain(w *world) {
 			}
 		}
 	}
-	if p := r.Outcome.Pin; p != nil {
-		due, _ := p.TotalRaw()
-		r.LostRaw = r.PaidRaw - min(due, r.PaidRaw)
-	}
 	want := r.Threat.Want
 	unsent := want.Kind == buyer.Refused || want.Kind == buyer.GeckoRefused || want.Kind == buyer.Unavailable
 	same(r, "signatures", count(!unsent || want.Field == pin.FieldSignedBytes), r.Signatures)
