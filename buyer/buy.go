@@ -46,6 +46,7 @@ type Progress struct {
 // outcomes; an error means bad configuration or a journal that cannot be used,
 // and that this call sent nothing.
 func (b *Buyer) Buy(ctx context.Context, req Request) (Outcome, error) {
+	go warmTables()
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
 	r, err := b.newRun(req)
