@@ -10,14 +10,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/journal"
 )
 
-// onSandbox returns a function that buys on a home's embedded sandbox. Tables
-// differ, or a purchase would wait out the 50 ms block of the one before it.
+// onSandbox returns a function that buys on a home's embedded sandbox.
 func onSandbox(t *testing.T, home string) func() cost {
-	var table uint8
-	return func() cost {
-		table++
-		return process(t, "Landed", "buyer", "--home", home, "buy", "one espresso", "--table", fmt.Sprint(table))
-	}
+	return func() cost { return process(t, "Landed", "buyer", "--home", home, "buy", "one espresso") }
 }
 
 func TestProcess(t *testing.T) {

@@ -36,13 +36,3 @@ func (b *Buyer) Log(limit int) ([]Outcome, error) {
 	})
 	return outcomes, err
 }
-
-// Unsettled returns the purchases that are open, on any network, oldest first.
-func (b *Buyer) Unsettled() ([]Outcome, error) {
-	open, err := b.journal.Open()
-	outcomes := make([]Outcome, len(open))
-	for i, r := range open {
-		outcomes[i] = outcomeOf(r)
-	}
-	return outcomes, err
-}
