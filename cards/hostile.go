@@ -11,11 +11,14 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
+// A Liar is the party that misbehaves: "preparer", "merchant" or "node".
+type Liar string
+
 // A Threat is a hostile card: a move by a preparer, a merchant or a node. It is
 // code and not a file, because it needs a chain of its own to misbehave on.
 type Threat struct {
 	Name     string   `json:"name"`
-	Liar     string   `json:"liar"` // preparer, merchant or node
+	Liar     Liar     `json:"liar"`
 	Tried    string   `json:"tried"`
 	Cost     string   `json:"cost"` // to a buyer that fell for it
 	Expected Expected `json:"expected"`
@@ -25,7 +28,7 @@ type Threat struct {
 func Hostile() []Threat {
 	var all []Threat
 	for _, t := range threat.Deck() {
-		all = append(all, Threat{t.Name, string(t.Liar), t.Tried, t.Cost, expectedOf(t.Want)})
+		all = append(all, Threat{t.Name, Liar(t.Liar), t.Tried, t.Cost, expectedOf(t.Want)})
 	}
 	return all
 }

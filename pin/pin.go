@@ -89,6 +89,7 @@ func (p Pin) Digest() Digest {
 	return sha256.Sum256(data)
 }
 
+// String returns the digest in lowercase hexadecimal.
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
 // MarshalText implements encoding.TextMarshaler.

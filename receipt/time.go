@@ -6,6 +6,7 @@ import "time"
 // It is read from any RFC 3339 form.
 type Time struct{ time.Time }
 
+// String returns a time such as 2026-01-02T15:04:05.000000+00:00.
 func (t Time) String() string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }
 
 // MarshalText implements encoding.TextMarshaler.
