@@ -4,29 +4,22 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
-const (
-	version  = 1
-	lockWait = 30 * time.Second
-)
+const version = 1
 
 // ErrDamaged means that the journal cannot be trusted to list every signature.
 var ErrDamaged = errors.New("the journal is damaged")
@@ -51,15 +44,18 @@ func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
 
 // A Journal is the journal of one home folder. It is safe for concurrent use.
 type Journal struct {
-	home string
-	now  func() time.Time
-	mu   sync.Mutex
+	home   string
+	now    func() time.Time
+	caller context.Context
 
-	writes disk.Group[*write]
+	inUse  chan struct{} // the lock among this process's callers
+	writes *disk.Group[*write]
 }
 
 // New returns the journal in home. The first write creates it.
-func New(home string) *Journal { return &Journal{home: home, now: time.Now} }
+func New(home string) *Journal {
+	return &Journal{home: home, now: time.Now, caller: context.Background(), inUse: make(chan struct{}, 1), writes: new(disk.Group[*write])}
+}
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }
 
@@ -73,7 +69,9 @@ func (j *Journal) view(read func(*bolt.Tx) error) error {
 	if _, err := os.Stat(j.home); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return j.locked(func() error {
+	ctx, cancel := j.patience()
+	defer cancel()
+	return j.locked(ctx, func() error {
 		if j.fresh() {
 			return nil
 		}
@@ -81,43 +79,13 @@ func (j *Journal) view(read func(*bolt.Tx) error) error {
 	})
 }
 
-// A write is a change that waits for a commit.
-type write struct {
-	change func(*bolt.Tx) error
-	err    error
-}
-
-// update makes one durable change, or none. Concurrent changes share a commit.
-// If one of them fails, that is rolled back and each gets its own, so a change
-// must be safe to run twice.
-func (j *Journal) update(change func(*bolt.Tx) error) error {
-	own := &write{change: change}
-	err := j.writes.Commit(own, func(batch []*write) error {
-		var failure error
-		err := j.commit(func(tx *bolt.Tx) error {
-			for _, w := range batch {
-				if failure = w.change(tx); failure != nil {
-					break
-				}
-			}
-			return failure
-		})
-		if failure == nil || len(batch) == 1 {
-			return err
-		}
-		for _, w := range batch {
-			w.err = j.commit(w.change)
-		}
-		return nil
-	})
-	return cmp.Or(err, own.err)
-}
-
 func (j *Journal) commit(change func(*bolt.Tx) error) error {
 	if err := os.MkdirAll(j.home, 0o700); err != nil {
 		return err
 	}
-	return j.locked(func() error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait) // a shared commit belongs to no one caller
+	defer cancel()
+	return j.locked(ctx, func() error {
 		if j.fresh() {
 			if err := j.create(); err != nil {
 				return fmt.Errorf("create the journal: %w", err)
@@ -140,27 +108,6 @@ func (j *Journal) commit(change func(*bolt.Tx) error) error {
 		}
 		return j.mark(commit)
 	})
-}
-
-// locked runs one operation alone. bbolt answers damaged pages with a panic or
-// a memory fault, and both come back as an error.
-func (j *Journal) locked(operation func() error) (err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	lock := flock.New(filepath.Join(j.home, "journal.lock"))
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
-		return fmt.Errorf("lock the journal in %s: %w; check that the folder is writable and no stopped buyer holds it", j.home, err)
-	}
-	defer lock.Close()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = j.damaged(fmt.Sprint(cause))
-		}
-	}()
-	return operation()
 }
 
 func (j *Journal) fresh() bool {
