@@ -7,14 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/boltfile"
 )
 
 const (
@@ -55,18 +53,10 @@ func (f nonceFile) prepare(now int64) error {
 	})
 }
 
-// create builds the file under another name, so that a crash cannot leave an
-// empty one that would pass for damage.
+func (f nonceFile) db() boltfile.File { return boltfile.File{Path: string(f), Damaged: damaged} }
+
 func (f nonceFile) create(since int64) error {
-	draft := string(f) + ".new"
-	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	db, err := bolt.Open(draft, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bolt.Tx) error {
+	return f.db().Create(func(tx *bolt.Tx) error {
 		for _, name := range []string{formatBucket, spentBucket, expiryBucket} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
@@ -74,56 +64,22 @@ func (f nonceFile) create(since int64) error {
 		}
 		return errors.Join(tx.Bucket([]byte(formatBucket)).SetSequence(formatVersion), tx.Bucket([]byte(expiryBucket)).SetSequence(uint64(since)))
 	})
-	if err = errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, string(f)); err != nil {
-		return err
-	}
-	return disk.SyncDir(filepath.Dir(string(f)))
 }
 
 // update commits what change does, unless it returns an error.
 func (f nonceFile) update(change func(tables) error) error {
 	return f.locked(func() error {
-		// Opening for writing would take an emptied file for a new one, and
-		// read past the end of a shortened one.
+		// Opening for writing would read past the end of a shortened file.
 		if err := f.view(func(tables) error { return nil }); err != nil {
 			return err
 		}
-		db, err := bolt.Open(string(f), 0o600, &bolt.Options{Timeout: lockWait})
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		return db.Update(func(tx *bolt.Tx) error { return withTables(tx, change) })
+		return f.db().Update(func(tx *bolt.Tx) error { return withTables(tx, change) })
 	})
 }
 
 // view calls read if the file is whole.
 func (f nonceFile) view(read func(tables) error) error {
-	info, err := os.Stat(string(f))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return damaged("it is gone")
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular() || info.Size() == 0:
-		return damaged("it is empty or not a regular file")
-	}
-	db, err := bolt.Open(string(f), 0, &bolt.Options{ReadOnly: true, Timeout: lockWait})
-	if _, system := errors.AsType[*fs.PathError](err); system || errors.Is(err, bolterrors.ErrTimeout) {
-		return err
-	} else if err != nil {
-		return damaged(err.Error())
-	}
-	defer db.Close()
-	return db.View(func(tx *bolt.Tx) error {
-		if tx.Size() > info.Size() {
-			return damaged("it is cut short")
-		}
-		return withTables(tx, read)
-	})
+	return f.db().View(func(tx *bolt.Tx) error { return withTables(tx, read) })
 }
 
 func withTables(tx *bolt.Tx, use func(tables) error) error {
@@ -139,10 +95,8 @@ func withTables(tx *bolt.Tx, use func(tables) error) error {
 	return use(t)
 }
 
-// locked runs work while no other process uses the file. bbolt's own lock
-// cannot cover creation, and is polled so rarely that a busy process would
-// starve the others.
-func (f nonceFile) locked(work func() error) (err error) {
+// locked runs work while no other process uses the file.
+func (f nonceFile) locked(work func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
 	lock := flock.New(f.lockPath())
@@ -150,13 +104,5 @@ func (f nonceFile) locked(work func() error) (err error) {
 		return fmt.Errorf("cannot lock it; check its folder and any other server that uses it: %w", err)
 	}
 	defer lock.Close()
-
-	// bbolt meets a damaged page with a panic or a memory fault.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			err = damaged(fmt.Sprint(p))
-		}
-	}()
 	return work()
 }

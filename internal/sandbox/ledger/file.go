@@ -2,18 +2,14 @@ package ledger
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"time"
 
 	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/boltfile"
 )
 
 const bucketName = "ledger"
@@ -53,18 +49,12 @@ func (f file) exists() bool {
 	return err == nil
 }
 
-// replace renames a finished database into place, so a file at f.path that is
-// empty or partial is damage and never a fresh start.
+func (f file) db() boltfile.File {
+	return boltfile.File{Path: f.path, Damaged: func(cause string) error { return Damaged(f.path + ": " + cause) }}
+}
+
 func (f file) replace(all records) error {
-	fresh := f.path + ".new"
-	if err := os.RemoveAll(fresh); err != nil {
-		return err
-	}
-	db, err := bolt.Open(fresh, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bolt.Tx) error {
+	return f.db().Create(func(tx *bolt.Tx) error {
 		b, err := tx.CreateBucket([]byte(bucketName))
 		for key, value := range all {
 			if err == nil {
@@ -73,21 +63,14 @@ func (f file) replace(all records) error {
 		}
 		return err
 	})
-	if err := errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(fresh, f.path); err != nil {
-		return err
-	}
-	return disk.SyncDir(filepath.Dir(f.path))
 }
 
 func (f file) view(read func(table) error) error {
-	return f.locked((*flock.Flock).RLock, func() error { return f.transact(false, read) })
+	return f.locked((*flock.Flock).RLock, func() error { return f.db().View(f.withTable(read)) })
 }
 
 func (f file) update(change func(table) error) error {
-	return f.locked((*flock.Flock).Lock, func() error { return f.transact(true, change) })
+	return f.locked((*flock.Flock).Lock, func() error { return f.db().Update(f.withTable(change)) })
 }
 
 func (f file) locked(take func(*flock.Flock) error, run func() error) error {
@@ -99,39 +82,14 @@ func (f file) locked(take func(*flock.Flock) error, run func() error) error {
 	return run()
 }
 
-func (f file) transact(write bool, use func(table) error) (err error) {
-	// bbolt trusts its pages: on a damaged file it panics, or faults in its memory map.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = Damaged(fmt.Sprintf("%s: %v", f.path, cause))
-		}
-	}()
-	info, err := os.Stat(f.path)
-	if err != nil || info.Size() == 0 {
-		return Damaged(f.path + " is missing or empty")
-	}
-	db, err := bolt.Open(f.path, 0o600, &bolt.Options{ReadOnly: !write, Timeout: time.Second})
-	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("open the sandbox's state: %w", err)
-	} else if err != nil {
-		return Damaged(fmt.Sprintf("%s: %v", f.path, err))
-	}
-	defer db.Close()
-	run := db.View
-	if write {
-		run = db.Update
-	}
-	return run(func(tx *bolt.Tx) error {
-		if tx.Size() > info.Size() {
-			return Damaged(f.path + " is cut short")
-		}
+func (f file) withTable(use func(table) error) func(*bolt.Tx) error {
+	return func(tx *bolt.Tx) error {
 		b := tx.Bucket([]byte(bucketName))
 		if b == nil {
 			return Damaged(f.path + " holds no ledger")
 		}
 		return use(bucket{b})
-	})
+	}
 }
 
 type bucket struct{ *bolt.Bucket }
