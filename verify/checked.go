@@ -8,11 +8,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
-
-// messageOffset is where the message starts in a transaction with one signature.
-const messageOffset = 1 + solana.SignatureLength
 
 var errUnchecked = errors.New("nothing to sign: only bytes that passed verify.Check may be signed")
 
@@ -52,7 +50,7 @@ func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	if err != nil {
 		return refuse("a well-formed transaction", err.Error())
 	}
-	if found := signed[messageOffset:]; len(tx.Signatures) != 1 || string(found) != c.message {
+	if found := signed[spl.MessageOffset:]; len(tx.Signatures) != 1 || string(found) != c.message {
 		return refuse(fingerprint(message), fingerprint(found))
 	}
 	buyer, signature := tx.Message.AccountKeys[0], tx.Signatures[0]

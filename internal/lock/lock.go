@@ -17,9 +17,6 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// MaxBytes is the most that a legacy or version 0 transaction may take.
-const MaxBytes = 1232
-
 // Balances is what the buyer holds at the last read before signing.
 type Balances struct {
 	TokenRaw     uint64
@@ -68,7 +65,7 @@ func Build(p pin.Pin, b Balances, blockhash solana.Hash) ([]byte, error) {
 		if unsigned, err = spl.Unsigned(p.Buyer, blockhash, instructions...); err != nil {
 			return nil, err
 		}
-		if len(unsigned) > MaxBytes {
+		if len(unsigned) > spl.MaxTransaction {
 			return nil, refuse(p, pin.AtMost(fitting), "one transaction holds no more of this product; split the order")
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -62,7 +63,7 @@ func TestGuardsTouchOnlyTheBuyer(t *testing.T) {
 }
 
 func TestQuantityMustFit(t *testing.T) {
-	if wire, err := lock.Build(espressos(15), lock.Balances{}, solana.Hash{}); err != nil || len(wire) > lock.MaxBytes {
+	if wire, err := lock.Build(espressos(15), lock.Balances{}, solana.Hash{}); err != nil || len(wire) > spl.MaxTransaction {
 		t.Errorf("15 units: %d bytes, %v", len(wire), err)
 	}
 	for quantity, want := range map[uint64]string{0: "nothing to buy", 16: "at most 15", math.MaxUint64: "at most 15"} {

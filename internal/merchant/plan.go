@@ -15,11 +15,11 @@ type Action string
 // The actions, in the order in which they are applied: removals make room
 // under the program's limit of products.
 const (
-	Open       Action = "open"
-	SetChannel Action = "channel"
-	Remove     Action = "remove"
-	Reprice    Action = "reprice"
-	Add        Action = "add"
+	actionOpen       Action = "open"
+	actionSetChannel Action = "channel"
+	actionRemove     Action = "remove"
+	actionReprice    Action = "reprice"
+	actionAdd        Action = "add"
 )
 
 // A Change is one difference between the store file and the chain.
@@ -53,23 +53,23 @@ type Plan struct {
 func diff(have *letmebuy.Store, want letmebuy.Store) []Change {
 	changes := []Change{}
 	if have == nil {
-		have, changes = &letmebuy.Store{}, append(changes, Change{Action: Open, Name: want.Name})
+		have, changes = &letmebuy.Store{}, append(changes, Change{Action: actionOpen, Name: want.Name})
 	}
 	if have.Channel != want.Channel {
-		changes = append(changes, Change{Action: SetChannel, Name: want.Channel})
+		changes = append(changes, Change{Action: actionSetChannel, Name: want.Channel})
 	}
 	for _, old := range have.Products {
 		if _, kept := want.Product(old.Name); !kept {
-			changes = append(changes, Change{Action: Remove, Name: old.Name, From: &Price{old.Price, old.Mint}})
+			changes = append(changes, Change{Action: actionRemove, Name: old.Name, From: &Price{old.Price, old.Mint}})
 		}
 	}
 	var added []Change
 	for _, p := range want.Products {
 		old, listed := have.Product(p.Name)
 		if from, to := (Price{old.Price, old.Mint}), (Price{p.Price, p.Mint}); !listed {
-			added = append(added, Change{Action: Add, Name: p.Name, To: &to})
+			added = append(added, Change{Action: actionAdd, Name: p.Name, To: &to})
 		} else if from != to {
-			changes = append(changes, Change{Action: Reprice, Name: p.Name, From: &from, To: &to})
+			changes = append(changes, Change{Action: actionReprice, Name: p.Name, From: &from, To: &to})
 		}
 	}
 	return append(changes, added...)
@@ -80,23 +80,20 @@ func (c Change) instructions(store string, authority solana.PublicKey) (list []s
 		list = append(list, letmebuy.Call{Op: op, Store: store, Text: c.Name, Number: p.Raw}.Manage(authority, p.Mint))
 	}
 	switch c.Action {
-	case Open:
+	case actionOpen:
 		call(letmebuy.Initialize, Price{})
-	case SetChannel:
+	case actionSetChannel:
 		call(letmebuy.UpdateChannel, Price{})
-	case Remove:
+	case actionRemove:
 		call(letmebuy.DeleteProduct, Price{})
-	case Reprice: // the program has no edit
+	case actionReprice: // the program has no edit
 		call(letmebuy.DeleteProduct, Price{})
 		fallthrough
-	case Add:
+	case actionAdd:
 		call(letmebuy.AddProduct, *c.To)
 	}
 	return list
 }
-
-// maxTransaction is the size of the largest legacy transaction, in bytes.
-const maxTransaction = 1232
 
 // pack fills each transaction before starting the next. It never splits a
 // change, so a failure cannot leave a repriced product off the menu.
@@ -110,7 +107,7 @@ func pack(changes []Change, store string, authority solana.PublicKey) ([][]solan
 			if err != nil {
 				return nil, err
 			}
-			if len(unsigned) <= maxTransaction {
+			if len(unsigned) <= spl.MaxTransaction {
 				batches[last] = joined
 				continue
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/jsonfile"
+	"github.com/pinbuy/pinbuy/internal/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -120,7 +121,7 @@ func (r Recording) intact() error {
 	if err != nil || len(tx.Signatures) != 1 || tx.VerifySignatures() != nil {
 		return errors.New("the signature of its signed transaction does not verify")
 	}
-	if noBytes == nil && !bytes.HasSuffix(unsigned, r.Signed[messageOffset:]) {
+	if noBytes == nil && !bytes.HasSuffix(unsigned, r.Signed[spl.MessageOffset:]) {
 		return errors.New("its signed transaction is not its unsigned one")
 	}
 	submitted := answer[struct{ Signature string }](r, gecko.SubmitTransaction).Signature

@@ -26,9 +26,6 @@ import (
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-// messageOffset is where the message starts in a transaction with one signature.
-const messageOffset = 1 + solana.SignatureLength
-
 // Stage calls play with the settings of a buyer that lives in the recorded
 // world: a sandbox in memory, the recorded answer and signature, and a journal
 // that is then thrown away.
@@ -179,7 +176,7 @@ func (a actor) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
 	case signed == nil && a.recording.Card != "":
 		// A signature that was never sent is not recorded, since it could still pay.
 		return slices.Concat([]byte{1}, make([]byte, solana.SignatureLength), message), nil
-	case signed == nil || !bytes.Equal(signed[messageOffset:], message):
+	case signed == nil || !bytes.Equal(signed[spl.MessageOffset:], message):
 		return nil, errors.New("the recording holds no signature for these bytes")
 	}
 	return slices.Clone(signed), nil

@@ -2,6 +2,13 @@ package spl
 
 import "github.com/gagliardetto/solana-go"
 
+const (
+	// MaxTransaction is the most bytes that a legacy or version 0 transaction may take.
+	MaxTransaction = 1232
+	// MessageOffset is where the message starts in a transaction with one signature.
+	MessageOffset = 1 + solana.SignatureLength
+)
+
 // SendLamports is the System program's Transfer.
 func SendLamports(from, to solana.PublicKey, lamports uint64) solana.Instruction {
 	return call(solana.SystemProgramID, le.AppendUint64(le.AppendUint32(nil, 2), lamports),
