@@ -5,9 +5,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/journal"
 )
 
-// Approval is the problem of a record whose reviews or approval do not verify.
-const Approval Problem = "approval"
-
 // checkApproval verifies a record's votes under the bundle of their day, and
 // that they are about this purchase rather than borrowed from another.
 func checkApproval(s config.Settings, r journal.Record) []Finding {
@@ -17,17 +14,17 @@ func checkApproval(s config.Settings, r journal.Record) []Finding {
 	}
 	signed := r.Signed != nil
 	if c.Subject.Request != r.Key.String() || signed && (r.Pin == nil || *r.Pin != c.Subject.Pin) {
-		return finding(Approval, "its approval is for another request or pin")
+		return finding(problemApproval, "its approval is for another request or pin")
 	}
 	if signed && r.At.After(c.Subject.Expires) {
-		return finding(Approval, "it was pinned after its approval had expired")
+		return finding(problemApproval, "it was pinned after its approval had expired")
 	}
 	bundle, err := journal.New(s.Home).Bundle(*c)
 	if err == nil {
 		err = c.Verify(bundle, signed)
 	}
 	if err != nil {
-		return finding(Approval, "%v", err)
+		return finding(problemApproval, "%v", err)
 	}
 	return nil
 }

@@ -19,14 +19,15 @@ type Problem string
 
 // The problems.
 const (
-	Edited      Problem = "edited"      // a file or a row differs from the journal
-	Missing     Problem = "missing"     // a record's file is gone
-	Unknown     Problem = "unknown"     // the journal has no record behind a file or a row
-	Mislabelled Problem = "mislabelled" // a result is presented as another network's
-	Stale       Problem = "stale"       // the journal has a later, different result
-	Bytes       Problem = "bytes"       // the signed bytes are not the pinned purchase
-	Books       Problem = "books"       // a record contradicts itself
-	Chain       Problem = "chain"       // the chain contradicts a record
+	problemEdited      Problem = "edited"      // a file or a row differs from the journal
+	problemMissing     Problem = "missing"     // a record's file is gone
+	problemUnknown     Problem = "unknown"     // the journal has no record behind a file or a row
+	problemMislabelled Problem = "mislabelled" // a result is presented as another network's
+	problemStale       Problem = "stale"       // the journal has a later, different result
+	problemBytes       Problem = "bytes"       // the signed bytes are not the pinned purchase
+	problemBooks       Problem = "books"       // a record contradicts itself
+	problemChain       Problem = "chain"       // the chain contradicts a record
+	problemApproval    Problem = "approval"    // its reviews or approval do not verify
 )
 
 // A Finding is one thing that does not hold.

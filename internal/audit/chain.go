@@ -81,11 +81,11 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 		case err != nil:
 			return nil, err
 		case status.Seen && status.Error == "" && end.Abandoned:
-			return finding(Chain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again", status.Slot, signature), nil
+			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again", status.Slot, signature), nil
 		case status.Seen && status.Error == "":
-			return finding(Chain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
+			return finding(problemChain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
 		case status.Seen && !end.Abandoned:
-			return finding(Chain, "the journal says %s, but it failed in slot %d and paid a fee", end.Kind, status.Slot), nil
+			return finding(problemChain, "the journal says %s, but it failed in slot %d and paid a fee", end.Kind, status.Slot), nil
 		case !status.Seen && (!covered || w.horizon.Height <= r.Signed.LastValidHeight || status.NodeSlot < w.horizon.Slot):
 			// Silence counts only from a node that saw the bytes' whole life.
 			return nil, errForgotten
@@ -99,15 +99,15 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 		if end.Receipt == nil || !covered || w.horizon.Slot < end.Receipt.Slot || w.network == pin.Sandbox {
 			return nil, errForgotten
 		}
-		return finding(Chain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil
+		return finding(problemChain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil
 	case err != nil:
 		return nil, err
 	case !bytes.Equal(tx.Bytes, r.Signed.Bytes):
-		return finding(Chain, "transaction %s has other bytes than the journal's", signature), nil
+		return finding(problemChain, "transaction %s has other bytes than the journal's", signature), nil
 	case end.Receipt == nil && tx.Error == "":
-		return finding(Chain, "the journal says failed, but it landed in slot %d as %s: any retry paid a second time", tx.Slot, signature), nil
+		return finding(problemChain, "the journal says failed, but it landed in slot %d as %s: any retry paid a second time", tx.Slot, signature), nil
 	case tx.FeeLamports != end.FeeLamports:
-		return finding(Chain, "the fee was %d lamports, and the journal says %d", tx.FeeLamports, end.FeeLamports), nil
+		return finding(problemChain, "the fee was %d lamports, and the journal says %d", tx.FeeLamports, end.FeeLamports), nil
 	case end.Receipt == nil:
 		return nil, nil
 	}
@@ -138,7 +138,7 @@ func rederive(r journal.Record, tx receipt.Transaction) ([]Finding, error) {
 	after.Authority = r.Pin.Authority
 	made, err := receipt.New(receipt.Purchase{Pin: *r.Pin, PinnedAt: r.At, Source: r.Source, Signed: r.Signed.Bytes}, r.Signed.Before, after, tx)
 	if err != nil {
-		return finding(Chain, "the chain's record gives no receipt: %v", err), nil
+		return finding(problemChain, "the chain's record gives no receipt: %v", err), nil
 	}
 	made.Reconciled = made.Reconciled && (saved.Reconciled || saved.After.Authority == r.Pin.Authority)
 	made.After, made.Findings, made.Notes, made.Version = saved.After, saved.Findings, saved.Notes, saved.Version
@@ -149,5 +149,5 @@ func rederive(r journal.Record, tx receipt.Transaction) ([]Finding, error) {
 	if err := errors.Join(badMade, badSaved); err != nil || len(changed) == 0 {
 		return nil, err
 	}
-	return finding(Chain, "the journal's receipt is not the chain's: %s", changed), nil
+	return finding(problemChain, "the journal's receipt is not the chain's: %s", changed), nil
 }

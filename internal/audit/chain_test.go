@@ -36,15 +36,15 @@ func TestTheChainContradictsARewrittenJournal(t *testing.T) {
 		words   string
 	}{
 		{"unchanged", func(*journal.Record) {}, "", ""},
-		{"cheaper", func(r *journal.Record) { r.End.Receipt.BuyerDeltaRaw, r.End.SpentRaw = big.NewInt(-1), 1 }, Chain, "buyer_delta_raw is -1, should be -1000000"},
-		{"another slot", func(r *journal.Record) { r.End.Receipt.Slot-- }, Chain, "slot is"},
-		{"called a mismatch", func(r *journal.Record) { r.End.Kind, r.End.Receipt.Reconciled = "mismatch", false }, Chain, "reconciled is false"},
-		{"another fee", func(r *journal.Record) { r.End.FeeLamports = 1 }, Chain, "the fee was 5000"},
-		{"not counted", func(r *journal.Record) { r.End.SpentRaw = 0 }, Books, "counts 0 for it, not 1000000"},
-		{"another kind", func(r *journal.Record) { r.End.Kind = "mismatch" }, Books, "it ended mismatch"},
-		{"expired", func(r *journal.Record) { r.End = &journal.End{Kind: "expired"} }, Chain, "says expired, but it landed"},
-		{"failed", func(r *journal.Record) { r.End = &journal.End{Kind: "failed"} }, Chain, "says failed, but it landed"},
-		{"abandoned", func(r *journal.Record) { r.End = &journal.End{Kind: "pending", Abandoned: true, SpentRaw: 1000000} }, Chain, "abandoned, but landed"},
+		{"cheaper", func(r *journal.Record) { r.End.Receipt.BuyerDeltaRaw, r.End.SpentRaw = big.NewInt(-1), 1 }, problemChain, "buyer_delta_raw is -1, should be -1000000"},
+		{"another slot", func(r *journal.Record) { r.End.Receipt.Slot-- }, problemChain, "slot is"},
+		{"called a mismatch", func(r *journal.Record) { r.End.Kind, r.End.Receipt.Reconciled = "mismatch", false }, problemChain, "reconciled is false"},
+		{"another fee", func(r *journal.Record) { r.End.FeeLamports = 1 }, problemChain, "the fee was 5000"},
+		{"not counted", func(r *journal.Record) { r.End.SpentRaw = 0 }, problemBooks, "counts 0 for it, not 1000000"},
+		{"another kind", func(r *journal.Record) { r.End.Kind = "mismatch" }, problemBooks, "it ended mismatch"},
+		{"expired", func(r *journal.Record) { r.End = &journal.End{Kind: "expired"} }, problemChain, "says expired, but it landed"},
+		{"failed", func(r *journal.Record) { r.End = &journal.End{Kind: "failed"} }, problemChain, "says failed, but it landed"},
+		{"abandoned", func(r *journal.Record) { r.End = &journal.End{Kind: "pending", Abandoned: true, SpentRaw: 1000000} }, problemChain, "abandoned, but landed"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := clone(landed)
@@ -117,7 +117,7 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 		t.Errorf("a pruned node: asked %d times, %+v", short.asked, n)
 	}
 	s.node = &forgetful{horizon: whole}
-	s.expect(t, Chain, "has no transaction")
+	s.expect(t, problemChain, "has no transaction")
 
 	down := &forgetful{horizon: whole, err: errors.New("no answer")}
 	s.node = down
@@ -158,7 +158,7 @@ func TestAnHonestMismatchHolds(t *testing.T) {
 	}
 	r.End.Kind, r.End.Receipt.Reconciled, r.End.Receipt.Findings = "landed", true, []string{}
 	s.rewrite(r)
-	s.expect(t, Chain, "reconciled is true, should be false")
+	s.expect(t, problemChain, "reconciled is true, should be false")
 }
 
 func TestAnHonestFailureHolds(t *testing.T) {
@@ -170,5 +170,5 @@ func TestAnHonestFailureHolds(t *testing.T) {
 	}
 	r.End = &journal.End{Kind: "expired"}
 	s.rewrite(r)
-	s.expect(t, Chain, "failed in slot")
+	s.expect(t, problemChain, "failed in slot")
 }

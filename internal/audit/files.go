@@ -90,7 +90,7 @@ func (s *shelf) check(r journal.Record) (findings []Finding) {
 	}
 	files, err := evidence.Files(r)
 	if err != nil {
-		return finding(Books, "its files cannot be derived: %v", err)
+		return finding(problemBooks, "its files cannot be derived: %v", err)
 	}
 	own := resolve(evidence.Dir(s.home, r))
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -101,7 +101,7 @@ func (s *shelf) check(r journal.Record) (findings []Finding) {
 			found := s.checkFile(r, file, name, files[name])
 			label := receipt.Source(strings.ToLower(filepath.Base(dir)))
 			if placed := dir != own || r.Out != ""; len(found) == 0 && placed && live(label) && label != r.Source {
-				found = finding(Mislabelled, "a %s result is in a folder named %s; move it out", r.Source, label)
+				found = finding(problemMislabelled, "a %s result is in a folder named %s; move it out", r.Source, label)
 			}
 			for _, f := range found {
 				f.File = file
@@ -127,7 +127,7 @@ func (s *shelf) checkFile(r journal.Record, file, name string, content []byte) [
 		if r.End == nil && r.Signed == nil {
 			return nil // a running purchase may be about to write it
 		}
-		return finding(Missing, "the file is gone; `buyer show %s` still has its facts", r.Key)
+		return finding(problemMissing, "the file is gone; `buyer show %s` still has its facts", r.Key)
 	}
 	s.read++
 	var want, got fields
@@ -138,7 +138,7 @@ func (s *shelf) checkFile(r journal.Record, file, name string, content []byte) [
 		want, err = parse(content)
 	}
 	if err != nil {
-		return finding(Edited, "%v", err)
+		return finding(problemEdited, "%v", err)
 	}
 	return judge(r, compare(want, got, first))
 }
@@ -149,9 +149,9 @@ func judge(r journal.Record, changed changes) []Finding {
 	case len(changed) == 0:
 		return nil
 	case !live(r.Source) && changed.claimLive():
-		return finding(Mislabelled, "a %s result is presented as live: %s", r.Source, changed)
+		return finding(problemMislabelled, "a %s result is presented as live: %s", r.Source, changed)
 	default:
-		return finding(Edited, "%s", changed)
+		return finding(problemEdited, "%s", changed)
 	}
 }
 
@@ -161,7 +161,7 @@ func (s *shelf) finish(result *Result) {
 		for _, dir := range s.folders[name] {
 			s.read++
 			result.add(Finding{
-				Problem: Unknown, File: filepath.Join(dir, filepath.FromSlash(name)),
+				Problem: problemUnknown, File: filepath.Join(dir, filepath.FromSlash(name)),
 				Detail: "the journal has no record of this file; if another home wrote it, audit that one with --home",
 			})
 		}

@@ -44,22 +44,22 @@ func TestEditsToFiles(t *testing.T) {
 		{"sorted keys", refusal, sorted, "", ""},
 		{"escaped letter", intent, replace("Espresso", `\u0045spresso`), "", ""},
 		{"another spelling of UTC", intent, replace("+00:00", "Z"), "", ""},
-		{"another time", intent, replace("+00:00", "+01:00"), Edited, "pinned_at is"},
+		{"another time", intent, replace("+00:00", "+01:00"), problemEdited, "pinned_at is"},
 		{"a whole number with a point", intent, replace("2000000", "2000000.0"), "", ""},
-		{"budget", intent, replace("2000000", "9000000"), Edited, "budget_raw is 9000000, should be 2000000"},
-		{"nested value", receipt, replace(`"total_purchases": 1`, `"total_purchases": 2`), Edited, "after.total_purchases is 2"},
-		{"found", refusal, replace(`"found": 1`, `"found": 2`), Edited, "found is 2, should be 1"},
-		{"source removed", receipt, replace(`"source": "sandbox",`, ""), Edited, "source is absent"},
-		{"field added", receipt, replace("{", `{"delivered": true,`), Edited, "delivered is true, should be absent"},
-		{"field given twice", receipt, replace("{", `{"source": "devnet",`), Edited, `gives "source" twice`},
-		{"cut short", receipt, func(s string) string { return s[:50] }, Edited, "not JSON"},
-		{"deep", receipt, func(string) string { return strings.Repeat("[", 5000) + strings.Repeat("]", 5000) }, Edited, "too deeply"},
-		{"huge", page, func(string) string { return strings.Repeat("x", maxFileBytes+1) }, Edited, "the limit is"},
-		{"page amount", page, replace("buyer delta: -1000000", "buyer delta: -1"), Edited, `buyer_delta is "-1"`},
-		{"page warning removed", page, replace("This purchase ran in the sandbox. It is on no public chain, and no money moved.", ""), Edited, "is absent"},
-		{"page link", page, replace("- slot", "- explorer: https://explorer.solana.com/tx/x\n- slot"), Mislabelled, "presented as live"},
-		{"link", receipt, replace(`"explorer": ""`, `"explorer": "https://solscan.io/tx/x"`), Mislabelled, "presented as live"},
-		{"network", intent, replace(`"network": "sandbox"`, `"network": "mainnet"`), Mislabelled, "presented as live"},
+		{"budget", intent, replace("2000000", "9000000"), problemEdited, "budget_raw is 9000000, should be 2000000"},
+		{"nested value", receipt, replace(`"total_purchases": 1`, `"total_purchases": 2`), problemEdited, "after.total_purchases is 2"},
+		{"found", refusal, replace(`"found": 1`, `"found": 2`), problemEdited, "found is 2, should be 1"},
+		{"source removed", receipt, replace(`"source": "sandbox",`, ""), problemEdited, "source is absent"},
+		{"field added", receipt, replace("{", `{"delivered": true,`), problemEdited, "delivered is true, should be absent"},
+		{"field given twice", receipt, replace("{", `{"source": "devnet",`), problemEdited, `gives "source" twice`},
+		{"cut short", receipt, func(s string) string { return s[:50] }, problemEdited, "not JSON"},
+		{"deep", receipt, func(string) string { return strings.Repeat("[", 5000) + strings.Repeat("]", 5000) }, problemEdited, "too deeply"},
+		{"huge", page, func(string) string { return strings.Repeat("x", maxFileBytes+1) }, problemEdited, "the limit is"},
+		{"page amount", page, replace("buyer delta: -1000000", "buyer delta: -1"), problemEdited, `buyer_delta is "-1"`},
+		{"page warning removed", page, replace("This purchase ran in the sandbox. It is on no public chain, and no money moved.", ""), problemEdited, "is absent"},
+		{"page link", page, replace("- slot", "- explorer: https://explorer.solana.com/tx/x\n- slot"), problemMislabelled, "presented as live"},
+		{"link", receipt, replace(`"explorer": ""`, `"explorer": "https://solscan.io/tx/x"`), problemMislabelled, "presented as live"},
+		{"network", intent, replace(`"network": "sandbox"`, `"network": "mainnet"`), problemMislabelled, "presented as live"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			original := string(must(os.ReadFile(c.file)))
@@ -89,15 +89,15 @@ func TestWhereFilesAre(t *testing.T) {
 		t.Errorf("one folder under two names: %d files", n)
 	}
 	for path, problem := range map[string]Problem{
-		filepath.Join(s.Settings.Home, "evidence", "devnet", name): Mislabelled,
-		s.file(r, "receipts/11111111.json"):                        Unknown,
+		filepath.Join(s.Settings.Home, "evidence", "devnet", name): problemMislabelled,
+		s.file(r, "receipts/11111111.json"):                        problemUnknown,
 	} {
 		s.write(path, content)
 		s.expect(t, problem, "")
 		must(0, os.Remove(path))
 	}
 	must(0, os.Remove(s.file(r, name)))
-	s.expect(t, Missing, "gone")
+	s.expect(t, problemMissing, "gone")
 }
 
 func TestALaterFieldIsNoEdit(t *testing.T) {
@@ -156,20 +156,20 @@ func TestSmokeReports(t *testing.T) {
 		{"as written", resaved(own), "", "", 0},
 		{"absolute paths", strings.ReplaceAll(own, `"intents/`, `"C:\\class\\intents\\`), "", "", 0},
 		{"another home's rehearsal", foreign, "", "", 2},
-		{"marked devnet", strings.ReplaceAll(own, `"sandbox"`, `"devnet"`), Mislabelled, "presented as live", 0},
-		{"another home's, marked devnet", strings.ReplaceAll(foreign, `"sandbox"`, `"devnet"`), Unknown, "no such purchase", 0},
-		{"amount", replace(`"buyer_delta_raw":-1000000`, `"buyer_delta_raw":-1`)(own), Edited, "outcome.receipt.buyer_delta_raw is -1", 0},
-		{"network", strings.ReplaceAll(own, `"network":"sandbox","source"`, `"network":"devnet","source"`), Mislabelled, "outcome.network", 0},
-		{"pin", replace(`"quantity":1`, `"quantity":7`)(own), Edited, "outcome.pin.quantity is 7", 0},
-		{"sent", replace(`"sent":false`, `"sent":true`)(own), Edited, "outcome.sent is true", 0},
-		{"another file", replace(`"receipts/`, `"receipts/x`)(own), Edited, "outcome.record_path", 0},
-		{"a later date", replace(`"match"`, `"at":"2999-01-01T00:00:00Z","match"`)(own), Edited, "at is", 0},
-		{"another value", replace(`"outcome":"refused"`, `"outcome":"refused","asked":9`)(own), Edited, "marked as a match", 0},
-		{"a finding overruled", replace(`"match"`, `"findings":["bytes were sent"],"match"`)(own), Edited, "marked as a match", 0},
-		{"another case's name", replace(`"2-ticket"`, `"4-tip"`)(own), Edited, "marked as a match", 0},
-		{"one purchase twice", "[" + landed + "," + landed + "]", Edited, "repeats the purchase", 0},
-		{"a match with no outcome", "[" + landed + `,{"source":"devnet","case":"x","match":true,"skipped":true}]`, Edited, "marked as a match", 0},
-		{"unearned match", replace(`"price_raw","product"`, `"mint"`)(own), Edited, "marked as a match", 0},
+		{"marked devnet", strings.ReplaceAll(own, `"sandbox"`, `"devnet"`), problemMislabelled, "presented as live", 0},
+		{"another home's, marked devnet", strings.ReplaceAll(foreign, `"sandbox"`, `"devnet"`), problemUnknown, "no such purchase", 0},
+		{"amount", replace(`"buyer_delta_raw":-1000000`, `"buyer_delta_raw":-1`)(own), problemEdited, "outcome.receipt.buyer_delta_raw is -1", 0},
+		{"network", strings.ReplaceAll(own, `"network":"sandbox","source"`, `"network":"devnet","source"`), problemMislabelled, "outcome.network", 0},
+		{"pin", replace(`"quantity":1`, `"quantity":7`)(own), problemEdited, "outcome.pin.quantity is 7", 0},
+		{"sent", replace(`"sent":false`, `"sent":true`)(own), problemEdited, "outcome.sent is true", 0},
+		{"another file", replace(`"receipts/`, `"receipts/x`)(own), problemEdited, "outcome.record_path", 0},
+		{"a later date", replace(`"match"`, `"at":"2999-01-01T00:00:00Z","match"`)(own), problemEdited, "at is", 0},
+		{"another value", replace(`"outcome":"refused"`, `"outcome":"refused","asked":9`)(own), problemEdited, "marked as a match", 0},
+		{"a finding overruled", replace(`"match"`, `"findings":["bytes were sent"],"match"`)(own), problemEdited, "marked as a match", 0},
+		{"another case's name", replace(`"2-ticket"`, `"4-tip"`)(own), problemEdited, "marked as a match", 0},
+		{"one purchase twice", "[" + landed + "," + landed + "]", problemEdited, "repeats the purchase", 0},
+		{"a match with no outcome", "[" + landed + `,{"source":"devnet","case":"x","match":true,"skipped":true}]`, problemEdited, "marked as a match", 0},
+		{"unearned match", replace(`"price_raw","product"`, `"mint"`)(own), problemEdited, "marked as a match", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s.write(s.Reports[0], c.content)
@@ -185,5 +185,5 @@ func TestSmokeReports(t *testing.T) {
 	_, r := s.buy("one espresso")
 	must(0, s.box.SetBalance(r.Pin.Buyer, r.Pin.Mint, 0))
 	report(s)
-	s.expect(t, Stale, "a later run ended refused on funds")
+	s.expect(t, problemStale, "a later run ended refused on funds")
 }

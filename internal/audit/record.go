@@ -23,7 +23,7 @@ func checkBytes(_ config.Settings, r journal.Record) (findings []Finding) {
 	}
 	tx, err := solana.TransactionFromBytes(r.Signed.Bytes)
 	if err != nil || r.Pin == nil || len(tx.Message.Instructions) == 0 {
-		return finding(Bytes, "the record lacks a pin or a readable transaction")
+		return finding(problemBytes, "the record lacks a pin or a readable transaction")
 	}
 	mismatches := slices.DeleteFunc(verify.Inspect(*r.Pin, r.Signed.Bytes, nil).Mismatches, func(m pin.Refusal) bool {
 		// The fee cap of the day is not recorded; the chain gives the fee paid.
@@ -33,10 +33,10 @@ func checkBytes(_ config.Settings, r journal.Record) (findings []Finding) {
 		mismatches = append(mismatches, checkGuards(r, tx.Message)...)
 	}
 	for _, m := range mismatches {
-		findings = append(findings, finding(Bytes, "the signed bytes differ from the pin on %s", m.Error())...)
+		findings = append(findings, finding(problemBytes, "the signed bytes differ from the pin on %s", m.Error())...)
 	}
 	if len(findings) == 0 && (tx.VerifySignatures() != nil || tx.Signatures[0] != r.Signed.Signature) {
-		return finding(Bytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
+		return finding(problemBytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
 	}
 	return findings
 }
@@ -58,7 +58,7 @@ func checkGuards(r journal.Record, m solana.Message) []pin.Refusal {
 // daily total counts what was paid.
 func checkBooks(_ config.Settings, r journal.Record) []Finding {
 	if r.Source != receipt.Recorded && string(r.Source) != string(r.Asked.Network) {
-		return finding(Mislabelled, "the journal marks it %s, but it was asked on %s", r.Source, r.Asked.Network)
+		return finding(problemMislabelled, "the journal marks it %s, but it was asked on %s", r.Source, r.Asked.Network)
 	}
 	if r.End == nil {
 		return nil
@@ -67,18 +67,18 @@ func checkBooks(_ config.Settings, r journal.Record) []Finding {
 	var due uint64
 	switch {
 	case (made != nil) != (kind == buyer.Landed || kind == buyer.Mismatch), made != nil && made.Reconciled != (kind == buyer.Landed):
-		return finding(Books, "it ended %s, which its receipt, or the lack of one, contradicts", kind)
+		return finding(problemBooks, "it ended %s, which its receipt, or the lack of one, contradicts", kind)
 	case (made != nil || r.End.Abandoned) && (r.Pin == nil || r.Signed == nil):
-		return finding(Books, "it ended %s with no pin or no signed bytes", kind)
+		return finding(problemBooks, "it ended %s with no pin or no signed bytes", kind)
 	case made != nil && (made.PinDigest != r.Pin.Digest() || made.Signature != r.Signed.Signature || made.Source != r.Source):
-		return finding(Books, "its receipt belongs to another pin, signature or source")
+		return finding(problemBooks, "its receipt belongs to another pin, signature or source")
 	case made != nil:
 		due = made.PaidRaw()
 	case r.End.Abandoned:
 		due, _ = r.Pin.TotalRaw()
 	}
 	if r.End.SpentRaw != due {
-		return finding(Books, "the daily total counts %d for it, not %d", r.End.SpentRaw, due)
+		return finding(problemBooks, "the daily total counts %d for it, not %d", r.End.SpentRaw, due)
 	}
 	return nil
 }

@@ -56,11 +56,11 @@ func vouch(r journal.Record) vouched {
 func (row *row) against(r journal.Record) []Finding {
 	truth := vouch(r)
 	if said := row.text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
-		return finding(Stale, "it says pending, and the purchase has since ended %s", ending(r))
+		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))
 	}
 	want, err := fieldsOf(truth)
 	if err != nil {
-		return finding(Books, "its row cannot be derived: %v", err)
+		return finding(problemBooks, "its row cannot be derived: %v", err)
 	}
 	changed := slices.DeleteFunc(compare(want, row.fields, rowFields), func(c change) bool { return c.want == "" })
 	if file, own := row.text("outcome.record_path"), evidence.ResultPath(r); file != "" && baseName(file) != baseName(own) {

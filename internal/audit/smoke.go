@@ -99,7 +99,7 @@ func (all *reports) check(r journal.Record) (findings []Finding) {
 				continue
 			}
 			if slices.Contains(cited, row.file) {
-				findings = append(findings, row.finding(Edited, "it repeats the purchase of another row"))
+				findings = append(findings, row.finding(problemEdited, "it repeats the purchase of another row"))
 			}
 			cited = append(cited, row.file)
 			if row.known, row.rerun = true, rerun; latest != ended && ended != string(buyer.Checked) {
@@ -138,14 +138,14 @@ func (all *reports) finish(result *Result) {
 			source := receipt.Source(row.text("source"))
 			switch {
 			case row.fields["match"] == "true" && !row.earned():
-				result.add(row.finding(Edited, "it is marked as a match, but its outcome is not the expected one"))
+				result.add(row.finding(problemEdited, "it is marked as a match, but its outcome is not the expected one"))
 			case superseded && row.since != "":
-				result.add(row.finding(Stale, "a later run ended "+row.since+"; write the report again"))
+				result.add(row.finding(problemStale, "a later run ended "+row.since+"; write the report again"))
 			case row.known:
 			case source != receipt.Sandbox && source != receipt.Recorded:
 				result.add(row.unknown(source))
 			case row.text("outcome.receipt.explorer") != "" || live(receipt.Source(row.text("outcome.receipt.source"))) || live(receipt.Source(row.text("outcome.source"))):
-				result.add(row.finding(Mislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
+				result.add(row.finding(problemMislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
 			case source == receipt.Recorded:
 				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
 			default:
@@ -159,8 +159,8 @@ func (all *reports) finish(result *Result) {
 func (row *row) unknown(source receipt.Source) Finding {
 	for _, inner := range []string{row.text("outcome.source"), row.text("outcome.receipt.source")} {
 		if inner != "" && !live(receipt.Source(inner)) {
-			return row.finding(Mislabelled, fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
+			return row.finding(problemMislabelled, fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
 		}
 	}
-	return row.finding(Unknown, fmt.Sprintf("it is marked %s, and the journal has no such purchase", text.Quote(string(source))))
+	return row.finding(problemUnknown, fmt.Sprintf("it is marked %s, and the journal has no such purchase", text.Quote(string(source))))
 }

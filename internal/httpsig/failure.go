@@ -11,34 +11,34 @@ type Reason string
 
 // The reasons, in the order in which they are checked.
 const (
-	SignatureMissing      Reason = "signature_missing"
-	SignatureTooLarge     Reason = "signature_too_large"
-	SignatureInputInvalid Reason = "signature_input_invalid"
-	NoAcceptableSignature Reason = "no_acceptable_signature"
-	InvalidKeyID          Reason = "invalid_keyid"
-	UnsupportedChain      Reason = "unsupported_chain"
-	UnsupportedAlgorithm  Reason = "unsupported_algorithm"
-	InvalidTime           Reason = "invalid_time"
-	NotYetValid           Reason = "request_not_yet_valid"
-	Expired               Reason = "request_expired"
-	ValidityTooLong       Reason = "request_validity_too_long"
-	NonceRequired         Reason = "nonce_required"
-	InvalidNonce          Reason = "invalid_nonce"
-	ContentDigestRequired Reason = "content_digest_required"
-	InsufficientCoverage  Reason = "insufficient_coverage"
-	BadContentDigest      Reason = "bad_content_digest"
-	PrincipalNotAllowed   Reason = "principal_not_allowed"
-	BadSignature          Reason = "bad_signature"
+	signatureMissing      Reason = "signature_missing"
+	signatureTooLarge     Reason = "signature_too_large"
+	signatureInputInvalid Reason = "signature_input_invalid"
+	noAcceptableSignature Reason = "no_acceptable_signature"
+	invalidKeyID          Reason = "invalid_keyid"
+	unsupportedChain      Reason = "unsupported_chain"
+	unsupportedAlgorithm  Reason = "unsupported_algorithm"
+	invalidTime           Reason = "invalid_time"
+	notYetValid           Reason = "request_not_yet_valid"
+	requestExpired        Reason = "request_expired"
+	validityTooLong       Reason = "request_validity_too_long"
+	nonceRequired         Reason = "nonce_required"
+	invalidNonce          Reason = "invalid_nonce"
+	contentDigestRequired Reason = "content_digest_required"
+	insufficientCoverage  Reason = "insufficient_coverage"
+	badContentDigest      Reason = "bad_content_digest"
+	principalNotAllowed   Reason = "principal_not_allowed"
+	badSignature          Reason = "bad_signature"
 	NonceReused           Reason = "nonce_reused"
-	Unavailable           Reason = "signature_verification_unavailable"
+	cannotVerify          Reason = "signature_verification_unavailable"
 )
 
 // Status returns the HTTP status that goes with the reason.
 func (r Reason) Status() int {
 	switch r {
-	case SignatureTooLarge, SignatureInputInvalid:
+	case signatureTooLarge, signatureInputInvalid:
 		return http.StatusBadRequest
-	case Unavailable:
+	case cannotVerify:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusUnauthorized

@@ -32,18 +32,18 @@ type candidate struct {
 func parseHeaders(h http.Header, legacy bool) ([]candidate, *Failure) {
 	inputLines, signatureLines := h.Values("Signature-Input"), h.Values("Signature")
 	if len(inputLines) == 0 || len(signatureLines) == 0 {
-		return nil, fail(SignatureMissing, "sign the request: it needs Signature and Signature-Input headers")
+		return nil, fail(signatureMissing, "sign the request: it needs Signature and Signature-Input headers")
 	}
 	if max(size(inputLines), size(signatureLines)) > maxHeaderBytes {
-		return nil, fail(SignatureTooLarge, "a signature header may have %d bytes", maxHeaderBytes)
+		return nil, fail(signatureTooLarge, "a signature header may have %d bytes", maxHeaderBytes)
 	}
 	inputs, err := httpsfv.UnmarshalDictionary(inputLines)
 	if err != nil {
-		return nil, fail(SignatureInputInvalid, "Signature-Input is not an RFC 9651 dictionary")
+		return nil, fail(signatureInputInvalid, "Signature-Input is not an RFC 9651 dictionary")
 	}
 	signatures, err := httpsfv.UnmarshalDictionary(signatureLines)
 	if err != nil {
-		return nil, fail(SignatureInputInvalid, "Signature is not an RFC 9651 dictionary")
+		return nil, fail(signatureInputInvalid, "Signature is not an RFC 9651 dictionary")
 	}
 	var candidates []candidate
 	for _, label := range inputs.Names() {
@@ -51,7 +51,7 @@ func parseHeaders(h http.Header, legacy bool) ([]candidate, *Failure) {
 		list, isList := member.(httpsfv.InnerList)
 		signature, isBytes := byteSequence(signatures, label)
 		if !isList || !isBytes {
-			return nil, fail(SignatureInputInvalid, "each label needs a list in Signature-Input and a byte sequence in Signature")
+			return nil, fail(signatureInputInvalid, "each label needs a list in Signature-Input and a byte sequence in Signature")
 		}
 		// Other signatures, such as a proxy's, follow rules of their own.
 		p, known := profileOf(list.Params)
@@ -59,7 +59,7 @@ func parseHeaders(h http.Header, legacy bool) ([]candidate, *Failure) {
 			continue
 		}
 		if len(candidates) == maxSignatures {
-			return nil, fail(SignatureTooLarge, "a request may have %d signatures; one is enough", maxSignatures)
+			return nil, fail(signatureTooLarge, "a request may have %d signatures; one is enough", maxSignatures)
 		}
 		c, failure := newCandidate(p, list, signature)
 		if failure != nil {
@@ -68,7 +68,7 @@ func parseHeaders(h http.Header, legacy bool) ([]candidate, *Failure) {
 		candidates = append(candidates, c)
 	}
 	if len(candidates) == 0 {
-		return nil, fail(NoAcceptableSignature, "sign with tag %q or %q; the untagged legacy form works only where the operator allows it",
+		return nil, fail(noAcceptableSignature, "sign with tag %q or %q; the untagged legacy form works only where the operator allows it",
 			currentProfile, solanaProfile)
 	}
 	return candidates, nil
@@ -86,20 +86,20 @@ func profileOf(params *httpsfv.Params) (p profile, known bool) {
 
 func newCandidate(p profile, list httpsfv.InnerList, signature []byte) (candidate, *Failure) {
 	if len(list.Items) > maxComponents || len(list.Params.Names()) > maxParams || len(signature) > maxSignatureBytes {
-		return candidate{}, fail(SignatureTooLarge, "a signature may have %d components, %d parameters and %d bytes",
+		return candidate{}, fail(signatureTooLarge, "a signature may have %d components, %d parameters and %d bytes",
 			maxComponents, maxParams, maxSignatureBytes)
 	}
 	components := make([]string, 0, len(list.Items))
 	for _, item := range list.Items {
 		name, ok := item.Value.(string)
 		if !ok || len(item.Params.Names()) > 0 || slices.Contains(components, name) {
-			return candidate{}, fail(SignatureInputInvalid, "list each component once, as a string with no parameters")
+			return candidate{}, fail(signatureInputInvalid, "list each component once, as a string with no parameters")
 		}
 		components = append(components, name)
 	}
 	serialised, err := httpsfv.Marshal(list)
 	if err != nil {
-		return candidate{}, fail(SignatureInputInvalid, "a parameter of Signature-Input is out of range")
+		return candidate{}, fail(signatureInputInvalid, "a parameter of Signature-Input is out of range")
 	}
 	return candidate{p, components, list.Params, serialised, signature}, nil
 }

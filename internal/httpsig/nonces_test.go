@@ -215,7 +215,7 @@ func TestFileDeletedWhileInUse(t *testing.T) {
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
-	if got := verdict(v.Verify(signedOrder(t, solAgent, testOrigin), order)); got != Unavailable {
+	if got := verdict(v.Verify(signedOrder(t, solAgent, testOrigin), order)); got != cannotVerify {
 		t.Errorf("got %s", got)
 	}
 }
@@ -234,7 +234,7 @@ func TestALostFileAllowsNoReplay(t *testing.T) {
 		v := newVerifier(must(OpenNonces(path, epoch.Unix()+c.reopened)))
 		replay := verdict(v.Verify(r, order))
 		must(0, solAgent.Sign(r, order, epoch.Add(time.Second)))
-		if later := verdict(v.Verify(r, order)); first != accepted || replay != Unavailable || later != accepted {
+		if later := verdict(v.Verify(r, order)); first != accepted || replay != cannotVerify || later != accepted {
 			t.Errorf("%s: first %s, replay %s, a later signature %s", lost, first, replay, later)
 		}
 	}

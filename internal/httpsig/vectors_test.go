@@ -94,7 +94,7 @@ func TestLegacyFormIsOffByDefault(t *testing.T) {
 	for _, c := range file.Cases {
 		want := c.Steps[0].Ours
 		if c.Profile == "legacy" {
-			want = NoAcceptableSignature
+			want = noAcceptableSignature
 		}
 		if got := c.Steps[0].run(t, Options{Trusted: file.Trusted, Nonces: new(memoryNonces)}, c.Policy.Skew); got != want {
 			t.Errorf("%s: got %s, want %s", c.Name, got, want)

@@ -72,7 +72,7 @@ func (v *Verifier) Verify(r *http.Request, body []byte) (KeyID, error) {
 		return KeyID{}, first
 	}
 	if !strings.HasPrefix(r.RequestURI, "/") {
-		return KeyID{}, fail(SignatureInputInvalid, "the request target must be a path")
+		return KeyID{}, fail(signatureInputInvalid, "the request target must be a path")
 	}
 	m := newMessage(v.origin, r, r.RequestURI, body)
 	now := v.options.Now().Unix()
@@ -86,9 +86,9 @@ func (v *Verifier) Verify(r *http.Request, body []byte) (KeyID, error) {
 			case errors.Is(err, ErrSpent):
 				failure = fail(NonceReused, "this nonce was used before; sign each attempt afresh")
 			case errors.Is(err, errUnrecorded):
-				return KeyID{}, fail(Unavailable, "the server's record of nonces is new and cannot rule out a replay; sign again in a minute")
+				return KeyID{}, fail(cannotVerify, "the server's record of nonces is new and cannot rule out a replay; sign again in a minute")
 			default:
-				return KeyID{}, &Failure{Unavailable, "the server cannot record nonces; try again later", err}
+				return KeyID{}, &Failure{cannotVerify, "the server cannot record nonces; try again later", err}
 			}
 		}
 		if first == nil {
@@ -109,24 +109,24 @@ func (v *Verifier) check(c candidate, m message, now int64) (Nonce, *Failure) {
 		return Nonce{}, failure
 	}
 	if !has(c.params, "nonce") {
-		return Nonce{}, fail(NonceRequired, "add a nonce; a signature that can be replayed is not accepted")
+		return Nonce{}, fail(nonceRequired, "add a nonce; a signature that can be replayed is not accepted")
 	}
 	nonce, _ := param[string](c.params, "nonce")
 	if nonce == "" || len(nonce) > maxNonceBytes {
-		return Nonce{}, fail(InvalidNonce, "the nonce must be a string of 1 to %d bytes", maxNonceBytes)
+		return Nonce{}, fail(invalidNonce, "the nonce must be a string of 1 to %d bytes", maxNonceBytes)
 	}
 	if failure := v.binding(c, m); failure != nil {
 		return Nonce{}, failure
 	}
 	if !v.trusted[key] {
-		return Nonce{}, fail(PrincipalNotAllowed, "%s is not a trusted agent; ask the operator to add it", key)
+		return Nonce{}, fail(principalNotAllowed, "%s is not a trusted agent; ask the operator to add it", key)
 	}
 	base, err := m.base(c.components, c.serialised)
 	if err != nil {
-		return Nonce{}, fail(SignatureInputInvalid, "%v", err)
+		return Nonce{}, fail(signatureInputInvalid, "%v", err)
 	}
 	if !key.signed(base, c.signature) {
-		return Nonce{}, fail(BadSignature, "%s did not sign this request for %s://%s; check the key and the URL", key, m.scheme, m.authority)
+		return Nonce{}, fail(badSignature, "%s did not sign this request for %s://%s; check the key and the URL", key, m.scheme, m.authority)
 	}
 	return Nonce{key, nonce, created, until}, nil
 }
@@ -137,11 +137,11 @@ func (v *Verifier) key(c candidate) (KeyID, *Failure) {
 	alg, _ := param[string](c.params, "alg")
 	switch {
 	case err != nil:
-		return KeyID{}, fail(InvalidKeyID, "%v", err)
+		return KeyID{}, fail(invalidKeyID, "%v", err)
 	case !v.chains[key.chain]:
-		return KeyID{}, fail(UnsupportedChain, "no trusted agent is on the chain of %s; check the network, or ask the operator to add it", key)
+		return KeyID{}, fail(unsupportedChain, "no trusted agent is on the chain of %s; check the network, or ask the operator to add it", key)
 	case has(c.params, "alg") && (c.profile != solanaProfile || alg != "ed25519"):
-		return KeyID{}, fail(UnsupportedAlgorithm, "leave out alg; the tag decides the algorithm")
+		return KeyID{}, fail(unsupportedAlgorithm, "leave out alg; the tag decides the algorithm")
 	}
 	return key, nil
 }
@@ -153,13 +153,13 @@ func (v *Verifier) window(c candidate, now int64) (created, until int64, _ *Fail
 	expires, hasExpires := param[int64](c.params, "expires")
 	switch {
 	case !hasCreated || !hasExpires || expires <= created:
-		return 0, 0, fail(InvalidTime, "created and expires must be whole Unix seconds, with expires the later")
+		return 0, 0, fail(invalidTime, "created and expires must be whole Unix seconds, with expires the later")
 	case now < created-v.skew:
-		return 0, 0, fail(NotYetValid, "created is %d but the server's time is %d; check your clock", created, now)
+		return 0, 0, fail(notYetValid, "created is %d but the server's time is %d; check your clock", created, now)
 	case now > expires+v.skew:
-		return 0, 0, fail(Expired, "expires is %d but the server's time is %d; check your clock and sign again", expires, now)
+		return 0, 0, fail(requestExpired, "expires is %d but the server's time is %d; check your clock and sign again", expires, now)
 	case expires-created > maxValidity:
-		return 0, 0, fail(ValidityTooLong, "sign for at most %d seconds", maxValidity)
+		return 0, 0, fail(validityTooLong, "sign for at most %d seconds", maxValidity)
 	}
 	return created, expires + v.skew, nil
 }
@@ -168,15 +168,15 @@ func (v *Verifier) window(c candidate, now int64) (created, until int64, _ *Fail
 func (v *Verifier) binding(c candidate, m message) *Failure {
 	hasDigest := len(m.header.Values("Content-Digest")) > 0
 	if len(m.body) > 0 && !hasDigest {
-		return fail(ContentDigestRequired, "a request with a body needs a Content-Digest header")
+		return fail(contentDigestRequired, "a request with a body needs a Content-Digest header")
 	}
 	for _, name := range c.profile.required(m) {
 		if !slices.Contains(c.components, name) {
-			return fail(InsufficientCoverage, "the signature must also cover %s", name)
+			return fail(insufficientCoverage, "the signature must also cover %s", name)
 		}
 	}
 	if hasDigest && !m.digestMatches() {
-		return fail(BadContentDigest, "Content-Digest must hold the sha-256 or sha-512 of the body as sent")
+		return fail(badContentDigest, "Content-Digest must hold the sha-256 or sha-512 of the body as sent")
 	}
 	return nil
 }

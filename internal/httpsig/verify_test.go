@@ -68,39 +68,39 @@ func TestAlteredRequests(t *testing.T) {
 		alter func(*http.Request)
 		want  Reason
 	}{
-		{"no signature", func(r *http.Request) { r.Header.Del("Signature") }, SignatureMissing},
-		{"long header", header("Signature", strings.Repeat("a", maxHeaderBytes+1)), SignatureTooLarge},
-		{"many components", input(`\(`, "("+manyComponents), SignatureTooLarge},
-		{"many parameters", input(`$`, manyParams), SignatureTooLarge},
+		{"no signature", func(r *http.Request) { r.Header.Del("Signature") }, signatureMissing},
+		{"long header", header("Signature", strings.Repeat("a", maxHeaderBytes+1)), signatureTooLarge},
+		{"many components", input(`\(`, "("+manyComponents), signatureTooLarge},
+		{"many parameters", input(`$`, manyParams), signatureTooLarge},
 		{"many signatures", func(r *http.Request) {
 			for _, name := range []string{"Signature", "Signature-Input"} {
 				for i := range maxSignatures {
 					r.Header.Add(name, fmt.Sprint("s", i, r.Header.Get(name)))
 				}
 			}
-		}, SignatureTooLarge},
-		{"syntax", input(`\)`, ""), SignatureInputInvalid},
-		{"other label", input(`^request`, "other"), SignatureInputInvalid},
-		{"repeated component", input(`\(`, `("@path" `), SignatureInputInvalid},
-		{"component parameter", input(`"content-type"`, `"content-type";sf`), SignatureInputInvalid},
-		{"unknown component", input(`\(`, `("@status" `), SignatureInputInvalid},
-		{"absent header", func(r *http.Request) { r.Header.Del("Content-Type") }, SignatureInputInvalid},
-		{"not ASCII", header("Content-Type", "café"), SignatureInputInvalid},
-		{"absolute target", func(r *http.Request) { r.RequestURI = testOrigin + r.RequestURI }, SignatureInputInvalid},
-		{"unknown tag", input(`tag=".*"`, `tag=""`), NoAcceptableSignature},
-		{"keyid in capitals", input(`keyid="[a-z]`, `keyid="E`), InvalidKeyID},
-		{"other algorithm", input(`$`, `;alg="hmac-sha256"`), UnsupportedAlgorithm},
-		{"decimal time", input(`created=\d+`, "$0.0"), InvalidTime},
-		{"time as text", input(`created=(\d+)`, `created="$1"`), InvalidTime},
-		{"empty window", input(`expires=\d+`, "expires=1700000000"), InvalidTime},
-		{"numeric nonce", input(`nonce="\w+"`, "nonce=1"), InvalidNonce},
-		{"long nonce", input(`nonce="`, "${0}"+strings.Repeat("a", maxNonceBytes)), InvalidNonce},
-		{"scheme uncovered", input(`"@scheme" `, ""), InsufficientCoverage},
-		{"method", func(r *http.Request) { r.Method = http.MethodPut }, BadSignature},
-		{"path respelt", func(r *http.Request) { r.RequestURI = "/v1/%70urchases" }, BadSignature},
-		{"content type", header("Content-Type", "text/plain"), BadSignature},
-		{"parameter added", input(`$`, ";mode=1"), BadSignature},
-		{"short signature", header("Signature", "request=:AAAA:"), BadSignature},
+		}, signatureTooLarge},
+		{"syntax", input(`\)`, ""), signatureInputInvalid},
+		{"other label", input(`^request`, "other"), signatureInputInvalid},
+		{"repeated component", input(`\(`, `("@path" `), signatureInputInvalid},
+		{"component parameter", input(`"content-type"`, `"content-type";sf`), signatureInputInvalid},
+		{"unknown component", input(`\(`, `("@status" `), signatureInputInvalid},
+		{"absent header", func(r *http.Request) { r.Header.Del("Content-Type") }, signatureInputInvalid},
+		{"not ASCII", header("Content-Type", "café"), signatureInputInvalid},
+		{"absolute target", func(r *http.Request) { r.RequestURI = testOrigin + r.RequestURI }, signatureInputInvalid},
+		{"unknown tag", input(`tag=".*"`, `tag=""`), noAcceptableSignature},
+		{"keyid in capitals", input(`keyid="[a-z]`, `keyid="E`), invalidKeyID},
+		{"other algorithm", input(`$`, `;alg="hmac-sha256"`), unsupportedAlgorithm},
+		{"decimal time", input(`created=\d+`, "$0.0"), invalidTime},
+		{"time as text", input(`created=(\d+)`, `created="$1"`), invalidTime},
+		{"empty window", input(`expires=\d+`, "expires=1700000000"), invalidTime},
+		{"numeric nonce", input(`nonce="\w+"`, "nonce=1"), invalidNonce},
+		{"long nonce", input(`nonce="`, "${0}"+strings.Repeat("a", maxNonceBytes)), invalidNonce},
+		{"scheme uncovered", input(`"@scheme" `, ""), insufficientCoverage},
+		{"method", func(r *http.Request) { r.Method = http.MethodPut }, badSignature},
+		{"path respelt", func(r *http.Request) { r.RequestURI = "/v1/%70urchases" }, badSignature},
+		{"content type", header("Content-Type", "text/plain"), badSignature},
+		{"parameter added", input(`$`, ";mode=1"), badSignature},
+		{"short signature", header("Signature", "request=:AAAA:"), badSignature},
 	}
 	for _, s := range []*Signer{solAgent, ethAgent} {
 		for _, c := range cases {
@@ -121,10 +121,10 @@ func TestAlteredRequests(t *testing.T) {
 
 func TestOnlyTrustedKeysPass(t *testing.T) {
 	for s, want := range map[*Signer]Reason{
-		must(NewEthereumSigner(fmt.Sprintf("%064x", 2), 1)):                                  PrincipalNotAllowed,
-		must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 10)):                                 UnsupportedChain,
-		must(NewSolanaSigner(wallet.FromPrivate(solana.NewWallet().PrivateKey), pin.Devnet)): PrincipalNotAllowed,
-		must(NewSolanaSigner(wallet.FromPrivate(seedKey), pin.Mainnet)):                      UnsupportedChain,
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 2), 1)):                                  principalNotAllowed,
+		must(NewEthereumSigner(fmt.Sprintf("%064x", 1), 10)):                                 unsupportedChain,
+		must(NewSolanaSigner(wallet.FromPrivate(solana.NewWallet().PrivateKey), pin.Devnet)): principalNotAllowed,
+		must(NewSolanaSigner(wallet.FromPrivate(seedKey), pin.Mainnet)):                      unsupportedChain,
 	} {
 		if got := verdict(newVerifier(new(memoryNonces)).Verify(signedOrder(t, s, testOrigin), order)); got != want {
 			t.Errorf("%s: got %s, want %s", s.KeyID(), got, want)
@@ -134,8 +134,8 @@ func TestOnlyTrustedKeysPass(t *testing.T) {
 
 func TestTheOriginDecidesAndNotTheHostHeader(t *testing.T) {
 	for signedFor, want := range map[string]Reason{
-		"HTTPS://Buyer.Example:443": accepted, "https://other.example": BadSignature,
-		"http://buyer.example": BadSignature, "https://buyer.example:8443": BadSignature,
+		"HTTPS://Buyer.Example:443": accepted, "https://other.example": badSignature,
+		"http://buyer.example": badSignature, "https://buyer.example:8443": badSignature,
 	} {
 		r := signedOrder(t, ethAgent, signedFor)
 		r.Header.Set("X-Forwarded-Host", r.Host)
@@ -168,7 +168,7 @@ func TestALaterSignatureMayPass(t *testing.T) {
 		r.Header[name] = []string{"other-" + stranger.Header.Get(name), r.Header.Get(name)}
 	}
 	v := newVerifier(new(memoryNonces))
-	for _, want := range []Reason{accepted, BadSignature} { // the first one's failure is reported
+	for _, want := range []Reason{accepted, badSignature} { // the first one's failure is reported
 		if got := verdict(v.Verify(r, order)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -202,9 +202,9 @@ func TestFailuresOverHTTP(t *testing.T) {
 		status    int
 		challenge string
 	}{
-		{SignatureMissing, http.Header{}, 401, `ERC8128 error="signature_missing"`},
-		{SignatureInputInvalid, http.Header{"Signature": {"("}, "Signature-Input": {"("}}, 400, ""},
-		{Unavailable, signedOrder(t, solAgent, testOrigin).Header, 503, ""},
+		{signatureMissing, http.Header{}, 401, `ERC8128 error="signature_missing"`},
+		{signatureInputInvalid, http.Header{"Signature": {"("}, "Signature-Input": {"("}}, 400, ""},
+		{cannotVerify, signedOrder(t, solAgent, testOrigin).Header, 503, ""},
 	} {
 		_, err := newVerifier(brokenStore{}).Verify(&http.Request{Method: http.MethodPost, RequestURI: "/v1/purchases", Header: c.header}, order)
 		failure, _ := errors.AsType[*Failure](err)
@@ -215,7 +215,7 @@ func TestFailuresOverHTTP(t *testing.T) {
 			w.Header().Get("WWW-Authenticate") != c.challenge || w.Header().Get("Content-Type") != "application/problem+json" {
 			t.Errorf("%s: got %d %v %s", c.reason, w.Code, w.Header(), w.Body)
 		}
-		if strings.Contains(w.Body.String(), "/home") || strings.Contains(err.Error(), "/home") != (c.reason == Unavailable) {
+		if strings.Contains(w.Body.String(), "/home") || strings.Contains(err.Error(), "/home") != (c.reason == cannotVerify) {
 			t.Errorf("the cause belongs in the log only: sent %s, logged %v", w.Body, err)
 		}
 	}

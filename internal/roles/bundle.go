@@ -77,15 +77,15 @@ func (b *Bundle) Route(taskType string) (Route, bool) {
 	return Route{}, false
 }
 
-// Active reports whether the bundle has an active role of this ID.
-func (b *Bundle) Active(id RoleID) bool { return b.role(id).Status == "active" }
+// active reports whether the bundle has an active role of this ID.
+func (b *Bundle) active(id RoleID) bool { return b.role(id).Status == "active" }
 
 // Scopes returns the scopes that a role declares.
 func (b *Bundle) Scopes(id RoleID) []Scope { return slices.Clone(b.role(id).Authority.Scopes) }
 
 // Covers reports whether the role is active and one of its scopes contains s.
 func (b *Bundle) Covers(id RoleID, s Scope) bool {
-	return b.Active(id) && slices.ContainsFunc(b.role(id).Authority.Scopes, func(own Scope) bool { return own.contains(s) })
+	return b.active(id) && slices.ContainsFunc(b.role(id).Authority.Scopes, func(own Scope) bool { return own.contains(s) })
 }
 
 // Has reports whether the bundle has a role of this ID, active or not.
@@ -103,7 +103,7 @@ func (b *Bundle) role(id RoleID) role {
 }
 
 func validate(in Inputs, r *Report) Problems {
-	b, problems := readBundle(in[BundleDoc])
+	b, problems := readBundle(in[bundleDoc])
 	if b != nil {
 		r.set("policy_version", b.PolicyVersion)
 		r.set("role_count", len(b.index))
@@ -114,7 +114,7 @@ func validate(in Inputs, r *Report) Problems {
 
 // readBundle returns a bundle, sound or not, once the document has its shape.
 func readBundle(data []byte) (*Bundle, Problems) {
-	d, doc, ps := read[declared](BundleDoc, data)
+	d, doc, ps := read[declared](bundleDoc, data)
 	if ps != nil {
 		return nil, ps
 	}
@@ -184,7 +184,7 @@ func (b *Bundle) checkRoutes(ps *Problems) {
 		for _, id := range r.participants() {
 			if !b.Has(id) {
 				ps.add("ROUTE_ROLE_UNKNOWN", path, "no role has the id %s", id)
-			} else if !b.Active(id) {
+			} else if !b.active(id) {
 				ps.add("ROUTE_ROLE_INACTIVE", path, "%s is %s", id, b.role(id).Status)
 			}
 		}

@@ -108,8 +108,8 @@ func TestSharedScopes(t *testing.T) {
 	}
 	for _, c := range cases {
 		r := run("explain", Inputs{
-			BundleDoc: edit(t, shared(t, "examples/starter-bundle.json"), "roles/0/contract/authority/allowed_write_scopes/0", c.Allowed),
-			TaskDoc:   edit(t, shared(t, "examples/starter-task.json"), "inputs/scope", c.Scope),
+			bundleDoc: edit(t, shared(t, "examples/starter-bundle.json"), "roles/0/contract/authority/allowed_write_scopes/0", c.Allowed),
+			taskDoc:   edit(t, shared(t, "examples/starter-task.json"), "inputs/scope", c.Scope),
 		})
 		if !slices.Equal(codes(r.Problems), c.Codes) {
 			t.Errorf("%q in %q: want %v, got %v", c.Scope, c.Allowed, c.Codes, r)
@@ -139,8 +139,8 @@ func TestPinnedDigests(t *testing.T) {
 // hand, so its other escapes and numbers are canonical.
 func TestEscapesAndNumbers(t *testing.T) {
 	s, problems := readSubject(Inputs{
-		BundleDoc: shared(t, "examples/starter-bundle.json"), TaskDoc: shared(t, "examples/starter-task.json"),
-		ActionDoc: bytes.Replace(shared(t, "g1/action-escapes.json"), []byte(`\uD800`), []byte("HALF"), 1),
+		bundleDoc: shared(t, "examples/starter-bundle.json"), taskDoc: shared(t, "examples/starter-task.json"),
+		actionDoc: bytes.Replace(shared(t, "g1/action-escapes.json"), []byte(`\uD800`), []byte("HALF"), 1),
 	})
 	if problems != nil {
 		t.Fatal(problems)

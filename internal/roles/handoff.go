@@ -16,7 +16,7 @@ func checkHandoff(in Inputs, r *Report) Problems {
 	if ps != nil {
 		return ps
 	}
-	h, _, ps := read[handoff](HandoffDoc, in[HandoffDoc])
+	h, _, ps := read[handoff](handoffDoc, in[handoffDoc])
 	if ps != nil {
 		return ps
 	}

@@ -16,7 +16,7 @@ func (b *Bundle) CheckLifecycle(t Task, a Action, l Lifecycle) error {
 	if err := errors.Join(taskErr, actionErr, lifecycleErr); err != nil {
 		return err
 	}
-	in := Inputs{BundleDoc: b.canonical, TaskDoc: task, ActionDoc: action, LifecycleDoc: lifecycle}
+	in := Inputs{bundleDoc: b.canonical, taskDoc: task, actionDoc: action, lifecycleDoc: lifecycle}
 	if problems := checkLifecycle(in, new(Report)); problems != nil {
 		return problems.sorted()
 	}
@@ -39,7 +39,7 @@ func eventPath(i int) string { return fmt.Sprintf("lifecycle/events/%d", i) }
 // all it can about a lifecycle of the wrong shape or for an unsound subject.
 func inspectLifecycle(in Inputs, r *Report) (structural, ofRoute Problems) {
 	s, ofSubject := readSubject(in)
-	l, doc, ofShape := read[Lifecycle](LifecycleDoc, in[LifecycleDoc])
+	l, doc, ofShape := read[Lifecycle](lifecycleDoc, in[lifecycleDoc])
 	structural = slices.Concat(ofSubject, ofShape)
 
 	r.set("lifecycle_profile", "task-lifecycle/0.4")

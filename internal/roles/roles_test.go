@@ -65,7 +65,7 @@ func TestParse(t *testing.T) {
 		`"\ud83d\ude00"`: "", `"\\ud800"`: "", `"\ufffd"`: "", `"\ude00\ud83d"`: "LONE_SURROGATE", `{"\ud800":1}`: "LONE_SURROGATE",
 	} {
 		var got Code
-		if _, ps := parse(TaskDoc, []byte(doc)); ps != nil {
+		if _, ps := parse(taskDoc, []byte(doc)); ps != nil {
 			got = ps[0].Code
 		}
 		if got != want {
@@ -99,7 +99,7 @@ func TestBundleEdits(t *testing.T) {
 		{"roles/0/body", `.Claude\.codex/x`, []string{runtime}},
 		{"roles/0/body", "the model: x\rtools: y\nmodel\n: a/.claudes", nil},
 	} {
-		r := run("validate", Inputs{BundleDoc: edit(t, []byte(Starter), c.path, c.value)})
+		r := run("validate", Inputs{bundleDoc: edit(t, []byte(Starter), c.path, c.value)})
 		if !slices.Equal(found(r.Problems), c.want) {
 			t.Errorf("%s = %q: want %v, got %v", c.path, c.value, c.want, r)
 		}
@@ -195,7 +195,7 @@ func TestTypedPurchase(t *testing.T) {
 }
 
 func TestMalformedLifecycle(t *testing.T) {
-	in := Inputs{BundleDoc: []byte(Starter), TaskDoc: marshal(PurchaseTask("t", "sandbox", "cafe")), ActionDoc: marshal(Action{ID: "a", Kind: "k"})}
+	in := Inputs{bundleDoc: []byte(Starter), taskDoc: marshal(PurchaseTask("t", "sandbox", "cafe")), actionDoc: marshal(Action{ID: "a", Kind: "k"})}
 	for doc, want := range map[string][]string{
 		`7`:  {"SCHEMA_TYPE lifecycle"},
 		`[]`: {"SCHEMA_TYPE lifecycle", "G3_SUBJECT_MISMATCH lifecycle/subject_digest"},
@@ -204,7 +204,7 @@ func TestMalformedLifecycle(t *testing.T) {
 			"G3_SUBJECT_MISMATCH lifecycle/subject_digest", "SCHEMA_REQUIRED lifecycle/subject_digest",
 		},
 	} {
-		in[LifecycleDoc] = []byte(doc)
+		in[lifecycleDoc] = []byte(doc)
 		if r := run("lifecycle", in); !slices.Equal(found(r.Problems), want) || fields(t, r)["artifact_identity_consistent"] != false {
 			t.Errorf("%s: want %v, got %v", doc, want, r)
 		}
@@ -220,7 +220,7 @@ func FuzzVerbs(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, verb := range Verbs() {
-			in := Inputs{BundleDoc: []byte(Starter), TaskDoc: task, ActionDoc: action}
+			in := Inputs{bundleDoc: []byte(Starter), taskDoc: task, actionDoc: action}
 			in[verb.Needs[len(verb.Needs)-1]] = data
 			r := verb.Run(in)
 			if fields(t, r)["valid"] != r.Valid() ||

@@ -26,7 +26,7 @@ func (b *Bundle) Subject(t Task, a Action) (Digest, error) {
 	if err := errors.Join(taskErr, actionErr); err != nil {
 		return "", err
 	}
-	s, problems := readSubject(Inputs{BundleDoc: b.canonical, TaskDoc: task, ActionDoc: action})
+	s, problems := readSubject(Inputs{bundleDoc: b.canonical, taskDoc: task, actionDoc: action})
 	if problems != nil {
 		return "", problems.sorted()
 	}
@@ -39,7 +39,7 @@ func readSubject(in Inputs) (s subject, ps Problems) {
 	if s.assignment, ps = readAssignment(in); ps != nil {
 		return s, ps
 	}
-	action, doc, ps := read[Action](ActionDoc, in[ActionDoc])
+	action, doc, ps := read[Action](actionDoc, in[actionDoc])
 	if ps != nil {
 		return s, ps
 	}
@@ -93,7 +93,7 @@ func checkBinding(in Inputs, r *Report) (ps Problems) {
 		return ps
 	}
 	s.describe(r)
-	b, _, ps := read[binding](BindingDoc, in[BindingDoc])
+	b, _, ps := read[binding](bindingDoc, in[bindingDoc])
 	if ps != nil {
 		return ps
 	}

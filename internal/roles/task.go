@@ -49,16 +49,16 @@ func (b *Bundle) CheckTask(t Task) error {
 }
 
 func readAssignment(in Inputs) (*assignment, Problems) {
-	b, problems := readBundle(in[BundleDoc])
+	b, problems := readBundle(in[bundleDoc])
 	if problems != nil {
 		return nil, problems
 	}
-	return b.assign(in[TaskDoc])
+	return b.assign(in[taskDoc])
 }
 
 // assign returns an assignment, sound or not, once the task has a route.
 func (b *Bundle) assign(data []byte) (*assignment, Problems) {
-	task, doc, ps := read[Task](TaskDoc, data)
+	task, doc, ps := read[Task](taskDoc, data)
 	if ps != nil {
 		return nil, ps
 	}

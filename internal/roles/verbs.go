@@ -5,13 +5,13 @@ type Label string
 
 // The labels.
 const (
-	BundleDoc    Label = "bundle"
-	TaskDoc      Label = "task"
-	HandoffDoc   Label = "handoff"
-	ActionDoc    Label = "action"
-	BindingDoc   Label = "binding"
-	MappingDoc   Label = "mapping"
-	LifecycleDoc Label = "lifecycle"
+	bundleDoc    Label = "bundle"
+	taskDoc      Label = "task"
+	handoffDoc   Label = "handoff"
+	actionDoc    Label = "action"
+	bindingDoc   Label = "binding"
+	mappingDoc   Label = "mapping"
+	lifecycleDoc Label = "lifecycle"
 )
 
 // Inputs holds the text of each document.
@@ -28,16 +28,16 @@ type Verb struct {
 
 // Verbs returns the checks, simplest first.
 func Verbs() []Verb {
-	subject := func(more ...Label) []Label { return append([]Label{BundleDoc, TaskDoc, ActionDoc}, more...) }
+	subject := func(more ...Label) []Label { return append([]Label{bundleDoc, taskDoc, actionDoc}, more...) }
 	return []Verb{
-		{"validate", "Check a bundle's roles and routes", []Label{BundleDoc}, "bundle", unproven, validate},
-		{"explain", "Route a task and check its scope and inputs", []Label{BundleDoc, TaskDoc}, "explain", unproven, explain},
-		{"handoff", "Check a handoff between two roles", []Label{BundleDoc, TaskDoc, HandoffDoc}, "handoff", unproven, checkHandoff},
+		{"validate", "Check a bundle's roles and routes", []Label{bundleDoc}, "bundle", unproven, validate},
+		{"explain", "Route a task and check its scope and inputs", []Label{bundleDoc, taskDoc}, "explain", unproven, explain},
+		{"handoff", "Check a handoff between two roles", []Label{bundleDoc, taskDoc, handoffDoc}, "handoff", unproven, checkHandoff},
 		{"action-subject", "Print the digest of a bundle, task and action", subject(), "task-action", unprovenAction, describeSubject},
-		{"action-bind", "Check reviews and an approval against that digest", subject(BindingDoc), "task-action-binding", unprovenAction, checkBinding},
-		{"adapter-filesystem-write", "Check a file write against its action", subject(MappingDoc), "filesystem-write-mapping", unprovenWrite, checkWrite},
-		{"lifecycle-describe", "Check a lifecycle's digests and artifacts", subject(LifecycleDoc), "task-lifecycle", unprovenLifecycle, describeLifecycle},
-		{"lifecycle", "Check a lifecycle's digests, artifacts, actors and phases", subject(LifecycleDoc), "task-lifecycle-validation", unprovenLifecycle, checkLifecycle},
+		{"action-bind", "Check reviews and an approval against that digest", subject(bindingDoc), "task-action-binding", unprovenAction, checkBinding},
+		{"adapter-filesystem-write", "Check a file write against its action", subject(mappingDoc), "filesystem-write-mapping", unprovenWrite, checkWrite},
+		{"lifecycle-describe", "Check a lifecycle's digests and artifacts", subject(lifecycleDoc), "task-lifecycle", unprovenLifecycle, describeLifecycle},
+		{"lifecycle", "Check a lifecycle's digests, artifacts, actors and phases", subject(lifecycleDoc), "task-lifecycle-validation", unprovenLifecycle, checkLifecycle},
 	}
 }
 

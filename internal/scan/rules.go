@@ -21,11 +21,11 @@ type Rule string
 
 // The rules.
 const (
-	KeyFileName Rule = "key-file-name" // a name that key files have
-	ByteList    Rule = "byte-list"     // 64 numbers from 0 to 255
-	EncodedKey  Rule = "encoded-key"   // a seed and its own public key, in base58, base64 or hex
-	PEMKey      Rule = "pem-key"
-	NamedSecret Rule = "named-secret" // a value under a name such as private_key
+	ruleKeyFileName Rule = "key-file-name" // a name that key files have
+	ruleByteList    Rule = "byte-list"     // 64 numbers from 0 to 255
+	ruleEncodedKey  Rule = "encoded-key"   // a seed and its own public key, in base58, base64 or hex
+	rulePEMKey      Rule = "pem-key"
+	ruleNamedSecret Rule = "named-secret" // a value under a name such as private_key
 )
 
 // span is the most bytes that one secret and its name may cover.
@@ -54,19 +54,19 @@ func search(data []byte) (hits []hit) {
 			}
 			word := data[i : i+size]
 			if encodedKey(word) || i > 0 && data[i-1] == '\\' && encodedKey(word[1:]) {
-				rule = EncodedKey
+				rule = ruleEncodedKey
 			} else if size < span && secretWord(word) && namedSecret(rest) {
-				rule = NamedSecret
+				rule = ruleNamedSecret
 			}
 		case c == '=' && i >= base64Digits && base64Key(data[i-base64Digits:i]):
-			hits = append(hits, hit{i - base64Digits, EncodedKey})
+			hits = append(hits, hit{i - base64Digits, ruleEncodedKey})
 		case strings.IndexByte(`[{(="'`, c) >= 0:
 			// Lookup tables use braces too, and a .env file needs no bracket, so there the halves must match.
 			if list, closed := byteList(rest[1:]); len(list) == 64 && (c == '[' && closed || wallet.IsSecret(list)) {
-				rule = ByteList
+				rule = ruleByteList
 			}
 		case c == '-' && bytes.HasPrefix(rest, []byte("-----BEGIN ")) && pemHeader().Match(rest):
-			rule = PEMKey
+			rule = rulePEMKey
 		}
 		if rule != "" {
 			hits = append(hits, hit{i, rule})

@@ -105,7 +105,7 @@ var windows = sync.Pool{New: func() any { return new([window]byte) }}
 // scan and no secret is cut in two.
 func content(name string, r io.Reader) (findings []Finding, _ error) {
 	if keyFileName(name) {
-		findings = append(findings, Finding{name, 0, KeyFileName})
+		findings = append(findings, Finding{name, 0, ruleKeyFileName})
 	}
 	buf, _ := windows.Get().(*[window]byte)
 	defer windows.Put(buf)

@@ -38,31 +38,31 @@ func TestRules(t *testing.T) {
 		text string
 		want Rule
 	}{
-		"key file":         {"[" + numbers(secret, ",") + "]", ByteList},
-		"indented list":    {"[\r\n  " + numbers(signature[:], ",\r\n  ") + ",\r\n]", ByteList},
-		"Go literal":       {"[]byte{" + numbers(secret, ", ") + "}", ByteList},
+		"key file":         {"[" + numbers(secret, ",") + "]", ruleByteList},
+		"indented list":    {"[\r\n  " + numbers(signature[:], ",\r\n  ") + ",\r\n]", ruleByteList},
+		"Go literal":       {"[]byte{" + numbers(secret, ", ") + "}", ruleByteList},
 		"lookup table":     {"[]byte{" + numbers(signature[:], ", ") + "}", ""},
 		"63 numbers":       {"[" + numbers(secret[1:], ",") + "]", ""},
 		"65 numbers":       {"[1," + numbers(secret, ",") + "]", ""},
 		"above a byte":     {"[256," + numbers(secret[1:], ",") + "]", ""},
-		"base58":           {"see " + secret.String() + ".", EncodedKey},
-		"after an escape":  {`"log\n` + secret.String() + `"`, EncodedKey},
-		"hex":              {"0x" + hex.EncodeToString(secret), EncodedKey},
-		"UTF-16":           {utf16, EncodedKey},
-		"UTF-16 appended":  {"notes " + utf16[2:], EncodedKey},
-		"between zeros":    {"Comment\x00" + secret.String() + "\x00IEND", EncodedKey},
-		"base64":           {"WALLET=" + base64.StdEncoding.EncodeToString(secret), EncodedKey},
+		"base58":           {"see " + secret.String() + ".", ruleEncodedKey},
+		"after an escape":  {`"log\n` + secret.String() + `"`, ruleEncodedKey},
+		"hex":              {"0x" + hex.EncodeToString(secret), ruleEncodedKey},
+		"UTF-16":           {utf16, ruleEncodedKey},
+		"UTF-16 appended":  {"notes " + utf16[2:], ruleEncodedKey},
+		"between zeros":    {"Comment\x00" + secret.String() + "\x00IEND", ruleEncodedKey},
+		"base64":           {"WALLET=" + base64.StdEncoding.EncodeToString(secret), ruleEncodedKey},
 		"base64 signature": {base64.StdEncoding.EncodeToString(signature[:]), ""},
-		"bare list":        {"WALLET=" + numbers(secret, ",") + "\nPORT=1", ByteList},
+		"bare list":        {"WALLET=" + numbers(secret, ",") + "\nPORT=1", ruleByteList},
 		"quoted numbers":   {`"` + numbers(signature[:], ",") + `"`, ""},
-		"inside an image":  {"\x89PNG\x00\xff" + secret.String() + "\xfe", EncodedKey},
+		"inside an image":  {"\x89PNG\x00\xff" + secret.String() + "\xfe", ruleEncodedKey},
 		"receipt":          {fmt.Sprintf(`{"signature": %q, "buyer": %q}`, signature, secret.PublicKey()), ""},
-		"PEM":              {"-----BEGIN OPENSSH " + "PRIVATE KEY-----", PEMKey},
+		"PEM":              {"-----BEGIN OPENSSH " + "PRIVATE KEY-----", rulePEMKey},
 		"public PEM":       {"-----BEGIN PUBLIC KEY-----", ""},
-		"prefixed name":    {"export SOLANA_PRIVATE_KEY=" + opaque + " # mine", NamedSecret},
-		"quoted JSON key":  {`{"walletSecretKey": "` + opaque + `"}`, NamedSecret},
-		"typed Python":     {`private_key: str = '` + opaque + `'`, NamedSecret},
-		"short words":      {"Mnemonic: " + words, NamedSecret},
+		"prefixed name":    {"export SOLANA_PRIVATE_KEY=" + opaque + " # mine", ruleNamedSecret},
+		"quoted JSON key":  {`{"walletSecretKey": "` + opaque + `"}`, ruleNamedSecret},
+		"typed Python":     {`private_key: str = '` + opaque + `'`, ruleNamedSecret},
+		"short words":      {"Mnemonic: " + words, ruleNamedSecret},
 		"call":             {"privateKey := solana.NewRandomPrivateKey()", ""},
 		"variable":         {"secret_key = whatever_the_caller_gave", ""},
 		"from environment": {`PRIVATE_KEY="${{ secrets.DEPLOY_TOKEN }}"`, ""},
@@ -85,7 +85,7 @@ func TestASecretIsFoundOnceAtAnyOffset(t *testing.T) {
 	for _, edge := range []int{window - span, window, 2*window - 2*span} {
 		for _, before := range []int{edge - 100, edge - 40, edge - 1, edge, edge + 1} {
 			found, err := content("f", strings.NewReader(strings.Repeat("\n", before)+secret.String()+strings.Repeat(" ", window)))
-			if want := []Finding{{"f", before + 1, EncodedKey}}; err != nil || !slices.Equal(found, want) {
+			if want := []Finding{{"f", before + 1, ruleEncodedKey}}; err != nil || !slices.Equal(found, want) {
 				t.Errorf("found %v, %v; want %v", found, err, want)
 			}
 		}
@@ -130,11 +130,11 @@ func TestStagedReadsTheIndexAndWorkTreeTheDisk(t *testing.T) {
 	write(t, dir, "ID.json", "{}", 0o600)
 
 	staged, err := Staged(t.Context(), dir)
-	if want := []Finding{{"my notes/é 1.txt", 2, EncodedKey}}; err != nil || staged.Files != 3 || !slices.Equal(staged.Findings, want) {
+	if want := []Finding{{"my notes/é 1.txt", 2, ruleEncodedKey}}; err != nil || staged.Files != 3 || !slices.Equal(staged.Findings, want) {
 		t.Errorf("staged: %v, %v", staged, err)
 	}
 	tree, err := workTree(t.Context(), dir)
-	if want := []Finding{{"ID.json", 0, KeyFileName}}; err != nil || tree.Files != 4 || !slices.Equal(tree.Findings, want) {
+	if want := []Finding{{"ID.json", 0, ruleKeyFileName}}; err != nil || tree.Files != 4 || !slices.Equal(tree.Findings, want) {
 		t.Errorf("work tree: %v, %v", tree, err)
 	}
 	if all, err := Paths(t.Context(), dir); err != nil || all.Files != 5 || len(all.Findings) != 2 {
