@@ -19,9 +19,8 @@ func Decode[T any](data []byte, strict bool) (v T, err error) {
 	if !utf8.Valid(data) {
 		return v, errors.New("it is not UTF-8; save it again as UTF-8")
 	}
-	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); bad {
-		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
-		return v, fmt.Errorf("line %d is not JSON (%w); look for a stray or missing comma, a comment or a curly quote", line, syntax)
+	if err := Syntax(data); err != nil {
+		return v, err
 	}
 	if err := keysOnce(json.NewDecoder(bytes.NewReader(data))); err != nil {
 		return v, err
@@ -42,6 +41,16 @@ func Decode[T any](data []byte, strict bool) (v T, err error) {
 	default:
 		return v, fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
+}
+
+// Syntax names the line on which data stops being JSON.
+func Syntax(data []byte) error {
+	syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
+	if !bad {
+		return nil
+	}
+	line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+	return fmt.Errorf("line %d is not JSON (%w); look for a stray or missing comma, a comment or a curly quote", line, syntax)
 }
 
 // keysOnce walks one valid value. The decoder ignores a key's letter case.

@@ -15,7 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-const approvalRefused = "approval_refused"
+const approvalRefused Reason = "approval_refused"
 
 // A sentVote is a vote without its key, which is the one that signed the
 // request. It has a signature of its own because an audit must be able to verify

@@ -78,7 +78,7 @@ func send[T any](ctx context.Context, c *Client, method, path string, body []byt
 			return answer, nil
 		}
 	// A proxy that repeats a request gets nonce_reused, after the first copy has run.
-	case decoder.Decode(&p) == nil && p.Reason != "" && p.Reason != string(httpsig.NonceReused):
+	case decoder.Decode(&p) == nil && p.Reason != "" && p.Reason != Reason(httpsig.NonceReused):
 		return answer, &p
 	}
 	return answer, fmt.Errorf("%w: %s answered HTTP %d without one; check that --url names a `buyer serve`", ErrNoAnswer, c.origin, response.StatusCode)

@@ -11,23 +11,26 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
+// A Reason names a kind of Problem. It is stable; scripts branch on it.
+type Reason string
+
 // A Problem says why a request got no result. It is an RFC 9457 document over
 // HTTP, and a tool error over MCP.
 type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
-	Reason string `json:"reason"` // stable; scripts branch on it
+	Reason Reason `json:"reason"`
 	Detail string `json:"detail"` // the cause and the remedy
 }
 
-func (p *Problem) Error() string { return text.Line(p.Reason + ": " + p.Detail) }
+func (p *Problem) Error() string { return text.Line(string(p.Reason) + ": " + p.Detail) }
 
 // Is makes a busy or broken server an outage to its client.
 func (p *Problem) Is(target error) bool {
 	return target == buyer.ErrUnavailable && (p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError)
 }
 
-func problem(status int, reason, format string, args ...any) *Problem {
+func problem(status int, reason Reason, format string, args ...any) *Problem {
 	return &Problem{http.StatusText(status), status, reason, text.Line(fmt.Sprintf(format, args...))}
 }
 
@@ -53,6 +56,6 @@ func problemOf(ctx context.Context, err error) *Problem {
 		c.note("error", err.Error())
 		p = problem(http.StatusInternalServerError, "server_fault", "this call sent nothing; the cause is in the server's log, so ask its operator")
 	}
-	c.note("reason", p.Reason)
+	c.note("reason", string(p.Reason))
 	return p
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pinbuy/pinbuy/internal/jsonfile"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -32,12 +33,10 @@ func parseDocument(saved []byte) (object, error) {
 	if len(bytes.TrimSpace(saved)) == 0 {
 		return nil, errors.New("the file is empty; remove it and run `buyer store init NAME`")
 	}
-	var raw json.RawMessage
-	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(saved, &raw)); bad {
-		line := 1 + bytes.Count(saved[:syntax.Offset], []byte("\n"))
-		return nil, fmt.Errorf("line %d is not JSON (%w); look for a stray or missing comma, a comment or a curly quote", line, syntax)
+	if err := jsonfile.Syntax(saved); err != nil {
+		return nil, err
 	}
-	return parseObject(raw)
+	return parseObject(saved)
 }
 
 func parseObject(raw []byte) (object, error) {
