@@ -89,7 +89,7 @@ func (l *Links) Key() (wallet.Key, error) {
 			return wallet.FromPrivate(e.BuyerKey()), nil
 		}
 		key, err := wallet.Load(l.Settings.Keypair)
-		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) {
+		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) && l.Settings.Network != pin.Sandbox {
 			refusal.Note = missingKey(l.Settings.Network)
 		}
 		return key, err
