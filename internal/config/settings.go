@@ -52,6 +52,9 @@ type Settings struct {
 	Limits
 	Agents []Agent
 	Roles  Roles
+
+	flags Flags       // as typed, for Command
+	usual pin.Network // config.toml's, which needs no flag
 }
 
 // Load resolves the settings.
@@ -85,6 +88,7 @@ func Load(flags Flags) (Settings, error) {
 			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
 			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
 			Limits: limits, Agents: f.Agents, Roles: f.Roles,
+			flags: flags, usual: f.Network,
 		}, cmp.Or(
 			oneOf("preparer", s.Preparer, "gecko", "local"),
 			oneOf("relay", s.Relay, "node", "gecko"),

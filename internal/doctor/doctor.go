@@ -90,8 +90,8 @@ func (e *exam) add(name string, status Status, detail, fix string) {
 	e.show(c)
 }
 
-// command writes a command to run on the examined network.
-func (e *exam) command(words string) string { return fmt.Sprintf("`buyer %s --%s`", words, e.Network) }
+// command writes a command to run on the examined network and node.
+func (e *exam) command(words string) string { return "`" + e.NodeCommand(e.Network, words) + "`" }
 
 func (e *exam) keys() (wallet.Key, bool) {
 	key, err := e.links.Key()
@@ -120,7 +120,7 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 // node returns nil unless the node answers from the right cluster.
 func (e *exam) node(ctx context.Context) *chain.Client {
 	node, err := e.links.ConfirmedNode(ctx)
-	fix := "try another node with " + e.command("doctor --rpc URL") + ", and keep it as rpc in " + config.FileName
+	fix := "try another node with `" + e.Command(e.Network, "doctor --rpc URL") + "`, and keep it as rpc in " + config.FileName
 	refusal, answered := errors.AsType[*pin.Refusal](err)
 	if err != nil && !answered {
 		e.add("node", Failed, err.Error(), fix)
@@ -152,7 +152,7 @@ func (e *exam) gecko(ctx context.Context) Check {
 func (e *exam) purchases() {
 	records, err := journal.New(e.Home).Open()
 	if err != nil {
-		e.add("purchases", Failed, err.Error(), "restore the journal from a backup, then run "+e.command("resume"))
+		e.add("purchases", Failed, err.Error(), "do as that says, then run "+e.command("resume"))
 		return
 	}
 	var open []string
