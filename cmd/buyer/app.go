@@ -41,7 +41,6 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringVar(&a.flags.Keypair, "keypair", "", "Solana CLI key `file`")
 	f.BoolVar(&a.out.JSON, "json", false, "print one JSON document")
 	f.BoolVar(&a.verbose, "verbose", false, "log each network call to standard error")
-	root.MarkFlagsMutuallyExclusive("sandbox", "devnet", "mainnet")
 	_ = root.MarkPersistentFlagDirname("home")
 }
 
@@ -57,6 +56,9 @@ func (a *app) addStoreFlags(cmd *cobra.Command) {
 func (a *app) start(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(cmd.ValidateFlagGroups(), cmd.ValidateRequiredFlags()); err != nil {
 		return err
+	}
+	if a.sandbox && a.devnet || a.mainnet && (a.sandbox || a.devnet) {
+		return errors.New("pass only one of --sandbox, --devnet and --mainnet")
 	}
 	var empty error
 	cmd.Flags().Visit(func(f *pflag.Flag) {

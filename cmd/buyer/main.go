@@ -60,7 +60,11 @@ func run(args []string) int {
 		}
 		return a.fail(errors.Join(err, errors.New(hint)))
 	}
-	return a.fail(err)
+	code := a.fail(err)
+	if code == int(exitUnavailable) && cmd.GroupID == groupProve {
+		return int(exitNo) // a proof holds or it does not; the JSON keeps the kind
+	}
+	return code
 }
 
 func rootCommand(a *app) *cobra.Command {
@@ -76,7 +80,6 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
   buyer buy "two espressos" --preparer local
   buyer cards
   buyer setup --devnet`,
-		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.start,
@@ -91,6 +94,7 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	a.tighten(root)
 	return root
 }
 

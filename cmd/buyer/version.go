@@ -20,16 +20,18 @@ func versionCommand(a *app) *cobra.Command {
 		Short:   "Print the version",
 		Example: "  buyer version --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			platform := runtime.GOOS + "/" + runtime.GOARCH
-			a.out.Linef("buyer %s (%s, %s)", version(), runtime.Version(), platform)
-			return ui.Document(a.out, struct {
-				Version  string `json:"version"`
-				Go       string `json:"go"`
-				Platform string `json:"platform"`
-			}{version(), runtime.Version(), platform})
-		},
+		RunE:    func(*cobra.Command, []string) error { return a.printVersion() },
 	}
+}
+
+func (a *app) printVersion() error {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	a.out.Linef("buyer %s (%s, %s)", version(), runtime.Version(), platform)
+	return ui.Document(a.out, struct {
+		Version  string `json:"version"`
+		Go       string `json:"go"`
+		Platform string `json:"platform"`
+	}{version(), runtime.Version(), platform})
 }
 
 func version() string {

@@ -40,7 +40,7 @@ func walletCommand(a *app) *cobra.Command {
 git work tree. The file is --keypair, or else the network's own.`,
 		Example: "  buyer wallet show --devnet",
 		Args:    noArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    a.listCommands,
 	}
 	cmd.PersistentFlags().BoolVar(&owner, "owner", false, "the store owner's key instead of the buyer's")
 	cmd.AddCommand(&cobra.Command{
