@@ -46,7 +46,7 @@ Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 	}
 	f := cmd.Flags()
 	f.BoolVar(&o.deny, "deny", false, "refuse the purchase for good")
-	f.BoolVar(&o.yes, "yes", false, "sign without asking")
+	f.BoolVarP(&o.yes, "yes", "y", false, "sign without asking")
 	f.Func("url", "the `origin` of the buyer serve that holds the purchase (default: this home holds it)", func(s string) error {
 		if o.url = s; s == "" {
 			return errEmpty
@@ -155,7 +155,7 @@ func (a *app) printDocket(d desk.Docket, asking bool) {
 	total, _ := s.Pin.TotalRaw()
 	line("%s, on %s", s.Request, s.Pin.Network)
 	line("ask          %s", text.Quote(s.Pin.Ask))
-	line("total        %s in tokens, %d raw", pin.FormatAmount(total, s.Pin.Decimals), total)
+	line("total        %s", tokens(total, s.Pin.Decimals))
 	printPinFields(line, s.Pin)
 	line("requester    %s", s.Requester)
 	line("expires      %s", s.Expires.UTC().Format(time.RFC3339))

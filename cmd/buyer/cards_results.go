@@ -85,7 +85,7 @@ func (a *app) printCase(tone ui.Tone, tag string, r cards.Result) {
 	case o.Kind == buyer.Refused && !r.Match: // a refusal that was wanted needs no remedy
 		a.out.Linef("       %s", o.Refusal.Note)
 	case o.Kind == buyer.Pending:
-		a.out.Tonef(ui.Warn, "       it may still land; run `buyer resume%s`", a.sameFlags(o.Network))
+		a.out.Tonef(ui.Warn, "       it may still land; run `%s`", a.remedies().NodeCommand(o.Network, "resume"))
 	case o.Receipt != nil && o.Receipt.Explorer != "":
 		a.out.Linef("       %s", o.Receipt.Explorer)
 	}

@@ -42,8 +42,12 @@ func (a *app) listPurchases(limit int) error {
 	if err != nil {
 		return err
 	}
+	width := 0
 	for _, o := range purchases {
-		a.printRow(o)
+		width = max(width, len(nameOf(o)))
+	}
+	for _, o := range purchases {
+		a.printRow(o, width)
 	}
 	if len(purchases) == 0 {
 		a.out.Linef(`No purchases yet. Try: buyer buy "one espresso"`)
@@ -62,7 +66,8 @@ func (a *app) listPurchases(limit int) error {
 	}{purchases, spending})
 }
 
-func (a *app) printRow(o buyer.Outcome) {
+// printRow prints a purchase on one line, with its name padded to width.
+func (a *app) printRow(o buyer.Outcome, width int) {
 	tone, result := ui.Warn, string(o.Kind)
 	switch {
 	case o.Abandoned:
@@ -74,5 +79,5 @@ func (a *app) printRow(o buyer.Outcome) {
 	case o.Kind == buyer.Mismatch:
 		tone, result = ui.Bad, fmt.Sprintf("mismatch, %d", o.Receipt.PaidRaw())
 	}
-	a.out.Tonef(tone, "%s  %-12s  %-8s  %-24s  %s", o.At.Local().Format(time.DateTime), nameOf(o), o.Source, result, text.Quote(o.Ask))
+	a.out.Tonef(tone, "%s  %-*s  %-8s  %-24s  %s", o.At.Local().Format(time.DateTime), width, nameOf(o), o.Source, result, text.Quote(o.Ask))
 }

@@ -36,7 +36,7 @@ func (a *app) menu(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.out.Linef("%s on %s, %d sales", menu.Store, b.Network(), menu.TotalPurchases)
+	a.out.Linef("%s on %s, %s", menu.Store, b.Network(), count(menu.TotalPurchases, "sale"))
 	a.out.Tonef(ui.Faint, "address   %s", menu.Address)
 	a.out.Tonef(ui.Faint, "authority %s", menu.Authority)
 	a.out.Tonef(ui.Faint, "pay mint  %s", menu.PayMint)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 
 	"github.com/pinbuy/pinbuy/buyer"
@@ -47,19 +48,19 @@ func (a *app) printVerdict(o buyer.Outcome) {
 	name := nameOf(o)
 	switch o.Kind {
 	case buyer.Landed:
-		a.out.Tonef(ui.Good, "Landed on %s: %d × %s for %s of mint %s.", where(o.Source), o.Pin.Quantity,
-			text.Quote(o.Pin.Product), pin.FormatAmount(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
+		a.out.Tonef(ui.Good, "Landed on %s: %d × %s from %s.", where(o.Source), o.Pin.Quantity, text.Quote(o.Pin.Product), o.Pin.Store)
+		a.out.Linef("Paid: %s, mint %s", tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
 	case buyer.Checked:
 		a.out.Tonef(ui.Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", where(o.Source))
 	case buyer.Refused, buyer.GeckoRefused:
 		a.printRefusal(o)
 	case buyer.Unavailable:
 		a.out.Tonef(ui.Warn, "Unavailable: %s", o.Detail)
-		a.out.Linef("Nothing was signed, so it is safe to try again. `buyer doctor%s` tests each service.", a.sameFlags(o.Network))
+		a.out.Linef("Nothing was signed, so it is safe to try again. `%s` tests each service.", a.remedies().NodeCommand(o.Network, "doctor"))
 	case buyer.Pending:
 		a.out.Tonef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
 		if !o.Abandoned {
-			a.out.Linef("%s is saved and may still land. Do not ask anew: run `buyer resume%s`.", name, a.sameFlags(o.Network))
+			a.out.Linef("The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.remedies().NodeCommand(o.Network, "resume"))
 		}
 	case buyer.Failed:
 		a.out.Tonef(ui.Bad, "Failed: %s", o.Detail)
@@ -72,7 +73,7 @@ func (a *app) printVerdict(o buyer.Outcome) {
 		a.out.Linef("Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
 	case buyer.AwaitingApproval:
 		a.out.Tonef(ui.Warn, "Awaiting approval: %s", o.Detail)
-		a.out.Linef("Nothing was signed. After `buyer approve %s --keypair FILE%s`, ask again with --id %s.", name, a.sameFlags(o.Network), o.ID)
+		a.out.Linef("Nothing was signed. After `%s`, ask again with --id %s.", a.remedies().Command(o.Network, "approve "+name+" --keypair FILE"), o.ID)
 	}
 	if o.Signature != nil {
 		a.out.Linef("Signature: %s", o.Signature)
@@ -127,19 +128,28 @@ func where(source receipt.Source) string {
 	}
 }
 
-// sameFlags returns the flags that bring another command to this journal and
-// this chain. The node's URL may hold a secret, so it is only alluded to.
-func (a *app) sameFlags(network pin.Network) (flags string) {
-	if settings, err := config.Load(config.Flags{Home: a.flags.Home}); network != pin.Sandbox || err != nil || settings.Network != network {
-		flags = " --" + string(network)
+// remedies returns the settings that write commands for the user to paste. A
+// run whose settings do not load still gets commands that name the network.
+func (a *app) remedies() config.Settings {
+	settings, _ := a.settings()
+	return settings
+}
+
+// count writes a number with its noun, such as "1 sale" or "2 sales".
+func count[N int | uint64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	if a.flags.Home != "" {
-		flags += ` --home "` + a.flags.Home + `"`
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// tokens writes an amount in both of its units, such as "1.5 tokens (1500000 raw)".
+func tokens(raw uint64, decimals uint8) string {
+	amount, noun := pin.FormatAmount(raw, decimals), "tokens"
+	if amount == "1" {
+		noun = "token"
 	}
-	if a.flags.RPC != "" {
-		flags += " --rpc SAME-URL"
-	}
-	return flags
+	return fmt.Sprintf("%s %s (%d raw)", amount, noun, raw)
 }
 
 // exitOf maps a kind to its exit code; nil is 0.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
@@ -127,7 +128,7 @@ func TestCtrlCLeavesAPurchaseThatResumesOrIsAbandoned(t *testing.T) {
 		t.Skip("one process cannot interrupt another on Windows")
 	}
 	s := newShop(t)
-	s.expect(s.stopAt("sendTransaction", true, os.Interrupt), 4, "run `buyer resume --home \""+s.home+"\" --rpc SAME-URL`")
+	s.expect(s.stopAt("sendTransaction", true, os.Interrupt), 4, "run `buyer resume --home "+config.ShellWord(s.home)+" --rpc http://127.0.0.1:")
 	s.expect(s.start("log"), 0, "reserved 1000000")
 	s.expect(s.start("resume", "--devnet", "--rpc", "http://127.0.0.1:1"), 4, "signed for sandbox")
 	s.expect(s.start("resume", "--abandon", "a"), 2, "not confirmed")

@@ -68,10 +68,10 @@ func (a *app) resume(ctx context.Context, b *buyer.Buyer) error {
 		a.out.Linef("Nothing is open.")
 	}
 	for _, o := range outcomes {
-		a.printRow(o)
+		a.printRow(o, 0)
 		a.printVerdict(o)
-		if o.Kind == buyer.Pending && o.Signed {
-			a.out.Tonef(ui.Faint, "If nothing can settle it: buyer resume --abandon %s", nameOf(o))
+		if o.Kind == buyer.Pending && o.Signed && o.Network == b.Network() {
+			a.out.Tonef(ui.Faint, "If nothing can settle it: `%s`", a.remedies().Command(o.Network, "resume --abandon "+nameOf(o)))
 		}
 		a.out.Linef("")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
@@ -76,7 +77,7 @@ func (a *app) serveSandbox(ctx context.Context, o sandboxOptions) error {
 		return err
 	}
 	a.out.Linef("Serving the sandbox until Ctrl-C. Buy from it with:")
-	a.out.Linef(`  buyer buy "one espresso" --rpc %s --gecko %s --keypair "%s"`, urls.RPC, urls.Gecko, box.KeyPath())
+	a.out.Linef(`  buyer buy "one espresso" --rpc %s --gecko %s --keypair %s`, urls.RPC, urls.Gecko, config.ShellWord(box.KeyPath()))
 	if a.out.JSON { // on one line, so that a script can read it and go on
 		err = json.NewEncoder(a.out.Out).Encode(struct {
 			RPC       string           `json:"rpc"`

@@ -88,7 +88,7 @@ func (a *app) showSetup(r setup.Result) {
 		a.out.Stepf(ui.Warn, "warn", "the buyer has none of class token %s; for the class store, run this again later or ask the instructor", mint)
 	}
 	if r.Ready {
-		a.out.Linef("Ready. Next: `buyer doctor --devnet`, or `buyer store init NAME` for a store of your own.")
+		a.out.Linef("Ready. Next: `%s`, or `buyer store init NAME` for a store of your own.", a.remedies().Command(pin.Devnet, "doctor"))
 		return
 	}
 	a.out.Stepf(ui.Bad, "STOP", "send %s devnet SOL to %s", merchant.SOL(r.NeedLamports), r.Owner.Address)

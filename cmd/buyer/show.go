@@ -55,7 +55,7 @@ func (a *app) show(id string) error {
 	}
 	o, err := b.Lookup(id)
 	if errors.Is(err, buyer.ErrNotFound) {
-		return fmt.Errorf("%w; `buyer log` lists the ids", err)
+		return fmt.Errorf("%w; `%s` lists the ids", err, a.remedies().Command(b.Network(), "log"))
 	} else if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 func init() { commands = append(commands, storeCommand) }
@@ -41,7 +42,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 		Example: `  buyer store init dev3-kiosk
   buyer store publish --devnet`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: a.listCommands,
 	}
 	cmd.PersistentFlags().StringVar(&s.path, "store-file", storefile.DefaultPath, "the store's `file`")
 	cmd.AddCommand(&cobra.Command{
@@ -84,7 +85,14 @@ func (s *storeRun) init(name string) error {
 	if err != nil {
 		return err
 	}
-	s.out.Stepf(ui.Good, "ok", "wrote %s; edit the menu, then run `buyer store publish --devnet`", s.path)
+	publish, settings := "store publish", s.remedies()
+	if s.path != storefile.DefaultPath {
+		publish += " --store-file " + config.ShellWord(s.path)
+	}
+	s.out.Stepf(ui.Good, "ok", "wrote %s; edit the menu, then run `%s`", s.path, settings.NodeCommand(cmp.Or(settings.Network, pin.Sandbox), publish))
+	if settings.Network == pin.Sandbox {
+		s.out.Linef("That rehearses on the sandbox; with --devnet it goes live.")
+	}
 	return ui.Document(s.out, struct {
 		Store string `json:"store"`
 		File  string `json:"file"`
@@ -142,7 +150,7 @@ func (s *storeRun) sales(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.out.Linef("%s on %s: %d sales", text.Quote(books.Store), links.Settings.Network, books.Total)
+	s.out.Linef("%s on %s: %s", text.Quote(books.Store), links.Settings.Network, count(books.Total, "sale"))
 	for _, sale := range books.Sales {
 		s.out.Linef("  #%d  %s  %s for %d raw, table %d, by %s", sale.ID, sale.At, text.Quote(sale.Product), sale.PriceRaw, sale.Table, sale.Buyer)
 	}

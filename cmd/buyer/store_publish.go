@@ -102,7 +102,7 @@ func (s *storeRun) publish(ctx context.Context) error {
 			return fmt.Errorf("the store is published, but: %w", err)
 		}
 	}
-	s.out.Linef("See it with `buyer menu --store %s --%s`.", d.plan.Store, d.settings.Network)
+	s.out.Linef("See it with `%s`.", d.settings.NodeCommand(d.settings.Network, "menu --store "+d.plan.Store))
 	return ui.Document(s.out, struct {
 		merchant.Plan
 		Signatures []solana.Signature `json:"signatures"`
