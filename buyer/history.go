@@ -27,12 +27,24 @@ func (b *Buyer) latest(id string) (journal.Record, error) {
 
 // Log returns up to limit attempts on any network, newest first.
 func (b *Buyer) Log(limit int) ([]Outcome, error) {
-	outcomes := []Outcome{}
+	var records []journal.Record
 	err := b.journal.Each(func(r journal.Record) bool {
-		if len(outcomes) < limit {
-			outcomes = append(outcomes, outcomeOf(r))
+		if len(records) < limit {
+			records = append(records, r)
 		}
-		return len(outcomes) < limit
+		return len(records) < limit
 	})
-	return outcomes, err
+	if err != nil {
+		return nil, err
+	}
+	outcomes, seen := make([]Outcome, len(records)), map[journal.Key]bool{}
+	for i, r := range records {
+		if seen[r.Key] { // today's votes say nothing of an earlier attempt
+			outcomes[i] = outcomeOf(r)
+		} else if outcomes[i], err = b.withVotes(r); err != nil {
+			return nil, err
+		}
+		seen[r.Key] = true
+	}
+	return outcomes, nil
 }
