@@ -30,6 +30,9 @@ const (
 	Mainnet  Source = "mainnet"
 )
 
+// Live reports whether the source is a public cluster.
+func (s Source) Live() bool { return s == Devnet || s == Mainnet }
+
 // Explorer returns the link to a transaction, or "" if it is on no public cluster.
 func (s Source) Explorer(signature solana.Signature) string {
 	link := "https://explorer.solana.com/tx/" + signature.String()

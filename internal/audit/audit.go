@@ -8,7 +8,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/journal"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // MaxListed bounds each list of a Result. The counts cover everything.
@@ -155,5 +154,3 @@ func (r *Result) skip(g Gap) {
 func finding(problem Problem, format string, args ...any) []Finding {
 	return []Finding{{Problem: problem, Detail: fmt.Sprintf(format, args...)}}
 }
-
-func live(source receipt.Source) bool { return source == receipt.Devnet || source == receipt.Mainnet }

@@ -100,7 +100,7 @@ func (s *shelf) check(r journal.Record) (findings []Finding) {
 			file := filepath.Join(dir, filepath.FromSlash(name))
 			found := s.checkFile(r, file, name, files[name])
 			label := receipt.Source(strings.ToLower(filepath.Base(dir)))
-			if placed := dir != own || r.Out != ""; len(found) == 0 && placed && live(label) && label != r.Source {
+			if placed := dir != own || r.Out != ""; len(found) == 0 && placed && label.Live() && label != r.Source {
 				found = finding(problemMislabelled, "a %s result is in a folder named %s; move it out", r.Source, label)
 			}
 			for _, f := range found {
@@ -148,7 +148,7 @@ func judge(r journal.Record, changed changes) []Finding {
 	switch {
 	case len(changed) == 0:
 		return nil
-	case !live(r.Source) && changed.claimLive():
+	case !r.Source.Live() && changed.claimLive():
 		return finding(problemMislabelled, "a %s result is presented as live: %s", r.Source, changed)
 	default:
 		return finding(problemEdited, "%s", changed)

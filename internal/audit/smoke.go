@@ -144,7 +144,7 @@ func (all *reports) finish(result *Result) {
 			case row.known:
 			case source != receipt.Sandbox && source != receipt.Recorded:
 				result.add(row.unknown(source))
-			case row.text("outcome.receipt.explorer") != "" || live(receipt.Source(row.text("outcome.receipt.source"))) || live(receipt.Source(row.text("outcome.source"))):
+			case row.text("outcome.receipt.explorer") != "" || receipt.Source(row.text("outcome.receipt.source")).Live() || receipt.Source(row.text("outcome.source")).Live():
 				result.add(row.finding(problemMislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
 			case source == receipt.Recorded:
 				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
@@ -158,7 +158,7 @@ func (all *reports) finish(result *Result) {
 // unknown describes a row that claims a live run which the journal never saw.
 func (row *row) unknown(source receipt.Source) Finding {
 	for _, inner := range []string{row.text("outcome.source"), row.text("outcome.receipt.source")} {
-		if inner != "" && !live(receipt.Source(inner)) {
+		if inner != "" && !receipt.Source(inner).Live() {
 			return row.finding(problemMislabelled, fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
 		}
 	}

@@ -62,9 +62,8 @@ type purchase struct {
 func viewOf(p Page) view {
 	v := view{At: p.At, More: p.More}
 	from := func(s receipt.Source) source {
-		live := s == receipt.Devnet || s == receipt.Mainnet
-		v.Live, v.Rehearsed = v.Live || live, v.Rehearsed || !live
-		return source{string(s), live}
+		v.Live, v.Rehearsed = v.Live || s.Live(), v.Rehearsed || !s.Live()
+		return source{string(s), s.Live()}
 	}
 	for _, s := range p.Scores {
 		v.Scores = append(v.Scores, scoreOf(s, from(s.Source), p.At))
