@@ -32,8 +32,9 @@ func TestJournal(t *testing.T) {
 			return func() cost { return process(t, "landed", "buyer", "--home", home, "log") }
 		}},
 		{"show", func(home string, purchases int) func() cost {
+			random := rand.New(rand.NewPCG(1, 2))
 			return func() cost {
-				return process(t, "Landed", "buyer", "--home", home, "show", fmt.Sprint(1+rand.N(purchases-1)))
+				return process(t, "Landed", "buyer", "--home", home, "show", fmt.Sprint(1+random.IntN(purchases-1)))
 			}
 		}},
 		{"buy", func(home string, _ int) func() cost { return onSandbox(t, home) }},

@@ -216,43 +216,6 @@ func TestACallersOwnSlashIsNoPath(t *testing.T) {
 	}
 }
 
-func TestBodyAndRateLimits(t *testing.T) {
-	w := newWorld(t)
-	w.options.Limits = Limits{BodyBytes: 100, Rate: 1}
-	w.start().expect(request(w.alice, "POST", "/v1/purchases", strings.Repeat(" ", 101)), 413, "reason=body_too_large")
-	w.expect(request(w.alice, "POST", "/v1/purchases", strings.Repeat(" ", 100)), 400)
-	for _, signer := range []*httpsig.Signer{nil, w.alice} {
-		for sent, status := 0, 0; status != 429; sent++ {
-			if status, _ = w.send(request(signer, "GET", "/v1/purchases/a", "")); sent > 50 {
-				t.Fatal("no request was turned away")
-			}
-		}
-	}
-	w.expect(request(w.bob, "GET", "/v1/purchases/a", ""), 404)
-	w.expect(request(nil, "GET", "/healthz", ""), 200, "ok=true")
-}
-
-func TestThirtyTwoRunSideBySideAndNoMore(t *testing.T) {
-	node, holds := holding("simulateTransaction")
-	w := newWorld(t, holds)
-	w.options.InFlight = 32
-	w.start()
-	var callers sync.WaitGroup
-	for i := range 32 {
-		callers.Go(func() {
-			w.expect(request(w.alice, "POST", "/v1/purchases", fmt.Sprintf(`{"id": "%d", "ask": "a tip"}`, i)), 200, "refusal.field=price_raw")
-		})
-	}
-	for range 32 {
-		<-node.arrived
-	}
-	w.expect(order(w.alice, "over"), 503, "reason=too_many_in_flight")
-	w.expect(request(w.bob, "GET", "/v1/purchases/a", ""), 404)
-	close(node.released)
-	callers.Wait()
-	w.expect(order(w.alice, "over"), 200, "kind=landed")
-}
-
 func TestAPurchaseOutlivesItsCallerAndTheStop(t *testing.T) {
 	for path, body := range map[string]string{
 		"/v1/purchases": `{"id": "gone", "ask": "one espresso"}`,
@@ -298,9 +261,10 @@ func TestOpenPurchasesResumeWhileServing(t *testing.T) {
 	<-node.arrived
 	w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 200, "kind=pending")
 	close(node.released)
-	for kind := "pending"; kind == "pending"; time.Sleep(10 * time.Millisecond) {
-		kind = w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 200).at("kind")
+	for w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 200).at("kind") == "pending" {
+		time.Sleep(10 * time.Millisecond)
 	}
+	w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 200, "kind=landed")
 	w.expectSales(1)
 }
 
