@@ -100,7 +100,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	node := witness{network: o.Settings.Network, dial: o.Dial}
+	node := witness{Settings: o.Settings, dial: o.Dial}
 	err = records.Each(func(r journal.Record) bool {
 		var found []Finding
 		for _, check := range checks {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/journal"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -29,8 +30,8 @@ type Node interface {
 
 // A witness puts signed records to one network's node.
 type witness struct {
-	network pin.Network
-	dial    func(context.Context) (Node, error)
+	config.Settings
+	dial func(context.Context) (Node, error)
 
 	node    Node
 	horizon receipt.Horizon
@@ -41,6 +42,9 @@ type witness struct {
 // errForgotten is a node's silence about a time that its history does not cover.
 var errForgotten = errors.New("the node does not have that part of the chain")
 
+// errAlive is a node's silence about bytes that may yet land.
+var errAlive = errors.New("it has not landed, but it can until its blockhash expires; wait two minutes")
+
 func (w *witness) failed() bool { return w.trouble != nil && !errors.Is(w.trouble, ErrNoChain) }
 
 // check returns what the chain contradicts, or why it has nothing to say.
@@ -50,9 +54,9 @@ func (w *witness) check(ctx context.Context, r journal.Record) ([]Finding, *Gap)
 	case r.Source == receipt.Recorded:
 		return nil, &Gap{Reason: "it was replayed from a recording, and is on no chain", Command: "buyer replay FILE"}
 	case r.End == nil:
-		return nil, &Gap{Reason: "it is still pending", Command: fmt.Sprintf("buyer resume --%s", network)}
-	case network != w.network:
-		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: fmt.Sprintf("buyer audit --%s", network)}
+		return nil, &Gap{Reason: "it is still pending", Command: w.NodeCommand(network, "resume")}
+	case network != w.Network:
+		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: w.Command(network, "audit")}
 	}
 	if w.node == nil && w.trouble == nil {
 		if w.node, w.trouble = w.dial(ctx); w.trouble == nil {
@@ -65,11 +69,14 @@ func (w *witness) check(ctx context.Context, r journal.Record) ([]Finding, *Gap)
 		if findings, err = w.ask(ctx, r); err == nil {
 			return findings, nil
 		}
+		if errors.Is(err, errAlive) {
+			return nil, &Gap{Reason: err.Error(), Command: w.NodeCommand(network, "audit")}
+		}
 		if !errors.Is(err, errForgotten) {
 			w.trouble = err
 		}
 	}
-	return nil, &Gap{Reason: err.Error(), Command: fmt.Sprintf("buyer audit --%s --rpc URL", network)}
+	return nil, &Gap{Reason: err.Error(), Command: w.Command(network, "audit") + " --rpc URL"}
 }
 
 func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) {
@@ -86,6 +93,8 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 			return finding(problemChain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
 		case status.Seen && !end.Abandoned:
 			return finding(problemChain, "the journal says %s, but it failed in slot %d and paid a fee", end.Kind, status.Slot), nil
+		case !status.Seen && end.Abandoned && w.horizon.Height <= r.Signed.LastValidHeight:
+			return nil, errAlive
 		case !status.Seen && (!covered || w.horizon.Height <= r.Signed.LastValidHeight || status.NodeSlot < w.horizon.Slot):
 			// Silence counts only from a node that saw the bytes' whole life.
 			return nil, errForgotten
@@ -96,7 +105,7 @@ func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) 
 	switch {
 	case errors.Is(err, chain.ErrNoTransaction):
 		// A sandbox that was reset reuses its slots, so its silence proves nothing.
-		if end.Receipt == nil || !covered || w.horizon.Slot < end.Receipt.Slot || w.network == pin.Sandbox {
+		if end.Receipt == nil || !covered || w.horizon.Slot < end.Receipt.Slot || w.Network == pin.Sandbox {
 			return nil, errForgotten
 		}
 		return finding(problemChain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil

@@ -172,3 +172,15 @@ func TestAnHonestFailureHolds(t *testing.T) {
 	s.rewrite(r)
 	s.expect(t, problemChain, "failed in slot")
 }
+
+func TestAnAbandonedPurchaseThatCanStillLandSaysSo(t *testing.T) {
+	s := newScene(t, pin.Devnet)
+	_, r := s.buy("one espresso")
+	r.Signed.Signature[0]++
+	r.Signed.LastValidHeight += 1_000_000
+	r.End = &journal.End{Kind: "pending", Abandoned: true}
+	w := witness{Settings: s.Settings, dial: s.Dial}
+	if found, gap := w.check(t.Context(), r); found != nil || w.failed() || gap == nil || gap.Reason != errAlive.Error() {
+		t.Errorf("found %v, gap %v", found, gap)
+	}
+}
