@@ -4,9 +4,11 @@ package doctor
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,7 +62,9 @@ type exam struct {
 // Run examines one network, showing each check as it finishes.
 func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
 	e := &exam{Settings: links.Settings, links: links, show: show}
-	e.add("config", OK, fmt.Sprintf("%s, with settings from %s", e.Network, filepath.Join(e.Home, config.FileName)), "")
+	if !e.home() { // every later check would fail too, and blame the wrong thing
+		return Report{Checks: e.checks}
+	}
 	// Gecko can take many seconds to answer, so it is asked beside the node.
 	gecko := make(chan Check, 1)
 	go func() { gecko <- e.gecko(ctx) }()
@@ -82,6 +86,23 @@ func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
 	e.roles(payer)
 	e.purchases()
 	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks}
+}
+
+// home says where the settings come from, and whether the home folder can be written.
+func (e *exam) home() bool {
+	path := filepath.Join(e.Home, config.FileName)
+	if _, err := os.Stat(path); err != nil {
+		e.add("config", OK, fmt.Sprintf("%s; there is no %s, and none is needed", e.Network, path), "")
+	} else {
+		e.add("config", OK, fmt.Sprintf("%s, with settings from %s", e.Network, path), "")
+	}
+	probe := filepath.Join(e.Home, ".doctor-"+rand.Text())
+	err := os.MkdirAll(probe, 0o700)
+	if err != nil {
+		e.add("home", Failed, err.Error(), "make "+e.Home+" writable; another home would not know what this one has paid")
+	}
+	_ = os.Remove(probe)
+	return err == nil
 }
 
 func (e *exam) add(name string, status Status, detail, fix string) {
@@ -111,7 +132,7 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 		}
 		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
 	} else if err != nil {
-		e.add(name, Failed, err.Error(), "start the sandbox afresh with `buyer sandbox --reset`")
+		e.add(name, Failed, err.Error(), "start the sandbox afresh with `"+e.Command(e.Network, "sandbox --reset")+"`")
 	} else {
 		e.add(name, OK, key.String(), "")
 	}

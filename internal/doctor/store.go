@@ -103,7 +103,7 @@ func (e *exam) refill(bySetup bool, amount string, buyer solana.PublicKey) strin
 	case e.Network == pin.Devnet && bySetup:
 		return "run " + e.command("setup") + ", or " + send
 	case e.Network == pin.Sandbox && e.Keypair == "":
-		return "start afresh with `buyer sandbox --reset`"
+		return "start afresh with `" + e.Command(e.Network, "sandbox --reset") + "`"
 	}
 	return send + ", then run " + e.command("doctor")
 }
