@@ -2,7 +2,7 @@
 //
 // It has a transport of its own because a buyer must tell "not there" from
 // "no answer": taking an outage for an absent transaction is how one pays
-// twice. An answer that is incomplete, or older than one already seen, is an
+// twice. An answer that is incomplete, or older than one just seen, is an
 // error. Errors and logs name the node's host and no other part of its URL.
 //
 // Each method costs one serial round trip; its calls go side by side.
@@ -59,9 +59,9 @@ type Client struct {
 	genesis atomic.Pointer[solana.Hash]
 
 	mu      sync.Mutex
-	highest map[Commitment]uint64 // the highest slot seen
-	rents   map[uint64]rent       // by account size
-	waiting *batch                // status polls that the limiter holds
+	highest map[Commitment]sighting
+	rents   map[uint64]rent // by account size
+	waiting *batch          // status polls that the limiter holds
 }
 
 // New returns a client for the node at rawURL. It does no I/O.
@@ -77,7 +77,7 @@ func New(rawURL string, o Options) (*Client, error) {
 		timeout:    cmp.Or(o.Timeout, 6*time.Second),
 		backoff:    cmp.Or(o.Backoff, 150*time.Millisecond),
 		limits:     limitsOf(u.Hostname()),
-		highest:    map[Commitment]uint64{},
+		highest:    map[Commitment]sighting{},
 		rents:      map[uint64]rent{},
 	}
 	if c.commitment != Confirmed && c.commitment != Finalized {
@@ -109,18 +109,4 @@ func newTransport() *http.Transport {
 		IdleConnTimeout:     time.Minute,
 		TLSHandshakeTimeout: 10 * time.Second,
 	}
-}
-
-// floor returns the slot that an answer at this level must have reached. One
-// URL can front many nodes, and a slow one would show the past as the present.
-func (c *Client) floor(level Commitment) uint64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return max(c.highest[level], c.highest[Finalized])
-}
-
-func (c *Client) saw(level Commitment, slot uint64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.highest[level] = max(c.highest[level], slot)
 }

@@ -86,6 +86,24 @@ func (e *Error) passing() bool {
 		e.RateLimited() || e.verdict() == notReady
 }
 
+// lagging reports whether the node had not reached the slot that the call needs.
+func (e *Error) lagging() bool {
+	_, behind := errors.AsType[behindError](e)
+	return behind || e.Code == -32016
+}
+
+// attempts returns how many a call that fails in this way is worth.
+func (e *Error) attempts() int {
+	switch {
+	case e.lagging():
+		return maxLagAttempts
+	case errors.Is(e, ErrNoTransaction):
+		return maxNullAttempts
+	default:
+		return maxAttempts
+	}
+}
+
 func (e *Error) remedy() string {
 	switch {
 	case e.Preflight != "", errors.Is(e, ErrNoTransaction):
@@ -98,6 +116,8 @@ func (e *Error) remedy() string {
 		return "; redirects are not followed, so give --rpc the node's own URL"
 	case e.verdict() == noHistory:
 		return "; name a node that keeps history in --rpc"
+	case e.lagging():
+		return "; the node is behind, so if this lasts name another in --rpc"
 	case e.passing():
 		return "; check that the node is up, or name another in --rpc"
 	default:

@@ -1,9 +1,11 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -19,6 +21,9 @@ import (
 
 // No version of the wire format allows a longer transaction.
 const maxTransaction = 4096
+
+// maxSpread is far more slots than can pass between answers to calls that left together.
+const maxSpread = 10_000
 
 // Facts gathers what verify needs to judge unsigned bytes. Bad bytes, a store
 // that is gone and a false mint are facts too, not errors: they show as a
@@ -47,6 +52,12 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 	}
 	if err := g.Wait(); err != nil {
 		return verify.Facts{}, err
+	}
+	// These slots are saved with the signed bytes. With an absurd one, neither a
+	// receipt nor a proof of expiry could ever follow.
+	slots := []uint64{f.Slot, latestSlot, cmp.Or(f.BlockhashSlot, latestSlot)}
+	if low, high := slices.Min(slots), slices.Max(slots); high-low > maxSpread {
+		return verify.Facts{}, fmt.Errorf("node %s answers from both slot %d and slot %d; try again in %s, or name another in --rpc", c.host, low, high, floorLifetime)
 	}
 	// The two answers can come from different slots, and each slot between them
 	// holds at most one block. Too low a bound would call live bytes expired, so

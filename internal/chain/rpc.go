@@ -17,6 +17,7 @@ import (
 const (
 	maxAttempts     = 5
 	maxNullAttempts = 3
+	maxLagAttempts  = 7                // about 7 s, for a node to catch up with the best behind its URL
 	maxBody         = 4 << 20          // a hundred stores take an eighth of it
 	maxRetryAfter   = 15 * time.Second // the public nodes count in windows of 10 s
 )
@@ -60,7 +61,7 @@ func call[T any](ctx context.Context, c *Client, r request[T]) (T, error) {
 		failure.Host, failure.Method = c.host, r.method
 		event.Err(failure).Msg("node call failed")
 
-		last := r.once || attempt == maxAttempts || attempt >= maxNullAttempts && errors.Is(failure, ErrNoTransaction)
+		last := r.once || attempt >= failure.attempts()
 		// Jitter keeps callers that failed together from returning together.
 		half := c.backoff << (attempt - 1) / 2
 		wait := failure.retryAfter + half + rand.N(half+1)
@@ -96,13 +97,6 @@ func callAt[T any](ctx context.Context, c *Client, r request[T], cfg config) (T,
 		c.saw(cfg.Commitment, *a.Context.Slot)
 	}
 	return *a.Value, *a.Context.Slot, nil
-}
-
-func reached(slot, floor uint64) error {
-	if slot < floor {
-		return fmt.Errorf("the answer is from slot %d, and slot %d or later is needed", slot, floor)
-	}
-	return nil
 }
 
 func counted(answered, asked int) error {

@@ -38,6 +38,8 @@ func TestRow45JunkIsRetriedThenAnError(t *testing.T) {
 				want := 5
 				if method == "getTransaction" && name == "null result" {
 					want = 3
+				} else if name == "not reached" {
+					want = 7
 				}
 				if e, ok := errors.AsType[*chain.Error](err); !ok || e.Method != method || seen.Count() != want {
 					t.Errorf("after %d calls, want %d: %v", seen.Count(), want, err)
