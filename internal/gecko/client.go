@@ -157,22 +157,32 @@ func (c *Client) retry(ctx context.Context, params *mcp.CallToolParams) (*mcp.Ca
 		}
 		// A failed submission may have been sent all the same, and only the
 		// buyer's node can tell.
-		status, ok := errors.AsType[*statusError](err)
-		if !ok || !status.busy() || retries == maxRetries || Tool(params.Name) == SubmitTransaction {
+		asked, again := busy(result, err)
+		if !again || retries == maxRetries || Tool(params.Name) == SubmitTransaction {
 			return result, err
 		}
-		pause := max(status.retryAfter, c.options.Backoff<<retries)
+		pause := max(asked, c.options.Backoff<<retries)
 		if deadline, _ := ctx.Deadline(); pause >= time.Until(deadline) {
-			return nil, err
+			return result, err
 		}
 		retries++
-		c.options.Log.Debug().Str("host", c.host).Int("status", status.code).Dur("pause", pause).Msg("gecko is busy")
+		c.options.Log.Debug().Str("host", c.host).Str("tool", params.Name).Dur("pause", pause).Msg("gecko is busy")
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// busy reports whether a call may succeed in a moment, and any pause that was
+// asked for. A tool fails when the public node throttles Gecko, with no code to
+// tell that from its other failures.
+func busy(result *mcp.CallToolResult, err error) (time.Duration, bool) {
+	if status, ok := errors.AsType[*statusError](err); ok {
+		return status.retryAfter, status.busy()
+	}
+	return 0, err == nil && result.IsError
 }
 
 // unwrap takes the answer from a result's text block. Structured content is

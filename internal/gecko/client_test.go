@@ -135,9 +135,9 @@ func TestThreat45FailuresAreBoundedAndPass(t *testing.T) {
 		calls int
 		want  string
 	}{
-		"node error":      {result(block(`{"error":"RpcError: throttled"}`, true)), 1, "failed: RpcError: throttled"},
-		"schema error":    {result(block("Input validation error: 256 is too large", true)), 1, "256 is too large"},
-		"bytes in error":  {result(block(prepared, true)), 1, "the tool failed"},
+		"node error":      {result(block(`{"error":"RpcError: throttled"}`, true)), 4, "failed: RpcError: throttled"},
+		"schema error":    {result(block("Input validation error: 256 is too large", true)), 4, "256 is too large"},
+		"bytes in error":  {result(block(prepared, true)), 4, "the tool failed"},
 		"unflagged error": {answer(`{"error":"no such network"}`), 1, "no such network"},
 		"not JSON":        {answer("hello"), 1, "not a JSON object"},
 		"null answer":     {answer("null"), 1, "not a JSON object"},
@@ -255,4 +255,26 @@ func TestThreat57URLSecretsStayOutOfErrorsAndLogs(t *testing.T) {
 			t.Errorf("New(%q): %v", bad, err)
 		}
 	}
+}
+
+func TestAToolWhoseNodeIsThrottledIsAskedAgain(t *testing.T) {
+	for _, text := range []string{`{"error": "RpcError: 429"}`, "HTTP Error 429: Too Many Requests"} {
+		s := serve(t, map[string]reply{"prepare_purchase": first(2, result(block(text, true)), answer(prepared))})
+		if _, err := dial(t, s.url, gecko.Options{}).Prepare(t.Context(), order); err != nil || s.count("prepare_purchase") != 3 {
+			t.Errorf("after %d calls: %v", s.count("prepare_purchase"), err)
+		}
+	}
+}
+
+func TestPingsMayPrecedeAnAnswerThatComesInPieces(t *testing.T) {
+	s := serve(t, map[string]reply{prepare: func(w http.ResponseWriter, r request) {
+		w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
+		ping := ": ping - 2026-09-28 10:00:15.000001+00:00\r\n\r\n"
+		event := "event: message\r\ndata: {\"jsonrpc\":\"2.0\",\"id\":" + string(r.ID) + ",\"result\":" + block(prepared, false) + "}\r\n\r\n"
+		for _, b := range []byte(ping + ping + event) {
+			_, _ = w.Write([]byte{b})
+			_ = http.NewResponseController(w).Flush()
+		}
+	}})
+	mustPrepare(t, dial(t, s.url, gecko.Options{}))
 }
