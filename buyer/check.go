@@ -9,6 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/journal"
 	"github.com/pinbuy/pinbuy/internal/lock"
 	"github.com/pinbuy/pinbuy/pin"
@@ -63,7 +64,7 @@ func (r *run) explain(ctx context.Context, declined *pin.Refusal) error {
 // for what passes by itself: a node that has not yet seen the blockhash, and
 // guards built from balances that have since moved.
 func (r *run) check(ctx context.Context, unsigned []byte) (verify.Checked, error) {
-	const looks = 3
+	const rebuilds = 2
 	p, blockhash := *r.record.Pin, r.facts.LatestBlockhash
 	terms := verify.Terms{Locked: r.record.Locked, MaxLamports: r.settings.MaxLamports, MaxFeeLamports: r.settings.MaxFeeLamports}
 	for look := 1; ; look++ {
@@ -80,21 +81,32 @@ func (r *run) check(ctx context.Context, unsigned []byte) (verify.Checked, error
 			return checked, nil
 		}
 		first := report.Mismatches[0].Field
-		moved := terms.Locked && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		// Behind one URL, the node that simulates may trail the one that knows the hash.
+		unseen := first == pin.FieldBlockhash || first == pin.FieldSimulation && r.facts.SimulationError == "BlockhashNotFound"
+		moved := terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
 		switch {
 		case first == pin.FieldSimulation && strings.Contains(r.facts.SimulationError, "AlreadyProcessed"):
 			return checked, journal.ErrDuplicate
 		case moved && r.walletBusy():
 			return checked, journal.ErrBusy
-		case look < looks && moved:
+		case look <= rebuilds && moved:
 			if unsigned, err = r.build(blockhash); err != nil {
 				return checked, err
 			}
-		case look < looks && first == pin.FieldBlockhash && r.pause(ctx):
+		case unseen && look < r.blockhashLooks() && r.pause(ctx):
 		default:
 			return checked, mismatches{fields: report.Mismatches}
 		}
 	}
+}
+
+// blockhashLooks gives the node about 4 s to catch up with Gecko's. Gecko takes
+// its blockhash at confirmed, which finalized can trail by 13 s more.
+func (r *run) blockhashLooks() int {
+	if chain.Commitment(r.settings.Commitment) == chain.Finalized {
+		return 20
+	}
+	return 6
 }
 
 // warnUnlocked says when a merchant who re-prices could take real money far
