@@ -49,7 +49,7 @@ func (b *Buyer) Buy(ctx context.Context, req Request) (Outcome, error) {
 	go warmTables()
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
-	r, err := b.newRun(req)
+	r, err := b.newRun(ctx, req)
 	if err == nil {
 		err = r.adoptPending()
 	}
@@ -59,8 +59,8 @@ func (b *Buyer) Buy(ctx context.Context, req Request) (Outcome, error) {
 	return r.request(ctx)
 }
 
-func (b *Buyer) newRun(req Request) (*run, error) {
-	r := b.resumed(journal.Record{
+func (b *Buyer) newRun(ctx context.Context, req Request) (*run, error) {
+	r := b.resumed(ctx, journal.Record{
 		Key: journal.Key{Agent: req.Agent, ID: req.ID}, At: time.Now(),
 		Source: receipt.Source(b.settings.Network), Out: b.config.Out, Locked: b.settings.Local,
 		Asked: journal.Asked{

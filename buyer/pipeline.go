@@ -67,6 +67,9 @@ func (r *run) readMenu(ctx context.Context) (pin.Menu, error) {
 	if err := r.allowStore(asked.Store); err != nil {
 		return pin.Menu{}, err
 	}
+	if ctx.Err() != nil { // the node is not to blame
+		return pin.Menu{}, outage(errors.New("the node had not been asked yet"))
+	}
 	var (
 		reads   sync.WaitGroup
 		noFacts error

@@ -24,27 +24,29 @@ func (b *Buyer) Resume(ctx context.Context, onNote func(note string)) ([]Outcome
 	const together = 16
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
-	open, err := b.journal.Open()
+	open, err := b.journal.Within(ctx).Open()
 	if err != nil {
 		return nil, err
 	}
 	outcomes := make([]Outcome, len(open))
 	var work errgroup.Group
-	work.SetLimit(together)
+	looks := make(chan struct{}, together)
 	for i, record := range open {
 		var progress Progress
 		if onNote != nil {
 			progress.OnNote = func(note string) { onNote(record.Key.String() + ": " + note) }
 		}
 		work.Go(func() (err error) {
-			outcomes[i], err = b.resumed(record, progress).resume(ctx)
+			r := b.resumed(ctx, record, progress)
+			r.looks = looks
+			outcomes[i], err = r.resume(ctx)
 			return err
 		})
 	}
 	if err := work.Wait(); err != nil {
 		return nil, err
 	}
-	return outcomes, b.restoreFiles(onNote)
+	return outcomes, b.restoreFiles(ctx, onNote)
 }
 
 func (r *run) resume(ctx context.Context) (Outcome, error) {
@@ -72,9 +74,9 @@ func (r *run) carryOn(ctx context.Context) (_ Outcome, err error) {
 
 // restoreFiles writes the files that a crash kept from following their record.
 // Only recent records can have lost theirs that way.
-func (b *Buyer) restoreFiles(onNote func(string)) error {
+func (b *Buyer) restoreFiles(ctx context.Context, onNote func(string)) error {
 	recent := recentRecords
-	return b.journal.Each(func(r journal.Record) bool {
+	return b.journal.Within(ctx).Each(func(r journal.Record) bool {
 		if r.End != nil && r.End.Receipt != nil {
 			if err := evidence.Write(b.settings.Home, r); err != nil && onNote != nil {
 				onNote(fmt.Sprintf("%s: its evidence files are not written: %v", r.Key, err))

@@ -15,8 +15,9 @@ import (
 // A run is one caller's work on one request.
 type run struct {
 	*Buyer
-	req    Request
-	record journal.Record
+	req     Request
+	record  journal.Record
+	journal *journal.Journal // waits for its lock only as long as the caller does
 
 	node     Chain
 	proposer Preparer // nil when the bytes are built here
@@ -27,6 +28,10 @@ type run struct {
 	checkedAt time.Time
 	turn      journal.Turn
 
+	// looks, if set, bounds how many runs ask the chain at once. A place is held
+	// for one look, so purchases that are stuck cannot keep the others out.
+	looks chan struct{}
+
 	adopted, stored bool
 	warnings        []string
 	lap             time.Time // when the last step ended
@@ -34,8 +39,8 @@ type run struct {
 	pauses          int
 }
 
-func (b *Buyer) resumed(record journal.Record, progress Progress) *run {
-	return &run{Buyer: b, record: record, req: Request{Progress: progress}, lap: time.Now()}
+func (b *Buyer) resumed(ctx context.Context, record journal.Record, progress Progress) *run {
+	return &run{Buyer: b, record: record, journal: b.journal.Within(ctx), req: Request{Progress: progress}, lap: time.Now()}
 }
 
 // step records and reports a step. When a step runs again, it replaces itself

@@ -90,6 +90,10 @@ func (s *settlement) firstSend(ctx context.Context) error {
 
 // look asks the chain once. It returns the purchase's end, or the doubt.
 func (s *settlement) look(ctx context.Context) (journal.End, error) {
+	if s.looks != nil {
+		s.looks <- struct{}{} // whoever has a place leaves it when the shared time is up
+		defer func() { <-s.looks }()
+	}
 	if s.confirm {
 		if err := confirm(ctx, s.node, s.record.Asked.Network); err != nil {
 			return journal.End{}, err

@@ -55,7 +55,7 @@ func (r *run) settleOrphan(ctx context.Context, key journal.Key) error {
 		return err
 	}
 	defer release()
-	rival, err := r.resumed(journal.Record{Key: key}, Progress{OnNote: r.req.OnNote}).carryOn(ctx)
+	rival, err := r.resumed(ctx, journal.Record{Key: key}, Progress{OnNote: r.req.OnNote}).carryOn(ctx)
 	if err == nil && rival.Kind == Pending && !rival.Abandoned {
 		return errWalletHeld // settling it is hopeless, or has used up the time
 	}
