@@ -16,6 +16,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pinbuy/pinbuy/internal/boltfile"
 	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
@@ -59,6 +60,8 @@ func New(home string) *Journal {
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }
 
+func (j *Journal) db() boltfile.File { return boltfile.File{Path: j.path(), Damaged: j.damaged} }
+
 // markPath names the file that remembers the journal's last commit. bbolt takes
 // a deleted file for a new one, and a damaged header for the commit before;
 // either would forget a signature.
@@ -94,13 +97,8 @@ func (j *Journal) commit(change func(*bolt.Tx) error) error {
 		if err := j.inspect(func(*bolt.Tx) error { return nil }); err != nil {
 			return err
 		}
-		db, err := bolt.Open(j.path(), 0o600, &bolt.Options{Timeout: time.Second})
-		if err != nil {
-			return fmt.Errorf("open the journal for writing: %w", err)
-		}
-		defer db.Close()
 		var commit int
-		if err := db.Update(func(tx *bolt.Tx) error { commit = tx.ID(); return change(tx) }); err != nil {
+		if err := j.db().Update(func(tx *bolt.Tx) error { commit = tx.ID(); return change(tx) }); err != nil {
 			return err
 		}
 		if _, err := os.Stat(j.path()); err != nil {
@@ -116,17 +114,8 @@ func (j *Journal) fresh() bool {
 	return errors.Is(noJournal, fs.ErrNotExist) && errors.Is(noMark, fs.ErrNotExist)
 }
 
-// create moves a whole journal into place, so an empty file is never a new one.
 func (j *Journal) create() error {
-	draft := j.path() + ".new"
-	if err := os.RemoveAll(draft); err != nil {
-		return err
-	}
-	db, err := bolt.Open(draft, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bolt.Tx) error {
+	return j.db().Create(func(tx *bolt.Tx) error {
 		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, turns, cases, bundles} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
@@ -134,37 +123,12 @@ func (j *Journal) create() error {
 		}
 		return meta.in(tx).Put([]byte("version"), number(version))
 	})
-	if err = errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, j.path()); err != nil {
-		return err
-	}
-	return disk.SyncDir(j.home)
 }
 
 // inspect checks that the journal is whole, then reads it.
 func (j *Journal) inspect(read func(*bolt.Tx) error) error {
-	info, err := os.Stat(j.path())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return j.damaged("it was deleted")
-	case err != nil:
-		return err
-	case info.Size() == 0:
-		return j.damaged("it was emptied")
-	}
-	db, err := bolt.Open(j.path(), 0o600, &bolt.Options{ReadOnly: true, Timeout: time.Second})
-	if errors.Is(err, fs.ErrPermission) {
-		return err
-	} else if err != nil {
-		return j.damaged(err.Error())
-	}
-	defer db.Close()
-	return db.View(func(tx *bolt.Tx) error {
+	return j.db().View(func(tx *bolt.Tx) error {
 		switch {
-		case tx.Size() > info.Size():
-			return j.damaged("it was cut short")
 		case tx.ID() < j.marked():
 			return j.damaged("its latest changes are missing")
 		case meta.in(tx) == nil:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -39,9 +38,8 @@ func (j *Journal) held() error {
 	return fmt.Errorf("lock the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
 }
 
-// locked runs one operation alone. bbolt answers damaged pages with a panic or
-// a memory fault, and both come back as an error.
-func (j *Journal) locked(ctx context.Context, operation func() error) (err error) {
+// locked runs one operation alone.
+func (j *Journal) locked(ctx context.Context, operation func() error) error {
 	select {
 	case j.inUse <- struct{}{}:
 		defer func() { <-j.inUse }()
@@ -55,12 +53,6 @@ func (j *Journal) locked(ctx context.Context, operation func() error) (err error
 		return fmt.Errorf("lock the journal in %s: %w; check that the folder is writable", j.home, err)
 	}
 	defer lock.Close()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = j.damaged(fmt.Sprint(cause))
-		}
-	}()
 	return operation()
 }
 
