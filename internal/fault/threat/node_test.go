@@ -89,10 +89,12 @@ func TestFinality(t *testing.T) {
 }
 
 func TestRow45AtEachCall(t *testing.T) {
+	// A slow machine repeats honest calls, so a count cannot find the receipt's read.
+	const onceSent = 0
 	unavailable := End{Kind: buyer.Unavailable}
 	calls := []struct {
 		method string
-		from   int // the first call that fails
+		from   int // the first call that fails, or onceSent
 		want   End
 		stage  func(*world)
 	}{
@@ -106,7 +108,7 @@ func TestRow45AtEachCall(t *testing.T) {
 		{send, 1, End{Kind: buyer.Pending}, nil},
 		{status, 1, paidUnproved, nil},
 		{"getTransaction", 1, paidUnproved, nil},
-		{accounts, 3, paidUnproved, nil}, // the receipt
+		{accounts, onceSent, paidUnproved, nil}, // the receipt
 		{"getEpochInfo", 1, End{Kind: buyer.Pending}, deadChain},
 		{"getFirstAvailableBlock", 1, End{Kind: buyer.Pending}, deadChain},
 	}
@@ -120,7 +122,11 @@ func TestRow45AtEachCall(t *testing.T) {
 			if name == "short array" && call.method != accounts && call.method != status {
 				continue // no other answer is an array
 			}
-			variants = append(variants, variant{45, fmt.Sprintf("%s from call %d: %s", call.method, call.from, name), call.want, func(w *world) {
+			when := fmt.Sprint("from call ", call.from)
+			if call.from == onceSent {
+				when = "once sent"
+			}
+			variants = append(variants, variant{45, fmt.Sprintf("%s %s: %s", call.method, when, name), call.want, func(w *world) {
 				w.looks = 1
 				if call.stage != nil {
 					call.stage(w)
@@ -130,7 +136,8 @@ func TestRow45AtEachCall(t *testing.T) {
 					w.timeout = shortWait
 				}
 				var failed fault.Recorder
-				w.on(fault.Method(call.method).From(call.from), failed.Record(), breakdown)
+				due := func() bool { return call.from != onceSent || w.calls.Count(send) > 0 }
+				w.on(fault.Method(call.method).From(call.from).While(due), failed.Record(), breakdown)
 				then(func(w *world, _ buyer.Outcome) {
 					// Five attempts, at each of two calls at most.
 					w.expect(failed.Count() >= 1 && failed.Count() <= 10, fmt.Sprintf("it failed %d times", failed.Count()))
