@@ -12,14 +12,18 @@ import (
 const (
 	// expiryMargin is added to a blockhash's last valid height, in blocks.
 	expiryMargin = 32
+	// blockhashLife is in blocks, so at least as many slots pass before an expiry.
+	blockhashLife = 150
 	// statusCache is how many slots back a node knows every status by heart.
 	// Beyond it, a node whose storage fails answers null, as for "never landed".
 	statusCache = 300
 )
 
 // past reports whether the finalized chain has left the bytes behind for good.
+// The slots must agree, or one wrong height would call live bytes expired.
 func (s *settlement) past(h receipt.Horizon) bool {
-	return h.Height > expiryMargin && h.Height-expiryMargin > s.signed.LastValidHeight
+	return h.Height > expiryMargin && h.Height-expiryMargin > s.signed.LastValidHeight &&
+		h.Slot > blockhashLife && h.Slot-blockhashLife > s.signed.Slot
 }
 
 // expiry proves that bytes which can no longer land never did. A wrong proof

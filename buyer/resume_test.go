@@ -101,6 +101,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 		want       buyer.Kind
 	}{
 		"inside the margin":             {blocks: 170, want: buyer.Pending},
+		"an absurd height":              {blocks: 5, node: []fault.NodeFault{fault.On(fault.Method("getEpochInfo"), fault.Set("blockHeight", "99999999999"))}, want: buyer.Pending},
 		"recent":                        {blocks: 190, twinLands: true, want: buyer.Expired},
 		"recent, but the node lags":     {blocks: 190, node: []fault.NodeFault{fault.On(statuses, fault.OldSlot(100))}, want: buyer.Pending},
 		"recent, but the witness fails": {blocks: 190, hasWitness: true, witness: []fault.NodeFault{fault.Unavailable()}, want: buyer.Pending},
