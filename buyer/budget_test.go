@@ -102,8 +102,11 @@ func TestMainnetCaps(t *testing.T) {
 	w.must(w.SetBalance(w.BuyerKey().PublicKey(), class.USDC, 50*espresso))
 	w.configure("budget_raw = 9000000\ndaily_raw = 9000000") // meant for the other networks
 
-	w.refuse(buyer.Config{Budget: "100"}, buyer.Request{Ask: "tip up to 100"}, "price_raw: asked at most 300000, found 3000000")
-	o := w.buy(buyer.Config{}, one(""), buyer.Landed)
+	o := w.refuse(buyer.Config{Budget: "100"}, buyer.Request{Ask: "tip up to 100"}, "price_raw: asked at most 300000, found 3000000")
+	if !strings.Contains(o.Refusal.Note, "under [mainnet]") {
+		t.Errorf("the remedy is not the only one that works: %s", o.Refusal.Note)
+	}
+	o = w.buy(buyer.Config{}, one(""), buyer.Landed)
 	if o.Pin.Mint != class.USDC || !strings.Contains(strings.Join(o.Warnings, "\n"), "no price lock") {
 		t.Errorf("paid in %s with the warnings %q", o.Pin.Mint, o.Warnings)
 	}

@@ -113,7 +113,11 @@ func (c *checker) checkBudget(units uint64) uint64 {
 	if overflow != 0 {
 		cost, found = math.MaxUint64, pin.Text(fmt.Sprintf("%d times %d", units, price))
 	}
+	limit := "--budget"
+	if p.Network == pin.Mainnet { // where no flag raises it
+		limit = "budget_raw under [mainnet] in config.toml"
+	}
 	c.refuse(pin.FieldPrice, pin.AtMost(p.BudgetRaw), found, pin.InPrepared, fmt.Sprintf(
-		"%s costs %d raw a unit; order something cheaper, or raise --budget and any cap in the request", text.Quote(p.Product), price))
+		"%s costs %d raw a unit; order something cheaper, or raise %s and any cap in the request", text.Quote(p.Product), price, limit))
 	return cost
 }
