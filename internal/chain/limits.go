@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 )
@@ -18,11 +19,11 @@ type limits struct {
 	polls     *rate.Limiter // where status polls gather into one call
 
 	mu      sync.Mutex
-	methods map[string]*rate.Limiter
+	methods map[string]lane
 }
 
 func newLimits() *limits {
-	l := &limits{transport: newTransport(), all: rate.NewLimiter(4.8, 50), polls: methodLimiter(), methods: map[string]*rate.Limiter{}}
+	l := &limits{transport: newTransport(), all: rate.NewLimiter(4.8, 50), polls: methodLimiter(), methods: map[string]lane{}}
 	l.transport.MaxConnsPerHost = 32
 	return l
 }
@@ -51,17 +52,39 @@ func (l *limits) wait(ctx context.Context, method string) error {
 	if l == nil {
 		return nil
 	}
-	if err := l.of(method).Wait(ctx); err != nil {
+	lane := l.of(method)
+	select {
+	case lane.front <- struct{}{}:
+		defer func() { <-lane.front }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// The method's token is awaited first and taken last. Tokens taken earlier
+	// would bunch up behind the overall limit, and be spent too close together.
+	if short := 1 - lane.Tokens(); short > 0 {
+		select {
+		case <-time.After(time.Duration(short / float64(lane.Limit()) * float64(time.Second))):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err := l.all.Wait(ctx); err != nil {
 		return err
 	}
-	return l.all.Wait(ctx)
+	return lane.Wait(ctx)
 }
 
-func (l *limits) of(method string) *rate.Limiter {
+// A lane is one method's limit. Its calls come to the front one at a time.
+type lane struct {
+	*rate.Limiter
+	front chan struct{}
+}
+
+func (l *limits) of(method string) lane {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.methods[method] == nil {
-		l.methods[method] = methodLimiter()
+	if _, known := l.methods[method]; !known {
+		l.methods[method] = lane{methodLimiter(), make(chan struct{}, 1)}
 	}
 	return l.methods[method]
 }
