@@ -1,9 +1,12 @@
 package threat
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,8 +23,25 @@ import (
 // paidUnproved is a payment that the buyer cannot yet vouch for.
 var paidUnproved = End{Kind: buyer.Pending, PaidRaw: price}
 
-// shortWait is how long a call that hangs is given. Honest calls get five tries at it.
-const shortWait = 150 * time.Millisecond
+// timingOut makes the calls that hang, and no others, time out at once. A short
+// deadline on every call would fail honest ones on a busy machine.
+func (w *world) timingOut(hang fault.NodeFault) fault.NodeFault {
+	var clients sync.Map
+	w.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err == nil {
+			clients.Store(conn.LocalAddr().String(), conn)
+		}
+		return conn, err
+	}
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			conn, _ := clients.Load(r.RemoteAddr)
+			_ = conn.(net.Conn).SetReadDeadline(time.Now())
+			hang(next).ServeHTTP(rw, r)
+		})
+	}
+}
 
 func TestClusterAndFalseSuccess(t *testing.T) {
 	relayed := named("false-success")
@@ -132,8 +152,9 @@ func TestRow45AtEachCall(t *testing.T) {
 					call.stage(w)
 					w.config.Poll = time.Nanosecond // the first look goes on to the proof of expiry
 				}
+				breakdown := breakdown
 				if name == "no answer" {
-					w.timeout = shortWait
+					breakdown = w.timingOut(breakdown)
 				}
 				var failed fault.Recorder
 				due := func() bool { return call.from != onceSent || w.calls.Count(send) > 0 }

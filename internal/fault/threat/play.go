@@ -63,10 +63,10 @@ func (w *world) overhear(next http.Handler) http.Handler {
 func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	transport := &http.Transport{MaxIdleConnsPerHost: 8}
+	transport := &http.Transport{MaxIdleConnsPerHost: 8, DialContext: w.dial}
 	defer transport.CloseIdleConnections()
 	config, client := w.config, &http.Client{Transport: transport}
-	node, noNode := chain.New(config.RPC, chain.Options{HTTP: client, Log: config.Log, Timeout: w.timeout, Backoff: config.Poll})
+	node, noNode := chain.New(config.RPC, chain.Options{HTTP: client, Log: config.Log, Backoff: config.Poll})
 	preparer, noGecko := gecko.New(config.Gecko, gecko.Options{Network: pin.Sandbox, HTTP: client, Log: config.Log})
 	if err := cmp.Or(noNode, noGecko); err != nil {
 		return buyer.Outcome{}, err

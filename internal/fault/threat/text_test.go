@@ -187,9 +187,10 @@ func TestRow57URLKeys(t *testing.T) {
 			add(name+" at "+method, want, func(w *world) {
 				w.looks = 1
 				if name == "timeout" {
-					w.timeout = shortWait
+					w.on(fault.Method(method), w.timingOut(breakdown))
+				} else {
+					w.on(fault.Method(method), breakdown)
 				}
-				w.on(fault.Method(method), breakdown)
 			})
 		}
 	}

@@ -2,9 +2,11 @@ package threat
 
 import (
 	"cmp"
+	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"errors"
+	"net"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -60,11 +62,11 @@ type world struct {
 	request buyer.Request
 	gecko   standin.Options
 	faults  []fault.NodeFault
-	secret  string                    // if set, a key in the node's URL
-	timeout time.Duration             // of one call to the node
-	looks   int                       // at a status, before the buyer is stopped
-	after   map[buyer.StepName]func() // runs when that step is done
-	tamper  func(signed []byte)       // edits the signer's answer
+	secret  string                                                               // if set, a key in the node's URL
+	dial    func(ctx context.Context, network, address string) (net.Conn, error) // nil is the default
+	looks   int                                                                  // at a status, before the buyer is stopped
+	after   map[buyer.StepName]func()                                            // runs when that step is done
+	tamper  func(signed []byte)                                                  // edits the signer's answer
 	script  func(buy func() buyer.Outcome) buyer.Outcome
 
 	calls      fault.Recorder
