@@ -7,6 +7,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/evidence"
+	"github.com/pinbuy/pinbuy/internal/journal"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"
@@ -38,7 +40,7 @@ func (a *app) conclude(o buyer.Outcome, out string) error {
 	}
 	a.printVerdict(o)
 	if settings, err := a.settings(); err == nil && o.RecordPath != nil && !o.Stored {
-		a.out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, filepath.Join(settings.Home, "evidence", string(o.Network))), *o.RecordPath))
+		a.out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, evidence.DefaultDir(settings.Home, o.Network)), *o.RecordPath))
 	}
 	return cmp.Or(ui.Document(a.out, o), exitOf(o.Kind))
 }
@@ -110,12 +112,7 @@ func (a *app) printRefusal(o buyer.Outcome) {
 }
 
 // nameOf returns the name by which the operator's commands know a purchase.
-func nameOf(o buyer.Outcome) string {
-	if o.Agent == "" {
-		return o.ID
-	}
-	return o.Agent + "/" + o.ID
-}
+func nameOf(o buyer.Outcome) string { return journal.Key{Agent: o.Agent, ID: o.ID}.String() }
 
 func where(source receipt.Source) string {
 	switch source {

@@ -40,7 +40,7 @@ func listFiles(records *journal.Journal, home, copied string) (_ *shelf, total i
 		}
 	}
 	for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
-		err = errors.Join(err, s.list(evidence.Dir(home, journal.Record{Asked: journal.Asked{Network: network}})))
+		err = errors.Join(err, s.list(evidence.DefaultDir(home, network)))
 	}
 	damaged := records.Each(func(r journal.Record) bool {
 		if total++; r.Out != "" {

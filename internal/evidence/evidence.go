@@ -24,7 +24,12 @@ const version = 1
 
 // Dir returns the folder that holds a record's files.
 func Dir(home string, r journal.Record) string {
-	return cmp.Or(r.Out, filepath.Join(home, "evidence", string(r.Asked.Network)))
+	return cmp.Or(r.Out, DefaultDir(home, r.Asked.Network))
+}
+
+// DefaultDir returns where a network's files go unless a folder is named.
+func DefaultDir(home string, network pin.Network) string {
+	return filepath.Join(home, "evidence", string(network))
 }
 
 // IntentPath returns the pin's file within Dir, or "" if nothing was pinned.
