@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,9 +72,10 @@ func wallet(r Record) string { return fmt.Sprintf("%s %s", r.Asked.Network, r.As
 func turnOf(tx *bolt.Tx, r Record) Turn { return Turn(toNumber(turns.in(tx).Get([]byte(wallet(r))))) }
 
 func accounts(r Record) []string {
-	names := []string{Account{Network: r.Pin.Network, Mint: r.Pin.Mint}.name()}
-	if r.Key.Agent != "" {
-		names = append(names, names[0]+r.Key.Agent)
+	account := Account{Network: r.Pin.Network, Mint: r.Pin.Mint}
+	names := []string{account.name()}
+	if account.Agent = r.Key.Agent; account.Agent != "" {
+		names = append(names, account.name())
 	}
 	return names
 }
@@ -174,10 +176,8 @@ func (j *Journal) reservations(tx *bolt.Tx, except uint64) (all []reservation, e
 func (j *Journal) usage(tx *bolt.Tx, reservations []reservation, account Account) (u Usage) {
 	name := account.name()
 	for _, r := range reservations {
-		for _, covered := range r.Accounts {
-			if covered == name {
-				u.ReservedRaw = add(u.ReservedRaw, r.AmountRaw)
-			}
+		if slices.Contains(r.Accounts, name) {
+			u.ReservedRaw = add(u.ReservedRaw, r.AmountRaw)
 		}
 	}
 	totals := spending.in(tx).Bucket([]byte(name))
