@@ -21,7 +21,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/verify"
 )
 
 // A team is a world under the starter bundle, where an espresso needs approval.
@@ -95,22 +94,12 @@ func (m *team) approved(id string) (votes []approval.Vote) {
 // idle fails the test if bytes are prepared or signed.
 func (m *team) idle() buyer.Config {
 	return buyer.Config{
-		Signer: watched{m.wallet, func() { m.Error("the signer was asked") }},
+		Signer: signerHook{m.wallet, func() { m.Error("the signer was asked") }},
 		Preparer: preparerFunc(func(context.Context, pin.Pin) ([]byte, error) {
 			m.Error("bytes were prepared")
 			return nil, errors.New("unexpected")
 		}),
 	}
-}
-
-type watched struct {
-	wallet.Key
-	before func()
-}
-
-func (s watched) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
-	s.before()
-	return s.Key.Sign(ctx, checked)
 }
 
 func (m *team) awaits(req buyer.Request, words string) {
@@ -326,7 +315,7 @@ func TestTheSignerChecksAgain(t *testing.T) {
 		m.refusedFor(m.buy(buyer.Config{Signer: m.idle().Signer}, req, buyer.Refused).Refusal, c.words)
 	}
 	m.approved("late")
-	o := m.buy(buyer.Config{Signer: watched{m.wallet, deny("late")}}, one("late"), buyer.Refused)
+	o := m.buy(buyer.Config{Signer: signerHook{m.wallet, deny("late")}}, one("late"), buyer.Refused)
 	if m.refusedFor(o.Refusal, "no denial"); o.Sent {
 		t.Error("bytes signed during a denial were sent")
 	}
