@@ -17,7 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
 
 // TestAThousandRequestsThroughFaults has callers retry under their ids through

@@ -3,7 +3,7 @@ package verify_test
 import (
 	"fmt"
 
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )

@@ -12,9 +12,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/approval/desk"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
 	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
-	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

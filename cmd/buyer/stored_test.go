@@ -8,7 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
 
 // TestAVersion1HomeOpensWhole guards what users have stored. The archive is a

@@ -13,7 +13,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 var seeds = flag.Uint64("seeds", 40, "how many random chains of 50 transactions to compare")

@@ -10,7 +10,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/internal/approval/desk"
 	"github.com/pinbuy/pinbuy/internal/roles"
-	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

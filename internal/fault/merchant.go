@@ -5,7 +5,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 // A Merchant runs a store that sells in one token. Each move is a signed

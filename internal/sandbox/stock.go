@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 // Stock opens a store, with any mint that it names and the chain lacks. A store

@@ -3,7 +3,7 @@ package ledger
 import (
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 const ataWrongOwner code = 0

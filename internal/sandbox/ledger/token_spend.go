@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/pinbuy/pinbuy/internal/spl"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 // debit takes amount from t. A signer who is the delegate spends from the

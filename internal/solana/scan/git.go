@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // Here scans the working folder: as git sees it inside a work tree, and whole outside one.
