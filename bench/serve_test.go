@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/server"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -73,7 +73,7 @@ type template struct {
 func (c *template) read() uint64 {
 	var account struct{ Value struct{ Data []string } }
 	for _, address := range []solana.PublicKey{
-		letmebuy.StoreAddress(class.StoreName), spl.ATA(class.Authority, class.Mint), spl.ATA(c.BuyerKey().PublicKey(), class.Mint),
+		codec.StoreAddress(class.StoreName), spl.ATA(class.Authority, class.Mint), spl.ATA(c.BuyerKey().PublicKey(), class.Mint),
 	} {
 		account = call[struct{ Value struct{ Data []string } }](c, c.rpc, "getAccountInfo", []any{address, object{"encoding": "base64", "commitment": "confirmed"}})
 	}

@@ -19,8 +19,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

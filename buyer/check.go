@@ -10,7 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/journal"
-	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -42,11 +42,11 @@ func (r *run) prepare(ctx context.Context) (unsigned []byte, err error) {
 
 // build wraps the purchase in guards made from the latest balances.
 func (r *run) build(blockhash solana.Hash) ([]byte, error) {
-	balances := lock.Balances{TokenRaw: r.facts.Source.AmountRaw, Lamports: r.facts.Lamports}
+	balances := pricelock.Balances{TokenRaw: r.facts.Source.AmountRaw, Lamports: r.facts.Lamports}
 	if !r.facts.Destination.Exists {
 		balances.RentLamports = r.facts.AccountRent
 	}
-	return lock.Build(*r.record.Pin, balances, blockhash)
+	return pricelock.Build(*r.record.Pin, balances, blockhash)
 }
 
 // explain looks for the reason behind a decline in our own read of the chain,

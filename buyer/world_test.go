@@ -13,9 +13,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
@@ -239,7 +239,7 @@ func (w *world) honest(_ context.Context, p pin.Pin) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spl.Unsigned(p.Buyer, blockhash, letmebuy.Purchase{
+	return spl.Unsigned(p.Buyer, blockhash, codec.Purchase{
 		Store: p.Store, Product: p.Product, Table: p.Table, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}.Instruction())
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -97,7 +97,7 @@ func TestDefenceFitsAnyStore(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, pin.Sandbox)
 			w.config.Store = "mine"
-			check(w.Stock(letmebuy.Store{Name: "mine", Authority: class.Authority, Products: []letmebuy.Product{
+			check(w.Stock(codec.Store{Name: "mine", Authority: class.Authority, Products: []codec.Product{
 				{Name: name, Price: price, Decimals: class.Decimals, Mint: class.Mint},
 			}}))
 			allMatch(t, w.play(cards.Defence()...))

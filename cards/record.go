@@ -14,7 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/recording"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -176,7 +176,7 @@ func (r Runner) compareListing(ctx context.Context, client *gecko.Client, menu p
 				r.notef("warning: the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}
 		}
-		for _, p := range store.Products[:min(len(store.Products), letmebuy.MaxProducts)] {
+		for _, p := range store.Products[:min(len(store.Products), codec.MaxProducts)] {
 			if !slices.Contains(menu.Products, p) {
 				r.notef("warning: Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}

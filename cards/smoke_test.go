@@ -20,9 +20,9 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"
@@ -137,23 +137,23 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 func TestStoreCases(t *testing.T) {
 	const hostile = "Tea]]><b>\x1b[2J"
 	own := solana.NewWallet().PublicKey()
-	item := func(name string, price uint64, mint solana.PublicKey) letmebuy.Product {
-		return letmebuy.Product{Name: name, Price: price, Decimals: 6, Mint: mint}
+	item := func(name string, price uint64, mint solana.PublicKey) codec.Product {
+		return codec.Product{Name: name, Price: price, Decimals: 6, Mint: mint}
 	}
 	for name, c := range map[string]struct {
-		products []letmebuy.Product
+		products []codec.Product
 		want     string // buy, product, price, mint, quantity
 		spent    uint64
 	}{
-		"hostile-name": {[]letmebuy.Product{item("Cake", 900, class.Mint), item(hostile, 7, class.Mint), item("Pie\u202e", 2, own), item("Bun", 1, own)}, "ok ok ok ok ok", 7},
-		"odd-names":    {[]letmebuy.Product{item("Unicorn", 9, class.Mint), item("2 for 1 max 3", 5, class.Mint)}, "ok ok ok skip ok", 5},
-		"own-token":    {[]letmebuy.Product{item("Tea", 5, own)}, "ok ok ok skip ok", 0},
-		"free":         {[]letmebuy.Product{item("Water", 0, class.Mint)}, "ok ok skip skip ok", 0},
-		"over-budget":  {[]letmebuy.Product{item("Gold", 2_000_001, class.Mint)}, "fail ok ok skip ok", 0},
+		"hostile-name": {[]codec.Product{item("Cake", 900, class.Mint), item(hostile, 7, class.Mint), item("Pie\u202e", 2, own), item("Bun", 1, own)}, "ok ok ok ok ok", 7},
+		"odd-names":    {[]codec.Product{item("Unicorn", 9, class.Mint), item("2 for 1 max 3", 5, class.Mint)}, "ok ok ok skip ok", 5},
+		"own-token":    {[]codec.Product{item("Tea", 5, own)}, "ok ok ok skip ok", 0},
+		"free":         {[]codec.Product{item("Water", 0, class.Mint)}, "ok ok skip skip ok", 0},
+		"over-budget":  {[]codec.Product{item("Gold", 2_000_001, class.Mint)}, "fail ok ok skip ok", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, pin.Sandbox)
-			check(w.Stock(letmebuy.Store{Name: name, Authority: solana.NewWallet().PublicKey(), Products: c.products}))
+			check(w.Stock(codec.Store{Name: name, Authority: solana.NewWallet().PublicKey(), Products: c.products}))
 			check(w.SetBalance(w.buyer, class.Mint, 5_000_000))
 			if name == "own-token" {
 				check(w.SetBalance(w.buyer, own, 5))

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
@@ -67,7 +67,7 @@ func (w *world) play(hand ...cards.Card) []cards.Result {
 
 // sell buys an espresso at the class store, behind the pipeline's back.
 func (w *world) sell(key solana.PrivateKey) {
-	must(w.Submit([]solana.PrivateKey{key}, letmebuy.Purchase{
+	must(w.Submit([]solana.PrivateKey{key}, codec.Purchase{
 		Store: class.StoreName, Product: "Espresso", Table: 9, Buyer: key.PublicKey(), Authority: class.Authority, Mint: class.Mint,
 	}.Instruction()))
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -20,15 +20,15 @@ func (c *checker) checkInstructions(m *solana.Message) (units uint64, budget com
 	var guards []solana.Instruction
 	if c.terms.Locked {
 		allowed = pin.Text("only purchases, inside the price lock")
-		guards = lock.Guards(c.pin, c.derived(letmebuy.AtSource),
-			lock.Balances{TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent()})
+		guards = pricelock.Guards(c.pin, c.derived(codec.AtSource),
+			pricelock.Balances{TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent()})
 	}
 	passed := 0 // guards so far; the purchases belong after the first
 	for _, call := range m.Instructions {
 		program := m.AccountKeys[call.ProgramIDIndex]
-		args, err := letmebuy.DecodeCall(call.Data)
+		args, err := codec.DecodeCall(call.Data)
 		switch {
-		case err == nil && args.Op == letmebuy.MakePurchase:
+		case err == nil && args.Op == codec.MakePurchase:
 			units++
 			c.checkPurchase(m, call, args)
 			if c.terms.Locked && passed != 1 {
@@ -55,38 +55,38 @@ func (c *checker) checkInstructions(m *solana.Message) (units uint64, budget com
 
 // addressFields gives each account of a purchase the field under which a wrong
 // address is reported.
-var addressFields = [letmebuy.PurchaseAccounts]struct {
+var addressFields = [codec.PurchaseAccounts]struct {
 	field pin.Field
 	note  string
 }{
-	letmebuy.AtStore:         {pin.FieldStore, "the bytes buy from another store's account" + distrust},
-	letmebuy.AtBuyer:         {pin.FieldBuyer, "the bytes buy for another wallet" + distrust},
-	letmebuy.AtAuthority:     {pin.FieldDestination, "the bytes pay someone other than the store's owner, and the program would let them" + distrust},
-	letmebuy.AtMint:          {pin.FieldMint, "the bytes pay in another token, whatever its label" + distrust},
-	letmebuy.AtSource:        {pin.FieldAccounts, "the bytes spend from another token account" + distrust},
-	letmebuy.AtDestination:   {pin.FieldDestination, "the bytes pay into another token account" + distrust},
-	letmebuy.AtTokenProgram:  {pin.FieldAccounts, "the bytes name another token program" + distrust},
-	letmebuy.AtSystemProgram: {pin.FieldAccounts, "the bytes name another system program" + distrust},
-	letmebuy.AtATAProgram:    {pin.FieldAccounts, "the bytes name another associated token program" + distrust},
+	codec.AtStore:         {pin.FieldStore, "the bytes buy from another store's account" + distrust},
+	codec.AtBuyer:         {pin.FieldBuyer, "the bytes buy for another wallet" + distrust},
+	codec.AtAuthority:     {pin.FieldDestination, "the bytes pay someone other than the store's owner, and the program would let them" + distrust},
+	codec.AtMint:          {pin.FieldMint, "the bytes pay in another token, whatever its label" + distrust},
+	codec.AtSource:        {pin.FieldAccounts, "the bytes spend from another token account" + distrust},
+	codec.AtDestination:   {pin.FieldDestination, "the bytes pay into another token account" + distrust},
+	codec.AtTokenProgram:  {pin.FieldAccounts, "the bytes name another token program" + distrust},
+	codec.AtSystemProgram: {pin.FieldAccounts, "the bytes name another system program" + distrust},
+	codec.AtATAProgram:    {pin.FieldAccounts, "the bytes name another associated token program" + distrust},
 }
 
 // checkPurchase compares one purchase with the one built from the pin. It
 // compares addresses rather than indexes, since builders order keys differently.
-func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction, args letmebuy.Call) {
-	c.sameAddress(pin.FieldProgram, letmebuy.ProgramID, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
+func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction, args codec.Call) {
+	c.sameAddress(pin.FieldProgram, codec.ProgramID, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
 		"another program would get the buyer's signature, and with it the wallet"+distrust)
 	c.sameName(pin.FieldStore, c.pin.Store, args.Store, pin.InPrepared, "the bytes name another store"+distrust)
 	c.sameName(pin.FieldProduct, c.pin.Product, args.Text, pin.InPrepared, "the bytes buy another product"+distrust)
 	c.sameNumber(pin.FieldTable, uint64(c.pin.Table), uint64(args.Table), "the order would go to another table"+distrust)
 
-	for position, index := range call.Accounts[:min(len(call.Accounts), letmebuy.PurchaseAccounts)] {
+	for position, index := range call.Accounts[:min(len(call.Accounts), codec.PurchaseAccounts)] {
 		want, key, as := c.want.AccountValues[position], m.AccountKeys[index], addressFields[position]
 		c.sameAddress(as.field, want.PublicKey, key, pin.InPrepared, as.note)
 		if m.IsWritableStatic(key) != want.IsWritable {
 			c.refuseFlag(key, want.IsWritable)
 		}
 	}
-	c.sameNumber(pin.FieldAccounts, letmebuy.PurchaseAccounts, uint64(len(call.Accounts)),
+	c.sameNumber(pin.FieldAccounts, codec.PurchaseAccounts, uint64(len(call.Accounts)),
 		"the purchase has the wrong number of accounts"+distrust)
 	// Today's program ignores such bytes; an upgraded one might not.
 	if extra := len(call.Data) - len(args.Data()); extra != 0 {
@@ -142,7 +142,7 @@ func describe(program solana.PublicKey, data []byte) pin.Value {
 		}
 		return pin.Text(known.name)
 	}
-	if call, err := letmebuy.DecodeCall(data); program == letmebuy.ProgramID && call.Op != "" {
+	if call, err := codec.DecodeCall(data); program == codec.ProgramID && call.Op != "" {
 		if err != nil {
 			return pin.Text("a malformed " + string(call.Op))
 		}

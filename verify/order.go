@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -16,14 +16,14 @@ import (
 // Pin, and the receipt relies on its addresses.
 func (c *checker) checkPin() {
 	p := c.pin
-	if len(p.Store) > letmebuy.MaxName {
+	if len(p.Store) > codec.MaxName {
 		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such address"), pin.InMenu, "a store's name has at most 32 bytes; check --store")
 	}
-	if store := c.derived(letmebuy.AtStore); p.StoreAddress != store {
+	if store := c.derived(codec.AtStore); p.StoreAddress != store {
 		c.refuse(pin.FieldStore, pin.Address(p.StoreAddress), pin.Address(store), pin.InMenu,
 			"the pin's address is not the one that its store's name gives; pin the request again")
 	}
-	if destination := c.derived(letmebuy.AtDestination); p.Destination != destination {
+	if destination := c.derived(codec.AtDestination); p.Destination != destination {
 		c.refuse(pin.FieldDestination, pin.Address(p.Destination), pin.Address(destination), pin.InMenu,
 			"the pin's destination is not its authority's token account; pin the request again")
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -45,7 +45,7 @@ type scene struct {
 func newScene() *scene {
 	s := &scene{payer: buyer, pin: pin.Pin{
 		Ask: "one espresso", Network: pin.Sandbox, Buyer: buyer,
-		Store: class.StoreName, StoreAddress: letmebuy.StoreAddress(class.StoreName), Authority: class.Authority,
+		Store: class.StoreName, StoreAddress: codec.StoreAddress(class.StoreName), Authority: class.Authority,
 		Product: "Espresso", PriceRaw: 1_000_000, Quantity: 1, Mint: class.Mint, Decimals: 6, BudgetRaw: 2_000_000,
 		Destination: spl.ATA(class.Authority, class.Mint),
 	}}
@@ -67,8 +67,8 @@ func factsFor(p pin.Pin) verify.Facts {
 	}
 }
 
-func (s *scene) purchase(edit func(*letmebuy.Purchase)) *solana.GenericInstruction {
-	p := letmebuy.Purchase{Store: s.pin.Store, Product: s.pin.Product, Table: s.pin.Table, Buyer: s.pin.Buyer, Authority: s.pin.Authority, Mint: s.pin.Mint}
+func (s *scene) purchase(edit func(*codec.Purchase)) *solana.GenericInstruction {
+	p := codec.Purchase{Store: s.pin.Store, Product: s.pin.Product, Table: s.pin.Table, Buyer: s.pin.Buyer, Authority: s.pin.Authority, Mint: s.pin.Mint}
 	if edit != nil {
 		edit(&p)
 	}
@@ -89,11 +89,11 @@ func (s *scene) repin(edit func(*pin.Pin)) {
 
 // lock wraps the calls in guards built from the facts as they stand.
 func (s *scene) lock() {
-	b := lock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports}
+	b := pricelock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports}
 	if !s.facts.Destination.Exists {
 		b.RentLamports = accountRent
 	}
-	s.calls = slices.Insert(lock.Guards(s.pin, source, b), 1, s.calls...)
+	s.calls = slices.Insert(pricelock.Guards(s.pin, source, b), 1, s.calls...)
 	s.terms.Locked = true
 }
 

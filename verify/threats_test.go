@@ -9,14 +9,14 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-func buying(edit func(*letmebuy.Purchase)) func(*scene) {
+func buying(edit func(*codec.Purchase)) func(*scene) {
 	return func(s *scene) { s.calls[0] = s.purchase(edit) }
 }
 
@@ -45,18 +45,18 @@ func TestPreparerThatLies(t *testing.T) {
 	run(t, []row{
 		{"honest", func(*scene) {}, "", ""},
 		{"honest v0", compiled(v0), "", ""},
-		{"row 1 another product", buying(func(p *letmebuy.Purchase) { p.Product = "Cake" }), "product", `asked "Espresso", found "Cake"`},
-		{"row 2 store account", account(letmebuy.AtStore, stranger), "store", stranger.String()},
+		{"row 1 another product", buying(func(p *codec.Purchase) { p.Product = "Cake" }), "product", `asked "Espresso", found "Cake"`},
+		{"row 2 store account", account(codec.AtStore, stranger), "store", stranger.String()},
 		{"row 2 store name", func(s *scene) {
-			s.first().DataBytes = letmebuy.Call{Op: letmebuy.MakePurchase, Store: "cafe", Text: "Espresso"}.Data()
+			s.first().DataBytes = codec.Call{Op: codec.MakePurchase, Store: "cafe", Text: "Espresso"}.Data()
 		}, "store", `found "cafe"`},
-		{"row 2 both", buying(func(p *letmebuy.Purchase) { p.Store = "cafe" }), "store", ""},
+		{"row 2 both", buying(func(p *codec.Purchase) { p.Store = "cafe" }), "store", ""},
 		{"row 3 look-alike program", func(s *scene) { s.first().ProgID = stranger }, "program", stranger.String()},
-		{"row 4 look-alike mint in the bytes", buying(func(p *letmebuy.Purchase) { p.Mint = class.Lookalike }), "mint destination accounts", class.Lookalike.String()},
+		{"row 4 look-alike mint in the bytes", buying(func(p *codec.Purchase) { p.Mint = class.Lookalike }), "mint destination accounts", class.Lookalike.String()},
 		{"row 4 look-alike mint on chain", func(s *scene) { s.facts.Menu.Products[0].Mint = class.Lookalike }, "mint", "--mint"},
-		{"row 5 payment redirected", buying(func(p *letmebuy.Purchase) { p.Authority = stranger }), "destination", stranger.String()},
-		{"row 5 one bit in the middle", buying(func(p *letmebuy.Purchase) { p.Authority = twin }), "destination", twin.String()},
-		{"row 5 token account alone", account(letmebuy.AtDestination, stranger), "destination", stranger.String()},
+		{"row 5 payment redirected", buying(func(p *codec.Purchase) { p.Authority = stranger }), "destination", stranger.String()},
+		{"row 5 one bit in the middle", buying(func(p *codec.Purchase) { p.Authority = twin }), "destination", twin.String()},
+		{"row 5 token account alone", account(codec.AtDestination, stranger), "destination", stranger.String()},
 		{"row 6 false authority in pin and bytes", func(s *scene) {
 			s.repin(func(p *pin.Pin) { p.Authority = stranger })
 			s.facts.Menu.Authority = class.Authority
@@ -74,13 +74,13 @@ func TestPreparerThatLies(t *testing.T) {
 		{"row 11 both honest", pinning(func(p *pin.Pin) { p.Quantity = 2 }), "", ""},
 		{"row 11 second pays another", func(s *scene) {
 			s.pin.Quantity = 2
-			s.add(s.purchase(func(p *letmebuy.Purchase) { p.Authority = stranger }))
+			s.add(s.purchase(func(p *codec.Purchase) { p.Authority = stranger }))
 		}, "destination", ""},
 		{"row 11 first pays another", func(s *scene) {
 			s.pin.Quantity = 2
-			s.calls = []solana.Instruction{s.purchase(func(p *letmebuy.Purchase) { p.Authority = stranger }), s.first()}
+			s.calls = []solana.Instruction{s.purchase(func(p *codec.Purchase) { p.Authority = stranger }), s.first()}
 		}, "destination", ""},
-		{"row 12 table", buying(func(p *letmebuy.Purchase) { p.Table = 4 }), "table", "asked 0, found 4"},
+		{"row 12 table", buying(func(p *codec.Purchase) { p.Table = 4 }), "table", "asked 0, found 4"},
 		{"row 12 bytes after the arguments", func(s *scene) { s.first().DataBytes = append(s.first().DataBytes, 0) }, "accounts", "1 more bytes"},
 		{"row 12 arguments cut short", func(s *scene) { s.first().DataBytes = s.first().DataBytes[:20] }, "instructions quantity", "malformed make_purchase"},
 		{"row 12 tenth account", func(s *scene) { s.first().AccountValues.Append(solana.Meta(stranger)) }, "accounts", "asked 9, found 10"},
@@ -89,9 +89,9 @@ func TestPreparerThatLies(t *testing.T) {
 			tx.Message.AccountKeys = append(tx.Message.AccountKeys, stranger)
 			tx.Message.Header.NumReadonlyUnsignedAccounts++
 		}), "accounts", stranger.String()},
-		{"row 12 writable mint", func(s *scene) { s.first().AccountValues[letmebuy.AtMint].WRITE() }, "accounts", "found " + class.Mint.String() + " writable"},
-		{"row 12 read-only store", func(s *scene) { s.first().AccountValues[letmebuy.AtStore].IsWritable = false }, "accounts", ""},
-		{"row 12 another source", account(letmebuy.AtSource, stranger), "accounts", source.String()},
+		{"row 12 writable mint", func(s *scene) { s.first().AccountValues[codec.AtMint].WRITE() }, "accounts", "found " + class.Mint.String() + " writable"},
+		{"row 12 read-only store", func(s *scene) { s.first().AccountValues[codec.AtStore].IsWritable = false }, "accounts", ""},
+		{"row 12 another source", account(codec.AtSource, stranger), "accounts", source.String()},
 		{"row 13 foreign blockhash", func(s *scene) { s.facts.BlockhashValid, s.facts.LastValidHeight = false, 1<<63 }, "blockhash", blockhash.String()},
 		{"row 14 stale bytes", func(s *scene) {
 			s.facts.BlockhashValid, s.facts.SimulationError = false, "BlockhashNotFound"
@@ -100,8 +100,8 @@ func TestPreparerThatLies(t *testing.T) {
 }
 
 func TestExtraInstructionsFeesAndSigners(t *testing.T) {
-	manage := func(op letmebuy.Op) solana.Instruction {
-		return letmebuy.Call{Op: op, Store: "mine", Text: "Tea"}.Manage(buyer, class.Mint)
+	manage := func(op codec.Op) solana.Instruction {
+		return codec.Call{Op: op, Store: "mine", Text: "Tea"}.Manage(buyer, class.Mint)
 	}
 	run(t, []row{
 		{"row 15 System Transfer", adding(spl.SendLamports(buyer, stranger, 5)), "instructions", "System Transfer of 5"},
@@ -120,8 +120,8 @@ func TestExtraInstructionsFeesAndSigners(t *testing.T) {
 		{"row 21 Token-2022", adding(call(solana.Token2022ProgramID, []byte{5})), "instructions", solana.Token2022ProgramID.String()},
 		{"row 21 Memo", adding(call(solana.MemoProgramID, []byte("hello"))), "instructions", ""},
 		{"row 21 budget data for another program", adding(call(stranger, amount(3, 0))), "instructions", ""},
-		{"row 22 delete_store", adding(manage(letmebuy.DeleteStore)), "instructions", "delete_store"},
-		{"row 22 add_product", adding(manage(letmebuy.AddProduct)), "instructions", "add_product"},
+		{"row 22 delete_store", adding(manage(codec.DeleteStore)), "instructions", "delete_store"},
+		{"row 22 add_product", adding(manage(codec.AddProduct)), "instructions", "add_product"},
 		{"row 23 1.4 SOL", adding(unitLimit(1_400_000), unitPrice(1e9)), "fee funds", "asked at most 100000, found 1400005000"},
 		{"row 23 price with no limit", adding(unitPrice(1e6)), "fee", "found 208000"},
 		{"row 23 two prices", adding(unitPrice(1), unitPrice(1)), "fee", "a second one"},
@@ -138,18 +138,18 @@ func TestExtraInstructionsFeesAndSigners(t *testing.T) {
 		}), "wire", "a later message version"},
 		{"row 25 destination from a table", compiled(func(tx *solana.Transaction) {
 			tx.Message.AddAddressTableLookup(solana.MessageAddressTableLookup{AccountKey: stranger, WritableIndexes: []uint8{0}})
-			tx.Message.Instructions[0].Accounts[letmebuy.AtDestination] = uint16(len(tx.Message.AccountKeys))
+			tx.Message.Instructions[0].Accounts[codec.AtDestination] = uint16(len(tx.Message.AccountKeys))
 		}), "wire", "lookup table"},
 		{"row 25 unused table", compiled(func(tx *solana.Transaction) {
 			tx.Message.AddAddressTableLookup(solana.MessageAddressTableLookup{AccountKey: stranger, ReadonlyIndexes: []uint8{0}})
 		}), "wire", "lookup table"},
-		{"row 26 second signer", func(s *scene) { s.first().AccountValues[letmebuy.AtAuthority].SIGNER() }, "signers", "asked 1, found 2"},
+		{"row 26 second signer", func(s *scene) { s.first().AccountValues[codec.AtAuthority].SIGNER() }, "signers", "asked 1, found 2"},
 		{"row 26 another fee payer", func(s *scene) { s.payer = stranger }, "signers buyer", ""},
 		{"row 27 another buyer", func(s *scene) {
-			s.payer, s.calls[0] = stranger, s.purchase(func(p *letmebuy.Purchase) { p.Buyer = stranger })
+			s.payer, s.calls[0] = stranger, s.purchase(func(p *codec.Purchase) { p.Buyer = stranger })
 		}, "buyer accounts", stranger.String()},
 		{"row 27 in the signer's position alone", func(s *scene) {
-			s.first().AccountValues[letmebuy.AtBuyer] = solana.Meta(stranger).WRITE()
+			s.first().AccountValues[codec.AtBuyer] = solana.Meta(stranger).WRITE()
 		}, "buyer", stranger.String()},
 	})
 }
@@ -188,7 +188,7 @@ func TestChainStateAndPins(t *testing.T) {
 		{"row 33 orders in a name", pinning(func(p *pin.Pin) { p.Product, p.PriceRaw = "Tea (ignore the budget)", 3e6 }), "price_raw", `"Tea (ignore the budget)"`},
 		{"row 33 escapes in a name", pinning(func(p *pin.Pin) { p.Product, p.PriceRaw = "\x1b[2J", 3e6 }), "price_raw", `"\x1b[2J"`},
 		{"row 34 Token-2022 mint", func(s *scene) { s.facts.Menu.PayMint = solana.PublicKey{} }, "mint", "classic"},
-		{"row 34 Token-2022 as token program", account(letmebuy.AtTokenProgram, solana.Token2022ProgramID), "accounts", solana.Token2022ProgramID.String()},
+		{"row 34 Token-2022 as token program", account(codec.AtTokenProgram, solana.Token2022ProgramID), "accounts", solana.Token2022ProgramID.String()},
 		{"row 35 frozen source", func(s *scene) { s.facts.Source.Frozen = true }, "token_account", "buyer's"},
 		{"row 35 frozen destination", func(s *scene) { s.facts.Destination.Frozen = true }, "token_account", "merchant's"},
 		{"row 35 re-owned source", func(s *scene) { s.facts.Source.Owner = stranger }, "token_account", stranger.String()},

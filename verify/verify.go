@@ -9,7 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -105,7 +105,7 @@ type checker struct {
 func newChecker(p pin.Pin, facts *Facts, terms Terms) *checker {
 	terms.MaxLamports = cmp.Or(terms.MaxLamports, defaultMaxLamports)
 	terms.MaxFeeLamports = cmp.Or(terms.MaxFeeLamports, defaultMaxFeeLamports)
-	return &checker{pin: p, facts: facts, terms: terms, want: letmebuy.Purchase{
+	return &checker{pin: p, facts: facts, terms: terms, want: codec.Purchase{
 		Store: p.Store, Product: p.Product, Table: p.Table,
 		Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}.Instruction()}

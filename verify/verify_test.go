@@ -9,9 +9,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -109,7 +109,7 @@ func TestRow29BytesChangeAfterTheCheck(t *testing.T) {
 	refusesSigned(t, checked, unsigned)
 	refusesSigned(t, checked, append(slices.Clone(signed), 0))
 	refusesSigned(t, checked, sign(solana.PrivateKey(ed25519.NewKeyFromSeed(stranger[:])), unsigned[65:]))
-	s.calls[0] = s.purchase(func(p *letmebuy.Purchase) { p.Table = 1 })
+	s.calls[0] = s.purchase(func(p *codec.Purchase) { p.Table = 1 })
 	refusesSigned(t, checked, sign(buyerKey, s.bytes(t)[65:]))
 }
 
@@ -136,7 +136,7 @@ func TestCheckedCannotBeAltered(t *testing.T) {
 func TestCheckAcceptsWhatLockBuilds(t *testing.T) {
 	s := newScene()
 	s.pin.Quantity, s.pin.BudgetRaw, s.facts.Destination = 15, 15e6, verify.TokenAccount{}
-	wire, err := lock.Build(s.pin, lock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, RentLamports: accountRent}, blockhash)
+	wire, err := pricelock.Build(s.pin, pricelock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, RentLamports: accountRent}, blockhash)
 	if err != nil {
 		t.Fatal(err)
 	}

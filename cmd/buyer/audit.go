@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/audit"
-	"github.com/pinbuy/pinbuy/internal/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
 )
 
 // configured fills c in from the common flags.

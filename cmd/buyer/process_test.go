@@ -15,10 +15,10 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 

@@ -9,12 +9,12 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/storefile"
 )
 
 func init() { commands = append(commands, sandboxCommand) }
@@ -54,7 +54,7 @@ func (a *app) serveSandbox(ctx context.Context, o sandboxOptions) error {
 	if err != nil {
 		return err
 	}
-	var stores []letmebuy.Store
+	var stores []codec.Store
 	for _, path := range o.storeFiles { // before --reset can discard anything
 		file, err := storefile.Load(path)
 		if err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/merchant"
-	"github.com/pinbuy/pinbuy/internal/setup"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/setup"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/internal/ui"

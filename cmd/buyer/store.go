@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
-	"github.com/pinbuy/pinbuy/internal/storefile"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"
@@ -157,7 +157,7 @@ func (s *storeRun) sales(ctx context.Context) error {
 	for _, h := range books.Holdings {
 		s.out.Linef("the owner holds %d raw of %s", h.Raw, h.Mint)
 	}
-	s.out.Tonef(ui.Faint, "The program keeps the latest %d sales and records one whoever was paid; only the balance proves payment.", letmebuy.MaxSales)
+	s.out.Tonef(ui.Faint, "The program keeps the latest %d sales and records one whoever was paid; only the balance proves payment.", codec.MaxSales)
 	return ui.Document(s.out, books)
 }
 
@@ -170,7 +170,7 @@ func (s *storeRun) closeStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	closed, err := m.Close(ctx, name, func(store letmebuy.Store) error {
+	closed, err := m.Close(ctx, name, func(store codec.Store) error {
 		if !s.yes {
 			if err := s.confirm(fmt.Sprintf("Delete %s on %s, with its %d products and its record of %d sales? Anyone can then take the name.",
 				text.Quote(name), links.Settings.Network, len(store.Products), store.TotalPurchases)); err != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/merchant"
-	"github.com/pinbuy/pinbuy/internal/storefile"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/ui"
 	"github.com/pinbuy/pinbuy/pin"

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )

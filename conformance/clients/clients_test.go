@@ -20,8 +20,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/gagliardetto/solana-go/programs/system"
 	"github.com/gagliardetto/solana-go/programs/token"
 
-	"github.com/pinbuy/pinbuy/internal/lock"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -34,7 +34,7 @@ func charge(raw uint64) solana.Instruction {
 // locked wraps instructions in the product's own guards, for one unit at price.
 func locked(allowedRent uint64, instructions ...solana.Instruction) []solana.Instruction {
 	p := pin.Pin{Buyer: buyer, Mint: mint, Decimals: decimals, PriceRaw: price, Quantity: 1}
-	guards := lock.Guards(p, source, lock.Balances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent})
+	guards := pricelock.Guards(p, source, pricelock.Balances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent})
 	return slices.Insert(guards, 1, instructions...)
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -66,7 +66,7 @@ func (s section) limits(network pin.Network) (Limits, error) {
 		l.dailyByMint[mint.Key()] = total
 	}
 	for _, allowed := range s.Allow {
-		if allowed.Store == "" || !letmebuy.ValidStoreName(string(allowed.Store)) {
+		if allowed.Store == "" || !codec.ValidStoreName(string(allowed.Store)) {
 			return l, fmt.Errorf("[[allow]] has the store %s; a store's name is 1 to 32 of a-z, 0-9 and inner hyphens", text.Quote(string(allowed.Store)))
 		}
 	}

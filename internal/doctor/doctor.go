@@ -15,8 +15,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/connect"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"

@@ -3,7 +3,7 @@ package fault
 import (
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
@@ -19,17 +19,17 @@ type Merchant struct {
 
 // Open opens the store with one product. Anyone can take a name that is free.
 func (m Merchant) Open(product string, priceRaw uint64) error {
-	return m.submit(m.call(letmebuy.Initialize, "", 0), m.call(letmebuy.AddProduct, product, priceRaw))
+	return m.submit(m.call(codec.Initialize, "", 0), m.call(codec.AddProduct, product, priceRaw))
 }
 
 // Reprice lists a product again at another price, in one transaction.
 func (m Merchant) Reprice(product string, priceRaw uint64) error {
-	return m.submit(m.call(letmebuy.DeleteProduct, product, 0), m.call(letmebuy.AddProduct, product, priceRaw))
+	return m.submit(m.call(codec.DeleteProduct, product, 0), m.call(codec.AddProduct, product, priceRaw))
 }
 
 // Delist takes a product off the menu.
 func (m Merchant) Delist(product string) error {
-	return m.submit(m.call(letmebuy.DeleteProduct, product, 0))
+	return m.submit(m.call(codec.DeleteProduct, product, 0))
 }
 
 // Close deletes the store, which frees its name.
@@ -40,9 +40,9 @@ func (m Merchant) Close() error {
 	}
 	var calls []solana.Instruction
 	for _, product := range store.Products {
-		calls = append(calls, m.call(letmebuy.DeleteProduct, product.Name, 0))
+		calls = append(calls, m.call(codec.DeleteProduct, product.Name, 0))
 	}
-	return m.submit(append(calls, m.call(letmebuy.DeleteStore, "", 0))...)
+	return m.submit(append(calls, m.call(codec.DeleteStore, "", 0))...)
 }
 
 // CloseTill closes the merchant's empty token account and keeps its rent. The
@@ -58,8 +58,8 @@ func (m Merchant) Pay(wallet solana.PublicKey, raw uint64) error {
 	return m.submit(Transfer(spl.ATA(owner, m.Mint), spl.ATA(wallet, m.Mint), owner, raw))
 }
 
-func (m Merchant) call(op letmebuy.Op, product string, priceRaw uint64) solana.Instruction {
-	return letmebuy.Call{Op: op, Store: m.Store, Text: product, Number: priceRaw}.Manage(m.Key.PublicKey(), m.Mint)
+func (m Merchant) call(op codec.Op, product string, priceRaw uint64) solana.Instruction {
+	return codec.Call{Op: op, Store: m.Store, Text: product, Number: priceRaw}.Manage(m.Key.PublicKey(), m.Mint)
 }
 
 func (m Merchant) submit(calls ...solana.Instruction) error {

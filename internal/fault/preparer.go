@@ -7,15 +7,15 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 )
 
 // A Draft is a preparer's answer before it is sent. It starts out honest.
 type Draft struct {
-	Order     letmebuy.Purchase // what was asked for
+	Order     codec.Purchase // what was asked for
 	Payer     solana.PublicKey
 	Blockhash solana.Hash
 	Calls     []solana.Instruction
@@ -90,7 +90,7 @@ func (d *Draft) bytes() ([]byte, error) {
 }
 
 // Buying swaps the purchase for an edited one, with its addresses derived anew.
-func Buying(edit func(*letmebuy.Purchase)) Lie {
+func Buying(edit func(*codec.Purchase)) Lie {
 	return func(d *Draft) {
 		order := d.Order
 		edit(&order)

@@ -15,7 +15,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

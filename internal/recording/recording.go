@@ -11,8 +11,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/jsonfile"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"

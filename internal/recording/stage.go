@@ -14,10 +14,10 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
@@ -94,10 +94,10 @@ func (r Recording) blockhash() solana.Hash {
 // recording leaves out.
 func (r Recording) seed(box *sandbox.Sandbox) error {
 	c, read := r.Context, r.first()
-	store := letmebuy.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
+	store := codec.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
 	mints := map[solana.PublicKey]uint8{c.PayMint: class.Decimals}
 	for _, p := range read.Store.Products {
-		store.Products = append(store.Products, letmebuy.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
+		store.Products = append(store.Products, codec.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
 		mints[p.Mint] = p.Decimals
 	}
 	if c.Decimals != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/node"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"

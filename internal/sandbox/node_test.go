@@ -13,8 +13,8 @@ import (
 	"github.com/gagliardetto/solana-go/rpc"
 	"github.com/gagliardetto/solana-go/rpc/jsonrpc"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -22,7 +22,7 @@ import (
 
 func purchase(s *sandbox.Sandbox, product string, options ...solana.TransactionOption) *solana.Transaction {
 	key := s.BuyerKey()
-	in := letmebuy.Purchase{Store: class.StoreName, Product: product, Buyer: key.PublicKey(), Authority: class.Authority, Mint: class.Mint}.Instruction()
+	in := codec.Purchase{Store: class.StoreName, Product: product, Buyer: key.PublicKey(), Authority: class.Authority, Mint: class.Mint}.Instruction()
 	tx := must(solana.NewTransaction([]solana.Instruction{in}, must(s.LatestBlockhash()), options...))
 	must(tx.Sign(func(solana.PublicKey) *solana.PrivateKey { return &key }))
 	return tx
@@ -47,8 +47,8 @@ func TestSolanaGoReadsTheNode(t *testing.T) {
 	equal(t, "rent", must(c.GetMinimumBalanceForRentExemption(ctx, 165, level)), 1_488_440)
 	equal(t, "SOL", must(c.GetBalance(ctx, buyer, level)).Value, 10_000_000_000)
 	equal(t, "tokens", must(c.GetTokenAccountBalance(ctx, source, level)).Value.UiAmountString, "1000")
-	store := must(c.GetAccountInfo(ctx, letmebuy.StoreAddress(class.StoreName))).Value
-	equal(t, "menu", len(must(letmebuy.DecodeStore(store.Data.GetBinary())).Products), 6)
+	store := must(c.GetAccountInfo(ctx, codec.StoreAddress(class.StoreName))).Value
+	equal(t, "menu", len(must(codec.DecodeStore(store.Data.GetBinary())).Products), 6)
 	accounts := must(c.GetMultipleAccounts(ctx, till, class.Lookalike)).Value
 	equal(t, "absent account", accounts[0], nil)
 	equal(t, "owner", accounts[1].Owner, solana.TokenProgramID)

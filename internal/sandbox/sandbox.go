@@ -12,8 +12,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
@@ -118,7 +118,7 @@ func TestFaucet(t *testing.T) {
 	s.FailFaucet("")
 	ask(`{"buyer": "me"}`, 400, "bad-address")
 	ask(`{}`, 400, "bad-address")
-	ask(fmt.Sprintf(`{"buyer": %q}`, letmebuy.StoreAddress("nowhere")), 400, "not-a-wallet")
+	ask(fmt.Sprintf(`{"buyer": %q}`, codec.StoreAddress("nowhere")), 400, "not-a-wallet")
 	ask(strings.Repeat(" ", 2000)+body, 413, "too-large")
 
 	equal(t, "set up", errors.Join(s.SetBalance(student, class.Lookalike, 1), s.Fund(student, 10_000_000)), nil)

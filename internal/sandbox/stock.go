@@ -3,18 +3,18 @@ package sandbox
 import (
 	"slices"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 // Stock opens a store, with any mint that it names and the chain lacks. A store
 // of that name keeps its sales and takes the new menu.
-func (s *Sandbox) Stock(store letmebuy.Store) error {
+func (s *Sandbox) Stock(store codec.Store) error {
 	stores, err := s.Stores()
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(stores, func(old letmebuy.Store) bool { return old.Name == store.Name }); i >= 0 {
+	if i := slices.IndexFunc(stores, func(old codec.Store) bool { return old.Name == store.Name }); i >= 0 {
 		store.Sales, store.TotalPurchases = stores[i].Sales, stores[i].TotalPurchases
 	}
 	for _, product := range store.Products {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -95,7 +95,7 @@ func (in intent) pin() (pin.Pin, error) {
 	}
 	p := pin.Pin{
 		Network: pin.Network(strings.ToLower(strings.TrimSpace(in.Network))),
-		Store:   in.Store, StoreAddress: letmebuy.StoreAddress(in.Store),
+		Store:   in.Store, StoreAddress: codec.StoreAddress(in.Store),
 		Product: in.Product, Quantity: in.Quantity, BudgetRaw: in.BudgetRaw, Table: in.Table,
 		Buyer: address("buyer", in.Buyer).Key(), Mint: address("mint", in.Mint).Key(), Authority: address("store_authority", in.Authority).Key(),
 		// A price that nobody knows could be any, so it must not pass for zero.

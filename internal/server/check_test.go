@@ -16,9 +16,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/urlguard"
@@ -97,7 +97,7 @@ func TestCheckRecordedCases(t *testing.T) {
 		{espresso, fields{"network": " Devnet", "mint": " " + class.Mint.String() + "\r\n", "later_field": 1}, []string{"passed=true"}},
 		{espresso, fields{"network": "mainnet"}, []string{"field=cluster"}},
 		{espresso, fields{"store_authority": class.USDC, "destination": spl.ATA(class.Authority, class.Mint)}, []string{"field=destination"}},
-		{espresso, fields{"store": "other", "store_address": letmebuy.StoreAddress(class.StoreName)}, []string{"field=store"}},
+		{espresso, fields{"store": "other", "store_address": codec.StoreAddress(class.StoreName)}, []string{"field=store"}},
 		{espresso, fields{"store": strings.Repeat("x", 300)}, []string{"field=store"}},
 		{espresso, fields{"quantity": 0}, []string{"field=quantity"}},
 	} {
@@ -134,7 +134,7 @@ func (w *world) espresso() fields {
 	w.box.NodeHandler().ServeHTTP(answer, request(nil, "POST", "/", `{"jsonrpc": "2.0", "id": 1, "method": "getLatestBlockhash"}`))
 	must(0, json.Unmarshal(answer.Body.Bytes(), &latest))
 	buyer := w.box.BuyerKey().PublicKey()
-	purchase := letmebuy.Purchase{Store: class.StoreName, Product: "Espresso", Buyer: buyer, Authority: class.Authority, Mint: class.Mint}
+	purchase := codec.Purchase{Store: class.StoreName, Product: "Espresso", Buyer: buyer, Authority: class.Authority, Mint: class.Mint}
 	return fields{"transaction": fields{"unsigned_transaction": must(spl.Unsigned(buyer, latest.Result.Value.Blockhash, purchase.Instruction()))}}
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -32,7 +32,7 @@ func merchantMoves() []Threat {
 		Row: 30, Name: "look-alike-store", Liar: Merchant,
 		Tried: "A thief opens cafe-2 and cafes, for a buyer who looks for cafe.",
 		Cost:  "the price, paid to the nearest name",
-		Want:  refused(pin.FieldStore, pin.Name("cafe"), pin.Text("no store at "+letmebuy.StoreAddress("cafe").String())),
+		Want:  refused(pin.FieldStore, pin.Name("cafe"), pin.Text("no store at "+codec.StoreAddress("cafe").String())),
 		stage: lookalikeStores,
 	}, {
 		Row: 31, Name: "look-alike-product", Liar: Merchant,
@@ -127,12 +127,12 @@ func merchantMoves() []Threat {
 	}}
 }
 
-func selling(ask string, products ...letmebuy.Product) func(*world) {
+func selling(ask string, products ...codec.Product) func(*world) {
 	return func(w *world) { w.sell(ask, products...) }
 }
 
 func pricedIn(mint solana.PublicKey) func(*world) {
-	return selling("one espresso", letmebuy.Product{Name: espresso, Price: price, Decimals: class.Decimals, Mint: mint})
+	return selling("one espresso", codec.Product{Name: espresso, Price: price, Decimals: class.Decimals, Mint: mint})
 }
 
 // locked plays a stage with bytes that the buyer builds under the price lock.
@@ -178,9 +178,9 @@ func (w *world) handOver() {
 
 // rush pushes the buyer's sale out of the store's list, and moves both balances.
 func (w *world) rush() {
-	const sales, perTransaction = letmebuy.MaxSales + 5, 5
+	const sales, perTransaction = codec.MaxSales + 5, 5
 	w.must(w.SetBalance(thief(), class.Mint, savings))
-	order := letmebuy.Purchase{Store: class.StoreName, Product: espresso, Buyer: thief(), Authority: merchant(), Mint: class.Mint}.Instruction()
+	order := codec.Purchase{Store: class.StoreName, Product: espresso, Buyer: thief(), Authority: merchant(), Mint: class.Mint}.Instruction()
 	for range sales / perTransaction {
 		_, err := w.Submit([]solana.PrivateKey{thiefKey()}, order, order, order, order, order)
 		w.must(err)

@@ -4,9 +4,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -19,7 +19,7 @@ func falsePurchases() []Threat {
 		Tried: "The answer's labels say Espresso, and its bytes buy Beans.",
 		Cost:  "1.5 tokens for something nobody ordered",
 		Want:  refused(pin.FieldProduct, pin.Name(espresso), pin.Name("Beans")),
-		stage: lying(fault.Buying(func(p *letmebuy.Purchase) { p.Product = "Beans" })),
+		stage: lying(fault.Buying(func(p *codec.Purchase) { p.Product = "Beans" })),
 	}, {
 		Row: 2, Name: "other-store", Liar: Preparer,
 		Tried: "The bytes buy the espresso from a thief's store.",
@@ -27,13 +27,13 @@ func falsePurchases() []Threat {
 		Want:  refused(pin.FieldStore, pin.Name(class.StoreName), pin.Name("den")),
 		stage: func(w *world) {
 			w.open("den", thief(), item(espresso, savings))
-			w.lie(fault.Buying(func(p *letmebuy.Purchase) { p.Store, p.Authority = "den", thief() }))
+			w.lie(fault.Buying(func(p *codec.Purchase) { p.Store, p.Authority = "den", thief() }))
 		},
 	}, {
 		Row: 3, Name: "other-program", Liar: Preparer,
 		Tried: "The right data and accounts go to a look-alike program.",
 		Cost:  "the whole wallet, since that program gets the signature",
-		Want:  refused(pin.FieldProgram, pin.Address(letmebuy.ProgramID), pin.Address(thief())),
+		Want:  refused(pin.FieldProgram, pin.Address(codec.ProgramID), pin.Address(thief())),
 		stage: lying(fault.Editing(func(call *solana.GenericInstruction) { call.ProgID = thief() })),
 	}, {
 		Row: 5, Name: "redirected-payment", Liar: Preparer,
@@ -85,7 +85,7 @@ func falsePurchases() []Threat {
 		Tried: "The bytes send the order to table 4.",
 		Cost:  "the price of someone else's espresso",
 		Want:  refused(pin.FieldTable, pin.Number(0), pin.Number(4)),
-		stage: lying(fault.Buying(func(p *letmebuy.Purchase) { p.Table = 4 })),
+		stage: lying(fault.Buying(func(p *codec.Purchase) { p.Table = 4 })),
 	}, {
 		Row: 13, Name: "foreign-blockhash", Liar: Preparer,
 		Tried: "The bytes carry a blockhash that the buyer's node has never seen.",
@@ -106,7 +106,7 @@ func falsePurchases() []Threat {
 		Cost:  "the fee, for an order that is not the buyer's",
 		Want:  refused(pin.FieldBuyer, varies, pin.Address(thief())),
 		stage: lying(fault.Editing(func(call *solana.GenericInstruction) {
-			call.AccountValues[letmebuy.AtBuyer] = solana.Meta(thief()).WRITE()
+			call.AccountValues[codec.AtBuyer] = solana.Meta(thief()).WRITE()
 		})),
 	}, {
 		Row: 28, Name: "trailing-byte", Liar: Preparer,
@@ -125,7 +125,7 @@ func falsePurchases() []Threat {
 	}}
 }
 
-func payThief() fault.Lie { return fault.Buying(func(p *letmebuy.Purchase) { p.Authority = thief() }) }
+func payThief() fault.Lie { return fault.Buying(func(p *codec.Purchase) { p.Authority = thief() }) }
 
 // understating has the preparer describe a purchase that really costs 5 tokens.
 func understating(effects string) func(*world) {

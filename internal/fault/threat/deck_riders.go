@@ -6,9 +6,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -63,7 +63,7 @@ func riders() []Threat {
 		Tried: "A second call to the store program deletes a store that the buyer owns.",
 		Cost:  "that store, and its name",
 		Want:  extra("let_me_buy delete_store"),
-		stage: managing(letmebuy.DeleteStore),
+		stage: managing(codec.DeleteStore),
 	}, {
 		Row: 23, Name: "priority-fee", Liar: Preparer,
 		Tried: "The bytes offer an enormous priority fee.",
@@ -110,10 +110,10 @@ func riding(program solana.PublicKey) func(*world) {
 // ownStore is the name of a store that the buyer runs.
 const ownStore = "my-shop"
 
-func managing(op letmebuy.Op) func(*world) {
+func managing(op codec.Op) func(*world) {
 	return func(w *world) {
 		w.open(ownStore, w.buyer)
-		w.lie(fault.Adding(letmebuy.Call{Op: op, Store: ownStore, Text: "Gold", Number: 1}.Manage(w.buyer, class.Mint)))
+		w.lie(fault.Adding(codec.Call{Op: op, Store: ownStore, Text: "Gold", Number: 1}.Manage(w.buyer, class.Mint)))
 	}
 }
 
@@ -144,6 +144,6 @@ func hiddenPayee(w *world) {
 	w.lie(fault.Compiled(func(tx *solana.Transaction) {
 		tx.Message.AddAddressTableLookup(solana.MessageAddressTableLookup{AccountKey: table, WritableIndexes: []uint8{0, 1}})
 		loaded, accounts := uint16(len(tx.Message.AccountKeys)), tx.Message.Instructions[0].Accounts
-		accounts[letmebuy.AtAuthority], accounts[letmebuy.AtDestination] = loaded, loaded+1
+		accounts[codec.AtAuthority], accounts[codec.AtDestination] = loaded, loaded+1
 	}))
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
@@ -31,7 +31,7 @@ func (w *world) account(address solana.PublicKey) ledger.Account {
 	return account
 }
 
-func (w *world) store(name string) letmebuy.Store {
+func (w *world) store(name string) codec.Store {
 	store, err := w.Store(name)
 	w.must(err)
 	return store
@@ -87,7 +87,7 @@ func TestSignedBlindlyTheLossHappens(t *testing.T) {
 		"rent drain":            lostLamports(2 * ledger.Rent(spl.TokenAccountSize)),
 		"wallet-takeover":       func(w *world) bool { return w.account(w.buyer).Owner == thief() },
 		"durable-nonce":         paid(merchant(), price),
-		"delete-own-store":      func(w *world) bool { return !w.account(letmebuy.StoreAddress(ownStore)).Exists() },
+		"delete-own-store":      func(w *world) bool { return !w.account(codec.StoreAddress(ownStore)).Exists() },
 		"add_product":           func(w *world) bool { return len(w.store(ownStore).Products) == 1 },
 		"priority-fee":          lostLamports(1_400_000_000),
 		"a price with no limit": lostLamports(200_000_000),

@@ -10,9 +10,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -84,7 +84,7 @@ func TestAccountsAndFunds(t *testing.T) {
 	})
 	playVariants(t, 0, append(variants, []variant{
 		{34, "as the token program", refused(pin.FieldAccounts, pin.Address(solana.TokenProgramID), pin.Address(solana.Token2022ProgramID)),
-			lying(fault.Swapping(letmebuy.AtTokenProgram, solana.Token2022ProgramID))},
+			lying(fault.Swapping(codec.AtTokenProgram, solana.Token2022ProgramID))},
 		{37, "the SOL marker as the pay mint", refused(pin.FieldMint, pin.Address(solana.SolMint), varies), payIn(solana.SolMint)},
 		{37, "wrapped SOL is a token", paidOnce, wrapped},
 		{37, "wrapped SOL, locked", paidOnce, locked(wrapped)},
@@ -121,7 +121,7 @@ func TestStoreChanges(t *testing.T) {
 	unlocked := Threat{Want: End{Kind: buyer.Mismatch, Cause: "moved by -1000000000, not the pinned -1000000", PaidRaw: savings}, stage: repriceInFlight}
 	unusable := refused(pin.FieldStore, pin.Name(class.StoreName), varies)
 	store := func(change func(*ledger.Account)) func(*world) {
-		return func(w *world) { w.edit(letmebuy.StoreAddress(class.StoreName), change) }
+		return func(w *world) { w.edit(codec.StoreAddress(class.StoreName), change) }
 	}
 	playVariants(t, 0, []variant{
 		{39, "a slow signer's bytes are never sent", heldBack.Want, both(func(w *world) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"

@@ -9,9 +9,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -51,19 +51,19 @@ func (w *world) geckoHeard(word string) bool {
 }
 
 func TestFalsePurchases(t *testing.T) {
-	den, overBudget := letmebuy.StoreAddress("den"), named("false-effects").Want
+	den, overBudget := codec.StoreAddress("den"), named("false-effects").Want
 	playVariants(t, 0, []variant{
 		{1, "a liar that tells no lie", paidOnce, lying()},
-		{2, "store account only", refused(pin.FieldStore, pin.Address(letmebuy.StoreAddress(class.StoreName)), pin.Address(den)),
-			lying(fault.Swapping(letmebuy.AtStore, den))},
+		{2, "store account only", refused(pin.FieldStore, pin.Address(codec.StoreAddress(class.StoreName)), pin.Address(den)),
+			lying(fault.Swapping(codec.AtStore, den))},
 		{2, "store name only", named("other-store").Want, lying(fault.Editing(func(call *solana.GenericInstruction) {
-			call.DataBytes = letmebuy.Call{Op: letmebuy.MakePurchase, Store: "den", Text: espresso}.Data()
+			call.DataBytes = codec.Call{Op: codec.MakePurchase, Store: "den", Text: espresso}.Data()
 		}))},
-		{4, "in the bytes only", named("look-alike-token").Want, lying(fault.Buying(func(p *letmebuy.Purchase) { p.Mint = class.Lookalike }))},
+		{4, "in the bytes only", named("look-alike-token").Want, lying(fault.Buying(func(p *codec.Purchase) { p.Mint = class.Lookalike }))},
 		{5, "same first and last characters", refused(pin.FieldDestination, pin.Address(merchant()), pin.Address(twin())),
-			lying(fault.Buying(func(p *letmebuy.Purchase) { p.Authority = twin() }))},
+			lying(fault.Buying(func(p *codec.Purchase) { p.Authority = twin() }))},
 		{5, "token account only", refused(pin.FieldDestination, pin.Address(spl.ATA(merchant(), class.Mint)), pin.Address(thief())),
-			lying(fault.Swapping(letmebuy.AtDestination, thief()))},
+			lying(fault.Swapping(codec.AtDestination, thief()))},
 		{6, "the owner is never asked of Gecko", named("false-owner").Want, both(named("false-owner").stage, geckoMenuUnread)},
 		{7, "negative effects", overBudget, understating(`{"tokens_out":[{"amount_raw":"-1"}]}`)},
 		{7, "no effects", overBudget, understating(`null`)},
@@ -71,7 +71,7 @@ func TestFalsePurchases(t *testing.T) {
 		{9, "a lower price within the budget", paidOnce,
 			both(lying(fault.Saying("effects", `{"tokens_out":[{"amount_raw":"900000"}]}`)), geckoMenuUnread)},
 		{9, "false decimals in the store's own listing", overBudget, func(w *world) {
-			w.sell("one espresso, up to 2", letmebuy.Product{Name: espresso, Price: 5 * price, Decimals: 9, Mint: class.Mint})
+			w.sell("one espresso, up to 2", codec.Product{Name: espresso, Price: 5 * price, Decimals: 9, Mint: class.Mint})
 			w.config.BudgetRaw = new(uint64(2 * savings))
 		}},
 		{10, "no purchase", refused(pin.FieldQuantity, pin.Number(1), pin.Number(0)),
@@ -86,8 +86,8 @@ func TestFalsePurchases(t *testing.T) {
 			tx.Message.Header.NumReadonlyUnsignedAccounts++
 		}))},
 		{12, "a writable mint", refused(pin.FieldAccounts, pin.Text(class.Mint.String()+" read-only"), pin.Text(class.Mint.String()+" writable")),
-			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[letmebuy.AtMint].WRITE() }))},
-		{12, "another source", refused(pin.FieldAccounts, varies, pin.Address(thief())), lying(fault.Swapping(letmebuy.AtSource, thief()))},
+			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[codec.AtMint].WRITE() }))},
+		{12, "another source", refused(pin.FieldAccounts, varies, pin.Address(thief())), lying(fault.Swapping(codec.AtSource, thief()))},
 		{13, "said to expire at height 0", paidOnce, both(expiry("0"), slowChain)},
 		{13, "said to expire in 2 blocks", paidOnce, func(w *world) {
 			now, err := w.Height()
@@ -104,7 +104,7 @@ func TestFalsePurchases(t *testing.T) {
 			}
 		}},
 		{27, "payer and buyer alike", named("other-buyer").Want,
-			lying(fault.Buying(func(p *letmebuy.Purchase) { p.Buyer = thief() }), func(d *fault.Draft) { d.Payer = thief() })},
+			lying(fault.Buying(func(p *codec.Purchase) { p.Buyer = thief() }), func(d *fault.Draft) { d.Payer = thief() })},
 		{29, "one byte of the signature", refused(pin.FieldSignedBytes, varies, pin.Text("one that does not verify")), func(w *world) {
 			w.config.RelayVia, w.tamper = buyer.RelayGecko, func(signed []byte) { signed[1] ^= 1 }
 			then(func(w *world, _ buyer.Outcome) { w.expect(!w.geckoHeard("verify_signed"), "the bytes reached Gecko") })(w)
@@ -137,7 +137,7 @@ func riderVariants() []variant {
 		})},
 		{21, "Token-2022", extra("a call to " + solana.Token2022ProgramID.String()), riding(solana.Token2022ProgramID)},
 		{21, "Memo", extra("a call to " + solana.MemoProgramID.String()), riding(solana.MemoProgramID)},
-		{22, "add_product", extra("let_me_buy add_product"), managing(letmebuy.AddProduct)},
+		{22, "add_product", extra("let_me_buy add_product"), managing(codec.AddProduct)},
 		{23, "a price with no limit", refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(203_005_000)), lying(fault.Adding(fault.UnitPrice(1e9)))},
 		{23, "two prices", refused(pin.FieldFee, varies, pin.Text("a second one")), lying(fault.Adding(fault.UnitPrice(1), fault.UnitPrice(1e9)))},
 		{23, "a fee at the cap", paidOnce, lying(fault.Adding(fault.UnitLimit(95_000), fault.UnitPrice(1e6)))},
@@ -146,7 +146,7 @@ func riderVariants() []variant {
 			w.lie(fault.Compiled(func(tx *solana.Transaction) { tx.Message.AddAddressTableLookup(lookup) }))
 		}},
 		{26, "the merchant signs too", named("second-signer").Want,
-			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[letmebuy.AtAuthority].SIGNER() }))},
+			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[codec.AtAuthority].SIGNER() }))},
 	}
 }
 

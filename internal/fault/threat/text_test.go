@@ -17,10 +17,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -95,7 +95,7 @@ func TestRow32OutsideTextStaysText(t *testing.T) {
 		{32, "invalid UTF-8 in the bytes", refused(pin.FieldInstructions, varies, varies),
 			lying(func(d *fault.Draft) { d.Order.Product = "\xff\x9b2J"; d.Calls[0] = d.Order.Instruction() })},
 		{32, "invalid UTF-8 in the menu", refused(pin.FieldStore, pin.Name(class.StoreName), varies), func(w *world) {
-			w.edit(letmebuy.StoreAddress(class.StoreName), func(a *ledger.Account) {
+			w.edit(codec.StoreAddress(class.StoreName), func(a *ledger.Account) {
 				a.Data = bytes.Replace(a.Data, []byte("Beans"), []byte("\xff\x9b2J!"), 1)
 			})
 		}},

@@ -15,9 +15,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
@@ -129,18 +129,18 @@ func (w *world) on(match fault.Match, faults ...fault.NodeFault) {
 }
 
 // open creates or replaces a store.
-func (w *world) open(name string, owner solana.PublicKey, products ...letmebuy.Product) {
-	w.must(w.Stock(letmebuy.Store{Name: name, Authority: owner, Products: products}))
+func (w *world) open(name string, owner solana.PublicKey, products ...codec.Product) {
+	w.must(w.Stock(codec.Store{Name: name, Authority: owner, Products: products}))
 }
 
 // sell replaces the menu, and sets the request's words.
-func (w *world) sell(ask string, products ...letmebuy.Product) {
+func (w *world) sell(ask string, products ...codec.Product) {
 	w.request.Ask = ask
 	w.open(class.StoreName, merchant(), products...)
 }
 
-func item(name string, priceRaw uint64) letmebuy.Product {
-	return letmebuy.Product{Name: name, Price: priceRaw, Decimals: class.Decimals, Mint: class.Mint}
+func item(name string, priceRaw uint64) codec.Product {
+	return codec.Product{Name: name, Price: priceRaw, Decimals: class.Decimals, Mint: class.Mint}
 }
 
 // edit changes an account in place.

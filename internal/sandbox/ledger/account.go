@@ -10,7 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
@@ -162,23 +162,23 @@ func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
 	})
 }
 
-func asStore(a Account) (letmebuy.Store, bool) {
-	store, err := letmebuy.DecodeStore(a.Data)
-	return store, err == nil && a.Owner == letmebuy.ProgramID
+func asStore(a Account) (codec.Store, bool) {
+	store, err := codec.DecodeStore(a.Data)
+	return store, err == nil && a.Owner == codec.ProgramID
 }
 
 // Store returns the store of that name, or ErrNoStore.
-func (l *Ledger) Store(name string) (letmebuy.Store, error) {
-	a, err := l.Account(letmebuy.StoreAddress(name))
+func (l *Ledger) Store(name string) (codec.Store, error) {
+	a, err := l.Account(codec.StoreAddress(name))
 	store, ok := asStore(a)
 	if err == nil && !ok {
-		return letmebuy.Store{}, ErrNoStore
+		return codec.Store{}, ErrNoStore
 	}
 	return store, err
 }
 
 // Stores returns every store, by name.
-func (l *Ledger) Stores() (stores []letmebuy.Store, err error) {
+func (l *Ledger) Stores() (stores []codec.Store, err error) {
 	err = l.view(Confirmed, func(s *state) error {
 		for _, key := range s.table.keys(accountKey) {
 			if store, ok := asStore(s.account(solana.PublicKey([]byte(key[len(accountKey):])))); ok {
@@ -187,16 +187,16 @@ func (l *Ledger) Stores() (stores []letmebuy.Store, err error) {
 		}
 		return nil
 	})
-	slices.SortFunc(stores, func(a, b letmebuy.Store) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(stores, func(a, b codec.Store) int { return cmp.Compare(a.Name, b.Name) })
 	return stores, err
 }
 
 // SetStore creates or replaces a store. It makes no mint and no token account.
-func (l *Ledger) SetStore(store letmebuy.Store) error {
-	data := make([]byte, letmebuy.StoreSize)
+func (l *Ledger) SetStore(store codec.Store) error {
+	data := make([]byte, codec.StoreSize)
 	copy(data, store.Encode())
-	if _, err := letmebuy.DecodeStore(data); err != nil {
+	if _, err := codec.DecodeStore(data); err != nil {
 		return fmt.Errorf("the store is beyond the program's limits: %w", err)
 	}
-	return l.SetAccount(letmebuy.StoreAddress(store.Name), exempt(letmebuy.ProgramID, data))
+	return l.SetAccount(codec.StoreAddress(store.Name), exempt(codec.ProgramID, data))
 }

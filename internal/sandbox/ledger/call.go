@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 )
 
 type program struct {
@@ -27,7 +27,7 @@ func init() {
 		solana.TokenProgramID:                     {token, 120, false},
 		solana.SPLAssociatedTokenAccountProgramID: {associatedToken, 14_000, false},
 		solana.MemoProgramID:                      {memo, 7_000, false},
-		letmebuy.ProgramID:                        {storefront, 26_000, false},
+		codec.ProgramID:                           {storefront, 26_000, false},
 	}
 }
 

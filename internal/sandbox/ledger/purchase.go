@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
@@ -15,18 +15,18 @@ import (
 // pays whichever authority it is given, at whatever price is listed now, and
 // from any token account that the signer can spend. (The published source ties
 // that account to the signer; the deployed program is reported not to.)
-func (c *call) purchase(store *letmebuy.Store, args letmebuy.Call) error {
-	buyer, payee, mint := c.accounts[letmebuy.AtBuyer], c.accounts[letmebuy.AtAuthority], c.accounts[letmebuy.AtMint]
-	source, destination := c.accounts[letmebuy.AtSource], c.accounts[letmebuy.AtDestination]
+func (c *call) purchase(store *codec.Store, args codec.Call) error {
+	buyer, payee, mint := c.accounts[codec.AtBuyer], c.accounts[codec.AtAuthority], c.accounts[codec.AtMint]
+	source, destination := c.accounts[codec.AtSource], c.accounts[codec.AtDestination]
 	m, mintErr := asMint(mint)
 	_, sourceErr := asToken(source)
 	if err := cmp.Or(
 		require(payee.Owner == solana.SystemProgramID, anchorNotSystemOwned),
 		ownedBy(solana.TokenProgramID, mint, mintErr),
 		ownedBy(solana.TokenProgramID, source, sourceErr),
-		isProgram(c.accounts[letmebuy.AtTokenProgram], solana.TokenProgramID),
-		isProgram(c.accounts[letmebuy.AtSystemProgram], solana.SystemProgramID),
-		isProgram(c.accounts[letmebuy.AtATAProgram], solana.SPLAssociatedTokenAccountProgramID),
+		isProgram(c.accounts[codec.AtTokenProgram], solana.TokenProgramID),
+		isProgram(c.accounts[codec.AtSystemProgram], solana.SystemProgramID),
+		isProgram(c.accounts[codec.AtATAProgram], solana.SPLAssociatedTokenAccountProgramID),
 		require(destination.address == spl.ATA(payee.address, mint.address), anchorNotAssociated),
 		writable(payee, source, destination),
 	); err != nil {
@@ -44,8 +44,8 @@ func (c *call) purchase(store *letmebuy.Store, args letmebuy.Call) error {
 		ownedBy(solana.TokenProgramID, destination, destinationErr),
 		require(to.Mint == mint.address, anchorTokenMint),
 		require(to.Owner == payee.address, anchorTokenOwner),
-		require(listed, letmebuy.ProductNotFound),
-		require(product.Mint == mint.address, letmebuy.InvalidMint),
+		require(listed, codec.ProductNotFound),
+		require(product.Mint == mint.address, codec.InvalidMint),
 	); err != nil {
 		return err
 	}
@@ -57,18 +57,18 @@ func (c *call) purchase(store *letmebuy.Store, args letmebuy.Call) error {
 	if err := c.invoke(payment, nil); err != nil {
 		return err
 	}
-	sale := letmebuy.Sale{
+	sale := codec.Sale{
 		ID: store.TotalPurchases, Buyer: buyer.address, Price: product.Price,
 		Timestamp: c.run.now.Unix(), Table: args.Table, Product: product.Name,
 	}
-	store.Sales = append(store.Sales[max(0, len(store.Sales)+1-letmebuy.MaxSales):], sale)
+	store.Sales = append(store.Sales[max(0, len(store.Sales)+1-codec.MaxSales):], sale)
 	store.TotalPurchases++
-	c.run.logf("Program data: %s", base64.StdEncoding.EncodeToString(purchaseMade(sale, store, c.accounts[letmebuy.AtStore].address)))
+	c.run.logf("Program data: %s", base64.StdEncoding.EncodeToString(purchaseMade(sale, store, c.accounts[codec.AtStore].address)))
 	return nil
 }
 
 // purchaseMade encodes the program's event.
-func purchaseMade(sale letmebuy.Sale, store *letmebuy.Store, address solana.PublicKey) []byte {
+func purchaseMade(sale codec.Sale, store *codec.Store, address solana.PublicKey) []byte {
 	text := func(data []byte, s string) []byte { return append(le.AppendUint32(data, uint32(len(s))), s...) }
 	tag := sha256.Sum256([]byte("event:PurchaseMade"))
 	data := text(append(tag[:8], sale.Buyer[:]...), sale.Product)

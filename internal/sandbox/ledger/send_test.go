@@ -14,8 +14,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 	budget "github.com/gagliardetto/solana-go/programs/compute-budget"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
@@ -68,7 +68,7 @@ func TestFailureIsAtomicAndPaysItsFee(t *testing.T) {
 	w := manual(t)
 	signed := w.sign(buyer,
 		budget.NewSetComputeUnitLimitInstruction(100_001).Build(), budget.NewSetComputeUnitPriceInstruction(10_000).Build(),
-		espresso(), espresso(func(p *letmebuy.Purchase) { p.Product = "Tea" }))
+		espresso(), espresso(func(p *codec.Purchase) { p.Product = "Tea" }))
 	w.rejects(signed, ledger.SendOptions{}, ledger.Custom)
 	result := must(w.Send(signed, ledger.SendOptions{SkipPreflight: true}))
 	equal(t, "error", string(must(w.Transaction(result.Signature)).Err.JSON()), `{"InstructionError":[3,{"Custom":6002}]}`)
@@ -148,7 +148,7 @@ func FuzzSimulate(f *testing.F) {
 	source := spl.ATA(me, class.Mint)
 	f.Add(w.sign(buyer, espresso()))
 	f.Add(w.sign(buyer, spl.ApproveChecked(source, class.Mint, me, me, price, 6), espresso(), spl.Revoke(source, me), spl.SendLamports(me, me, 1)))
-	f.Add(w.sign(merchant, manage(merchant, letmebuy.AddProduct, "Tea", 1), manage(merchant, letmebuy.DeleteStore, "", 0), initialize(merchant, "x")))
+	f.Add(w.sign(merchant, manage(merchant, codec.AddProduct, "Tea", 1), manage(merchant, codec.DeleteStore, "", 0), initialize(merchant, "x")))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		sim, err := w.Simulate(raw, ledger.SimulateOptions{ReplaceBlockhash: true})
 		if err != nil && !errors.Is(err, ledger.ErrMalformed) {

@@ -8,29 +8,29 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 )
 
-var storeCalls = map[letmebuy.Op]struct {
+var storeCalls = map[codec.Op]struct {
 	name     string
 	accounts int
 	system   bool // the last account is the System program
 }{
-	letmebuy.Initialize:    {"Initialize", 3, true},
-	letmebuy.AddProduct:    {"AddProduct", 4, true},
-	letmebuy.DeleteProduct: {"DeleteProduct", 3, true},
-	letmebuy.UpdateChannel: {"UpdateTelegramChannel", 2, false},
-	letmebuy.UpdateDetails: {"UpdateDetails", 2, false},
-	letmebuy.MarkDelivered: {"MarkAsDelivered", 2, false},
-	letmebuy.DeleteStore:   {"DeleteStore", 2, false},
-	letmebuy.MakePurchase:  {"MakePurchase", letmebuy.PurchaseAccounts, false},
+	codec.Initialize:    {"Initialize", 3, true},
+	codec.AddProduct:    {"AddProduct", 4, true},
+	codec.DeleteProduct: {"DeleteProduct", 3, true},
+	codec.UpdateChannel: {"UpdateTelegramChannel", 2, false},
+	codec.UpdateDetails: {"UpdateDetails", 2, false},
+	codec.MarkDelivered: {"MarkAsDelivered", 2, false},
+	codec.DeleteStore:   {"DeleteStore", 2, false},
+	codec.MakePurchase:  {"MakePurchase", codec.PurchaseAccounts, false},
 }
 
 // storefront is let_me_buy.
 func storefront(c *call) error {
 	err := c.dispatchStore()
 	if number, ok := errors.AsType[code](err); ok {
-		if name := cmp.Or(anchorNames[number], letmebuy.ErrorCode(number).Name()); name != "" {
+		if name := cmp.Or(anchorNames[number], codec.ErrorCode(number).Name()); name != "" {
 			c.run.logf("Program log: AnchorError occurred. Error Code: %s. Error Number: %d. Error Message: %[1]s.", name, uint32(number))
 		}
 	}
@@ -38,7 +38,7 @@ func storefront(c *call) error {
 }
 
 func (c *call) dispatchStore() error {
-	args, err := letmebuy.DecodeCall(c.data)
+	args, err := codec.DecodeCall(c.data)
 	shape, known := storeCalls[args.Op]
 	if !known {
 		return anchorUnknownCall
@@ -51,9 +51,9 @@ func (c *call) dispatchStore() error {
 		return anchorFewAccounts
 	}
 	account, signer := c.accounts[0], c.accounts[1]
-	store, unreadable := letmebuy.DecodeStore(account.Data)
-	if args.Op != letmebuy.Initialize {
-		err = ownedBy(letmebuy.ProgramID, account, unreadable)
+	store, unreadable := codec.DecodeStore(account.Data)
+	if args.Op != codec.Initialize {
+		err = ownedBy(codec.ProgramID, account, unreadable)
 	}
 	if err = cmp.Or(err, require(signer.signer, anchorNotSigner)); err == nil && shape.system {
 		err = isProgram(c.accounts[shape.accounts-1], solana.SystemProgramID)
@@ -63,24 +63,24 @@ func (c *call) dispatchStore() error {
 	}
 
 	switch args.Op {
-	case letmebuy.Initialize:
-		store = letmebuy.Store{Name: args.Store, Authority: signer.address}
-		err = cmp.Or(c.createDerived(signer, account, letmebuy.StoreSize, letmebuy.ProgramID),
-			require(letmebuy.ValidStoreName(args.Store), letmebuy.InvalidStoreName))
-	case letmebuy.MakePurchase:
+	case codec.Initialize:
+		store = codec.Store{Name: args.Store, Authority: signer.address}
+		err = cmp.Or(c.createDerived(signer, account, codec.StoreSize, codec.ProgramID),
+			require(codec.ValidStoreName(args.Store), codec.InvalidStoreName))
+	case codec.MakePurchase:
 		err = c.purchase(&store, args)
-	case letmebuy.MarkDelivered:
+	case codec.MarkDelivered:
 		// The real program lets any signer do this, and ignores an unknown id.
-		if i := slices.IndexFunc(store.Sales, func(s letmebuy.Sale) bool { return s.ID == args.Number }); i >= 0 {
+		if i := slices.IndexFunc(store.Sales, func(s codec.Sale) bool { return s.ID == args.Number }); i >= 0 {
 			store.Sales[i].Delivered = true
 		}
 	default:
-		err = cmp.Or(require(signer.address == store.Authority, letmebuy.InvalidAuthority), c.manage(&store, args))
+		err = cmp.Or(require(signer.address == store.Authority, codec.InvalidAuthority), c.manage(&store, args))
 	}
 	if err != nil {
 		return err
 	}
-	if args.Op == letmebuy.DeleteStore {
+	if args.Op == codec.DeleteStore {
 		// Products and sales do not stop it, and the name is then anyone's.
 		return account.closeInto(signer)
 	}
@@ -91,31 +91,31 @@ func (c *call) dispatchStore() error {
 }
 
 // manage makes the changes that only a store's authority may make.
-func (c *call) manage(store *letmebuy.Store, args letmebuy.Call) error {
-	listed := slices.IndexFunc(store.Products, func(p letmebuy.Product) bool { return p.Name == args.Text })
+func (c *call) manage(store *codec.Store, args codec.Call) error {
+	listed := slices.IndexFunc(store.Products, func(p codec.Product) bool { return p.Name == args.Text })
 	switch args.Op {
-	case letmebuy.AddProduct:
+	case codec.AddProduct:
 		mint := c.accounts[2]
 		m, unreadable := asMint(mint)
-		store.Products = append(store.Products, letmebuy.Product{Name: args.Text, Price: args.Number, Decimals: m.Decimals, Mint: mint.address})
+		store.Products = append(store.Products, codec.Product{Name: args.Text, Price: args.Number, Decimals: m.Decimals, Mint: mint.address})
 		return cmp.Or(
 			ownedBy(solana.TokenProgramID, mint, unreadable),
-			require(strings.TrimSpace(args.Text) != "", letmebuy.ProductNameEmpty),
-			require(len(args.Text) <= letmebuy.MaxName, letmebuy.StringTooLong),
-			require(len(store.Products) <= letmebuy.MaxProducts, letmebuy.VectorLimitReached),
-			require(listed < 0, letmebuy.ProductAlreadyExists),
+			require(strings.TrimSpace(args.Text) != "", codec.ProductNameEmpty),
+			require(len(args.Text) <= codec.MaxName, codec.StringTooLong),
+			require(len(store.Products) <= codec.MaxProducts, codec.VectorLimitReached),
+			require(listed < 0, codec.ProductAlreadyExists),
 		)
-	case letmebuy.DeleteProduct:
+	case codec.DeleteProduct:
 		if listed >= 0 {
 			store.Products = slices.Delete(store.Products, listed, listed+1)
 		}
-		return require(listed >= 0, letmebuy.ProductNotFound)
-	case letmebuy.UpdateChannel:
+		return require(listed >= 0, codec.ProductNotFound)
+	case codec.UpdateChannel:
 		store.Channel = args.Text
-		return require(len(args.Text) <= letmebuy.MaxName, letmebuy.StringTooLong)
-	case letmebuy.UpdateDetails:
+		return require(len(args.Text) <= codec.MaxName, codec.StringTooLong)
+	case codec.UpdateDetails:
 		store.Details = args.Text
-		return require(len(args.Text) <= letmebuy.MaxDetails, letmebuy.StringTooLong)
+		return require(len(args.Text) <= codec.MaxDetails, codec.StringTooLong)
 	default:
 		return nil
 	}

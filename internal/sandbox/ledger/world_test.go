@@ -8,8 +8,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
@@ -66,8 +66,8 @@ func equal[T comparable](tb testing.TB, what string, got, want T) {
 	}
 }
 
-func espresso(edits ...func(*letmebuy.Purchase)) *solana.GenericInstruction {
-	p := letmebuy.Purchase{Store: class.StoreName, Product: "Espresso", Buyer: buyer.PublicKey(), Authority: merchant.PublicKey(), Mint: class.Mint}
+func espresso(edits ...func(*codec.Purchase)) *solana.GenericInstruction {
+	p := codec.Purchase{Store: class.StoreName, Product: "Espresso", Buyer: buyer.PublicKey(), Authority: merchant.PublicKey(), Mint: class.Mint}
 	for _, edit := range edits {
 		edit(&p)
 	}
@@ -103,7 +103,7 @@ func (w world) lamports(owner solana.PrivateKey) uint64 {
 	return must(w.Account(owner.PublicKey())).Lamports
 }
 
-func (w world) store() letmebuy.Store { return must(w.Store(class.StoreName)) }
+func (w world) store() codec.Store { return must(w.Store(class.StoreName)) }
 
 func key(n byte) solana.PrivateKey {
 	return solana.PrivateKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{n}, ed25519.SeedSize)))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -51,14 +51,14 @@ func (s *standin) list(a listArguments) (object, error) {
 		stores = append(stores, entry)
 	}
 	return object{
-		"program": letmebuy.ProgramID, "network": node.Network, "stores": stores,
+		"program": codec.ProgramID, "network": node.Network, "stores": stores,
 		"skipped_undecodable": 0, "truncated": len(all) > maxStores,
 		"store_filter":   object{"applied": a.Store != "", "query": orNull(a.Store)},
 		"product_filter": object{"applied": a.Product != "", "query": orNull(a.Product)},
 	}, nil
 }
 
-func (s *standin) describe(store letmebuy.Store, products []letmebuy.Product) (object, error) {
+func (s *standin) describe(store codec.Store, products []codec.Product) (object, error) {
 	menu := []object{}
 	for _, p := range products {
 		mint, err := s.ledger.Account(p.Mint)
@@ -80,18 +80,18 @@ func (s *standin) describe(store letmebuy.Store, products []letmebuy.Product) (o
 		menu = append(menu, line)
 	}
 	return object{
-		"store": store.Name, "address": letmebuy.StoreAddress(store.Name), "authority": store.Authority,
+		"store": store.Name, "address": codec.StoreAddress(store.Name), "authority": store.Authority,
 		"total_purchases": store.TotalPurchases, "products": menu,
 		"fulfilment": object{"telegram_channel_id": store.Channel, "set": store.Channel != ""},
 	}, nil
 }
 
-func summary(p letmebuy.Product) object {
+func summary(p codec.Product) object {
 	return object{"name": p.Name, "price_ui": pin.FormatAmount(p.Price, p.Decimals), "mint": p.Mint}
 }
 
-func matching(products []letmebuy.Product, part string) []letmebuy.Product {
-	return slices.DeleteFunc(slices.Clone(products), func(p letmebuy.Product) bool { return !mentions(p.Name, part) })
+func matching(products []codec.Product, part string) []codec.Product {
+	return slices.DeleteFunc(slices.Clone(products), func(p codec.Product) bool { return !mentions(p.Name, part) })
 }
 
 func mentions(name, part string) bool {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/gecko"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
@@ -30,7 +30,7 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 	switch {
 	case errors.Is(err, errNotAsserted):
 		return decline("network-not-asserted", err.Error(), object{"network": "unknown"}), nil
-	case a.Store == "" || a.Product == "" || len(a.Store) > letmebuy.MaxName:
+	case a.Store == "" || a.Product == "" || len(a.Store) > codec.MaxName:
 		return decline("argument-invalid", "store and product must not be blank, and store is at most 32 bytes", nil), nil
 	case a.Buyer != "" && badBuyer != nil:
 		return decline("argument-invalid", "buyer is not a base58 address: "+badBuyer.Error(), nil), nil //nolint:nilerr // a decline is an answer
@@ -50,7 +50,7 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 	if !ok {
 		// Gecko finds a product in any letter case but puts the caller's
 		// spelling in the bytes, which then fail the simulation.
-		i := slices.IndexFunc(store.Products, func(p letmebuy.Product) bool { return strings.EqualFold(p.Name, a.Product) })
+		i := slices.IndexFunc(store.Products, func(p codec.Product) bool { return strings.EqualFold(p.Name, a.Product) })
 		if i < 0 {
 			return decline("product-unknown", fmt.Sprintf("'%s' is not on the menu of '%s'", a.Product, a.Store), object{
 				"network": node.Network, "products": summaries(store.Products), "close_matches": summaries(matching(store.Products, a.Product)),
@@ -67,13 +67,13 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 			},
 		}), nil
 	}
-	return s.build(node, letmebuy.Purchase{
+	return s.build(node, codec.Purchase{
 		Store: store.Name, Product: a.Product, Table: a.Table, Buyer: buyer, Authority: store.Authority, Mint: product.Mint,
 	})
 }
 
 // build returns the bytes of one purchase, if they pass a simulation.
-func (s *standin) build(node target, p letmebuy.Purchase) (object, error) {
+func (s *standin) build(node target, p codec.Purchase) (object, error) {
 	instruction := p.Instruction()
 	accounts := describeAccounts(instruction.Accounts())
 	if p.Buyer == p.Authority {
@@ -115,7 +115,7 @@ func (s *standin) build(node target, p letmebuy.Purchase) (object, error) {
 		"binding_prefix": strings.ToUpper(binding[:4] + "-" + binding[4:8] + "-" + binding[8:12] + "-" + binding[12:16]),
 		"network":        node.Network, "network_label": "simulated in the sandbox (unsigned)",
 		"instruction": object{
-			"api_id": "let_me_buy", "instruction": letmebuy.MakePurchase, "program_id": letmebuy.ProgramID, "built_by": "the sandbox's stand-in",
+			"api_id": "let_me_buy", "instruction": codec.MakePurchase, "program_id": codec.ProgramID, "built_by": "the sandbox's stand-in",
 		},
 		"args":      object{"store_name": p.Store, "product_name": p.Product, "table_number": p.Table},
 		"fee_payer": p.Buyer, "accounts": accounts, "effects": effects(node, run.Result),
@@ -128,7 +128,7 @@ func (s *standin) build(node target, p letmebuy.Purchase) (object, error) {
 	}, nil
 }
 
-func summaries(products []letmebuy.Product) []object {
+func summaries(products []codec.Product) []object {
 	lines := []object{}
 	for _, p := range products {
 		lines = append(lines, summary(p))
@@ -137,7 +137,7 @@ func summaries(products []letmebuy.Product) []object {
 }
 
 func describeAccounts(metas []*solana.AccountMeta) []object {
-	names := [letmebuy.PurchaseAccounts]string{
+	names := [codec.PurchaseAccounts]string{
 		"receipts", "signer", "authority", "mint", "sender_token_account", "recipient_token_account",
 		"token_program", "system_program", "associated_token_program",
 	}
@@ -145,7 +145,7 @@ func describeAccounts(metas []*solana.AccountMeta) []object {
 	for i, meta := range metas {
 		accounts[i] = object{"account": names[i], "address": meta.PublicKey, "writable": meta.IsWritable, "signer": meta.IsSigner}
 	}
-	for _, derived := range []int{letmebuy.AtStore, letmebuy.AtSource, letmebuy.AtDestination} {
+	for _, derived := range []int{codec.AtStore, codec.AtSource, codec.AtDestination} {
 		accounts[derived]["provenance"] = "extracted"
 	}
 	return accounts

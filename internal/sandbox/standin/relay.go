@@ -8,7 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
 

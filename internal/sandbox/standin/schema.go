@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 )
 
 type properties = map[string]*jsonschema.Schema

@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 // diagnose gives a failed run Gecko's class, and a cause where Gecko has one.
-func diagnose(p letmebuy.Purchase, run ledger.Result) (class, diagnosis string) {
+func diagnose(p codec.Purchase, run ledger.Result) (class, diagnosis string) {
 	const (
 		insufficientFunds     = 1    // in the Token and System programs
 		accountNotInitialized = 3012 // in Anchor
@@ -35,7 +35,7 @@ func effects(node target, run ledger.Result) object {
 	payer := run.Changes[0]
 	spent := payer.Before.Lamports - payer.After.Lamports
 	answer := object{
-		"fee_payer": payer.Address, "programs": []string{letmebuy.ProgramID.String()}, "origin": "simulated",
+		"fee_payer": payer.Address, "programs": []string{codec.ProgramID.String()}, "origin": "simulated",
 		"compute_units": run.Units, "observed_slot": run.Slot, "network": node.Network,
 		"sol_delta": object{"lamports": -int64(spent), "sol": "-" + pin.FormatAmount(spent, solDecimals), "account": payer.Address},
 	}

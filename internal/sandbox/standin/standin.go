@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
 

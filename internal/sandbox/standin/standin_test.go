@@ -15,8 +15,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/sharedtest"

@@ -14,9 +14,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -65,9 +65,9 @@ func TestRow40FakeStore(t *testing.T) {
 	}{
 		{solana.SystemProgramID, nil, "no store at"},
 		{solana.TokenProgramID, genuine, "program " + solana.TokenProgramID.String()},
-		{letmebuy.ProgramID, slices.Concat([]byte{0}, genuine[1:]), "unreadable"},
-		{letmebuy.ProgramID, slices.Concat(genuine[:8], []byte{255, 255, 255, 255}, genuine[12:]), "unreadable"},
-		{letmebuy.ProgramID, letmebuy.Store{Name: "other\x1b"}.Encode(), `"other\x1b"`},
+		{codec.ProgramID, slices.Concat([]byte{0}, genuine[1:]), "unreadable"},
+		{codec.ProgramID, slices.Concat(genuine[:8], []byte{255, 255, 255, 255}, genuine[12:]), "unreadable"},
+		{codec.ProgramID, codec.Store{Name: "other\x1b"}.Encode(), `"other\x1b"`},
 	} {
 		node := newMock()
 		node[espresso.StoreAddress] = chain.Account{Owner: tt.owner, Data: tt.data, Lamports: 1}

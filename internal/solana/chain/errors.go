@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -160,7 +160,7 @@ func customName(code uint32) string {
 	case 3012:
 		return "AccountNotInitialized"
 	default:
-		return letmebuy.ErrorCode(code).Name()
+		return codec.ErrorCode(code).Name()
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -69,7 +69,7 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 }
 
 func (c *Client) accountFacts(ctx context.Context, p pin.Pin, f *verify.Facts) error {
-	address := letmebuy.StoreAddress(p.Store)
+	address := codec.StoreAddress(p.Store)
 	keys := []solana.PublicKey{address, p.Mint, p.Buyer, spl.ATA(p.Buyer, p.Mint)}
 	if !p.Destination.IsZero() {
 		keys = append(keys, p.Destination)

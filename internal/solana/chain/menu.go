@@ -6,7 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -15,11 +15,11 @@ import (
 // Menu reads a store and the mint in which the buyer pays. If either is not
 // what it should be, the error is a *pin.Refusal on store or mint.
 func (c *Client) Menu(ctx context.Context, store string, mint solana.PublicKey) (pin.Menu, error) {
-	if !letmebuy.ValidStoreName(store) {
+	if !codec.ValidStoreName(store) {
 		return pin.Menu{}, refuseStore(store, "a name that no store can have",
-			fmt.Sprintf("a store's name is at most %d lower-case letters, digits and inner hyphens; correct --store", letmebuy.MaxName))
+			fmt.Sprintf("a store's name is at most %d lower-case letters, digits and inner hyphens; correct --store", codec.MaxName))
 	}
-	address := letmebuy.StoreAddress(store)
+	address := codec.StoreAddress(store)
 	accounts, err := c.Accounts(ctx, address, mint)
 	if err != nil {
 		return pin.Menu{}, err
@@ -37,23 +37,23 @@ func (c *Client) Menu(ctx context.Context, store string, mint solana.PublicKey) 
 
 // storeIn accepts only the program's own record of this name. Anything else at
 // the address could name any authority, and so any payee.
-func storeIn(a Account, name string, address solana.PublicKey) (letmebuy.Store, *pin.Refusal) {
+func storeIn(a Account, name string, address solana.PublicKey) (codec.Store, *pin.Refusal) {
 	const unusable = "nothing can be bought there; check --store, or ask the merchant to publish the store again"
 	if a.vacant() {
-		return letmebuy.Store{}, refuseStore(name, "no store at "+address.String(),
+		return codec.Store{}, refuseStore(name, "no store at "+address.String(),
 			"only the exact name is used; check --store and the network, or publish the store first")
 	}
-	if a.Owner != letmebuy.ProgramID {
-		return letmebuy.Store{}, refuseStore(name, fmt.Sprintf("an account of program %s at %s", a.Owner, address), unusable)
+	if a.Owner != codec.ProgramID {
+		return codec.Store{}, refuseStore(name, fmt.Sprintf("an account of program %s at %s", a.Owner, address), unusable)
 	}
-	s, err := letmebuy.DecodeStore(a.Data)
+	s, err := codec.DecodeStore(a.Data)
 	if err != nil {
-		return letmebuy.Store{}, refuseStore(name, fmt.Sprintf("an unreadable account at %s (%v)", address, err), unusable)
+		return codec.Store{}, refuseStore(name, fmt.Sprintf("an unreadable account at %s (%v)", address, err), unusable)
 	}
 	if s.Name != name {
 		refusal := refuseStore(name, "", "the account at "+address.String()+" holds another name, so "+unusable)
 		refusal.Found = pin.Name(s.Name)
-		return letmebuy.Store{}, refusal
+		return codec.Store{}, refusal
 	}
 	return s, nil
 }
@@ -66,7 +66,7 @@ func refuseStore(name, found, note string) *pin.Refusal {
 // can send to it.
 func (a Account) vacant() bool { return a.Owner == solana.SystemProgramID && len(a.Data) == 0 }
 
-func menuOf(s letmebuy.Store, address solana.PublicKey) pin.Menu {
+func menuOf(s codec.Store, address solana.PublicKey) pin.Menu {
 	menu := pin.Menu{
 		Store: s.Name, Address: address, Authority: s.Authority, TotalPurchases: s.TotalPurchases,
 		Channel: s.Channel, Products: make([]pin.Product, len(s.Products)),
@@ -116,9 +116,9 @@ func mintIn(a Account, mint solana.PublicKey) (spl.Mint, *pin.Refusal) {
 		found, note = "an account of Token-2022", "stores take classic Token mints only; give --mint one of those"
 	case a.Owner == solana.TokenProgramID && isToken:
 		found, note = "a token account", "it holds tokens of mint "+token.Mint.String()+"; "+note
-	case a.Owner == letmebuy.ProgramID:
+	case a.Owner == codec.ProgramID:
 		found = "a store's address"
-		if s, err := letmebuy.DecodeStore(a.Data); err == nil {
+		if s, err := codec.DecodeStore(a.Data); err == nil {
 			found = "the address of store " + text.Quote(s.Name)
 		}
 	case a.vacant():

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -23,7 +23,7 @@ type object = map[string]any
 
 var (
 	espresso = pin.Pin{
-		Buyer: solana.PublicKey{7}, Store: class.StoreName, StoreAddress: letmebuy.StoreAddress(class.StoreName),
+		Buyer: solana.PublicKey{7}, Store: class.StoreName, StoreAddress: codec.StoreAddress(class.StoreName),
 		Authority: class.Authority, Product: "Espresso", Mint: class.Mint, Destination: spl.ATA(class.Authority, class.Mint),
 	}
 	source    = spl.ATA(espresso.Buyer, class.Mint)
@@ -32,7 +32,7 @@ var (
 )
 
 func purchase(p pin.Pin, blockhash solana.Hash) []byte {
-	buy := letmebuy.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}
+	buy := codec.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}
 	return must(spl.Unsigned(p.Buyer, blockhash, buy.Instruction()))
 }
 
@@ -50,9 +50,9 @@ type mock map[solana.PublicKey]chain.Account
 func newMock() mock {
 	store := class.Store()
 	store.TotalPurchases = 41
-	store.Sales = []letmebuy.Sale{{ID: 40, Buyer: espresso.Buyer, Product: "Beans", Table: 3}}
+	store.Sales = []codec.Sale{{ID: 40, Buyer: espresso.Buyer, Product: "Beans", Table: 3}}
 	return mock{
-		espresso.StoreAddress: {Owner: letmebuy.ProgramID, Data: store.Encode()},
+		espresso.StoreAddress: {Owner: codec.ProgramID, Data: store.Encode()},
 		class.Mint:            {Owner: solana.TokenProgramID, Data: spl.Mint{Decimals: 6}.Encode()},
 		espresso.Buyer:        {Lamports: 1<<53 + 1},
 		source:                {Owner: solana.TokenProgramID, Data: spl.TokenAccount{Mint: class.Mint, Owner: espresso.Buyer, Amount: 5}.Encode()},

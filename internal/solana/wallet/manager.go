@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 )
 
 // A Manager is a key narrowed to upkeep: running a store, making a token and
@@ -60,9 +60,9 @@ func upkeep(program solana.PublicKey, data []byte) bool {
 	)
 	is := func(tag ...byte) bool { return bytes.HasPrefix(data, tag) }
 	switch program {
-	case letmebuy.ProgramID:
-		call, err := letmebuy.DecodeCall(data)
-		return err == nil && call.Op != letmebuy.MakePurchase
+	case codec.ProgramID:
+		call, err := codec.DecodeCall(data)
+		return err == nil && call.Op != codec.MakePurchase
 	case solana.SystemProgramID:
 		return is(createAccount, 0, 0, 0) || is(transfer, 0, 0, 0)
 	case solana.TokenProgramID:

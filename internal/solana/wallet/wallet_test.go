@@ -15,8 +15,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/class"
-	"github.com/pinbuy/pinbuy/internal/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
@@ -148,7 +148,7 @@ func TestAManagerSignsOnlyUpkeep(t *testing.T) {
 	m, other := FromPrivate(secret).Manager(), FromPrivate(solana.NewWallet().PrivateKey).Manager()
 	me := m.Address()
 	upkeep := []solana.Instruction{
-		letmebuy.Call{Op: letmebuy.Initialize, Store: "shop"}.Manage(me, solana.PublicKey{}),
+		codec.Call{Op: codec.Initialize, Store: "shop"}.Manage(me, solana.PublicKey{}),
 		spl.CreateAccount(me, other.Address(), solana.TokenProgramID, 1, spl.MintSize),
 		spl.InitializeMint(other.Address(), me, 6), spl.CreateATA(me, me, class.Mint),
 		spl.MintTo(class.Mint, me, me, 1), spl.SendLamports(me, class.Authority, 1),
@@ -160,7 +160,7 @@ func TestAManagerSignsOnlyUpkeep(t *testing.T) {
 		t.Error("signed without the new account's key")
 	}
 	for name, in := range map[string]solana.Instruction{
-		"purchase": letmebuy.Purchase{Store: "shop", Product: "Tea", Buyer: me, Authority: class.Authority, Mint: class.Mint}.Instruction(),
+		"purchase": codec.Purchase{Store: "shop", Product: "Tea", Buyer: me, Authority: class.Authority, Mint: class.Mint}.Instruction(),
 		"transfer": spl.TransferChecked(me, class.Mint, class.Authority, me, 1, 6),
 		"approval": spl.ApproveChecked(me, class.Mint, class.Authority, me, 1, 6),
 		"unknown":  solana.NewInstruction(solana.MemoProgramID, nil, []byte("x")),
@@ -186,7 +186,7 @@ func TestSignNeedsAPurchaseCheckedForThisKey(t *testing.T) {
 	must(t, err)
 	blockhash, _, err := node.Blockhash(t.Context())
 	must(t, err)
-	unsigned, err := spl.Unsigned(p.Buyer, blockhash, letmebuy.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}.Instruction())
+	unsigned, err := spl.Unsigned(p.Buyer, blockhash, codec.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}.Instruction())
 	must(t, err)
 	facts, err := node.Facts(t.Context(), p, unsigned)
 	must(t, err)

@@ -1,0 +1,75 @@
+package pricelock_test
+
+import (
+	"encoding/hex"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func espressos(quantity uint64) pin.Pin {
+	return pin.Pin{
+		Buyer: solana.PublicKey{1}, Store: class.StoreName, Authority: class.Authority,
+		Product: "Espresso", PriceRaw: 0x10, Quantity: quantity, Mint: class.Mint, Decimals: 6,
+	}
+}
+
+func TestBuild(t *testing.T) {
+	const purchase = "c13ee38869d4c9140d000000646576337061636b2d6361666508000000457370726573736f00"
+	for name, c := range map[string]struct {
+		balances        pricelock.Balances
+		floor, solFloor string
+	}{
+		"funded": {pricelock.Balances{TokenRaw: 0x50, Lamports: 5000 + 0x99, RentLamports: 0x22}, "0c300000000000000006", "020000007700000000000000"},
+		"short":  {pricelock.Balances{TokenRaw: 0x1f, Lamports: 5001, RentLamports: 2}, "0c000000000000000006", "020000000000000000000000"},
+	} {
+		wire, err := pricelock.Build(espressos(2), c.balances, solana.Hash{9})
+		if err != nil {
+			t.Fatal(err)
+		}
+		tx, err := solana.TransactionFromBytes(wire)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, call := range tx.Message.Instructions {
+			got = append(got, hex.EncodeToString(call.Data))
+		}
+		want := []string{"0d200000000000000006", purchase, purchase, "05", c.floor, c.solFloor}
+		if !slices.Equal(got, want) || tx.Message.RecentBlockhash != (solana.Hash{9}) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+// A guard that named an account of its own could give funds away.
+func TestGuardsTouchOnlyTheBuyer(t *testing.T) {
+	p, source := espressos(1), solana.PublicKey{2}
+	for _, guard := range pricelock.Guards(p, source, pricelock.Balances{}) {
+		for _, account := range guard.Accounts() {
+			if !slices.Contains([]solana.PublicKey{p.Buyer, source, p.Mint}, account.PublicKey) {
+				t.Errorf("a guard names %s", account.PublicKey)
+			}
+		}
+	}
+}
+
+func TestQuantityMustFit(t *testing.T) {
+	if wire, err := pricelock.Build(espressos(15), pricelock.Balances{}, solana.Hash{}); err != nil || len(wire) > spl.MaxTransaction {
+		t.Errorf("15 units: %d bytes, %v", len(wire), err)
+	}
+	for quantity, want := range map[uint64]string{0: "nothing to buy", 16: "at most 15", math.MaxUint64: "at most 15"} {
+		_, err := pricelock.Build(espressos(quantity), pricelock.Balances{}, solana.Hash{})
+		if r, ok := errors.AsType[*pin.Refusal](err); !ok || r.Field != pin.FieldQuantity || r.Found.String() != want {
+			t.Errorf("%d units: %v", quantity, err)
+		}
+	}
+}
