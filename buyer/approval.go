@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/approval"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

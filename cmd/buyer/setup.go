@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/setup"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"

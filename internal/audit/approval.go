@@ -1,8 +1,8 @@
 package audit
 
 import (
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
 
 // checkApproval verifies a record's votes under the bundle of their day, and

@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
 
 // MaxListed bounds each list of a Result. The counts cover everything.

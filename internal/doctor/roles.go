@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pinbuy/pinbuy/internal/approval"
-	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )

@@ -6,8 +6,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/approval"
-	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
 )
 
 // Case returns a request's latest call for approval, or the zero Case.

@@ -11,7 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"

@@ -3,7 +3,7 @@ package approval
 import (
 	"fmt"
 
-	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
 )
 
 // Lifecycle returns the case's ARC history under its own bundle. execution is

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 )
 
 func TestBodyAndRateLimits(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-var openAPI = sync.OnceValue(func() []byte { return must(os.ReadFile("../../docs/openapi.json")) })
+var openAPI = sync.OnceValue(func() []byte { return must(os.ReadFile("../../../docs/openapi.json")) })
 
 type operation struct {
 	Security  []map[string][]string

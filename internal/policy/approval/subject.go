@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
 )
 
 func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/approval"
-	"github.com/pinbuy/pinbuy/internal/approval/desk"
-	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )

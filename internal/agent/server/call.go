@@ -8,7 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 )
 
 // ErrNoAnswer is wrapped when a request may have reached the server and no

@@ -11,8 +11,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/agent/urlguard"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/urlguard"
 )
 
 // Options are the operator's choices, whatever the transport.
