@@ -41,12 +41,12 @@ func TestThePureCoreTouchesNoNetworkDiskOrDatabase(t *testing.T) {
 func TestImportsRunOneWay(t *testing.T) {
 	// What buyer wires together cannot import it back, or the compiler would
 	// object. These are the packages that it does not wire.
-	for _, dir := range []string{"internal/fault", "internal/agent/httpsig", "internal/rail/letmebuy/merchant", "internal/policy/roles", "internal/agent/urlguard"} {
+	for _, dir := range []string{"internal/sandbox/fault", "internal/agent/httpsig", "internal/rail/letmebuy/merchant", "internal/policy/roles", "internal/agent/urlguard"} {
 		if slices.Contains(imports(t, dir), "buyer") {
 			t.Errorf("%s imports buyer", dir)
 		}
 	}
-	if slices.Contains(imports(t, "buyer"), "internal/fault") {
+	if slices.Contains(imports(t, "buyer"), "internal/sandbox/fault") {
 		t.Error("the pipeline imports its own faults")
 	}
 }

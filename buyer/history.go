@@ -3,7 +3,7 @@ package buyer
 import (
 	"fmt"
 
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pinbuy/pinbuy/internal/evidence"
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/evidence"
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/verify"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

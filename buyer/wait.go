@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 )
 
 // errWalletHeld names no id, which may be another agent's and so private.

@@ -14,8 +14,8 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/proof/recording"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
-	"github.com/pinbuy/pinbuy/internal/recording"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/jsonfile"
-	"github.com/pinbuy/pinbuy/internal/recording"
+	"github.com/pinbuy/pinbuy/internal/proof/recording"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

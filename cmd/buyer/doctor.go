@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/doctor"
-	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/doctor"
 )
 
 func init() { commands = append(commands, doctorCommand) }

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/report"
-	"github.com/pinbuy/pinbuy/internal/scores"
-	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/report"
+	"github.com/pinbuy/pinbuy/internal/proof/scores"
 )
 
 // maxOnPage keeps a page to about 7 MB, which a phone still opens.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
 )
 
 func init() { commands = append(commands, resumeCommand) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/scores"
+	"github.com/pinbuy/pinbuy/internal/proof/scores"
 )
 
 func init() { commands = append(commands, smokeCommand) }

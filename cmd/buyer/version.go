@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
 )
 
 // stamp is the version that a release build sets with -ldflags -X.

@@ -21,8 +21,8 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
 )
 
 var secret = "0x" + strings.Repeat("a", 64)

@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/boltfile"
+	"github.com/pinbuy/pinbuy/internal/disk/boltfile"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 )
 
 type vectorFile struct {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 func TestClientTellsUnsentFromUnknown(t *testing.T) {

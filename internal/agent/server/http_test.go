@@ -16,8 +16,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 func TestASignedPurchaseLandsOnceAndNamesItsAgent(t *testing.T) {

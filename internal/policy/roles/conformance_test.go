@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 )
 
 func shared(t testing.TB, name string) []byte {

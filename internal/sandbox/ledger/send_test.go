@@ -14,10 +14,10 @@ import (
 	"github.com/gagliardetto/solana-go"
 	budget "github.com/gagliardetto/solana-go/programs/compute-budget"
 
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 

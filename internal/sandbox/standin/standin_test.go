@@ -15,11 +15,11 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 func TestAnAbsurdSlotIsForgotten(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/journal"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/policy/roles"

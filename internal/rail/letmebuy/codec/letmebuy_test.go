@@ -9,7 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 )
 
 type idlField struct {

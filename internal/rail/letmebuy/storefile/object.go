@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/pinbuy/pinbuy/internal/jsonfile"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 )
 
 // An object is a JSON object in the order written, so that a rewrite keeps

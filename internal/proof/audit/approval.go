@@ -1,0 +1,30 @@
+package audit
+
+import (
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+)
+
+// checkApproval verifies a record's votes under the bundle of their day, and
+// that they are about this purchase rather than borrowed from another.
+func checkApproval(s config.Settings, r journal.Record) []Finding {
+	c := r.Approval
+	if c == nil {
+		return nil
+	}
+	signed := r.Signed != nil
+	if c.Subject.Request != r.Key.String() || signed && (r.Pin == nil || *r.Pin != c.Subject.Pin) {
+		return finding(problemApproval, "its approval is for another request or pin")
+	}
+	if signed && r.At.After(c.Subject.Expires) {
+		return finding(problemApproval, "it was pinned after its approval had expired")
+	}
+	bundle, err := journal.New(s.Home).Bundle(*c)
+	if err == nil {
+		err = c.Verify(bundle, signed)
+	}
+	if err != nil {
+		return finding(problemApproval, "%v", err)
+	}
+	return nil
+}

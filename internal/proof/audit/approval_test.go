@@ -1,0 +1,52 @@
+package audit
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/policy/roles"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func TestApprovalsAreVerified(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	home, reviewer, approver := s.config.Home, wallet.FromPrivate(solana.NewWallet().PrivateKey), wallet.FromPrivate(solana.NewWallet().PrivateKey)
+	s.write(filepath.Join(home, "roles.json"), roles.Starter)
+	s.write(filepath.Join(home, config.FileName), fmt.Sprintf(
+		"[roles]\nbundle = 'roles.json'\nkeys = {requester = ['%s'], reviewer = ['%s'], approver = ['%s']}", s.config.Signer.Address(), reviewer, approver))
+	b, d, request := must(buyer.Open(s.config)), desk.New(must(config.Load(config.Flags{Home: home}))), buyer.Request{Ask: "one espresso", ID: "a"}
+	defer b.Close()
+	for _, key := range []wallet.Key{reviewer, approver} {
+		must(b.Buy(t.Context(), request))
+		must(d.Decide("a", must(must(must(d.Docket("a", approval.Address(key.Address()))).Ballot("a", true)).Sign(key))))
+	}
+	must(b.Buy(t.Context(), request))
+	s.write(filepath.Join(home, "roles.json"), "an edit cannot spoil the past")
+	if n := s.expect(t, "", "").Counts; n.Confirmed != 1 {
+		t.Fatalf("%+v", n)
+	}
+	for words, change := range map[string]func(*journal.Record){
+		"does not verify":         func(r *journal.Record) { r.Approval.Votes[1].Signature[0]++ },
+		"no approval by approver": func(r *journal.Record) { r.Approval.Votes = r.Approval.Votes[:1] },
+		"another request":         func(r *journal.Record) { r.Key.ID = "b" },
+		"or pin":                  func(r *journal.Record) { r.Pin.PriceRaw++ },
+		"had expired":             func(r *journal.Record) { r.At = r.At.AddDate(0, 0, 2) },
+		"do not give the digest":  func(r *journal.Record) { r.Pin.PriceRaw++; r.Approval.Subject.Pin = *r.Pin },
+	} {
+		r := must(journal.New(home).Latest(journal.Key{ID: "a"}))
+		change(&r)
+		if found := checkApproval(s.Settings, r); len(found) != 1 || !strings.Contains(found[0].Detail, words) {
+			t.Errorf("want %q, got %+v", words, found)
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package doctor checks everything that a purchase needs, and gives a remedy
+// for each thing that is wrong. It signs and sends nothing.
+package doctor
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A Status is how a check came out.
+type Status string
+
+// The statuses. Only Failed makes a report unhealthy.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // an earlier failure stands in the way
+)
+
+// A Check is one line of a report.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// A Report is every check, in order.
+type Report struct {
+	Healthy bool    `json:"healthy"`
+	Checks  []Check `json:"checks"`
+}
+
+// BadConfig is the report when the settings cannot be read, and so nothing else can.
+func BadConfig(err error) Report {
+	return Report{Checks: []Check{{"config", Failed, err.Error(), "correct it as `buyer help config` describes, then run `buyer doctor` again"}}}
+}
+
+type exam struct {
+	config.Settings
+	links  *connect.Links
+	show   func(Check)
+	checks []Check
+}
+
+// Run examines one network, showing each check as it finishes.
+func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
+	e := &exam{Settings: links.Settings, links: links, show: show}
+	if !e.home() { // every later check would fail too, and blame the wrong thing
+		return Report{Checks: e.checks}
+	}
+	// Gecko can take many seconds to answer, so it is asked beside the node.
+	gecko := make(chan Check, 1)
+	go func() { gecko <- e.gecko(ctx) }()
+
+	key, keyed := e.keys()
+	var payer approval.Key
+	if keyed {
+		payer = approval.Address(key.Address())
+	}
+	if node := e.node(ctx); node == nil {
+		e.add("store", Skipped, "the store and the balances need the node", "")
+	} else if menu := e.menu(ctx, node); keyed {
+		e.funds(ctx, node, key.Address(), menu)
+	} else {
+		e.add("funds", Skipped, "the balances need the key", "")
+	}
+	c := <-gecko
+	e.add(c.Name, c.Status, c.Detail, c.Fix)
+	e.roles(payer)
+	e.purchases()
+	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks}
+}
+
+// home says where the settings come from, and whether the home folder can be written.
+func (e *exam) home() bool {
+	path := filepath.Join(e.Home, config.FileName)
+	if _, err := os.Stat(path); err != nil {
+		e.add("config", OK, fmt.Sprintf("%s; there is no %s, and none is needed", e.Network, path), "")
+	} else {
+		e.add("config", OK, fmt.Sprintf("%s, with settings from %s", e.Network, path), "")
+	}
+	probe := filepath.Join(e.Home, ".doctor-"+rand.Text())
+	err := os.MkdirAll(probe, 0o700)
+	if err != nil {
+		e.add("home", Failed, err.Error(), "make "+e.Home+" writable; another home would not know what this one has paid")
+	}
+	_ = os.Remove(probe)
+	return err == nil
+}
+
+func (e *exam) add(name string, status Status, detail, fix string) {
+	c := Check{name, status, detail, fix}
+	e.checks = append(e.checks, c)
+	e.show(c)
+}
+
+// command writes a command to run on the examined network and node.
+func (e *exam) command(words string) string { return "`" + e.NodeCommand(e.Network, words) + "`" }
+
+func (e *exam) keys() (wallet.Key, bool) {
+	key, err := e.links.Key()
+	e.key("key", key, err)
+	// Only a merchant has an owner's key.
+	if owner, err := wallet.Load(e.OwnerKeypair); !errors.Is(err, fs.ErrNotExist) {
+		e.key("owner key", owner, err)
+	}
+	return key, err == nil
+}
+
+func (e *exam) key(name string, key wallet.Key, err error) {
+	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+		fix := refusal.Note
+		if !strings.Contains(fix, "`") { // no command mends this file
+			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
+		}
+		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
+	} else if err != nil {
+		e.add(name, Failed, err.Error(), "start the sandbox afresh with `"+e.Command(e.Network, "sandbox --reset")+"`")
+	} else {
+		e.add(name, OK, key.String(), "")
+	}
+}
+
+// node returns nil unless the node answers from the right cluster.
+func (e *exam) node(ctx context.Context) *chain.Client {
+	node, err := e.links.ConfirmedNode(ctx)
+	fix := "try another node with `" + e.Command(e.Network, "doctor --rpc URL") + "`, and keep it as rpc in " + config.FileName
+	refusal, answered := errors.AsType[*pin.Refusal](err)
+	if err != nil && !answered {
+		e.add("node", Failed, err.Error(), fix)
+		return nil
+	}
+	e.add("node", OK, node.Host()+" answers", "")
+	if err != nil {
+		e.add("cluster", Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
+		return nil
+	}
+	e.add("cluster", OK, fmt.Sprintf("%s, by genesis hash %s", e.Network, e.Network.Genesis()), "")
+	return node
+}
+
+func (e *exam) gecko(ctx context.Context) Check {
+	client, err := e.links.Gecko()
+	if err == nil {
+		_, err = client.Stores(ctx, e.Store)
+	}
+	switch {
+	case err == nil:
+		return Check{"gecko", OK, "answers", ""}
+	case e.Local && !e.Relay:
+		return Check{"gecko", Warning, err.Error(), "nothing, while preparer is local"}
+	}
+	return Check{"gecko", Failed, err.Error(), "check --gecko, or do without it: " + e.command(`buy "one espresso" --preparer local`)}
+}
+
+func (e *exam) purchases() {
+	records, err := journal.New(e.Home).Open()
+	if err != nil {
+		e.add("purchases", Failed, err.Error(), "do as that says, then run "+e.command("resume"))
+		return
+	}
+	var open []string
+	for _, r := range records {
+		if r.Asked.Network == e.Network {
+			open = append(open, r.Key.String())
+		}
+	}
+	if len(open) > 0 {
+		e.add("purchases", Failed, fmt.Sprintf("%d open: %s", len(open), strings.Join(open, ", ")), "run "+e.command("resume")+"; do not ask for them again")
+		return
+	}
+	e.add("purchases", OK, "none open", "")
+}

@@ -1,0 +1,36 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func TestAnOpenPurchaseFailsItsOwnNetwork(t *testing.T) {
+	settings, err := config.Load(config.Flags{Home: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	links := connect.New(settings, zerolog.Nop())
+	defer links.Close()
+	for _, network := range []pin.Network{pin.Devnet, pin.Sandbox} {
+		open := journal.Record{Key: journal.Key{ID: "on-" + string(network)}, Attempt: 1, Asked: journal.Asked{Network: network}}
+		if _, _, err := journal.New(settings.Home).Begin(open); err != nil {
+			t.Fatal(err)
+		}
+		report := Run(t.Context(), links, func(Check) {})
+		named := slices.ContainsFunc(report.Checks, func(c Check) bool {
+			return c.Status == Failed && c.Detail == "1 open: on-sandbox" && strings.Contains(c.Fix, "buyer resume")
+		})
+		if want := network == pin.Sandbox; named != want || report.Healthy == want {
+			t.Errorf("with one open on %s: %+v", network, report)
+		}
+	}
+}
