@@ -1,0 +1,162 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/agent/server"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+type approveOptions struct {
+	deny, yes bool
+	url       string
+}
+
+func approveCommand(a group) *cobra.Command {
+	var o approveOptions
+	cmd := &cobra.Command{
+		Use:     "approve ID --keypair FILE",
+		GroupID: app.GroupAgents,
+		Short:   "Review, approve or deny a purchase that awaits approval",
+		Long: `Approve shows a purchase, asks, and signs what it showed as the reviewer or
+approver that the key is in config.toml. An agent's purchase is named AGENT/ID.
+It buys nothing: once every role has signed, run the request again under its id.
+A denial is final for that id. It needs neither the wallet's key nor a node.
+
+Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
+		Example: `  buyer approve order-1 --keypair reviewer.json
+  buyer approve assistant/order-1 --keypair approver.json --deny
+  buyer approve assistant/order-1 --keypair approver.json --url https://buyer.example`,
+		Args:              app.OneArg("the purchase's id"),
+		ValidArgsFunction: a.CompleteID,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.approve(cmd.Context(), args[0], o) },
+	}
+	f := cmd.Flags()
+	f.BoolVar(&o.deny, "deny", false, "refuse the purchase for good")
+	f.BoolVarP(&o.yes, "yes", "y", false, "sign without asking")
+	f.Func("url", "the `origin` of the buyer serve that holds the purchase (default: this home holds it)", func(s string) error {
+		if o.url = s; s == "" {
+			return app.ErrEmpty
+		}
+		return nil
+	})
+	return cmd
+}
+
+// A ballotBox shows one key a request's subject, and takes its vote.
+type ballotBox struct {
+	docket func() (desk.Docket, error)
+	decide func(approval.Vote) (desk.Tally, error)
+}
+
+func localBox(d *desk.Desk, name string, key wallet.Key) ballotBox {
+	return ballotBox{
+		func() (desk.Docket, error) { return d.Docket(name, approval.Address(key.Address())) },
+		func(v approval.Vote) (desk.Tally, error) { return d.Decide(name, v) },
+	}
+}
+
+func (a group) remoteBox(ctx context.Context, origin, name string, key wallet.Key) (ballotBox, error) {
+	signer, err := httpsig.NewSolanaSigner(key, pin.Sandbox) // a server trusts a role's key on every network
+	if err != nil {
+		return ballotBox{}, err
+	}
+	client, err := server.NewClient(origin, signer)
+	if err != nil {
+		return ballotBox{}, err
+	}
+	a.Out.Notef("Asking the server as %s", key)
+	return ballotBox{
+		func() (desk.Docket, error) {
+			return askServer(ctx, func(ctx context.Context) (desk.Docket, error) { return client.Docket(ctx, name) })
+		},
+		func(v approval.Vote) (desk.Tally, error) {
+			return askServer(ctx, func(ctx context.Context) (desk.Tally, error) { return client.Decide(ctx, name, v) })
+		},
+	}, nil
+}
+
+// askServer times one call, and so leaves out the time a person takes to decide.
+func askServer[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	answer, err := call(ctx)
+	if errors.Is(err, server.ErrNoAnswer) {
+		err = app.Unavailable(fmt.Errorf("%w; it is safe to run this again", err))
+	}
+	return answer, err
+}
+
+func (a group) approve(ctx context.Context, name string, o approveOptions) error {
+	if a.Flags.Keypair == "" { // the configured key is the wallet's, which has no say
+		return errors.New("name the reviewer's or approver's key with --keypair FILE")
+	}
+	settings, err := a.Settings()
+	if err != nil {
+		return err
+	}
+	key, err := wallet.Load(settings.Keypair)
+	if err != nil {
+		return err
+	}
+	box := localBox(desk.New(settings), name, key)
+	if o.url != "" {
+		if box, err = a.remoteBox(ctx, o.url, name, key); err != nil {
+			return err
+		}
+	}
+	docket, err := box.docket()
+	if err != nil {
+		return err
+	}
+	ballot, err := docket.Ballot(name, !o.deny)
+	if err != nil {
+		return err
+	}
+	a.printDocket(docket, !o.yes)
+	if !o.yes {
+		if err := a.Confirm(fmt.Sprintf("Sign %q as %s?", ballot.Decision, ballot.Role)); err != nil {
+			return err
+		}
+	}
+	vote, err := ballot.Sign(key)
+	if err != nil {
+		return err
+	}
+	tally, err := box.decide(vote)
+	if err != nil {
+		return err
+	}
+	a.Out.Tonef(ui.Good, "Signed %q as %s; %s.", vote.Decision, vote.Role, tally.Detail)
+	return ui.Document(a.Out, tally)
+}
+
+// printDocket shows only what the subject's digest covers. Before a question it
+// writes beside the question, so that no pipe or --json can hide it.
+func (a group) printDocket(d desk.Docket, asking bool) {
+	line := a.Out.Linef
+	if asking {
+		line = a.Out.Notef
+	}
+	s := d.Subject
+	total, _ := s.Pin.TotalRaw()
+	line("%s, on %s", s.Request, s.Pin.Network)
+	line("ask          %s", text.Quote(s.Pin.Ask))
+	line("total        %s", app.Tokens(total, s.Pin.Decimals))
+	app.PrintPinFields(line, s.Pin)
+	line("requester    %s", s.Requester)
+	line("expires      %s", s.Expires.UTC().Format(time.RFC3339))
+	line("subject      %s", d.Digest)
+}

@@ -1,0 +1,23 @@
+// Package agents holds the commands that serve agents, and that vote on their requests.
+package agents
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+)
+
+// A group is the app as this package's commands see it.
+type group struct{ *app.App }
+
+// Commands returns the package's commands.
+func Commands(shared *app.App) []*cobra.Command {
+	a := group{shared}
+	return []*cobra.Command{
+		approveCommand(a),
+		mcpCommand(a),
+		requestCommand(a),
+		rolesCommand(a),
+		serveCommand(a),
+	}
+}

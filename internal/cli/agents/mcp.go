@@ -1,0 +1,80 @@
+package agents
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/agent/server"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// agentOptions are the flags that mcp and serve share.
+type agentOptions struct {
+	config   buyer.Config
+	allowBuy bool
+}
+
+func mcpCommand(a group) *cobra.Command {
+	var o agentOptions
+	cmd := &cobra.Command{
+		Use:     "mcp",
+		GroupID: app.GroupAgents,
+		Short:   "Serve the MCP tools on standard input and output",
+		Long: `Mcp serves check_purchase, get_menu and get_purchase to the MCP client that
+starts it, and buy if you pass --allow-buy. The client never sees the key. It
+can lower the caps set here, and cannot change the network, node or mint.
+
+It logs one line a request to standard error.`,
+		Example: `  buyer mcp
+  buyer mcp --allow-buy --budget 2 --devnet`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveStdio(cmd.Context(), o) },
+	}
+	a.addAgentFlags(cmd, &o)
+	return cmd
+}
+
+func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
+	a.AddPurchaseFlags(cmd, &o.config)
+	cmd.Flags().BoolVar(&o.allowBuy, "allow-buy", false, "let callers spend from the wallet, within the caps")
+}
+
+func (a group) serverOptions(o agentOptions) (server.Options, error) {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
+	// The mint's decimals come later, but a typo would refuse every caller's purchase.
+	if budget := o.config.Budget; budget != "" {
+		decimals := len(strings.TrimLeft(strings.TrimSpace(budget), "0123456789"))
+		if _, err := pin.ParseAmount(budget, uint8(min(max(decimals-1, 0), math.MaxUint8))); err != nil {
+			return server.Options{}, fmt.Errorf("--budget: %w", err)
+		}
+	}
+	b, err := a.Open(o.config)
+	log := zerolog.New(zerolog.SyncWriter(a.Out.Err)).With().Timestamp().Logger()
+	return server.Options{Buyer: b, AllowBuy: o.allowBuy, Log: log, Version: a.Version}, err
+}
+
+func (a group) serveStdio(ctx context.Context, o agentOptions) error {
+	a.Out.JSON = false // standard output is the protocol's alone
+	options, err := a.serverOptions(o)
+	if err != nil {
+		return err
+	}
+	if term.IsTerminal(int(a.In.Fd())) {
+		a.Out.Notef("Waiting for MCP messages on standard input. Have your MCP client start this command; Ctrl-C ends it.")
+	}
+	if err := server.Stdio(ctx, options, a.In, os.Stdout); err != nil {
+		return fmt.Errorf("the MCP session broke off: %w; a client must read the answers until it has closed its input", err)
+	}
+	return nil
+}

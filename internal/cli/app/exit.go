@@ -1,0 +1,79 @@
+package app
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// An Exit is an exit code. A command returns one as its error once it has
+// said why itself.
+type Exit int
+
+// The exit codes.
+const (
+	ExitNo          Exit = 1 // refused, or something does not hold
+	ExitUsage       Exit = 2 // also bad configuration and a damaged journal
+	ExitUnavailable Exit = 3
+	ExitPending     Exit = 4
+	ExitFailed      Exit = 5
+	ExitMismatch    Exit = 6
+	ExitAwaiting    Exit = 7
+)
+
+func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() error { return u.error }
+
+// Unavailable marks an error as the fault of a node or of Gecko.
+func Unavailable(err error) error { return unavailable{err} }
+
+// A failure is the JSON document of a command that ended in an error.
+type failure struct {
+	Kind    string       `json:"kind"`
+	Error   string       `json:"error"`
+	Refusal *pin.Refusal `json:"refusal,omitempty"`
+}
+
+// Classify returns an error's exit code, its kind in JSON, and its refusal if it is one.
+func Classify(err error) (code Exit, kind string, refusal *pin.Refusal) {
+	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+		return ExitNo, "refused", refusal
+	}
+	if _, ok := errors.AsType[unavailable](err); ok || errors.Is(err, buyer.ErrUnavailable) {
+		return ExitUnavailable, "unavailable", nil
+	}
+	return ExitUsage, "error", nil
+}
+
+// NodeFault gives an outage, and a transaction of unknown fate, their exit code.
+func NodeFault(err error) error {
+	if _, ok := errors.AsType[*chain.Error](err); ok || errors.Is(err, merchant.ErrUnsettled) {
+		return unavailable{err}
+	}
+	return err
+}
+
+// Fail reports an error that no command has reported, and returns its exit code.
+func (a *App) Fail(err error) int {
+	code, kind, refusal := Classify(err)
+	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
+		if i == 0 {
+			line = "buyer: " + line
+		}
+		a.Out.Notef("%s", strings.ReplaceAll(line, "\t", "  "))
+	}
+	if refusal != nil && refusal.Note != "" && !strings.Contains(err.Error(), refusal.Note) {
+		a.Out.Notef("%s", refusal.Note)
+	}
+	_ = ui.Document(a.Out, failure{Kind: kind, Error: err.Error(), Refusal: refusal})
+	return int(code)
+}

@@ -1,0 +1,69 @@
+package app
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+)
+
+// Configured fills c in from the common flags.
+func (a *App) Configured(c buyer.Config) buyer.Config {
+	f := a.Flags
+	c.Home, c.Network, c.Log = f.Home, f.Network, a.Log
+	c.RPC, c.WitnessRPC, c.Gecko, c.Keypair = f.RPC, f.WitnessRPC, f.Gecko, f.Keypair
+	c.Store, c.Mint = f.Store, f.Mint
+	c.PrepareWith, c.RelayVia = buyer.Builder(f.Preparer), buyer.Relay(f.Relay)
+	return c
+}
+
+// Open returns a buyer for c and the common flags, which lasts for the command.
+func (a *App) Open(c buyer.Config) (*buyer.Buyer, error) {
+	b, err := buyer.Open(a.Configured(c))
+	if err == nil {
+		a.Closers = append(a.Closers, b.Close)
+	}
+	return b, err
+}
+
+// Links returns the network's clients, which last for the command.
+func (a *App) Links() (*connect.Links, error) {
+	settings, err := a.Settings()
+	if err != nil {
+		return nil, err
+	}
+	links := connect.New(settings, a.Log)
+	a.Closers = append(a.Closers, links.Close)
+	return links, nil
+}
+
+// AddSettleFlags gives a command the flags that bound and witness a wait.
+func (a *App) AddSettleFlags(cmd *cobra.Command, c *buyer.Config) {
+	cmd.Flags().DurationVar(&c.Timeout, "timeout", 0, "how long to wait in all, such as 30s (default 90s)")
+	cmd.Flags().StringVar(&a.Flags.WitnessRPC, "witness-rpc", "", "`URL` of a second node that must agree before a purchase counts as expired")
+}
+
+// AddPurchaseFlags gives a command the operator's choices about purchases.
+func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
+	a.AddStoreFlags(cmd)
+	a.AddSettleFlags(cmd, c)
+	f := cmd.Flags()
+	f.Func("budget", "the most one purchase may cost, in `tokens`, such as 2.5", func(s string) error {
+		if c.Budget = s; s == "" {
+			return ErrEmpty
+		}
+		return nil
+	})
+	f.Func("budget-raw", "the same in `units` of the mint's smallest size (default 2000000; on mainnet 300000)", func(s string) error {
+		raw, err := WholeNumber(s, 64)
+		c.BudgetRaw = &raw
+		return err
+	})
+	f.StringVar(&c.Out, "out", "", "`folder` for intents, receipts and refusals (default: evidence/<network> in the home folder)")
+	f.StringVar(&a.Flags.Preparer, "preparer", "", "who builds the bytes: `gecko|local`; local buys any quantity under a price lock (default gecko)")
+	f.StringVar(&a.Flags.Relay, "relay", "", "who sends Gecko's bytes: `node|gecko` (default node)")
+	cmd.MarkFlagsMutuallyExclusive("budget", "budget-raw")
+	_ = cmd.MarkFlagDirname("out")
+	Complete(cmd, "preparer", "gecko", "local")
+	Complete(cmd, "relay", "node", "gecko")
+}

@@ -1,0 +1,96 @@
+package prepare
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+)
+
+type sandboxOptions struct {
+	listen     string
+	storeFiles []string
+	reset      bool
+}
+
+func sandboxCommand(a group) *cobra.Command {
+	var o sandboxOptions
+	cmd := &cobra.Command{
+		Use:     "sandbox",
+		GroupID: app.GroupSetup,
+		Short:   "Serve the sandbox's node and Gecko stand-in on loopback",
+		Long: `Sandbox serves a small model of the chain, in Solana's JSON-RPC, and a stand-in
+for Gecko, in MCP, until it is interrupted. Its state lives in the home folder.
+Another buyer, with any home, uses it through --rpc, --gecko and --keypair.`,
+		Example: `  buyer sandbox --json
+  buyer sandbox --listen 127.0.0.1:8899 --store-file store/store.json --reset`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveSandbox(cmd.Context(), o) },
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.listen, "listen", "127.0.0.1:0", "loopback `address` to serve on; port 0 picks a free one")
+	f.StringArrayVar(&o.storeFiles, "store-file", nil, "add the store in this store.json `file`; repeatable")
+	f.BoolVar(&o.reset, "reset", false, "start the chain afresh; the journal is kept")
+	return cmd
+}
+
+func (a group) serveSandbox(ctx context.Context, o sandboxOptions) error {
+	if a.Devnet || a.Mainnet {
+		return errors.New("the sandbox never poses as a public cluster; drop the network flag")
+	}
+	settings, err := a.Settings()
+	if err != nil {
+		return err
+	}
+	var stores []codec.Store
+	for _, path := range o.storeFiles { // before --reset can discard anything
+		file, err := storefile.Load(path)
+		if err != nil {
+			return err
+		}
+		stores = append(stores, file.Store(class.Authority, class.Mint))
+	}
+	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(settings.Home), Reset: o.reset})
+	if err != nil {
+		return err
+	}
+	a.Closers = append(a.Closers, box.Close)
+	for _, store := range stores {
+		if err := box.Stock(store); err != nil {
+			return fmt.Errorf("add the store %s: %w", store.Name, err)
+		}
+	}
+	urls, err := box.Serve(o.listen)
+	if err != nil {
+		return err
+	}
+	a.Out.Linef("Serving the sandbox until Ctrl-C. Buy from it with:")
+	a.Out.Linef(`  buyer buy "one espresso" --rpc %s --gecko %s --keypair %s`, urls.RPC, urls.Gecko, config.ShellWord(box.KeyPath()))
+	if a.Out.JSON { // on one line, so that a script can read it and go on
+		err = json.NewEncoder(a.Out.Out).Encode(struct {
+			RPC       string           `json:"rpc"`
+			Gecko     string           `json:"gecko"`
+			Keypair   string           `json:"keypair"`
+			Buyer     solana.PublicKey `json:"buyer"`
+			Mint      solana.PublicKey `json:"mint"`
+			Lookalike solana.PublicKey `json:"lookalike"`
+			Store     string           `json:"store"`
+			Faucet    string           `json:"faucet"`
+		}{urls.RPC, urls.Gecko, box.KeyPath(), box.BuyerKey().PublicKey(), class.Mint, class.Lookalike, class.StoreName, urls.Faucet})
+	}
+	if err == nil {
+		<-ctx.Done()
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package prepare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/setup"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func setupCommand(a group) *cobra.Command {
+	var funder, faucet string
+	cmd := &cobra.Command{
+		Use:     "setup --devnet",
+		GroupID: app.GroupSetup,
+		Short:   "Make keys, get funds and create your own token on devnet",
+		Long: `Make an owner key and a buyer key, get SOL and both class tokens, create your own
+6-decimal token, and save the settings in config.toml. Keys and a token left by
+the class's scripts are adopted.
+
+Funds come from --funder, then the class faucet, then the node's airdrop. If all
+decline, setup prints an address and an amount, and exits with code 2. Stop it
+and run it again at any point: it does only what is left.`,
+		Example: `  buyer setup --devnet
+  buyer setup --devnet --funder ~/.config/solana/id.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return app.NodeFault(a.setup(cmd.Context(), funder, faucet))
+		},
+	}
+	cmd.Flags().StringVar(&funder, "funder", "", "key `file` of a wallet that pays the SOL needed")
+	cmd.Flags().StringVar(&faucet, "faucet", "", "base `URL` of the class faucet (default: Gecko's server)")
+	return cmd
+}
+
+func (a group) setup(ctx context.Context, funder, faucet string) error {
+	links, err := a.Links()
+	if err != nil {
+		return err
+	}
+	if links.Settings.Network != pin.Devnet {
+		return errors.New("run `buyer setup --devnet`; the sandbox needs no set-up, and mainnet needs only `buyer wallet new --mainnet`")
+	}
+	o := setup.Options{
+		Settings: links.Settings,
+		Remember: map[config.Name]string{config.RPC: a.Flags.RPC, config.Gecko: a.Flags.Gecko, config.Faucet: faucet},
+		Progress: func(line string) { a.Out.Notef("%s", line) },
+	}
+	o.Settings.Faucet = cmp.Or(faucet, o.Settings.Faucet)
+	if funder != "" {
+		key, err := wallet.Load(config.Path(funder))
+		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+			refusal.Note = "This is the key of --funder. " + refusal.Note
+			return refusal
+		}
+		o.Funder = new(key.Manager())
+	}
+	if o.Node, err = links.Node(); err != nil {
+		return err
+	}
+	o.Progress("checking that " + o.Node.Host() + " is on devnet")
+	result, err := setup.Run(ctx, o)
+	if err != nil {
+		return err
+	}
+	a.showSetup(result)
+	if err := ui.Document(a.Out, result); err != nil || result.Ready {
+		return err
+	}
+	return app.ExitUsage // the class's code for waiting
+}
+
+func (a group) showSetup(r setup.Result) {
+	a.Out.Stepf(ui.Good, "ok", "owner  %s holds %s SOL", r.Owner.Address, merchant.SOL(r.Owner.Lamports))
+	a.Out.Stepf(ui.Good, "ok", "buyer  %s holds %s SOL", r.Buyer.Address, merchant.SOL(r.Buyer.Lamports))
+	if r.Ready {
+		a.Out.Stepf(ui.Good, "ok", "token  %s is your own", r.Mint)
+	}
+	for _, mint := range r.MissingTokens {
+		a.Out.Stepf(ui.Warn, "warn", "the buyer has none of class token %s; for the class store, run this again later or ask the instructor", mint)
+	}
+	if r.Ready {
+		a.Out.Linef("Ready. Next: `%s`, or `buyer store init NAME` for a store of your own.", a.Remedies().Command(pin.Devnet, "doctor"))
+		return
+	}
+	a.Out.Stepf(ui.Bad, "STOP", "send %s devnet SOL to %s", merchant.SOL(r.NeedLamports), r.Owner.Address)
+	a.Out.Linef("Use https://faucet.solana.com, a classmate or --funder. Then run `buyer setup --devnet` again.")
+}

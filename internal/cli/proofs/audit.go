@@ -1,0 +1,132 @@
+package proofs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/audit"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+func auditCommand(a group) *cobra.Command {
+	var o audit.Options
+	cmd := &cobra.Command{
+		Use:     "audit [SMOKE-REPORT...]",
+		GroupID: app.GroupProve,
+		Short:   "Check the journal against the chain, and the evidence files against the journal",
+		Long: `Audit writes each receipt again from its pin, its signed bytes and the chain,
+and confirms that no failed, expired or abandoned purchase landed. It names each
+evidence file or row of a smoke report that is edited, missing, unknown to the
+journal, stale, or presented as live when it is not. Line endings, a byte order
+mark and indentation are no edit. It needs no key and changes nothing.
+
+A purchase that is pending, of another network or older than the node's history
+is listed as not checked, with the command that would check it.
+
+Exit codes: 0 everything that could be checked holds, 1 something does not or
+the node did not answer, 2 bad usage or a damaged journal.`,
+		Example: `  buyer audit
+  buyer audit --devnet --out . smoke-report.json
+  buyer audit --mainnet --json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.Reports = args
+			return a.audit(cmd.Context(), o)
+		},
+	}
+	cmd.Flags().StringVar(&o.Copy, "out", "", "also check the copies of evidence files in this `folder`")
+	_ = cmd.MarkFlagDirname("out")
+	return cmd
+}
+
+func (a group) audit(ctx context.Context, o audit.Options) error {
+	links, err := a.Links()
+	if err != nil {
+		return err
+	}
+	o.Settings = links.Settings
+	o.Dial = func(ctx context.Context) (audit.Node, error) {
+		if s := o.Settings; s.Network == pin.Sandbox && s.RPC == "" {
+			// Asking for the embedded node would make a new, empty one.
+			if _, err := os.Stat(connect.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
+				return nil, audit.ErrNoChain
+			}
+		} else {
+			a.Out.Notef("asking the %s node, one purchase at a time", s.Network)
+		}
+		return links.ConfirmedNode(ctx)
+	}
+	told := time.Now()
+	o.Progress = func(done, total int) {
+		if time.Since(told) > 2*time.Second {
+			told = time.Now()
+			a.Out.Notef("audited %d of %d records", done, total)
+		}
+	}
+	result, err := audit.Run(ctx, o)
+	if err != nil {
+		return err
+	}
+	a.printAudit(result, receipt.Source(o.Settings.Network))
+	if err := ui.Document(a.Out, result); err != nil || result.Holds {
+		return err
+	}
+	return app.ExitNo
+}
+
+func (a group) printAudit(result audit.Result, asked receipt.Source) {
+	n := result.Counts
+	for _, f := range result.Findings {
+		a.Out.Stepf(ui.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID))
+		a.Out.Linef("       %s", f.Detail)
+	}
+	a.printGaps(result.Unchecked)
+	if max(n.Findings, n.Unchecked) > audit.MaxListed {
+		a.Out.Linef("Each list stops at %d; the counts below cover everything.", audit.MaxListed)
+	}
+	a.Out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, app.Where(asked), n.Confirmed, n.Files, n.Rows)
+	switch {
+	case n.Findings > 0:
+		a.Out.Tonef(ui.Bad, "The audit fails. Findings: %d. Not checked: %d.", n.Findings, n.Unchecked)
+	case !result.Holds:
+		a.Out.Tonef(ui.Bad, "The audit is incomplete: the node could not be used. Not checked: %d.", n.Unchecked)
+	case n.Unchecked > 0:
+		a.Out.Tonef(ui.Warn, "What was checked holds. Not checked: %d.", n.Unchecked)
+	case n.Records == 0:
+		a.Out.Linef(`Nothing to audit yet. Try: buyer buy "one espresso"`)
+	default:
+		a.Out.Tonef(ui.Good, "Everything holds.")
+	}
+}
+
+// printGaps prints each reason once, with the first purchases that it covers.
+func (a group) printGaps(gaps []audit.Gap) {
+	const shown = 8
+	var order []audit.Gap
+	ids := map[audit.Gap][]string{}
+	for _, gap := range gaps {
+		id := gap.ID
+		if gap.ID = ""; ids[gap] == nil {
+			order = append(order, gap)
+		}
+		ids[gap] = append(ids[gap], id)
+	}
+	for _, gap := range order {
+		names := ids[gap]
+		if len(names) > shown {
+			names = append(names[:shown], "and more (see --json)")
+		}
+		a.Out.Stepf(ui.Warn, "--", "not checked against the chain: %s", cmp.Or(gap.File, strings.Join(names, ", ")))
+		a.Out.Linef("       %s; run `%s`", gap.Reason, gap.Command)
+	}
+}

@@ -1,0 +1,153 @@
+package proofs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// addResultFlags gives a command --report and --out.
+func addResultFlags(cmd *cobra.Command, report, out *string, defaultOut string) {
+	cmd.Flags().StringVar(report, "report", "", "write the class's smoke-report.json to this `file`, or JUnit if it ends in .xml")
+	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
+	_ = cmd.MarkFlagDirname("out")
+	// A run can spend a token, so a report with nowhere to go stops it first.
+	cmd.PreRunE = func(*cobra.Command, []string) error { return reportable(*report) }
+}
+
+// reportable keeps a slip of the hand from replacing a key, a recording or the journal.
+func reportable(path string) error {
+	const maxReportBytes = 16 << 20
+	old, err := disk.ReadText(path, maxReportBytes)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && regexp.MustCompile(`^\s*($|<\?xml|<testsuite|\[\s*[{\]])`).Match(old) {
+		return nil
+	}
+	return fmt.Errorf("the report cannot be written to %s; give --report a new file, or an earlier report", text.Quote(path))
+}
+
+func (a group) runner(c buyer.Config) cards.Runner {
+	return cards.Runner{Config: a.Configured(c), OnResult: a.printResult, OnNote: a.PrintNote}
+}
+
+func (a group) printResult(r cards.Result) {
+	tone, tag := ui.Bad, "FAIL"
+	switch {
+	case r.Skipped:
+		a.Out.Stepf(ui.Warn, "skip", "%-11s %s", r.Case, r.Got)
+		return
+	case r.Match:
+		tone, tag = ui.Good, "ok"
+	}
+	if r.Cost != "" {
+		a.Out.Stepf(tone, tag, "%s", r.Case)
+		a.Out.Linef("       tried:    %s", r.Why)
+		a.Out.Linef("       at stake: %s", r.Cost)
+		a.Out.Linef("       ended:    %s", r.Got)
+	} else {
+		a.printCase(tone, tag, r)
+	}
+	for _, finding := range r.Findings {
+		a.Out.Tonef(ui.Bad, "       %s", finding)
+	}
+	if r.Proof != "" {
+		a.Out.Linef("       proof:    %s", r.Proof)
+	}
+}
+
+func (a group) printCase(tone ui.Tone, tag string, r cards.Result) {
+	const projector = 120 // columns
+	o, pinned := cmp.Or(r.Outcome, &buyer.Outcome{}), ""
+	if o.Pin != nil {
+		pinned = fmt.Sprintf(", pinned as %d × %s", o.Pin.Quantity, text.Quote(o.Pin.Product))
+	}
+	a.Out.Stepf(tone, tag, "%-11s %s%s", r.Case, text.Quote(r.Ask), pinned)
+	if o.Kind == buyer.Refused && len(r.Got) > projector {
+		a.Out.Linef("       refused on %s", o.Refusal.Field)
+		a.Out.Linef("       asked:    %s", o.Refusal.Asked)
+		a.Out.Linef("       found:    %s", o.Refusal.Found)
+	} else {
+		a.Out.Linef("       %s", r.Got)
+	}
+	switch {
+	case o.Kind == buyer.Refused && !r.Match: // a refusal that was wanted needs no remedy
+		a.Out.Linef("       %s", o.Refusal.Note)
+	case o.Kind == buyer.Pending:
+		a.Out.Tonef(ui.Warn, "       it may still land; run `%s`", a.Remedies().NodeCommand(o.Network, "resume"))
+	case o.Receipt != nil && o.Receipt.Explorer != "":
+		a.Out.Linef("       %s", o.Receipt.Explorer)
+	}
+}
+
+// A played is a finished run of cards.
+type played struct {
+	title   string
+	keepAs  scores.Name // "" unless the run was whole: a part must not pass for the deck on the page
+	report  string
+	results []cards.Result
+}
+
+// score prints the count, keeps it for `buyer report`, writes the report if
+// one is named, and returns the exit code.
+func (a group) score(p played) error {
+	s := scores.Score{Name: p.keepAs, Store: a.Flags.Store, Source: p.results[0].Source, At: p.results[0].At.Time}
+	for _, r := range p.results {
+		row := scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped}
+		if row.Got = strings.Join(append([]string{r.Got}, r.Findings...), "; "); r.Cost != "" {
+			row.Ask = r.Why // every hostile card asks for much the same
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	n, tone, verdict, aside := s.Tally(), ui.Good, error(nil), ""
+	if n.Skipped > 0 {
+		aside = fmt.Sprintf("; %d skipped", n.Skipped)
+	}
+	if n.Failed() {
+		tone, verdict = ui.Bad, app.ExitNo
+	}
+	a.Out.Linef("")
+	a.Out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, app.Where(s.Source), aside)
+	if p.keepAs == scores.Hostile {
+		a.Out.Tonef(ui.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
+	}
+	if p.keepAs != "" {
+		settings, err := a.Settings()
+		if err == nil {
+			err = scores.Save(settings.Home, s)
+		}
+		if err != nil {
+			a.Out.Notef("warning: the score is not saved for `buyer report`: %v", err)
+		}
+	}
+	if p.report != "" {
+		if err := writeResults(p.title, p.report, p.results); err != nil {
+			return fmt.Errorf("write the report: %w; name another file with --report", err)
+		}
+		a.Out.Tonef(ui.Faint, "Report: %s", p.report)
+	}
+	return cmp.Or(ui.Document(a.Out, p.results), verdict)
+}
+
+func writeResults(name, path string, results []cards.Result) error {
+	data, err := text.JSON(results)
+	if strings.EqualFold(filepath.Ext(path), ".xml") {
+		data, err = cards.JUnit(name, results)
+	}
+	if err != nil {
+		return err
+	}
+	return disk.Write(path, data, 0o644)
+}

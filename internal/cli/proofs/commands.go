@@ -1,0 +1,23 @@
+// Package proofs holds the commands that show that the buyer holds: cards, the smoke test, audits and the report.
+package proofs
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+)
+
+// A group is the app as this package's commands see it.
+type group struct{ *app.App }
+
+// Commands returns the package's commands.
+func Commands(shared *app.App) []*cobra.Command {
+	a := group{shared}
+	return []*cobra.Command{
+		auditCommand(a),
+		cardsCommand(a),
+		replayCommand(a),
+		reportCommand(a),
+		smokeCommand(a),
+	}
+}

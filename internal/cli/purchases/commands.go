@@ -1,0 +1,23 @@
+// Package purchases holds the commands that buy, and that follow a purchase afterwards.
+package purchases
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+)
+
+// A group is the app as this package's commands see it.
+type group struct{ *app.App }
+
+// Commands returns the package's commands.
+func Commands(shared *app.App) []*cobra.Command {
+	a := group{shared}
+	return []*cobra.Command{
+		buyCommand(a),
+		logCommand(a),
+		menuCommand(a),
+		resumeCommand(a),
+		showCommand(a),
+	}
+}

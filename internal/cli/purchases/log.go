@@ -1,0 +1,82 @@
+package purchases
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+func logCommand(a group) *cobra.Command {
+	var limit uint32
+	cmd := &cobra.Command{
+		Use:     "log",
+		GroupID: app.GroupBuy,
+		Short:   "List recent purchases, and what is spent, reserved and left",
+		Long: `Log lists the journal's latest attempts on every network, newest first, and
+then the chosen network's totals for the last 24 hours.`,
+		Example: "  buyer log\n  buyer log --devnet --limit 100 --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.listPurchases(int(limit)) },
+	}
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "how many attempts to list")
+	return cmd
+}
+
+func (a group) listPurchases(limit int) error {
+	b, err := a.Open(buyer.Config{})
+	if err != nil {
+		return err
+	}
+	purchases, err := b.Log(limit)
+	if err != nil {
+		return err
+	}
+	spending, err := b.Spending()
+	if err != nil {
+		return err
+	}
+	width := 0
+	for _, o := range purchases {
+		width = max(width, len(app.NameOf(o)))
+	}
+	for _, o := range purchases {
+		a.printRow(o, width)
+	}
+	if len(purchases) == 0 {
+		a.Out.Linef(`No purchases yet. Try: buyer buy "one espresso"`)
+	}
+	a.Out.Linef("")
+	for _, s := range spending {
+		left := "no daily total"
+		if s.LeftRaw != nil {
+			left = fmt.Sprintf("left %d of %d", *s.LeftRaw, *s.DailyRaw)
+		}
+		a.Out.Linef("%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
+	}
+	return ui.Document(a.Out, struct {
+		Purchases []buyer.Outcome  `json:"purchases"`
+		Spending  []buyer.Spending `json:"spending"`
+	}{purchases, spending})
+}
+
+// printRow prints a purchase on one line, with its name padded to width.
+func (a group) printRow(o buyer.Outcome, width int) {
+	tone, result := ui.Warn, string(o.Kind)
+	switch {
+	case o.Abandoned:
+		result = "abandoned"
+	case o.Refusal != nil:
+		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
+	case o.Kind == buyer.Landed:
+		tone, result = ui.Good, fmt.Sprintf("landed, %d", o.Receipt.PaidRaw())
+	case o.Kind == buyer.Mismatch:
+		tone, result = ui.Bad, fmt.Sprintf("mismatch, %d", o.Receipt.PaidRaw())
+	}
+	a.Out.Tonef(tone, "%s  %-*s  %-8s  %-24s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
+}

@@ -1,0 +1,77 @@
+package purchases
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+func showCommand(a group) *cobra.Command {
+	var (
+		lifecycle bool
+		out       string
+	)
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		GroupID: app.GroupBuy,
+		Short:   "Show one purchase: its pin, steps and outcome",
+		Long: `Show reads a request's latest attempt from the journal. An agent's is named AGENT/ID.
+
+--lifecycle exports the bundle, task, action and lifecycle of a purchase that
+needed approval: as one JSON document, or with --out as the four files that
+"buyer roles lifecycle" reads.`,
+		Example:           "  buyer show tip-42\n  buyer show tip-42 --json\n  buyer show order-1 --lifecycle --out order-1",
+		Args:              app.OneArg("the purchase's id"),
+		ValidArgsFunction: a.CompleteID,
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case lifecycle:
+				return a.showLifecycle(args[0], out)
+			case out != "":
+				return errors.New("--out saves a lifecycle; add --lifecycle")
+			default:
+				return a.show(args[0])
+			}
+		},
+	}
+	cmd.Flags().BoolVar(&lifecycle, "lifecycle", false, "export its reviews and approval as role contract documents")
+	cmd.Flags().StringVar(&out, "out", "", "save those documents in this new `folder`")
+	_ = cmd.MarkFlagDirname("out")
+	return cmd
+}
+
+func (a group) show(id string) error {
+	b, err := a.Open(buyer.Config{})
+	if err != nil {
+		return err
+	}
+	o, err := b.Lookup(id)
+	if errors.Is(err, buyer.ErrNotFound) {
+		return fmt.Errorf("%w; `%s` lists the ids", err, a.Remedies().Command(b.Network(), "log"))
+	} else if err != nil {
+		return err
+	}
+	a.printPin(o)
+	a.Out.Linef("")
+	for _, step := range o.Steps {
+		a.PrintStep(step)
+	}
+	a.Out.Linef("")
+	a.PrintVerdict(o)
+	return ui.Document(a.Out, o)
+}
+
+// printPin shows what was asked and pinned, with every address whole.
+func (a group) printPin(o buyer.Outcome) {
+	a.Out.Linef("%s, attempt %d, on %s at %s", app.NameOf(o), o.Attempt, app.Where(o.Source), o.At)
+	a.Out.Linef("ask          %s", text.Quote(o.Ask))
+	if o.Pin != nil {
+		app.PrintPinFields(a.Out.Linef, o.Pin.Pin)
+	}
+}

@@ -1,0 +1,96 @@
+// Package cli is the command line of buyer. Its subpackages hold the commands,
+// grouped by the user's job.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/agents"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/prepare"
+	"github.com/pinbuy/pinbuy/internal/cli/proofs"
+	"github.com/pinbuy/pinbuy/internal/cli/purchases"
+	"github.com/pinbuy/pinbuy/internal/cli/stores"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// A group is the app as the root command sees it.
+type group struct{ *app.App }
+
+// Run runs one command and returns its exit code. A release build passes its version.
+func Run(stamp string, args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	a := group{&app.App{In: os.Stdin, Out: &ui.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}}
+	defer a.Close()
+	root := rootCommand(a)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if code, reported := errors.AsType[app.Exit](err); reported {
+		return int(code)
+	}
+	if !a.Started {
+		// Parsing stopped short, perhaps before it reached --json.
+		a.Out.JSON = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+		hint := "see `" + cmd.CommandPath() + " --help`"
+		if len(args) > 0 && strings.Contains(args[0], " ") { // the class's habit
+			hint = "to buy, run: buyer buy " + text.Quote(args[0])
+		}
+		return a.Fail(errors.Join(err, errors.New(hint)))
+	}
+	code := a.Fail(err)
+	if code == int(app.ExitUnavailable) && cmd.GroupID == app.GroupProve {
+		return int(app.ExitNo) // a proof holds or it does not; the JSON keeps the kind
+	}
+	return code
+}
+
+func rootCommand(a group) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "buyer",
+		Short: "Buy exactly what was asked from a let_me_buy store on Solana",
+		Long: `buyer pins a request in plain words, checks the unsigned transaction against
+that pin and its own chain reads, signs, and writes a receipt from the chain.
+
+It runs on a built-in sandbox, with no key, network or money, unless you pass
+--devnet or --mainnet.`,
+		Example: `  buyer buy "one espresso"
+  buyer buy "two espressos" --preparer local
+  buyer cards
+  buyer setup --devnet`,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: a.Start,
+	}
+	root.AddGroup(
+		&cobra.Group{ID: app.GroupBuy, Title: "Buy:"},
+		&cobra.Group{ID: app.GroupProve, Title: "Prove it:"},
+		&cobra.Group{ID: app.GroupSetup, Title: "Set up:"},
+		&cobra.Group{ID: app.GroupAgents, Title: "Work with agents:"},
+	)
+	a.AddFlags(root)
+	root.AddCommand(commands(a)...)
+	a.tighten(root)
+	return root
+}
+
+func commands(a group) []*cobra.Command {
+	return slices.Concat(
+		purchases.Commands(a.App), proofs.Commands(a.App), prepare.Commands(a.App), stores.Commands(a.App), agents.Commands(a.App),
+		[]*cobra.Command{versionCommand(a)},
+	)
+}

@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+)
+
+func init() {
+	// hostile-store opens dev3-odd, whose one product has markup and terminal codes in its name.
+	scriptCommands["hostile-store"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		ts.Check(servedBy(ts).box.Stock(codec.Store{Name: "dev3-odd", Authority: class.Authority, Products: []codec.Product{
+			{Name: "Tea <b>\x1b[2J[a](b)", Price: 5, Decimals: class.Decimals, Mint: class.Mint},
+		}}))
+	}
+	// markdown-is-inert RECEIPT.json demands that its Markdown twin shows that name as text.
+	scriptCommands["markdown-is-inert"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		page := ts.ReadFile(strings.TrimSuffix(args[0], ".json") + ".md")
+		live := regexp.MustCompile("`[^`]*`|\\\\.").ReplaceAllString(page, "")
+		if !strings.Contains(page, "Tea") || strings.Contains(page, "\x1b") || strings.Contains(live, "<b>") || strings.Contains(live, "[a](b)") {
+			ts.Fatalf("the name is not inert in:\n%s", page)
+		}
+	}
+}

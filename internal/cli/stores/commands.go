@@ -1,0 +1,19 @@
+// Package stores holds the commands that run a store.
+package stores
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+)
+
+// A group is the app as this package's commands see it.
+type group struct{ *app.App }
+
+// Commands returns the package's commands.
+func Commands(shared *app.App) []*cobra.Command {
+	a := group{shared}
+	return []*cobra.Command{
+		storeCommand(a),
+	}
+}

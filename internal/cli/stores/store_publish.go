@@ -1,0 +1,110 @@
+package stores
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A draft is a store file with its plan.
+type draft struct {
+	merchant.Merchant
+	settings config.Settings
+	file     storefile.File
+	plan     merchant.Plan
+}
+
+// draft reads the store file, and shows how the chain differs from it.
+func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
+	if d.file, err = storefile.Load(s.path); errors.Is(err, fs.ErrNotExist) {
+		return d, fmt.Errorf("there is no %s; write one with `buyer store init NAME`, or name it with --store-file", s.path)
+	} else if err != nil {
+		return d, err
+	}
+	if d.file, err = d.file.Publishable(); err != nil {
+		return d, fmt.Errorf("%s cannot be published:\n%w", s.path, err)
+	}
+	m, links, err := s.merchant(ctx)
+	if err != nil {
+		return d, err
+	}
+	d.Merchant, d.settings = m, links.Settings
+	if d.plan, err = d.Plan(ctx, d.file); err != nil {
+		return d, err
+	}
+	if d.file.Channel == "" { // as it is when the key is misspelt
+		s.Out.Notef(`warning: %s gives no "telegram_channel", so nobody is told of an order`, s.path)
+	}
+	s.Out.Linef("%s on %s, at %s", text.Quote(d.plan.Store), d.settings.Network, d.plan.Address)
+	for _, c := range d.plan.Changes {
+		s.Out.Linef("  %-8s %s%s", c.Action, text.Quote(c.Name), describePrices(c))
+	}
+	if len(d.plan.Changes) == 0 {
+		s.Out.Linef("Nothing to change.")
+	} else {
+		s.Out.Linef("changes: %d, transactions: %d, cost: %s SOL", len(d.plan.Changes), d.plan.Transactions, merchant.SOL(d.plan.Lamports))
+	}
+	return d, nil
+}
+
+func describePrices(c merchant.Change) string {
+	switch {
+	case c.To == nil:
+		return ""
+	case c.From == nil:
+		return fmt.Sprintf(" at %d raw of %s", c.To.Raw, c.To.Mint)
+	case c.From.Mint == c.To.Mint:
+		return fmt.Sprintf(" from %d to %d raw of %s", c.From.Raw, c.To.Raw, c.To.Mint)
+	}
+	return fmt.Sprintf(" from %d raw of %s to %d raw of %s", c.From.Raw, c.From.Mint, c.To.Raw, c.To.Mint)
+}
+
+func (s *storeRun) plan(ctx context.Context) error {
+	d, err := s.draft(ctx)
+	if err != nil {
+		return err
+	}
+	return ui.Document(s.Out, d.plan)
+}
+
+func (s *storeRun) publish(ctx context.Context) error {
+	d, err := s.draft(ctx)
+	if err != nil {
+		return err
+	}
+	switch network := d.settings.Network; {
+	case d.plan.Transactions == 0:
+	case network == pin.Mainnet && !s.yes:
+		err = s.Confirm(fmt.Sprintf("Spend %s real SOL on these %d changes?", merchant.SOL(d.plan.Lamports), len(d.plan.Changes)))
+	case network == pin.Sandbox:
+		err = d.Airdrop(ctx, solana.LAMPORTS_PER_SOL)
+	}
+	if err != nil {
+		return err
+	}
+	signatures, err := d.Publish(ctx, d.file, d.plan, func(n int) { s.Out.Notef("sending transaction %d of %d", n, d.plan.Transactions) })
+	if err != nil {
+		return err
+	}
+	s.Out.Stepf(ui.Good, "ok", "read back: the store matches %s", s.path)
+	if d.settings.Network != pin.Sandbox {
+		if err := storefile.SetAddress(s.path, d.plan.Address); err != nil {
+			return fmt.Errorf("the store is published, but: %w", err)
+		}
+	}
+	s.Out.Linef("See it with `%s`.", d.settings.NodeCommand(d.settings.Network, "menu --store "+d.plan.Store))
+	return ui.Document(s.Out, struct {
+		merchant.Plan
+		Signatures []solana.Signature `json:"signatures"`
+	}{d.plan, signatures})
+}
