@@ -44,8 +44,19 @@ func (m Menu) Product(name string) (Product, bool) {
 	return m.Products[i], true
 }
 
+// A Rail is one way to pay.
+type Rail string
+
+// The rails.
+const (
+	RailStore    Rail = ""         // a let_me_buy store
+	RailX402     Rail = "x402"     // an HTTP seller
+	RailTransfer Rail = "transfer" // a Solana Pay transfer request
+)
+
 // A Pin is one purchase, fixed before any transaction exists. Amounts are in
-// the smallest unit of Mint.
+// the smallest unit of Mint. On every rail, Store names the seller, Authority
+// the wallet that is paid, and Destination that wallet's token account.
 type Pin struct {
 	Ask          string           `json:"ask"`
 	Requester    string           `json:"requester,omitempty"` // the agent that asked; empty for the operator
@@ -62,6 +73,10 @@ type Pin struct {
 	Decimals     uint8            `json:"decimals"`
 	BudgetRaw    uint64           `json:"budget_raw"` // for the whole quantity
 	Destination  solana.PublicKey `json:"destination"`
+
+	Rail Rail `json:"rail,omitempty"`
+	// Terms holds whatever else the rail fixes, in the rail's own encoding.
+	Terms string `json:"terms,omitempty"`
 }
 
 // TotalRaw returns the price of the whole quantity, and false if it overflows.
@@ -85,6 +100,11 @@ func (p Pin) Digest() Digest {
 	}
 	for _, n := range []uint64{p.PriceRaw, p.Quantity, uint64(p.Table), uint64(p.Decimals), p.BudgetRaw} {
 		data = binary.BigEndian.AppendUint64(data, n)
+	}
+	if p.Rail != RailStore || p.Terms != "" {
+		for _, s := range []string{"rail", string(p.Rail), p.Terms} {
+			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
+		}
 	}
 	return sha256.Sum256(data)
 }
