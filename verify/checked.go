@@ -1,10 +1,12 @@
 package verify
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -14,10 +16,18 @@ import (
 
 var errUnchecked = errors.New("nothing to sign: only bytes that passed verify.Check may be signed")
 
-// Checked is a message that matched its pin. Only Check fills one in.
+// Checked is a message that matched its pin. Only Check and CheckTransfer fill
+// one in. The buyer is its last signer: the only one, or the second of two when
+// a seller pays the fee.
 type Checked struct {
 	message string // a string, so that nothing can alter it after the check
-	digest  pin.Digest
+	signers int
+	pin     pin.Pin
+}
+
+// vouch makes the Checked for a message in which a report found no mismatch.
+func vouch(p pin.Pin, unsigned []byte) Checked {
+	return Checked{message: string(spl.Message(unsigned)), signers: int(unsigned[0]), pin: p}
 }
 
 // Message returns a copy of the bytes to sign. Any package can write
@@ -29,12 +39,31 @@ func (c Checked) Message() ([]byte, error) {
 	return []byte(c.message), nil
 }
 
-// Digest identifies the pin that the message matched.
-func (c Checked) Digest() pin.Digest { return c.digest }
+// Pin returns the pin that the message matched. Its Buyer is who must sign.
+func (c Checked) Pin() pin.Pin { return c.pin }
 
-// Signed parses a signer's answer afresh and returns its signature, which is
-// the transaction's id. The error is a *pin.Refusal unless the answer is the
-// checked message under the buyer's valid signature.
+// Digest identifies the pin that the message matched.
+func (c Checked) Digest() pin.Digest {
+	if c.message == "" {
+		return pin.Digest{}
+	}
+	return c.pin.Digest()
+}
+
+// Transaction returns the message under the buyer's signature, as a Signer
+// returns it. The place for a fee payer's signature stays zero.
+func (c Checked) Transaction(buyer solana.Signature) []byte {
+	if c.message == "" {
+		return nil
+	}
+	others := make([]byte, (c.signers-1)*solana.SignatureLength)
+	return slices.Concat([]byte{byte(c.signers)}, others, buyer[:], []byte(c.message))
+}
+
+// Signed parses a signer's answer afresh and returns the buyer's signature,
+// which is the transaction's id unless a seller pays the fee. The error is a
+// *pin.Refusal unless the answer is the checked message under the buyer's valid
+// signature and no other.
 func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	refuse := func(asked, found string) (solana.Signature, error) {
 		return solana.Signature{}, &pin.Refusal{
@@ -50,12 +79,15 @@ func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	if err != nil {
 		return refuse("a well-formed transaction", err.Error())
 	}
-	if found := signed[spl.MessageOffset:]; len(tx.Signatures) != 1 || string(found) != c.message {
+	if found := spl.Message(signed); len(tx.Signatures) != c.signers || string(found) != c.message {
 		return refuse(fingerprint(message), fingerprint(found))
 	}
-	buyer, signature := tx.Message.AccountKeys[0], tx.Signatures[0]
+	buyer, signature := c.pin.Buyer, tx.Signatures[c.signers-1]
 	if !ed25519.Verify(buyer[:], message, signature[:]) {
 		return refuse("a signature by "+buyer.String(), "one that does not verify")
+	}
+	if !bytes.Equal(signed, c.Transaction(signature)) {
+		return refuse("no signature but the buyer's", "one in the fee payer's place")
 	}
 	return signature, nil
 }

@@ -38,7 +38,7 @@ func Check(p pin.Pin, unsigned []byte, facts Facts, terms Terms) (Checked, Repor
 	if len(report.Mismatches) > 0 {
 		return Checked{}, report
 	}
-	return Checked{message: string(unsigned[spl.MessageOffset:]), digest: p.Digest()}, report
+	return vouch(p, unsigned), report
 }
 
 // Inspect reports on someone else's pin and bytes, under the zero Terms.

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	bin "github.com/gagliardetto/binary"
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/pin"
@@ -49,19 +48,15 @@ func (k Key) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var parsed solana.Message
-	if err := parsed.UnmarshalWithDecoder(bin.NewBinDecoder(message)); err != nil {
-		return nil, err
-	}
-	if payer := parsed.AccountKeys[0]; payer != k.address {
-		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(payer), Found: pin.Address(k.address), Where: pin.InSigner,
+	if buyer := checked.Pin().Buyer; buyer != k.address {
+		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(buyer), Found: pin.Address(k.address), Where: pin.InSigner,
 			Note: "The purchase was pinned for another key; name that key's file with --keypair."}
 	}
 	signature, err := k.sign(message)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat([]byte{1}, signature, message), nil // a checked message has one signer
+	return checked.Transaction(solana.SignatureFromBytes(signature)), nil
 }
 
 // SignRequest signs an RFC 9421 signature base. Such text begins with a double
