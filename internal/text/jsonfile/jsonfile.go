@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // Decode reads one document. It refuses what the standard decoder would
@@ -23,6 +25,9 @@ func Decode[T any](data []byte, strict bool) (v T, err error) {
 		return v, err
 	}
 	if err := keysOnce(json.NewDecoder(bytes.NewReader(data))); err != nil {
+		return v, err
+	}
+	if err := b58.Check(data, reflect.TypeFor[T]()); err != nil {
 		return v, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
