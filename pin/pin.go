@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"math/bits"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -57,6 +56,11 @@ const (
 // A Pin is one purchase, fixed before any transaction exists. Amounts are in
 // the smallest unit of Mint. On every rail, Store names the seller, Authority
 // the wallet that is paid, and Destination that wallet's token account.
+//
+// Lines says what is bought. An order of one product is held in Product,
+// Quantity and PriceRaw. An order of several is held in Items, and those three
+// then describe it as one unit at the total price, so that their product is
+// the total either way.
 type Pin struct {
 	Ask          string           `json:"ask"`
 	Requester    string           `json:"requester,omitempty"` // the agent that asked; empty for the operator
@@ -71,18 +75,13 @@ type Pin struct {
 	Table        uint8            `json:"table"`
 	Mint         solana.PublicKey `json:"mint"` // what the buyer pays in, whatever the product is priced in
 	Decimals     uint8            `json:"decimals"`
-	BudgetRaw    uint64           `json:"budget_raw"` // for the whole quantity
+	BudgetRaw    uint64           `json:"budget_raw"` // for the whole order
 	Destination  solana.PublicKey `json:"destination"`
+	Items        Items            `json:"items,omitzero"`
 
 	Rail Rail `json:"rail,omitempty"`
 	// Terms holds whatever else the rail fixes, in the rail's own encoding.
 	Terms string `json:"terms,omitempty"`
-}
-
-// TotalRaw returns the price of the whole quantity, and false if it overflows.
-func (p Pin) TotalRaw() (uint64, bool) {
-	high, low := bits.Mul64(p.PriceRaw, p.Quantity)
-	return low, high == 0
 }
 
 // A Digest is a pin's identity. It is written as 64 hexadecimal digits.
@@ -103,6 +102,11 @@ func (p Pin) Digest() Digest {
 	}
 	if p.Rail != RailStore || p.Terms != "" {
 		for _, s := range []string{"rail", string(p.Rail), p.Terms} {
+			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
+		}
+	}
+	if !p.Items.IsZero() {
+		for _, s := range []string{"items", p.Items.encoded} {
 			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
 		}
 	}

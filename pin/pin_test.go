@@ -29,10 +29,12 @@ func TestDigestIsStable(t *testing.T) {
 }
 
 func TestDigestCoversEveryField(t *testing.T) {
+	full := sample.WithLines(round...)
+	full.Rail, full.Terms = pin.RailX402, "terms"
 	for field := range reflect.TypeFor[pin.Pin]().Fields() {
-		changed := sample
+		changed := full
 		reflect.ValueOf(&changed).Elem().FieldByIndex(field.Index).SetZero()
-		if changed.Digest() == sample.Digest() {
+		if changed.Digest() == full.Digest() {
 			t.Errorf("the digest ignores %s", field.Name)
 		}
 	}

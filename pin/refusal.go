@@ -69,6 +69,8 @@ type Refusal struct {
 	Found Value  `json:"found"`
 	Where Where  `json:"where"`
 	Note  string `json:"note"`
+	// Suggestions holds up to three exact menu names that may have been meant.
+	Suggestions []string `json:"suggestions,omitempty"`
 }
 
 // Error returns the field and both values, safe to print.

@@ -1,7 +1,9 @@
 package pin
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"unicode/utf8"
 
 	"github.com/gagliardetto/solana-go"
@@ -12,39 +14,66 @@ import (
 // maxAsk bounds a request, in characters.
 const maxAsk = 300
 
-// A Request is an order in plain words and the terms that go with it.
+// A Request is an order, in plain words or as items, and the terms that go with it.
 type Request struct {
 	Ask       string
 	Requester string // the agent that asks; empty for the operator
 	Network   Network
 	Buyer     solana.PublicKey
-	Table     uint8
+	Table     uint8  // the words may name a table only if this one is unset or the same
 	BudgetRaw uint64 // for the whole order; the words can only lower it
+
+	Items    Items // exact names and counts, in place of Ask
+	TableSet bool  // Table was chosen, even if it is zero
+}
+
+// An order is what a request says, before its terms are applied.
+type order struct {
+	items  []Item
+	table  *uint8 // nil if none is named
+	capRaw uint64
 }
 
 // New reads a request against a menu. Every word must be accounted for, since
 // a skipped word is how "do not buy an espresso" buys one. The error is a
-// *Refusal on ask, product or quantity. Whether
-// the price and the product's mint suit the pin is left to package verify.
+// *Refusal. Whether the total and the products' mints suit the pin is left to
+// package verify.
 func New(req Request, menu Menu) (Pin, error) {
-	switch length := utf8.RuneCountInString(req.Ask); {
-	case length > maxAsk:
-		return Pin{}, refuse(FieldAsk, Text(fmt.Sprintf("at most %d characters", maxAsk)), Number(uint64(length)),
-			fmt.Sprintf("the request is too long; say it in at most %d characters", maxAsk))
-	case !utf8.ValidString(req.Ask):
-		return Pin{}, refuse(FieldAsk, Text("UTF-8 text"), Text("other bytes"), "send the request as UTF-8")
-	}
-	order, refusal := read(req.Ask, menu)
+	o, refusal := req.order(menu)
 	if refusal != nil {
 		return Pin{}, refusal
 	}
+	lines, refusal := priced(o.items, menu)
+	if refusal != nil {
+		return Pin{}, refusal
+	}
+	table := *cmp.Or(o.table, &req.Table)
+	if table != req.Table && (req.TableSet || req.Table != 0) {
+		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(table)),
+			fmt.Sprintf("the words say table %d and --table says %d; give the table once", table, req.Table))
+	}
 	return Pin{
-		Ask: req.Ask, Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: req.Table,
+		Ask: cmp.Or(req.Ask, req.Items.String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: table,
 		Store: menu.Store, StoreAddress: menu.Address, Authority: menu.Authority,
-		Product: order.product.Name, PriceRaw: order.product.PriceRaw, Quantity: order.units,
-		Mint: menu.PayMint, Decimals: menu.PayDecimals, BudgetRaw: min(req.BudgetRaw, order.capRaw),
+		Mint: menu.PayMint, Decimals: menu.PayDecimals, BudgetRaw: min(req.BudgetRaw, o.capRaw),
 		Destination: spl.ATA(menu.Authority, menu.PayMint),
-	}, nil
+	}.WithLines(lines...), nil
+}
+
+func (req Request) order(menu Menu) (order, *Refusal) {
+	switch length := utf8.RuneCountInString(req.Ask); {
+	case !req.Items.IsZero() && req.Ask != "":
+		return order{}, refuse(FieldAsk, Text("words or items"), Text("both"), "give the order once: in words or as items")
+	case !req.Items.IsZero():
+		return order{items: req.Items.List(), capRaw: math.MaxUint64}, nil
+	case length > maxAsk:
+		return order{}, refuse(FieldAsk, Text(fmt.Sprintf("at most %d characters", maxAsk)), Number(uint64(length)),
+			fmt.Sprintf("the request is too long; say it in at most %d characters", maxAsk))
+	case !utf8.ValidString(req.Ask):
+		return order{}, refuse(FieldAsk, Text("UTF-8 text"), Text("other bytes"), "send the request as UTF-8")
+	}
+	r, refusal := read(req.Ask, menu)
+	return order{items: []Item{{Product: r.product.Name, Quantity: r.units}}, capRaw: r.capRaw}, refusal
 }
 
 func refuse(field Field, asked, found Value, note string) *Refusal {

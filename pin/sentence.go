@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// maxQuantity is far above what one transaction holds; more is a slip.
-const maxQuantity = 1000
-
 // A sentence is the request's other words, read around one mention:
 //
 //	asides and openings, [count] [container of] NAME [x count], asides
