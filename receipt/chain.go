@@ -1,6 +1,10 @@
 package receipt
 
-import "github.com/gagliardetto/solana-go"
+import (
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+)
 
 // A Read is the buyer, the store and its sales counter at one slot. What is
 // absent on chain is zero.
@@ -38,6 +42,7 @@ type Transaction struct {
 	FeeLamports uint64
 	Payer       Change                      // in lamports
 	Tokens      map[solana.PublicKey]Change // by token account
+	BlockTime   time.Time                   // zero if the node does not know it
 }
 
 // A Change is one balance before and after a transaction.

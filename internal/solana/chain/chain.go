@@ -57,10 +57,12 @@ type Client struct {
 
 	lastID  atomic.Uint64
 	genesis atomic.Pointer[solana.Hash]
+	history atomic.Bool // the node has shown that it keeps history
 
 	mu      sync.Mutex
 	highest map[Commitment]sighting
 	rents   map[uint64]rent // by account size
+	maxKeys int             // that the node takes in one read
 	waiting *batch          // status polls that the limiter holds
 }
 
@@ -79,6 +81,7 @@ func New(rawURL string, o Options) (*Client, error) {
 		limits:     limitsOf(u.Hostname()),
 		highest:    map[Commitment]sighting{},
 		rents:      map[uint64]rent{},
+		maxKeys:    keyCaps[0],
 	}
 	if c.commitment != Confirmed && c.commitment != Finalized {
 		return nil, fmt.Errorf("the commitment is %s; use %s or %s", text.Quote(string(c.commitment)), Confirmed, Finalized)

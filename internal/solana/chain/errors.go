@@ -57,6 +57,20 @@ func (e *Error) RateLimited() bool {
 	return e.Status == http.StatusTooManyRequests || e.Code == http.StatusTooManyRequests || e.Code == -32429
 }
 
+// TurnedAway reports whether the node declined the call for the moment only: it
+// is over its limit, unwell or behind. pause is its Retry-After, or zero.
+func (e *Error) TurnedAway() (pause time.Duration, ok bool) {
+	return e.retryAfter, e.RateLimited() || e.Code == -32005 || e.lagging()
+}
+
+// NoHistory reports whether the node cannot say what happened, either way.
+func (e *Error) NoHistory() bool { return e.verdict() == noHistory }
+
+// tooManyKeys reports whether a read named more accounts than the node's plan allows.
+func (e *Error) tooManyKeys() bool {
+	return e.Status == http.StatusRequestEntityTooLarge || e.Code == -32615
+}
+
 // What a JSON-RPC error code means for the caller.
 type verdict int
 
@@ -68,8 +82,11 @@ const (
 )
 
 func (e *Error) verdict() verdict {
+	if e.RateLimited() || e.lagging() {
+		return notReady // QuickNode's 429 carries the code of a skipped slot
+	}
 	switch e.Code {
-	case -32004, -32005, -32014, -32016, -32019, -32603:
+	case -32004, -32005, -32014, -32019, -32603:
 		return notReady
 	case -32001, -32007, -32009, -32011:
 		return noHistory
@@ -89,7 +106,8 @@ func (e *Error) passing() bool {
 // lagging reports whether the node had not reached the slot that the call needs.
 func (e *Error) lagging() bool {
 	_, behind := errors.AsType[behindError](e)
-	return behind || e.Code == -32016
+	// Cloudbreak gives all its errors one code, and this symbol in place of -32016.
+	return behind || e.Code == -32016 || e.Code == -32000 && strings.Contains(e.Message, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")
 }
 
 // attempts returns how many a call that fails in this way is worth.

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/gagliardetto/solana-go"
 )
 
 const (
@@ -35,12 +37,15 @@ type request[T any] struct {
 
 // A config is the last parameter of most methods.
 type config struct {
-	Encoding            string     `json:"encoding,omitempty"`
-	Commitment          Commitment `json:"commitment,omitempty"`
-	PreflightCommitment Commitment `json:"preflightCommitment,omitempty"`
-	MinContextSlot      uint64     `json:"minContextSlot,omitempty"`
-	SearchHistory       bool       `json:"searchTransactionHistory,omitempty"`
-	MaxVersion          uint8      `json:"maxSupportedTransactionVersion,omitempty"`
+	Encoding            string           `json:"encoding,omitempty"`
+	Commitment          Commitment       `json:"commitment,omitempty"`
+	PreflightCommitment Commitment       `json:"preflightCommitment,omitempty"`
+	MinContextSlot      uint64           `json:"minContextSlot,omitempty"`
+	SearchHistory       bool             `json:"searchTransactionHistory,omitempty"`
+	MaxVersion          uint8            `json:"maxSupportedTransactionVersion,omitempty"`
+	Before              solana.Signature `json:"before,omitzero"`
+	Limit               int              `json:"limit,omitempty"`
+	Filters             []accountFilter  `json:"filters,omitempty"`
 }
 
 // current asks for state no older than any already seen.

@@ -120,8 +120,9 @@ func TestBadBytesOnTheSandboxAreFacts(t *testing.T) {
 
 func TestAirdropOnTheSandbox(t *testing.T) {
 	c, to := newOrder(t, 0).client, solana.PublicKey{8}
-	equal(t, must(c.Accounts(t.Context(), to)), []chain.Account{{}})
+	equal(t, must(c.Accounts(t.Context(), to))[0].Exists, false)
 	airdrop := must(c.Airdrop(t.Context(), to, solana.LAMPORTS_PER_SOL))
-	equal(t, must(c.Transaction(t.Context(), airdrop)).Error, "")
-	equal(t, must(c.Accounts(t.Context(), to)), []chain.Account{{Exists: true, Lamports: solana.LAMPORTS_PER_SOL, Data: []byte{}}})
+	landed := must(c.Transaction(t.Context(), airdrop))
+	equal(t, landed.Error, "")
+	equal(t, must(c.Accounts(t.Context(), to)), []chain.Account{{Exists: true, Lamports: solana.LAMPORTS_PER_SOL, Data: []byte{}, Slot: landed.Slot}})
 }

@@ -2,9 +2,7 @@ package chain
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -15,68 +13,12 @@ func (c *Client) Cluster(ctx context.Context) (solana.Hash, error) {
 	if known := c.genesis.Load(); known != nil {
 		return *known, nil
 	}
-	hash, err := call(ctx, c, request[solana.Hash]{method: "getGenesisHash"})
+	answer, err := call(ctx, c, request[key]{method: "getGenesisHash"})
+	hash := solana.Hash(answer)
 	if err == nil {
 		c.genesis.Store(&hash)
 	}
 	return hash, err
-}
-
-// An Account is what stands at an address. It is zero if nothing does.
-type Account struct {
-	Exists   bool
-	Owner    solana.PublicKey
-	Lamports uint64
-	Data     []byte
-}
-
-// Accounts reads up to 100 accounts from one slot, in the order asked.
-func (c *Client) Accounts(ctx context.Context, keys ...solana.PublicKey) ([]Account, error) {
-	accounts, _, err := c.accounts(ctx, 0, keys...)
-	return accounts, err
-}
-
-func (c *Client) accounts(ctx context.Context, minSlot uint64, keys ...solana.PublicKey) ([]Account, uint64, error) {
-	type entry struct {
-		Owner    *solana.PublicKey
-		Lamports *uint64
-		Data     *blob
-	}
-	cfg := c.current()
-	cfg.Encoding, cfg.MinContextSlot = "base64", max(cfg.MinContextSlot, minSlot)
-	entries, slot, err := callAt(ctx, c, request[[]*entry]{
-		method: "getMultipleAccounts", params: []any{keys},
-		check: func(entries []*entry) error {
-			for _, e := range entries {
-				if e != nil && (e.Owner == nil || e.Lamports == nil || e.Data == nil) {
-					return errIncomplete
-				}
-			}
-			return counted(len(entries), len(keys))
-		},
-	}, cfg)
-	if err != nil {
-		return nil, 0, err
-	}
-	accounts := make([]Account, len(entries))
-	for i, e := range entries {
-		if e != nil {
-			accounts[i] = Account{Exists: true, Owner: *e.Owner, Lamports: *e.Lamports, Data: *e.Data}
-		}
-	}
-	return accounts, slot, nil
-}
-
-// A blob is bytes in the node's form: ["…", "base64"].
-type blob []byte
-
-func (b *blob) UnmarshalJSON(data []byte) (err error) {
-	var pair [2]string
-	if json.Unmarshal(data, &pair) != nil || pair[1] != "base64" {
-		return errors.New("the answer's bytes are not in base64")
-	}
-	*b, err = base64.StdEncoding.DecodeString(pair[0])
-	return err
 }
 
 // The rate of rent changes only with an epoch, which lasts many hours.
@@ -119,21 +61,27 @@ type blockhash struct {
 }
 
 func (c *Client) latest(ctx context.Context) (blockhash, uint64, error) {
-	return callAt(ctx, c, request[blockhash]{method: "getLatestBlockhash", check: func(b blockhash) error {
+	type entry struct {
+		Blockhash            key
+		LastValidBlockHeight uint64
+	}
+	b, slot, err := callAt(ctx, c, request[entry]{method: "getLatestBlockhash", check: func(b entry) error {
 		// A missing height would make live bytes look long expired.
-		if b.Blockhash.IsZero() || b.LastValidBlockHeight == 0 {
+		if b.Blockhash == (key{}) || b.LastValidBlockHeight == 0 {
 			return errIncomplete
 		}
 		return nil
 	}}, c.current())
+	return blockhash{solana.Hash(b.Blockhash), b.LastValidBlockHeight}, slot, err
 }
 
 // Airdrop asks the node's faucet for lamports. It asks once: a faucet's limit
 // lasts hours, and each refused request counts against it.
 func (c *Client) Airdrop(ctx context.Context, to solana.PublicKey, lamports uint64) (solana.Signature, error) {
-	return call(ctx, c, request[solana.Signature]{
+	answer, err := call(ctx, c, request[signature]{
 		method: "requestAirdrop", params: []any{to, lamports, config{Commitment: c.commitment}}, once: true,
 	})
+	return solana.Signature(answer), err
 }
 
 // Advance makes a sandbox seal blocks at once. No other node knows the method.

@@ -34,7 +34,8 @@ func (c *Client) Transaction(ctx context.Context, signature solana.Signature) (r
 	var tx receipt.Transaction
 	_, err := call(ctx, c, request[record]{
 		method: "getTransaction",
-		params: []any{signature, config{Encoding: "base64", Commitment: Finalized, MinContextSlot: c.floor(Finalized), MaxVersion: 1}},
+		// No minContextSlot: Superbank rejects it here, and a null proves nothing anyway.
+		params: []any{signature, config{Encoding: "base64", Commitment: Finalized, MaxVersion: 1}},
 		null:   ErrNoTransaction,
 		check:  func(r record) (err error) { tx, err = c.transactionOf(r); return err },
 	})
@@ -44,13 +45,14 @@ func (c *Client) Transaction(ctx context.Context, signature solana.Signature) (r
 // A record is getTransaction's answer.
 type record struct {
 	Slot        *uint64
+	BlockTime   unixTime
 	Transaction blob
 	Meta        struct {
 		Err                                 json.RawMessage
 		Fee                                 *uint64
 		PreBalances, PostBalances           []uint64
 		PreTokenBalances, PostTokenBalances []tokenBalance
-		LoadedAddresses                     struct{ Writable, Readonly []solana.PublicKey }
+		LoadedAddresses                     struct{ Writable, Readonly []key }
 	}
 }
 
@@ -71,7 +73,7 @@ func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
 		return receipt.Transaction{}, errors.New("the answer's bytes are not a transaction")
 	}
 	tx := receipt.Transaction{
-		Bytes: r.Transaction, Slot: *r.Slot, Error: c.describe(m.Err), FeeLamports: *m.Fee,
+		Bytes: r.Transaction, Slot: *r.Slot, Error: c.describe(m.Err), FeeLamports: *m.Fee, BlockTime: r.BlockTime.time(),
 		Payer:  receipt.Change{Before: m.PreBalances[0], After: m.PostBalances[0]},
 		Tokens: map[solana.PublicKey]receipt.Change{},
 	}
@@ -81,7 +83,10 @@ func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
 	}
 	// An account that the transaction creates or closes is in one list only, and
 	// counts as zero in the other.
-	keys := slices.Concat(decoded.Message.AccountKeys, m.LoadedAddresses.Writable, m.LoadedAddresses.Readonly)
+	keys := decoded.Message.AccountKeys
+	for _, loaded := range slices.Concat(m.LoadedAddresses.Writable, m.LoadedAddresses.Readonly) {
+		keys = append(keys, solana.PublicKey(loaded))
+	}
 	for i, b := range slices.Concat(m.PreTokenBalances, m.PostTokenBalances) {
 		if int(b.AccountIndex) >= len(keys) || b.UITokenAmount.Amount == nil {
 			return receipt.Transaction{}, errIncomplete

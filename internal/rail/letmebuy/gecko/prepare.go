@@ -39,7 +39,7 @@ func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
 	unsigned, err := ReadPrepared(answer, p.Network)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 		refusal.Note = text.Cut(c.secrets.Replace(refusal.Note), maxReason)
-		return nil, refusal
+		return nil, err
 	}
 	return unsigned, c.failed(PreparePurchase, err)
 }
@@ -47,8 +47,8 @@ func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
 // ReadPrepared takes the unsigned bytes from a prepare_purchase answer that is
 // already unwrapped from MCP. It does no I/O and checks nothing in the bytes.
 //
-// The error is a *pin.Refusal on cluster if the answer names another network,
-// on "gecko:<code>" if Gecko declined, and on wire if there is no valid base64.
+// The error is or wraps a *pin.Refusal: on cluster if the answer names another network,
+// on "gecko:<code>" in a *Declined, and on wire if there is no valid base64.
 // A decline's Note is Gecko's whole reason, unescaped. Any other error means
 // that this is not an answer at all.
 func ReadPrepared(answer json.RawMessage, network pin.Network) ([]byte, error) {
@@ -59,6 +59,8 @@ func ReadPrepared(answer json.RawMessage, network pin.Network) ([]byte, error) {
 		decline
 		Network     string          `json:"network"`
 		Transaction json.RawMessage `json:"transaction"`
+		RevertClass string          `json:"revert_class"`
+		Units       uint64          `json:"units_consumed"`
 	}
 	if err := json.Unmarshal(answer, &a); err != nil {
 		return nil, malformed(err)
@@ -73,10 +75,10 @@ func ReadPrepared(answer json.RawMessage, network pin.Network) ([]byte, error) {
 		}
 	}
 	if a.Refused {
-		return nil, &pin.Refusal{
+		return nil, &Declined{code: a.code(), revertClass: a.RevertClass, units: a.Units, refusal: &pin.Refusal{
 			Field: pin.Field("gecko:" + a.code()), Where: pin.InGecko,
 			Note: cmp.Or(a.Reason, "Gecko gave no reason"),
-		}
+		}}
 	}
 	return decodeUnsigned(a.Transaction)
 }
@@ -97,6 +99,29 @@ func decodeUnsigned(transaction json.RawMessage) ([]byte, error) {
 		Field: pin.FieldWire, Asked: pin.Text("a transaction in base64"), Found: pin.Text(found), Where: pin.InPrepared,
 		Note: "Gecko's answer holds nothing that can be checked; try again, or use --preparer local",
 	}
+}
+
+// Declined is Gecko's no to a purchase. It wraps a *pin.Refusal.
+type Declined struct {
+	refusal           *pin.Refusal
+	code, revertClass string
+	units             uint64
+}
+
+func (d *Declined) Error() string { return d.refusal.Error() }
+func (d *Declined) Unwrap() error { return d.refusal }
+
+// Unlisted reports whether Gecko does not know the store or the product. It
+// reads finalized state, so it says this of new ones too.
+func (d *Declined) Unlisted() bool { return d.code == "store-unknown" || d.code == "product-unknown" }
+
+// SimulationFailed reports whether Gecko built the bytes, and they failed its trial run.
+func (d *Declined) SimulationFailed() bool { return d.code == "receipt-failed" }
+
+// NeverRan reports whether the trial run failed before any program ran. Bytes
+// that have just landed fail so, as does a wallet with no SOL.
+func (d *Declined) NeverRan() bool {
+	return d.SimulationFailed() && d.revertClass == "other" && d.units == 0
 }
 
 // A decline is how prepare_purchase and submit_transaction say no.
