@@ -55,6 +55,9 @@ func (s *state) versions(address solana.PublicKey) (all []version) {
 }
 
 func (s *state) account(address solana.PublicKey) Account {
+	if address == solana.SysVarClockPubkey {
+		return s.clock()
+	}
 	for _, v := range s.versions(address) {
 		if v.Since <= s.height && v.Exists() {
 			return v.Account
@@ -93,6 +96,27 @@ func (l *Ledger) Accounts(c Commitment, addresses ...solana.PublicKey) (accounts
 		return nil
 	})
 	return accounts, b, err
+}
+
+// An Entry is an account with its address.
+type Entry struct {
+	Address solana.PublicKey
+	Account
+}
+
+// OwnedBy reads a program's accounts from one block, in the order of their addresses.
+func (l *Ledger) OwnedBy(c Commitment, program solana.PublicKey) (owned []Entry, b Block, err error) {
+	err = l.view(c, func(s *state) error {
+		for _, key := range slices.Sorted(slices.Values(s.table.keys(accountKey))) {
+			address := solana.PublicKey([]byte(key[len(accountKey):]))
+			if a := s.account(address); a.Exists() && a.Owner == program {
+				owned = append(owned, Entry{address, a})
+			}
+		}
+		b = s.block()
+		return nil
+	})
+	return owned, b, err
 }
 
 // Account reads one address from the newest block.
@@ -179,14 +203,12 @@ func (l *Ledger) Store(name string) (codec.Store, error) {
 
 // Stores returns every store, by name.
 func (l *Ledger) Stores() (stores []codec.Store, err error) {
-	err = l.view(Confirmed, func(s *state) error {
-		for _, key := range s.table.keys(accountKey) {
-			if store, ok := asStore(s.account(solana.PublicKey([]byte(key[len(accountKey):])))); ok {
-				stores = append(stores, store)
-			}
+	accounts, _, err := l.OwnedBy(Confirmed, codec.ProgramID)
+	for _, a := range accounts {
+		if store, ok := asStore(a.Account); ok {
+			stores = append(stores, store)
 		}
-		return nil
-	})
+	}
 	slices.SortFunc(stores, func(a, b codec.Store) int { return cmp.Compare(a.Name, b.Name) })
 	return stores, err
 }

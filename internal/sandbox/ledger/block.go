@@ -36,6 +36,7 @@ type Block struct {
 	Hash            solana.Hash
 	LastValidHeight uint64 // of Hash
 	FirstSlot       uint64 // where the chain's history starts
+	Time            time.Time
 }
 
 // head is the chain's first record. Empty blocks are never written: the height
@@ -48,6 +49,7 @@ type head struct {
 	Height  uint64
 	At      time.Time // when Height was reached
 	Landed  int
+	Ahead   time.Duration `json:",omitempty"` // of the chain's time, over the machine's
 }
 
 // firstHeight follows the clock for a stored chain, so that a reset does not
@@ -60,9 +62,12 @@ func firstHeight(o Options) uint64 {
 	return least + uint64(max(0, time.Since(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))/BlockTime))
 }
 
-func (h *head) catchUp(now time.Time) {
+// catchUp moves the time on to now, with the blocks that it took if sealing is set.
+func (h *head) catchUp(now time.Time, sealing bool) {
 	blocks := max(0, now.Sub(h.At)/BlockTime)
-	h.Height += uint64(blocks)
+	if sealing {
+		h.Height += uint64(blocks)
+	}
 	h.At = h.At.Add(blocks * BlockTime)
 }
 
@@ -82,7 +87,7 @@ func (s *state) at(c Commitment) *state {
 func (s *state) block() Block {
 	return Block{
 		Height: s.height, Slot: s.height + skippedSlots, FirstSlot: s.head.First + skippedSlots,
-		Hash: s.head.blockhash(s.height), LastValidHeight: s.height + BlockhashLife,
+		Hash: s.head.blockhash(s.height), LastValidHeight: s.height + BlockhashLife, Time: s.time(),
 	}
 }
 

@@ -35,6 +35,7 @@ type Ledger struct {
 	genesis solana.Hash
 	manual  bool
 	gap     uint64
+	wall    wallClock
 }
 
 // Open returns the ledger in o.Dir, starting one if there is none.
@@ -103,9 +104,7 @@ func (l *Ledger) enter(t table, use func(*state) error) error {
 	case s.head.Genesis != l.genesis:
 		return Damaged("it belongs to another chain")
 	}
-	if !l.manual {
-		s.head.catchUp(time.Now())
-	}
+	s.head.catchUp(l.wall.now(), !l.manual)
 	s.height = s.head.Height
 	err := use(s)
 	if s.err != nil {

@@ -41,7 +41,7 @@ type loaded struct {
 
 // reserved addresses are read-only whatever a message says.
 var reserved = []solana.PublicKey{
-	solana.SystemProgramID, solana.ComputeBudget, solana.SysVarRentPubkey, solana.SysVarRecentBlockHashesPubkey,
+	solana.SystemProgramID, solana.ComputeBudget, solana.SysVarClockPubkey, solana.SysVarRentPubkey, solana.SysVarRecentBlockHashesPubkey,
 }
 
 // accountsOf loads a message's own keys, then the writable and the read-only

@@ -25,7 +25,7 @@ type run struct {
 // execute runs a transaction against s without changing it. Fee is zero in the
 // result if no block would include the transaction.
 func execute(s *state, tx *solana.Transaction) *run {
-	r := &run{state: s, message: &tx.Message, now: time.Now()}
+	r := &run{state: s, message: &tx.Message, now: s.time()}
 	r.Signature, r.Slot = tx.Signatures[0], s.block().Slot
 	if r.Err = r.admit(); r.Err != nil {
 		return r

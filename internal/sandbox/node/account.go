@@ -1,16 +1,14 @@
 package node
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"math"
-	"strconv"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
-	"github.com/pinbuy/pinbuy/pin"
 )
 
 func (n *node) read(o options, addresses ...solana.PublicKey) ([]ledger.Account, ledger.Block, error) {
@@ -34,7 +32,7 @@ func (n *node) accountInfo(p params) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := wireAccounts(cmp.Or(o.Encoding, inBase58), a)
+	list, err := n.wireAccounts(o, inBase58, a)
 	return at(b, list[0]), err
 }
 
@@ -57,44 +55,19 @@ func (n *node) multipleAccounts(p params) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := wireAccounts(cmp.Or(o.Encoding, inBase64), accounts...)
+	list, err := n.wireAccounts(o, inBase64, accounts...)
 	return at(b, list), err
 }
 
-func (n *node) tokenBalance(p params) (any, error) {
-	a, b, o, err := n.one(p)
-	token, ok := spl.DecodeTokenAccount(a.Data)
-	switch {
-	case err != nil:
-		return nil, err
-	case !a.Exists():
-		return nil, invalidParams("could not find account")
-	case !ok || a.Owner != solana.TokenProgramID:
-		return nil, invalidParams("not a Token account")
-	}
-	mints, _, err := n.read(o, token.Mint)
-	if err != nil {
-		return nil, err
-	}
-	mint, ok := spl.DecodeMint(mints[0].Data)
-	if !ok {
-		return nil, invalidParams("could not find mint")
-	}
-	return at(b, tokenAmount(token.Amount, mint.Decimals)), nil
-}
-
 // wireAccounts leaves null for an account that does not exist.
-func wireAccounts(e encoding, accounts ...ledger.Account) ([]object, error) {
-	const mostInBase58 = 128
+func (n *node) wireAccounts(o options, usual encoding, accounts ...ledger.Account) ([]object, error) {
+	o.Encoding = cmp.Or(o.Encoding, usual)
 	list := make([]object, len(accounts))
 	for i, a := range accounts {
 		if !a.Exists() {
 			continue
 		}
-		if e == inBase58 && len(a.Data) > mostInBase58 {
-			return list, &Error{Code: codeRequest, Message: "Encoded binary (base 58) data should be less than 128 bytes, please use Base64 encoding."}
-		}
-		data, err := e.encode(a.Data)
+		data, err := n.wireData(o, a)
 		if err != nil {
 			return list, err
 		}
@@ -106,7 +79,84 @@ func wireAccounts(e encoding, accounts ...ledger.Account) ([]object, error) {
 	return list, nil
 }
 
-func tokenAmount(raw uint64, decimals uint8) object {
-	shown := pin.FormatAmount(raw, decimals)
-	return object{"amount": strconv.FormatUint(raw, 10), "decimals": decimals, "uiAmount": json.Number(shown), "uiAmountString": shown}
+// wireData falls back to base64, as a node does, for an account that it cannot parse.
+func (n *node) wireData(o options, a ledger.Account) (any, error) {
+	const mostInBase58 = 128
+	if o.Encoding == inParsed {
+		if parsed := n.parseAccount(o, a); parsed != nil {
+			return parsed, nil
+		}
+		o.Encoding = inBase64
+	}
+	data := a.Data
+	if part := o.DataSlice; part != nil {
+		data = data[min(int(part.Offset), len(data)):]
+		data = data[:min(int(part.Length), len(data))]
+	}
+	if o.Encoding == inBase58 && len(data) > mostInBase58 {
+		return nil, &Error{Code: codeRequest, Message: "Encoded binary (base 58) data should be less than 128 bytes, please use Base64 encoding."}
+	}
+	return o.Encoding.encode(data)
+}
+
+// A filter is one condition of getProgramAccounts.
+type filter struct {
+	DataSize *int
+	Memcmp   *struct {
+		Offset   uint32
+		Bytes    string
+		Encoding encoding
+	}
+}
+
+func (f filter) test() (func(data []byte) bool, error) {
+	switch {
+	case f.DataSize != nil:
+		return func(data []byte) bool { return len(data) == *f.DataSize }, nil
+	case f.Memcmp == nil:
+		return nil, invalidParams("a filter is dataSize or memcmp")
+	}
+	want, err := f.Memcmp.Encoding.decode(f.Memcmp.Bytes)
+	offset := int(f.Memcmp.Offset)
+	return func(data []byte) bool { return offset <= len(data) && bytes.HasPrefix(data[offset:], want) }, err
+}
+
+func (n *node) programAccounts(p params) (any, error) {
+	const mostFilters = 4
+	var program solana.PublicKey
+	o, err := p.read(&program)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Filters) > mostFilters {
+		return nil, invalidParams("Too many filters provided; max %d", mostFilters)
+	}
+	owned, b, err := n.ledger.OwnedBy(o.Commitment.level(), program)
+	if err := cmp.Or(err, o.reached(b)); err != nil {
+		return nil, err
+	}
+	for _, f := range o.Filters {
+		passes, err := f.test()
+		if err != nil {
+			return nil, err
+		}
+		owned = slices.DeleteFunc(owned, func(e ledger.Entry) bool { return !passes(e.Data) })
+	}
+	list, err := n.wireEntries(o, owned)
+	if o.WithContext {
+		return at(b, list), err
+	}
+	return list, err
+}
+
+func (n *node) wireEntries(o options, entries []ledger.Entry) ([]object, error) {
+	list := make([]object, len(entries))
+	for i, e := range entries {
+		account, err := n.wireAccounts(o, inBase58, e.Account)
+		if err != nil {
+			return nil, err
+		}
+		list[i] = object{"pubkey": e.Address, "account": account[0]}
+	}
+	return list, nil
 }

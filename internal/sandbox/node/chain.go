@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -22,7 +23,7 @@ func fromHead(answer func(ledger.Block) any) func(*node, params) (any, error) {
 }
 
 func epochInfo(b ledger.Block) any {
-	const slots = 432_000
+	const slots = ledger.SlotsInEpoch
 	return object{"absoluteSlot": b.Slot, "blockHeight": b.Height, "epoch": b.Slot / slots, "slotIndex": b.Slot % slots, "slotsInEpoch": slots}
 }
 
@@ -83,6 +84,19 @@ func (n *node) advance(p params) (any, error) {
 		return nil, err
 	}
 	return n.ledger.Height()
+}
+
+// advanceTime moves the chain's time on by some seconds, and returns it. No real node has it.
+func (n *node) advanceTime(p params) (any, error) {
+	var seconds uint32
+	if _, err := p.read(&seconds); err != nil {
+		return nil, err
+	}
+	if err := n.ledger.AdvanceTime(time.Duration(seconds) * time.Second); err != nil {
+		return nil, err
+	}
+	b, err := n.ledger.Head(ledger.Confirmed)
+	return b.Time.Unix(), err
 }
 
 func (n *node) requestAirdrop(p params) (any, error) {

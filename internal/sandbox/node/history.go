@@ -2,11 +2,16 @@ package node
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
+
+var errProcessed = invalidParams("Method does not support commitment below `confirmed`")
 
 func (n *node) statuses(p params) (any, error) {
 	const most, recentSlots = 256, 300
@@ -33,6 +38,67 @@ func (n *node) statuses(p params) (any, error) {
 	return at(b, list), cmp.Or(err, o.reached(b))
 }
 
+// signatures lists the transactions that name an address, newest first.
+func (n *node) signatures(p params) (any, error) {
+	const most = 1000
+	var address solana.PublicKey
+	o, err := p.read(&address)
+	limit := *cmp.Or(o.Limit, new(most))
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Commitment == processed:
+		return nil, errProcessed
+	case limit < 1 || limit > most:
+		return nil, invalidParams("Invalid limit; max %d", most)
+	}
+	b, errHead := n.ledger.Head(o.Commitment.level())
+	final, errFinal := n.ledger.Head(ledger.Finalized)
+	all, err := n.ledger.Transactions()
+	if err := cmp.Or(errHead, errFinal, err, o.reached(b)); err != nil {
+		return nil, err
+	}
+	if o.Before != nil {
+		all = all[:max(0, slices.IndexFunc(all, func(tx ledger.Landed) bool { return tx.Signature == *o.Before }))]
+	}
+	list := []object{}
+	for _, tx := range slices.Backward(all) {
+		if len(list) == limit || o.Until != nil && tx.Signature == *o.Until {
+			break
+		}
+		if tx.Slot > b.Slot || !slices.ContainsFunc(tx.Changes, func(c ledger.Change) bool { return c.Address == address }) {
+			continue
+		}
+		status := "confirmed"
+		if tx.Slot <= final.Slot {
+			status = "finalized"
+		}
+		list = append(list, object{
+			"signature": tx.Signature, "slot": tx.Slot, "err": tx.Err.JSON(), "memo": memos(tx.Bytes),
+			"blockTime": tx.Time.Unix(), "confirmationStatus": status,
+		})
+	}
+	return list, nil
+}
+
+// memos returns a transaction's memos as a node lists them, or nil if it has none.
+func memos(raw []byte) *string {
+	tx, err := solana.TransactionFromBytes(raw)
+	if err != nil {
+		return nil
+	}
+	var all []string
+	for _, in := range tx.Message.Instructions {
+		if tx.Message.AccountKeys[in.ProgramIDIndex] == solana.MemoProgramID {
+			all = append(all, fmt.Sprintf("[%d] %s", len(in.Data), []byte(in.Data)))
+		}
+	}
+	if all == nil {
+		return nil
+	}
+	return new(strings.Join(all, "; "))
+}
+
 // verdict is the older form of `err`, which nodes still send.
 func verdict(f *ledger.Failure) object {
 	if f == nil {
@@ -48,7 +114,7 @@ func (n *node) transaction(p params) (any, error) {
 		return nil, err
 	}
 	if o.Commitment == processed {
-		return nil, invalidParams("Method does not support commitment below `confirmed`")
+		return nil, errProcessed
 	}
 	b, err := n.ledger.Head(o.Commitment.level())
 	if err := cmp.Or(err, o.reached(b)); err != nil {

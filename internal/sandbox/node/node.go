@@ -1,6 +1,5 @@
 // Package node serves a ledger in Solana's JSON-RPC protocol, with a real
-// node's defaults, limits and error codes. It reports no inner instructions,
-// and offers accounts in base64 and base58 only.
+// node's defaults, limits and error codes. It reports no inner instructions.
 package node
 
 import (
@@ -74,14 +73,20 @@ var methods = map[string]func(*node, params) (any, error){
 	"getLatestBlockhash":                fromHead(func(b ledger.Block) any { return at(b, blockhashOf(b)) }),
 	"getMinimumBalanceForRentExemption": (*node).rent,
 	"getMultipleAccounts":               (*node).multipleAccounts,
+	"getProgramAccounts":                (*node).programAccounts,
 	"getSignatureStatuses":              (*node).statuses,
+	"getSignaturesForAddress":           (*node).signatures,
 	"getSlot":                           fromHead(func(b ledger.Block) any { return b.Slot }),
 	"getTokenAccountBalance":            (*node).tokenBalance,
+	"getTokenAccountsByOwner":           (*node).tokenAccountsByOwner,
+	"getTokenLargestAccounts":           (*node).largestAccounts,
+	"getTokenSupply":                    (*node).tokenSupply,
 	"getTransaction":                    (*node).transaction,
 	"getVersion":                        (*node).version,
 	"isBlockhashValid":                  (*node).blockhashValid,
 	"requestAirdrop":                    (*node).requestAirdrop,
 	"sandboxAdvance":                    (*node).advance,
+	"sandboxAdvanceTime":                (*node).advanceTime,
 	"sendTransaction":                   (*node).send,
 	"simulateTransaction":               (*node).simulate,
 }

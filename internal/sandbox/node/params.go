@@ -50,6 +50,11 @@ type options struct {
 	ReplaceRecentBlockhash   bool
 	SearchTransactionHistory bool
 	MaxVersion               *uint8 `json:"maxSupportedTransactionVersion"`
+	DataSlice                *struct{ Offset, Length uint32 }
+	Filters                  []filter
+	WithContext              bool
+	Limit                    *int
+	Before, Until            *solana.Signature
 	Accounts                 *struct {
 		Encoding  encoding
 		Addresses []solana.PublicKey
@@ -95,6 +100,7 @@ const (
 	inBase58 encoding = "base58"
 	inBase64 encoding = "base64"
 	inJSON   encoding = "json"
+	inParsed encoding = "jsonParsed"
 )
 
 func (e encoding) unsupported() error { return invalidParams("unsupported encoding %q", string(e)) }

@@ -50,7 +50,7 @@ func (n *node) simulate(p params) (any, error) {
 		value["replacementBlockhash"] = blockhashOf(sim.Block)
 	}
 	if o.Accounts != nil {
-		value["accounts"], err = wireAccounts(cmp.Or(o.Accounts.Encoding, inBase64), sim.Accounts...)
+		value["accounts"], err = n.wireAccounts(options{Commitment: o.Commitment, Encoding: o.Accounts.Encoding}, inBase64, sim.Accounts...)
 	}
 	return at(sim.Block, value), err
 }
