@@ -26,9 +26,15 @@ func (r Read) rulesOut(p pin.Pin, first uint64) bool {
 	}
 	for id := first; id < r.TotalPurchases; id++ {
 		i := slices.IndexFunc(r.Sales, func(s Sale) bool { return s.ID == id })
-		if i < 0 || r.Sales[i] == (Sale{ID: id, Buyer: p.Buyer, Product: p.Product, Table: p.Table}) {
+		if i < 0 || r.Sales[i].Fits(p) {
 			return false
 		}
 	}
 	return true
+}
+
+// Fits reports whether the sale could be a unit of any of the pin's items.
+func (s Sale) Fits(p pin.Pin) bool {
+	return s.Buyer == p.Buyer && s.Table == p.Table &&
+		slices.ContainsFunc(p.Lines(), func(item pin.Item) bool { return item.Product == s.Product })
 }

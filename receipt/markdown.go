@@ -33,8 +33,13 @@ func (r Receipt) Markdown() []byte {
 		line("- explorer: %s", link)
 	}
 	line("- slot: %d", r.Slot)
-	line("- product: %s", prose(r.Product))
-	line("- quantity: %d", r.Quantity)
+	if r.Items.IsZero() {
+		line("- product: %s", prose(r.Product))
+		line("- quantity: %d", r.Quantity)
+	}
+	for _, item := range r.Items.List() {
+		line("- item: %d × %s at %d", item.Quantity, prose(item.Product), item.PriceRaw)
+	}
 	line("- price_raw: %d of mint `%s`", r.PriceRaw, r.Mint)
 	line("- buyer delta: %+d", r.BuyerDeltaRaw)
 	line("- store delta: %+d", r.StoreDeltaRaw)

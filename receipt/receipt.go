@@ -93,6 +93,10 @@ type Receipt struct {
 	After        Read             `json:"after"`
 	PinDigest    pin.Digest       `json:"pin_digest"`
 	Version      int              `json:"version"` // of this format
+
+	// Items is set for an order of several products. Product, Quantity and
+	// PriceRaw then describe it as one unit at the total price, as in the pin.
+	Items pin.Items `json:"items,omitzero"`
 }
 
 // New writes the receipt of a purchase from a read before signing, a read after
@@ -126,13 +130,26 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 		Findings: []string{}, Notes: []string{},
 		Quantity: p.Pin.Quantity, Table: p.Pin.Table, Decimals: p.Pin.Decimals, Destination: p.Pin.Destination,
 		FeeLamports: tx.FeeLamports, RentLamports: less(less(tx.Payer.Before, tx.Payer.After), tx.FeeLamports),
-		Before: before, After: after, PinDigest: p.Pin.Digest(), Version: formatVersion,
+		Before: before, After: after, PinDigest: p.Pin.Digest(), Version: formatVersion, Items: p.Pin.Items,
 	}
 	r.reconcileTokens()
 	r.reconcileStore(p.Pin)
 	r.Reconciled = len(r.Findings) == 0
 	r.Before.Sales, r.After.Sales = nil, nil // other buyers' orders do not belong on this receipt
 	return r, nil
+}
+
+// Lines returns what was bought, whether that is one item or several.
+func (r Receipt) Lines() []pin.Item { return r.order().Lines() }
+
+// Units returns the sum of the counts.
+func (r Receipt) Units() uint64 { return r.order().Units() }
+
+// Summary returns what was bought, safe to print: 2 × "Tea", 1 × "Cookie".
+func (r Receipt) Summary() string { return r.order().Summary() }
+
+func (r Receipt) order() pin.Pin {
+	return pin.Pin{Product: r.Product, Quantity: r.Quantity, PriceRaw: r.PriceRaw, Items: r.Items}
 }
 
 // PaidRaw returns what left the buyer's token account, whatever was pinned.
@@ -172,10 +189,10 @@ func (r *Receipt) reconcileStore(p pin.Pin) {
 	case owner != p.Authority:
 		// The bytes pay the pinned owner, who may never have seen the order.
 		r.Findings = append(r.Findings, fmt.Sprintf("%s was paid, but the sale may be recorded under the store's new owner %s", p.Authority, owner))
-	case sold < p.Quantity:
+	case sold < p.Units():
 		r.Notes = append(r.Notes, "the sales counter does not show this purchase; the store may have been closed and opened again")
-	case sold > p.Quantity:
-		r.Notes = append(r.Notes, fmt.Sprintf("other sales raised the counter by %d between the reads", sold-p.Quantity))
+	case sold > p.Units():
+		r.Notes = append(r.Notes, fmt.Sprintf("other sales raised the counter by %d between the reads", sold-p.Units()))
 	}
 }
 

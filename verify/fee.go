@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/bits"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -19,8 +18,6 @@ const (
 
 	unitsPerCall       = 200_000 // without a limit
 	unitsPerBudgetCall = 3_000
-	maxUnits           = 1_400_000
-	microLamports      = 1_000_000
 )
 
 // A computeBudget is what a message's Compute Budget instructions set.
@@ -50,18 +47,13 @@ func (c *checker) checkBudgetCall(b *computeBudget, data []byte) {
 }
 
 // fee returns what the message costs even if it fails, or the largest uint64
-// if that is more. The priority fee is due on the limit, not on the units used.
+// if that is more.
 func (b computeBudget) fee(m *solana.Message) uint64 {
 	limit := b.limit
 	if b.hasPrice && !b.hasLimit {
 		limit = uint64(len(m.Instructions)-1)*unitsPerCall + unitsPerBudgetCall
 	}
-	high, low := bits.Mul64(b.price, min(limit, maxUnits))
-	if high >= microLamports {
-		return math.MaxUint64
-	}
-	priority, fraction := bits.Div64(high, low, microLamports)
-	return sum(sum(priority, min(fraction, 1)), spl.SignatureFee*uint64(m.Header.NumRequiredSignatures))
+	return sum(spl.PriorityFee(limit, b.price), spl.SignatureFee*uint64(m.Header.NumRequiredSignatures))
 }
 
 // sum saturates, so that an overflow exceeds a cap instead of slipping under it.
@@ -79,6 +71,9 @@ func (c *checker) rent() uint64 {
 func (c *checker) checkFee(fee uint64) {
 	total := sum(fee, c.rent())
 	switch {
+	case c.terms.PriorityFee > 0 && fee > c.terms.MaxFeeLamports:
+		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxFeeLamports), pin.Number(fee), pin.InPrepared,
+			"this fee, in lamports, is due even if the purchase fails; lower --priority-fee, or raise max_fee_lamports")
 	case fee > c.terms.MaxFeeLamports:
 		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxFeeLamports), pin.Number(fee), pin.InPrepared,
 			"this fee, in lamports, is due even if the purchase fails"+distrust)

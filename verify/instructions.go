@@ -14,22 +14,26 @@ import (
 )
 
 // checkInstructions accounts for every instruction, because one signature
-// authorises them all. It returns the number of purchases and the fee settings.
-func (c *checker) checkInstructions(m *solana.Message) (units uint64, budget computeBudget) {
+// authorises them all. It counts the purchases and returns the fee settings.
+func (c *checker) checkInstructions(m *solana.Message) (budget computeBudget) {
 	allowed := pin.Text("only purchases")
 	var guards []solana.Instruction
 	if c.terms.Locked {
 		allowed = pin.Text("only purchases, inside the price lock")
-		guards = pricelock.Guards(c.pin, c.derived(codec.AtSource),
-			pricelock.Balances{TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent()})
+		guards = pricelock.Guards(c.pin, c.derived(codec.AtSource), pricelock.Balances{
+			TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent(), PriorityFee: c.terms.PriorityFee,
+		})
 	}
 	passed := 0 // guards so far; the purchases belong after the first
 	for _, call := range m.Instructions {
 		program := m.AccountKeys[call.ProgramIDIndex]
 		args, err := codec.DecodeCall(call.Data)
+		setsFee := program == solana.ComputeBudget && isBudget(call)
+		if setsFee {
+			c.checkBudgetCall(&budget, call.Data)
+		}
 		switch {
 		case err == nil && args.Op == codec.MakePurchase:
-			units++
 			c.checkPurchase(m, call, args)
 			if c.terms.Locked && passed != 1 {
 				c.refuse(pin.FieldInstructions, allowed, pin.Text("a purchase outside the price lock"), pin.InPrepared,
@@ -38,9 +42,7 @@ func (c *checker) checkInstructions(m *solana.Message) (units uint64, budget com
 		case passed < len(guards):
 			c.checkGuard(m, call, guards[passed])
 			passed++
-		case !c.terms.Locked && program == solana.ComputeBudget && isBudget(call):
-			c.checkBudgetCall(&budget, call.Data)
-		default:
+		case c.terms.Locked || !setsFee:
 			c.refuse(pin.FieldInstructions, allowed, describe(program, call.Data), pin.InPrepared,
 				"the signature would authorise this call too"+distrust)
 		}
@@ -50,7 +52,7 @@ func (c *checker) checkInstructions(m *solana.Message) (units uint64, budget com
 			"without every guard the merchant can charge more than the pinned price"+distrust)
 	}
 	c.pass(pin.FieldInstructions, allowed, allowed)
-	return units, budget
+	return budget
 }
 
 // addressFields gives each account of a purchase the field under which a wrong
@@ -76,7 +78,7 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 	c.sameAddress(pin.FieldProgram, codec.ProgramID, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
 		"another program would get the buyer's signature, and with it the wallet"+distrust)
 	c.sameName(pin.FieldStore, c.pin.Store, args.Store, pin.InPrepared, "the bytes name another store"+distrust)
-	c.sameName(pin.FieldProduct, c.pin.Product, args.Text, pin.InPrepared, "the bytes buy another product"+distrust)
+	c.countUnit(args.Text)
 	c.sameNumber(pin.FieldTable, uint64(c.pin.Table), uint64(args.Table), "the order would go to another table"+distrust)
 
 	for position, index := range call.Accounts[:min(len(call.Accounts), codec.PurchaseAccounts)] {

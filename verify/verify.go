@@ -23,12 +23,15 @@ const (
 // from Gecko.
 type Terms struct {
 	// Locked demands the guards of the price lock, as built from the same
-	// facts, and allows no Compute Budget instruction.
+	// facts, and allows no Compute Budget instruction but those of PriorityFee.
 	Locked bool
 	// MaxLamports caps fee and rent together. Zero means 3,000,000.
 	MaxLamports uint64
 	// MaxFeeLamports caps the fee alone. Zero means 100,000.
 	MaxFeeLamports uint64
+	// PriorityFee is the price, in micro-lamports for each compute unit, that
+	// Locked bytes were built with. The fee that results is capped like any other.
+	PriorityFee uint64
 }
 
 // Check compares unsigned bytes with the pin and the chain. The Checked is the
@@ -56,9 +59,10 @@ func Explain(p pin.Pin, facts Facts) []pin.Refusal {
 	c := newChecker(p, &facts, Terms{})
 	c.checkPin()
 	c.checkMenu()
-	c.checkQuantity(1)
+	c.bought[0] = 1
+	c.checkQuantity()
 	c.checkTokenAccounts()
-	c.checkFunds(c.checkBudget(1), spl.SignatureFee)
+	c.checkFunds(c.checkBudget(), spl.SignatureFee)
 	return c.report().Mismatches
 }
 
@@ -75,11 +79,10 @@ func examine(p pin.Pin, unsigned []byte, facts *Facts, terms Terms) Report {
 		c.checkMenu()
 	}
 	c.checkSigners(message)
-	units, budget := c.checkInstructions(message)
+	budget := c.checkInstructions(message)
 	c.checkKeys(message)
-	c.checkQuantity(units)
-	// Units beyond the pin's are a matter of quantity, not of price.
-	cost := c.checkBudget(min(units, p.Quantity))
+	c.checkQuantity()
+	cost := c.checkBudget()
 	fee := budget.fee(message)
 	c.checkFee(fee)
 	if facts != nil {
@@ -94,10 +97,12 @@ func examine(p pin.Pin, unsigned []byte, facts *Facts, terms Terms) Report {
 // A checker holds the evidence for one comparison and collects its verdicts.
 type checker struct {
 	sheet
-	pin   pin.Pin
-	facts *Facts // nil when no node was asked
-	terms Terms
-	// want is the purchase built from the pin. Its addresses are derived here,
+	pin    pin.Pin
+	facts  *Facts // nil when no node was asked
+	terms  Terms
+	lines  []pin.Item // the pin's; never empty
+	bought []uint64   // for each line, the units that the bytes buy
+	// want is a purchase built from the pin. Its addresses are derived here,
 	// once, and never copied from the pin or the bytes.
 	want *solana.GenericInstruction
 }
@@ -105,9 +110,9 @@ type checker struct {
 func newChecker(p pin.Pin, facts *Facts, terms Terms) *checker {
 	terms.MaxLamports = cmp.Or(terms.MaxLamports, defaultMaxLamports)
 	terms.MaxFeeLamports = cmp.Or(terms.MaxFeeLamports, defaultMaxFeeLamports)
-	return &checker{pin: p, facts: facts, terms: terms, want: codec.Purchase{
-		Store: p.Store, Product: p.Product, Table: p.Table,
-		Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
+	lines := p.Lines()
+	return &checker{pin: p, facts: facts, terms: terms, lines: lines, bought: make([]uint64, len(lines)), want: codec.Purchase{
+		Store: p.Store, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}.Instruction()}
 }
 

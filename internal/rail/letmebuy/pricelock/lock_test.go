@@ -73,3 +73,30 @@ func TestQuantityMustFit(t *testing.T) {
 		}
 	}
 }
+
+func TestARoundSaysHowMuchFits(t *testing.T) {
+	for teas, want := range map[uint64]string{
+		14: `asked 19, found at most 15: one transaction holds only 14 × "Teaspoon", 1 × "Espresso"; split the order`,
+		15: `asked 20, found at most 15: one transaction holds only 15 × "Teaspoon"; split the order`,
+	} {
+		p := espressos(0).WithLines(pin.Item{Product: "Teaspoon", Quantity: teas}, pin.Item{Product: "Espresso", Quantity: 5})
+		_, err := pricelock.Build(p, pricelock.Balances{}, solana.Hash{})
+		if r, ok := errors.AsType[*pin.Refusal](err); !ok || r.Error()+": "+r.Note != "quantity: "+want {
+			t.Errorf("got %#v, want %s", err, want)
+		}
+	}
+}
+
+// Left out of the lamport guard, the fee would abort an honest purchase.
+func TestPriorityFeeLowersTheLamportGuard(t *testing.T) {
+	const limit = 15_000 + 2*50_000 + 25_000
+	b := pricelock.Balances{Lamports: 5000 + limit/1000 + 0x22 + 0x77, RentLamports: 0x22, PriorityFee: 1000}
+	var got []string
+	for _, guard := range pricelock.Guards(espressos(2), solana.PublicKey{2}, b)[3:] {
+		data, _ := guard.Data()
+		got = append(got, hex.EncodeToString(data))
+	}
+	if want := []string{"020000007700000000000000", "02e0220200", "03e803000000000000"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
