@@ -67,6 +67,13 @@ func NewVerifier(o Options) (*Verifier, error) {
 // request as the server received it, and body is all of its body: the caller
 // must act on those same bytes. Every error is a *Failure.
 func (v *Verifier) Verify(r *http.Request, body []byte) (KeyID, error) {
+	return v.Authorize(r, body, func(KeyID) error { return nil })
+}
+
+// Authorize is Verify, but asks permit about the key before it spends the
+// nonce: ERC-8128 leaves a forbidden request's nonce unused. It returns
+// permit's error as it is.
+func (v *Verifier) Authorize(r *http.Request, body []byte, permit func(KeyID) error) (KeyID, error) {
 	candidates, first := parseHeaders(r.Header, v.options.Legacy)
 	if first != nil {
 		return KeyID{}, first
@@ -79,6 +86,9 @@ func (v *Verifier) Verify(r *http.Request, body []byte) (KeyID, error) {
 	for _, c := range candidates {
 		nonce, failure := v.check(c, m, now)
 		if failure == nil {
+			if err := permit(nonce.Key); err != nil {
+				return KeyID{}, err
+			}
 			// Last, or a forged request could burn nonces and fill the store.
 			switch err := v.options.Nonces.Spend(nonce, now); {
 			case err == nil:

@@ -18,16 +18,23 @@ import (
 // naming another chain.
 type Key string
 
-// ParseKey reads a Solana address or a keyid. An error never repeats s, which
-// may be a secret pasted by mistake.
+// Bearer stands in for the key of an agent that has only a token. It can ask
+// for a purchase, and can never sign a vote.
+func Bearer(agent string) Key { return Key("agent:" + agent) }
+
+// ParseKey reads a Solana address, a keyid, or agent:NAME. An error never
+// repeats s, which may be a secret pasted by mistake.
 func ParseKey(s string) (Key, error) {
+	if name, ok := strings.CutPrefix(strings.ToLower(strings.TrimSpace(s)), "agent:"); ok {
+		return Bearer(strings.TrimSpace(name)), nil
+	}
 	if strings.Contains(s, ":") {
 		id, err := httpsig.ParseKeyID(s)
 		return KeyOf(id), err
 	}
 	id, err := Key(s).On(pin.Mainnet)
 	if err != nil {
-		return "", errors.New("write a key's Solana address in its exact letter case, or a keyid such as eip155:1:0xADDRESS")
+		return "", errors.New("write a key's Solana address in its exact letter case, a keyid such as eip155:1:0xADDRESS, or agent:NAME for an agent with a token")
 	}
 	return KeyOf(id), nil
 }

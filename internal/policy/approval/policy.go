@@ -36,7 +36,7 @@ func (p Policy) Check() error {
 	for _, seat := range seats(p.Bundle) {
 		for _, key := range p.Keys[seat.Role] {
 			if _, err := key.On(pin.Mainnet); err != nil {
-				return fmt.Errorf("[roles.keys] gives %s the Ethereum key %s; reviews and approvals need Solana keys", seat.Role, key)
+				return fmt.Errorf("[roles.keys] gives %s the key %s; reviews and approvals need Solana keys", seat.Role, key)
 			}
 		}
 	}

@@ -40,6 +40,7 @@ type file struct {
 	Mainnet section `toml:"mainnet"`
 	Agents  []Agent `toml:"agent"`
 	Roles   Roles   `toml:"roles"`
+	Webhook Webhook `toml:"webhook"`
 }
 
 type section struct {
@@ -69,15 +70,6 @@ type section struct {
 type AllowedStore struct {
 	Store     Word    `toml:"store"`
 	Authority Address `toml:"authority"` // zero allows any
-}
-
-// An Agent is a caller whose signed requests are trusted. Its limits apply
-// beside the operator's; nil means none of its own.
-type Agent struct {
-	Name      Word    `toml:"name"`
-	KeyID     Trimmed `toml:"keyid"`
-	BudgetRaw *uint64 `toml:"budget_raw"`
-	DailyRaw  *uint64 `toml:"daily_raw"`
 }
 
 // Trimmed is a value without the spaces around it.

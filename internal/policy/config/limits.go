@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -91,21 +89,4 @@ func (f file) forMainnet() section {
 		Gecko: s.Gecko, Store: s.Store, Preparer: s.Preparer, Relay: s.Relay, Commitment: s.Commitment,
 		Allow: s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
 	}
-}
-
-func checkAgents(agents []Agent) error {
-	names := map[Word]bool{}
-	for _, agent := range agents {
-		name := text.Quote(string(agent.Name))
-		switch {
-		case agent.Name == "" || agent.KeyID == "":
-			return errors.New("each [[agent]] needs a name and a keyid")
-		case len(agent.Name) > 64 || strings.Trim(string(agent.Name), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "":
-			return fmt.Errorf("the agent name %s must be at most 64 letters, digits, dots, hyphens and underscores", name)
-		case names[agent.Name]:
-			return fmt.Errorf("two agents are named %s, and would share their purchases; rename one", name)
-		}
-		names[agent.Name] = true
-	}
-	return nil
 }

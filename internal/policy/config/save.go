@@ -33,20 +33,9 @@ const (
 // lines: comments stay, and so does any value that the file already gives. It
 // returns the names for which that value is another. Empty values are skipped.
 func Save(home string, network pin.Network, values map[Name]string) (differ []Name, _ error) {
-	path := filepath.Join(home, FileName)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // replacing a link would part it from the file that it names
-	}
-	data, err := disk.ReadText(path, maxFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = fmt.Appendf(nil, "version = %d\n", fileVersion), nil
-	}
+	path, data, before, err := readForEdit(home)
 	if err != nil {
 		return nil, err
-	}
-	var before file
-	if err := toml.Unmarshal(asTyped(data), &before); err != nil {
-		return nil, fmt.Errorf("%s%s", path, explain(err))
 	}
 	missing := map[Name]string{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -74,6 +63,26 @@ func Save(home string, network pin.Network, values map[Name]string) (differ []Na
 		}
 	}
 	return nil, fmt.Errorf("cannot add %v to %s; remove any of them that is empty, write the table under a [%s] heading, and run this again", names, path, network)
+}
+
+// readForEdit returns a home's config.toml as it is written and as it reads,
+// and where to save it.
+func readForEdit(home string) (path string, data []byte, f file, err error) {
+	path = filepath.Join(home, FileName)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // replacing a link would part it from the file that it names
+	}
+	data, err = disk.ReadText(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		data, err = fmt.Appendf(nil, "version = %d\n", fileVersion), nil
+	}
+	if err != nil {
+		return path, nil, f, err
+	}
+	if err := toml.Unmarshal(asTyped(data), &f); err != nil {
+		return path, nil, f, fmt.Errorf("%s%s", path, explain(err))
+	}
+	return path, data, f, nil
 }
 
 // insertions returns the document with lines under the table's heading, in a

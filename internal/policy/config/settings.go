@@ -50,8 +50,9 @@ type Settings struct {
 	Commitment Word
 
 	Limits
-	Agents []Agent
-	Roles  Roles
+	Agents  []Agent
+	Roles   Roles
+	Webhook Webhook
 
 	flags Flags       // as typed, for Command
 	usual pin.Network // config.toml's, which needs no flag
@@ -77,7 +78,7 @@ func Load(flags Flags) (Settings, error) {
 		return Settings{}, err
 	}
 	limits, err := s.limits(network)
-	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check()); err != nil {
+	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check(), f.Webhook.check()); err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", path, err)
 	}
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
@@ -87,7 +88,7 @@ func Load(flags Flags) (Settings, error) {
 			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
 			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
 			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
-			Limits: limits, Agents: f.Agents, Roles: f.Roles,
+			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook,
 			flags: flags, usual: f.Network,
 		}, cmp.Or(
 			oneOf("preparer", s.Preparer, "gecko", "local"),

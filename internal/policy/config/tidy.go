@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,7 +13,10 @@ import (
 
 // asTyped forgives two things that TOML forbids and that have one meaning: a
 // no-break space around "=", pasted from a page, and an amount in quotes.
+// It also gives the headings of a list one letter case: the decoder starts the
+// list anew at each spelling, and would drop the entries before it.
 func asTyped(document []byte) []byte {
+	document = regexp.MustCompile(`(?m)^[ \t]*\[\[.*?\]\]`).ReplaceAllFunc(document, bytes.ToLower)
 	document = regexp.MustCompile(`(?m)^[ \t\x{a0}]*(\w+)[ \t\x{a0}]*=[ \t\x{a0}]*`).ReplaceAll(document, []byte("$1 = "))
 	return regexp.MustCompile(`(?im)^(\w+_(?:raw|lamports|above)|version) = ["'] *(\d+) *["']`).ReplaceAll(document, []byte("$1 = $2"))
 }
@@ -23,10 +27,10 @@ func (f file) tidy() file {
 	f.Network = pin.Network(word(string(f.Network)))
 	f.section, f.Sandbox, f.Devnet, f.Mainnet = f.section.tidy(), f.Sandbox.tidy(), f.Devnet.tidy(), f.Mainnet.tidy()
 	for i, agent := range f.Agents {
-		f.Agents[i].Name = word(string(agent.Name))
+		f.Agents[i].Name, f.Agents[i].TokenHash = word(string(agent.Name)), word(string(agent.TokenHash))
 		trim(&f.Agents[i].KeyID)
 	}
-	trim(&f.Roles.Bundle)
+	trim(&f.Roles.Bundle, &f.Webhook.URL, &f.Webhook.Secret)
 	return f
 }
 
