@@ -28,11 +28,12 @@ var errIncomplete = errors.New("the answer is incomplete")
 
 // A request is one JSON-RPC call whose result decodes as T.
 type request[T any] struct {
-	method string
-	params []any
-	once   bool          // the call changes something, so only the caller may repeat it
-	null   error         // what a null result means, where it means anything
-	check  func(T) error // rejects a result that decodes but cannot be relied on
+	method   string
+	params   []any
+	once     bool          // the call changes something, so only the caller may repeat it
+	null     error         // what a null result means, where it means anything
+	nullable bool          // a null result is an answer: the zero T
+	check    func(T) error // rejects a result that decodes but cannot be relied on
 }
 
 // A config is the last parameter of most methods.
@@ -118,6 +119,7 @@ func (r request[T]) try(ctx context.Context, c *Client) (result T, _ *Error) {
 	}
 	var err error
 	switch {
+	case r.nullable && string(raw) == "null":
 	case r.null != nil && string(raw) == "null":
 		err = r.null
 	case raw == nil || string(raw) == "null":

@@ -3,6 +3,7 @@ package chain
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -45,6 +46,18 @@ func (c *Client) Status(ctx context.Context, signature solana.Signature) (receip
 		return receipt.Status{}, b.err
 	}
 	return b.statuses[i], nil
+}
+
+// Statuses is Status for any number of signatures, in as few calls as a node allows.
+func (c *Client) Statuses(ctx context.Context, signatures []solana.Signature) (all []receipt.Status, _ error) {
+	for part := range slices.Chunk(signatures, maxBatch) {
+		statuses, err := c.statuses(ctx, part...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, statuses...)
+	}
+	return all, nil
 }
 
 // join returns a poll's batch and its place there, or nil if it can go at once.

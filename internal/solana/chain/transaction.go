@@ -31,15 +31,40 @@ func (c *Client) Send(ctx context.Context, signed []byte) error {
 // Transaction returns the finalized record of a transaction, or an error that
 // wraps ErrNoTransaction. The caller must compare the bytes with its own.
 func (c *Client) Transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
-	var tx receipt.Transaction
-	_, err := call(ctx, c, request[record]{
+	entry, err := c.entry(ctx, signature, ErrNoTransaction)
+	return entry.Transaction, err
+}
+
+// An Entry is a transaction's record with what it takes to read it without a pin.
+type Entry struct {
+	receipt.Transaction
+	Keys      []solana.PublicKey               // the message's, then those of its lookup tables
+	Ownership map[solana.PublicKey]TokenHolder // by token account, where the node gives it
+	Logs      []string                         // which a node may cut short or leave out
+}
+
+// A TokenHolder says whose a token account was, and of which token.
+type TokenHolder struct {
+	Owner, Mint solana.PublicKey
+	Decimals    uint8
+}
+
+// Lookup is Transaction for a signature that may well be on no chain: it takes
+// the node's first null for its answer, and then reports false.
+func (c *Client) Lookup(ctx context.Context, signature solana.Signature) (Entry, bool, error) {
+	entry, err := c.entry(ctx, signature, nil)
+	return entry, err == nil && entry.Bytes != nil, err
+}
+
+func (c *Client) entry(ctx context.Context, signature solana.Signature, null error) (entry Entry, err error) {
+	_, err = call(ctx, c, request[record]{
 		method: "getTransaction",
 		// No minContextSlot: Superbank rejects it here, and a null proves nothing anyway.
 		params: []any{signature, config{Encoding: "base64", Commitment: Finalized, MaxVersion: 1}},
-		null:   ErrNoTransaction,
-		check:  func(r record) (err error) { tx, err = c.transactionOf(r); return err },
+		null:   null, nullable: null == nil,
+		check: func(r record) (err error) { entry, err = c.entryOf(r); return err },
 	})
-	return tx, err
+	return entry, err
 }
 
 // A record is getTransaction's answer.
@@ -52,25 +77,28 @@ type record struct {
 		Fee                                 *uint64
 		PreBalances, PostBalances           []uint64
 		PreTokenBalances, PostTokenBalances []tokenBalance
+		LogMessages                         []string
 		LoadedAddresses                     struct{ Writable, Readonly []key }
 	}
 }
 
 type tokenBalance struct {
 	AccountIndex  uint8
+	Owner, Mint   *key
 	UITokenAmount struct {
-		Amount *uint64 `json:",string"`
+		Amount   *uint64 `json:",string"`
+		Decimals uint8
 	}
 }
 
-func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
+func (c *Client) entryOf(r record) (Entry, error) {
 	m := r.Meta
 	if r.Slot == nil || m.Err == nil || m.Fee == nil || len(m.PreBalances) == 0 || len(m.PreBalances) != len(m.PostBalances) {
-		return receipt.Transaction{}, errIncomplete
+		return Entry{}, errIncomplete
 	}
 	decoded, err := solana.TransactionFromBytes(r.Transaction)
 	if err != nil {
-		return receipt.Transaction{}, errors.New("the answer's bytes are not a transaction")
+		return Entry{}, errors.New("the answer's bytes are not a transaction")
 	}
 	tx := receipt.Transaction{
 		Bytes: r.Transaction, Slot: *r.Slot, Error: c.describe(m.Err), FeeLamports: *m.Fee, BlockTime: r.BlockTime.time(),
@@ -79,7 +107,7 @@ func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
 	}
 	// Without the lists, a payment would read as nothing moved.
 	if tx.Error == "" && (m.PreTokenBalances == nil || m.PostTokenBalances == nil) {
-		return receipt.Transaction{}, errIncomplete
+		return Entry{}, errIncomplete
 	}
 	// An account that the transaction creates or closes is in one list only, and
 	// counts as zero in the other.
@@ -87,9 +115,10 @@ func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
 	for _, loaded := range slices.Concat(m.LoadedAddresses.Writable, m.LoadedAddresses.Readonly) {
 		keys = append(keys, solana.PublicKey(loaded))
 	}
+	holders := map[solana.PublicKey]TokenHolder{}
 	for i, b := range slices.Concat(m.PreTokenBalances, m.PostTokenBalances) {
 		if int(b.AccountIndex) >= len(keys) || b.UITokenAmount.Amount == nil {
-			return receipt.Transaction{}, errIncomplete
+			return Entry{}, errIncomplete
 		}
 		change := tx.Tokens[keys[b.AccountIndex]]
 		if i < len(m.PreTokenBalances) {
@@ -98,8 +127,11 @@ func (c *Client) transactionOf(r record) (receipt.Transaction, error) {
 			change.After = *b.UITokenAmount.Amount
 		}
 		tx.Tokens[keys[b.AccountIndex]] = change
+		if b.Owner != nil && b.Mint != nil {
+			holders[keys[b.AccountIndex]] = TokenHolder{solana.PublicKey(*b.Owner), solana.PublicKey(*b.Mint), b.UITokenAmount.Decimals}
+		}
 	}
-	return tx, nil
+	return Entry{Transaction: tx, Keys: keys, Ownership: holders, Logs: m.LogMessages}, nil
 }
 
 // Horizon returns how far the node's finalized chain and its history reach.

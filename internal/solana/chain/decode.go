@@ -1,0 +1,18 @@
+package chain
+
+import (
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// AsStore reads an account from a store's address as Menu does, for callers
+// that read many accounts at once.
+func (a Account) AsStore(name string) (codec.Store, *pin.Refusal) {
+	return storeIn(a, name, codec.StoreAddress(name))
+}
+
+// AsMint reads the account at address as Mint does.
+func (a Account) AsMint(address solana.PublicKey) (spl.Mint, *pin.Refusal) { return mintIn(a, address) }
