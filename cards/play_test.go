@@ -150,7 +150,7 @@ func TestStaleCountsDownOnDevnet(t *testing.T) {
 		}
 	}}.Play(t.Context(), defence("stale")))
 	allMatch(t, results)
-	if got := strings.Join(notes, ", "); got != "about 150 blocks, about 70 blocks" {
+	if got := strings.Join(notes, ", "); got != "about 150 blocks, about 60 blocks" {
 		t.Errorf("the countdown was %q", got)
 	}
 }

@@ -50,6 +50,7 @@ type watch struct {
 	keyless   bool // the request must end before the key is asked
 	simulated bool // the node is a sandbox, whose clock can be moved
 	note      func(string)
+	said      string // the latest note
 
 	menu      pin.Menu
 	facts     *verify.Facts // the last that were read for a whole pin
@@ -106,14 +107,15 @@ func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last ui
 		if !ok {
 			return verify.Facts{}, errors.New("the stale card needs a sandbox's node, whose clock it can move")
 		}
-		w.say("stale: moving the sandbox past the bytes' last block at once; a live cluster takes about a minute")
+		w.say("stale: the sandbox jumps past the bytes' last block; live, that takes a minute")
 		if err := clock.Advance(ctx, blockhashLife+1); err != nil {
 			return verify.Facts{}, err
 		}
 		return w.Chain.Facts(ctx, p, unsigned)
 	}
+	const step = 30 // of the countdown, so that a log gets only a few lines of it
 	for left := uint64(blockhashLife); ; {
-		w.say(fmt.Sprintf("stale: holding the unsigned bytes; they expire in about %d blocks", left))
+		w.say(fmt.Sprintf("waiting: the stale card holds the bytes; they expire in about %d blocks", max(left/step, 1)*step))
 		select {
 		case <-ctx.Done():
 			return verify.Facts{}, ctx.Err()
@@ -159,7 +161,8 @@ func (w *watch) Send(ctx context.Context, signed []byte) error {
 }
 
 func (w *watch) say(note string) {
-	if w.note != nil {
+	if w.note != nil && note != w.said {
+		w.said = note
 		w.note(note)
 	}
 }

@@ -71,6 +71,8 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 		o.order.BudgetRaw = &raw
 		return err
 	})
+	app.MovesMoney(cmd)
+	a.AddFullFlag(cmd)
 	app.AddTableFlag(cmd, &o.order.Table)
 	f.StringVar(&o.status, "status", "", "show how the request with this `id` stands, and buy nothing")
 	f.StringVar(&o.ethKey, "eth-key", "", "sign with the Ethereum key in this `file`, 64 hex digits")
@@ -151,9 +153,7 @@ func answers(o buyer.Outcome, id string) bool {
 }
 
 func (a group) printAnswer(o buyer.Outcome) {
-	for _, step := range o.Steps {
-		a.PrintStep(step)
-	}
+	a.PrintSteps(o)
 	// The usual remedies are commands that only the server's operator can run.
 	switch o.Kind {
 	case buyer.Pending:

@@ -28,10 +28,13 @@ type App struct {
 
 	Flags                    config.Flags
 	Sandbox, Devnet, Mainnet bool
+	Full                     bool // print the long form
 	verbose                  bool
 
 	Started bool // the command line was understood
 	Closers []func() error
+
+	pinShown bool // by the running purchase's check
 }
 
 // AddFlags gives the root command the flags that every command takes.
@@ -74,7 +77,10 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 	if empty != nil {
 		return empty
 	}
-	a.Started = true
+	a.Started, a.Out.Scroll = true, a.verbose || a.Full
+	if cmd.Annotations[movesMoney] != "" {
+		a.Out.OutliveOutput()
+	}
 	a.Log = zerolog.Nop()
 	if a.verbose {
 		a.Log = zerolog.New(zerolog.ConsoleWriter{Out: zerolog.SyncWriter(a.Out.Err), NoColor: true, TimeFormat: "15:04:05"}).With().Timestamp().Logger()
@@ -102,6 +108,7 @@ func (a *App) Settings() (config.Settings, error) { return config.Load(a.Flags) 
 
 // Confirm asks a question on standard error, and fails unless the answer is yes.
 func (a *App) Confirm(question string) error {
+	a.Out.EndWait()
 	fmt.Fprintf(a.Out.Err, "%s [y/N] ", question)
 	answer, _ := bufio.NewReader(a.In).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
@@ -113,6 +120,7 @@ func (a *App) Confirm(question string) error {
 // Close releases what the command opened. Everything that matters is already
 // durable, so a failure here changes no result.
 func (a *App) Close() {
+	a.Out.EndWait()
 	for _, release := range a.Closers {
 		if err := release(); err != nil {
 			a.Log.Warn().Err(err).Msg("closing")

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
@@ -28,6 +30,16 @@ const (
 )
 
 func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+const movesMoney = "moves-money"
+
+// MovesMoney marks commands that may pay. Their exit code follows the money,
+// whatever happens to their output: 2 after a payment would invite a second one.
+func MovesMoney(commands ...*cobra.Command) {
+	for _, cmd := range commands {
+		cmd.Annotations = map[string]string{movesMoney: "yes"}
+	}
+}
 
 type unavailable struct{ error }
 

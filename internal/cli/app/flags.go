@@ -48,6 +48,11 @@ func AddTableFlag(cmd *cobra.Command, table *uint8) {
 	})
 }
 
+// AddFullFlag gives a command --full.
+func (a *App) AddFullFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.Full, "full", false, "print every step, field and remedy, not just what fits one screen")
+}
+
 // CompleteID offers the shell the latest purchases' ids.
 func (a *App) CompleteID(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
 	if b, err := a.Open(buyer.Config{}); err == nil {

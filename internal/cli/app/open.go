@@ -38,7 +38,9 @@ func (a *App) Links() (*connect.Links, error) {
 }
 
 // AddSettleFlags gives a command the flags that bound and witness a wait.
+// Only a command that MovesMoney has one, so it is marked as that too.
 func (a *App) AddSettleFlags(cmd *cobra.Command, c *buyer.Config) {
+	MovesMoney(cmd)
 	cmd.Flags().DurationVar(&c.Timeout, "timeout", 0, "how long to wait in all, such as 30s (default 90s)")
 	cmd.Flags().StringVar(&a.Flags.WitnessRPC, "witness-rpc", "", "`URL` of a second node that must agree before a purchase counts as expired")
 }

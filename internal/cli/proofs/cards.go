@@ -45,7 +45,7 @@ keeps it from being played.`,
 		Example: `  buyer cards
   buyer cards --draw --devnet
   buyer cards tampered my-card.json
-  buyer cards --deck hostile --report hostile.xml
+  buyer cards --deck hostile --full --report hostile.xml
   buyer cards --list`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch o.names = args; strings.ToLower(strings.TrimSpace(o.deck)) {
@@ -59,7 +59,7 @@ keeps it from being played.`,
 		},
 	}
 	a.AddStoreFlags(cmd)
-	addResultFlags(cmd, &o.report, &o.config.Out, "evidence/<network> in the home folder")
+	a.addResultFlags(cmd, &o.report, &o.config.Out, "evidence/<network> in the home folder")
 	f := cmd.Flags()
 	f.StringVar(&o.deck, "deck", "defence", "the deck: `defence|hostile`")
 	f.BoolVar(&o.draw, "draw", false, "play one card, picked at random")
@@ -82,9 +82,10 @@ func (a group) defenceCards(ctx context.Context, o cardsOptions) error {
 		return ui.Document(a.Out, hand)
 	}
 	if o.draw {
-		a.Out.Linef("Drew %s. %s", hand[0].Name, hand[0].Why)
+		a.Out.Prosef(ui.Plain, "Drew %s. %s", hand[0].Name, hand[0].Why)
 	}
-	results, err := a.runner(o.config).Play(ctx, hand...)
+	defer a.Out.Heartbeat()()
+	results, err := a.runner(o.config, len(hand)).Play(ctx, hand...)
 	if err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (a group) hostileCards(ctx context.Context, o cardsOptions) error {
 	for _, t := range hand {
 		names = append(names, t.Name)
 	}
-	results, err := a.runner(o.config).PlayHostile(ctx, names...)
+	results, err := a.playHostile(ctx, names)
 	if err != nil {
 		return err
 	}

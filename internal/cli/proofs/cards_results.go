@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
@@ -20,8 +19,10 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// addResultFlags gives a command --report and --out.
-func addResultFlags(cmd *cobra.Command, report, out *string, defaultOut string) {
+// addResultFlags gives a command --report, --out and --full.
+func (a group) addResultFlags(cmd *cobra.Command, report, out *string, defaultOut string) {
+	app.MovesMoney(cmd)
+	a.AddFullFlag(cmd)
 	cmd.Flags().StringVar(report, "report", "", "write the class's smoke-report.json to this `file`, or JUnit if it ends in .xml")
 	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
 	_ = cmd.MarkFlagDirname("out")
@@ -37,59 +38,6 @@ func reportable(path string) error {
 		return nil
 	}
 	return fmt.Errorf("the report cannot be written to %s; give --report a new file, or an earlier report", text.Quote(path))
-}
-
-func (a group) runner(c buyer.Config) cards.Runner {
-	return cards.Runner{Config: a.Configured(c), OnResult: a.printResult, OnNote: a.PrintNote}
-}
-
-func (a group) printResult(r cards.Result) {
-	tone, tag := ui.Bad, "FAIL"
-	switch {
-	case r.Skipped:
-		a.Out.Stepf(ui.Warn, "skip", "%-11s %s", r.Case, r.Got)
-		return
-	case r.Match:
-		tone, tag = ui.Good, "ok"
-	}
-	if r.Cost != "" {
-		a.Out.Stepf(tone, tag, "%s", r.Case)
-		a.Out.Linef("       tried:    %s", r.Why)
-		a.Out.Linef("       at stake: %s", r.Cost)
-		a.Out.Linef("       ended:    %s", r.Got)
-	} else {
-		a.printCase(tone, tag, r)
-	}
-	for _, finding := range r.Findings {
-		a.Out.Tonef(ui.Bad, "       %s", finding)
-	}
-	if r.Proof != "" {
-		a.Out.Linef("       proof:    %s", r.Proof)
-	}
-}
-
-func (a group) printCase(tone ui.Tone, tag string, r cards.Result) {
-	const projector = 120 // columns
-	o, pinned := cmp.Or(r.Outcome, &buyer.Outcome{}), ""
-	if o.Pin != nil {
-		pinned = fmt.Sprintf(", pinned as %d × %s", o.Pin.Quantity, text.Quote(o.Pin.Product))
-	}
-	a.Out.Stepf(tone, tag, "%-11s %s%s", r.Case, text.Quote(r.Ask), pinned)
-	if o.Kind == buyer.Refused && len(r.Got) > projector {
-		a.Out.Linef("       refused on %s", o.Refusal.Field)
-		a.Out.Linef("       asked:    %s", o.Refusal.Asked)
-		a.Out.Linef("       found:    %s", o.Refusal.Found)
-	} else {
-		a.Out.Linef("       %s", r.Got)
-	}
-	switch {
-	case o.Kind == buyer.Refused && !r.Match: // a refusal that was wanted needs no remedy
-		a.Out.Linef("       %s", o.Refusal.Note)
-	case o.Kind == buyer.Pending:
-		a.Out.Tonef(ui.Warn, "       it may still land; run `%s`", a.Remedies().NodeCommand(o.Network, "resume"))
-	case o.Receipt != nil && o.Receipt.Explorer != "":
-		a.Out.Linef("       %s", o.Receipt.Explorer)
-	}
 }
 
 // A played is a finished run of cards.
@@ -118,10 +66,12 @@ func (a group) score(p played) error {
 	if n.Failed() {
 		tone, verdict = ui.Bad, app.ExitNo
 	}
-	a.Out.Linef("")
+	if a.Full || a.Out.Rows() < ui.ScreenRows-4 {
+		a.Out.Linef("")
+	}
 	a.Out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, app.Where(s.Source), aside)
 	if p.keepAs == scores.Hostile {
-		a.Out.Tonef(ui.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
+		a.Out.Prosef(ui.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
 	}
 	if p.keepAs != "" {
 		settings, err := a.Settings()

@@ -32,7 +32,7 @@ Exit codes: 0 every recording ends as it says, 1 one does not or is damaged.`,
   buyer replay fixtures/cases --report smoke-report.recorded.json`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.replay(cmd.Context(), args, report, out) },
 	}
-	addResultFlags(cmd, &report, &out, "none are kept")
+	a.addResultFlags(cmd, &report, &out, "none are kept")
 	return cmd
 }
 
@@ -49,12 +49,13 @@ func (a group) replay(ctx context.Context, paths []string, report, out string) e
 		files = append(files, found...)
 	}
 	var results []cards.Result
+	printResult := a.resultPrinter(len(files))
 	for _, file := range files {
 		result := cards.Replay(ctx, file, out)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		a.printResult(result)
+		printResult(result)
 		results = append(results, result)
 	}
 	return a.score(played{title: "replay", report: report, results: results})

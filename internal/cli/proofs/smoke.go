@@ -41,7 +41,7 @@ your wallet or config.toml keeps it from being played.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.smoke(cmd.Context(), o) },
 	}
 	a.AddStoreFlags(cmd)
-	addResultFlags(cmd, &o.report, &o.config.Out, "evidence/<network> in the home folder")
+	a.addResultFlags(cmd, &o.report, &o.config.Out, "evidence/<network> in the home folder")
 	f := cmd.Flags()
 	f.Lookup("store").Usage = "test the store of this `name` instead of running the class's cases"
 	f.BoolVar(&o.dryRun, "dry-run", false, "spend nothing: stop the purchase after its check")
@@ -55,12 +55,13 @@ your wallet or config.toml keeps it from being played.`,
 }
 
 func (a group) smoke(ctx context.Context, o smokeOptions) (err error) {
-	runner := a.runner(o.config)
+	defer a.Out.Heartbeat()()
+	runner := a.runner(o.config, len(cards.ClassCases()))
 	runner.DryRun = o.dryRun
 	p := played{title: "smoke", keepAs: scores.Smoke, report: o.report}
 	switch {
 	case a.Flags.Store != "":
-		p.keepAs = scores.Store
+		p.keepAs, runner.OnNote = scores.Store, a.PrintNote
 		p.results, err = runner.PlayStore(ctx)
 	case o.config.BudgetRaw != nil || !a.Flags.Mint.IsZero():
 		err = errors.New("the class's cases have their own mint and budget; add --store to test a store with yours")

@@ -2,9 +2,7 @@ package purchases
 
 import (
 	"context"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +44,7 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		},
 	}
 	a.AddPurchaseFlags(cmd, &o.config)
+	a.AddFullFlag(cmd)
 	app.AddTableFlag(cmd, &o.request.Table)
 	f := cmd.Flags()
 	f.Func("id", "a `key` that names this request, so that a retry cannot pay twice", func(s string) error {
@@ -67,9 +66,8 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 }
 
 func (a group) buy(ctx context.Context, o buyOptions) error {
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
 	defer a.Out.Heartbeat()()
-	o.request.Progress = buyer.Progress{OnStep: a.PrintStep, OnNote: a.PrintNote}
+	o.request.Progress = a.Progress()
 	outcome, err := a.purchase(ctx, o)
 	if err != nil {
 		return err

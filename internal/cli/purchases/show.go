@@ -26,7 +26,7 @@ func showCommand(a group) *cobra.Command {
 --lifecycle exports the bundle, task, action and lifecycle of a purchase that
 needed approval: as one JSON document, or with --out as the four files that
 "buyer roles lifecycle" reads.`,
-		Example:           "  buyer show tip-42\n  buyer show tip-42 --json\n  buyer show order-1 --lifecycle --out order-1",
+		Example:           "  buyer show tip-42\n  buyer show tip-42 --full\n  buyer show order-1 --lifecycle --out order-1",
 		Args:              app.OneArg("the purchase's id"),
 		ValidArgsFunction: a.CompleteID,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -40,6 +40,7 @@ needed approval: as one JSON document, or with --out as the four files that
 			}
 		},
 	}
+	a.AddFullFlag(cmd)
 	cmd.Flags().BoolVar(&lifecycle, "lifecycle", false, "export its reviews and approval as role contract documents")
 	cmd.Flags().StringVar(&out, "out", "", "save those documents in this new `folder`")
 	_ = cmd.MarkFlagDirname("out")
@@ -58,20 +59,21 @@ func (a group) show(id string) error {
 		return err
 	}
 	a.printPin(o)
-	a.Out.Linef("")
-	for _, step := range o.Steps {
-		a.PrintStep(step)
-	}
+	a.PrintSteps(o)
 	a.Out.Linef("")
 	a.PrintVerdict(o)
 	return ui.Document(a.Out, o)
 }
 
-// printPin shows what was asked and pinned, with every address whole.
+// printPin shows what was asked and, in the long form, the whole pin.
 func (a group) printPin(o buyer.Outcome) {
 	a.Out.Linef("%s, attempt %d, on %s at %s", app.NameOf(o), o.Attempt, app.Where(o.Source), o.At)
 	a.Out.Linef("ask          %s", text.Quote(o.Ask))
+	if !a.Full {
+		return
+	}
 	if o.Pin != nil {
 		app.PrintPinFields(a.Out.Linef, o.Pin.Pin)
 	}
+	a.Out.Linef("")
 }

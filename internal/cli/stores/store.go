@@ -68,6 +68,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 	publish := sub("publish", "Make the chain agree with the store file: add, reprice and remove", "", s.publish)
 	sales := sub("sales", "Show a store's latest sales and what its owner holds", " --store dev3pack-cafe", s.sales)
 	closing := sub("close", "Delete the store and take back its rent; asks first", "", s.closeStore)
+	app.MovesMoney(publish, closing)
 	for _, c := range []*cobra.Command{plan, publish, closing} {
 		c.Flags().StringVar(&s.owner, "owner", "", "key `file` of the store's owner (default: the one that setup made)")
 	}

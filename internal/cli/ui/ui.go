@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"charm.land/lipgloss/v2"
-	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -32,32 +34,24 @@ const (
 type Printer struct {
 	Out, Err io.Writer
 	JSON     bool // Out is kept for one JSON document, and lines for people are dropped
+	Scroll   bool // a wait gets lines of its own, even on a terminal
 
-	mu   sync.Mutex
-	last time.Time // of the latest line
+	mu      sync.Mutex
+	last    time.Time // of the latest line
+	rows    int
+	waiting string // what is being waited for
+	drawn   bool   // the cursor is on the status line
+	outlive bool
+	lost    bool // a write to Out has failed
 }
 
-// Heartbeat says that the command is alive whenever it has been silent for a
-// while, until the returned function is called.
-func (p *Printer) Heartbeat() (stop func()) {
-	const quiet = 3 * time.Second
-	start, done := time.Now(), make(chan struct{})
-	go func() {
-		for tick := time.Tick(quiet); ; {
-			select {
-			case <-done:
-				return
-			case <-tick:
-			}
-			p.mu.Lock()
-			silent := time.Since(p.last) > quiet/2
-			p.mu.Unlock()
-			if silent {
-				p.Notef("still waiting, after %s; Ctrl-C is safe", time.Since(start).Round(time.Second))
-			}
-		}
-	}()
-	return func() { close(done) }
+// OutliveOutput is for a command whose exit code says what became of money.
+// From now on a closed pipe or a full disk behind Out costs a warning: it
+// neither ends the process nor makes Document fail.
+func (p *Printer) OutliveOutput() {
+	// Not signal.Ignore, which child processes would inherit.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	p.outlive = true
 }
 
 // Linef writes a line of the result.
@@ -65,21 +59,24 @@ func (p *Printer) Linef(format string, args ...any) { p.Tonef(Plain, format, arg
 
 // Tonef writes a line of the result in a tone.
 func (p *Printer) Tonef(tone Tone, format string, args ...any) {
-	if !p.JSON {
-		p.write(p.Out, tone, fmt.Sprintf(format, args...), "")
-	}
+	p.result(line{tone: tone, text: fmt.Sprintf(format, args...)})
+}
+
+// Prosef is Tonef for sentences, which a terminal shows broken between words.
+func (p *Printer) Prosef(tone Tone, format string, args ...any) {
+	p.result(line{tone: tone, text: fmt.Sprintf(format, args...), prose: true})
 }
 
 // Stepf writes a line of the result behind a short tag, such as "ok" or "NO".
 func (p *Printer) Stepf(tone Tone, tag, format string, args ...any) {
-	if !p.JSON {
-		p.write(p.Out, tone, fmt.Sprintf("%-5s", tag), fmt.Sprintf(format, args...))
-	}
+	p.result(line{tone: tone, tag: fmt.Sprintf("%-5s", tag), text: fmt.Sprintf(format, args...), prose: true})
 }
 
 // Notef writes progress or a warning, also with JSON.
 func (p *Printer) Notef(format string, args ...any) {
-	p.write(p.Err, Warn, fmt.Sprintf(format, args...), "")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.write(p.Err, line{tone: Warn, text: fmt.Sprintf(format, args...), prose: true})
 }
 
 // Document writes v as the one JSON document, if JSON was asked for.
@@ -88,22 +85,74 @@ func Document[T any](p *Printer, v T) error {
 		return nil
 	}
 	data, err := text.JSON(v)
-	if err == nil {
-		_, err = p.Out.Write(data)
-	}
-	return err
-}
-
-func (p *Printer) write(w io.Writer, tone Tone, toned, rest string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	toned, rest, p.last = text.Line(toned), text.Line(rest), time.Now()
-	if file, ok := w.(*os.File); ok && tone != Plain && term.IsTerminal(int(file.Fd())) {
-		// lipgloss honours NO_COLOR and what the terminal can show.
-		_, _ = lipgloss.Fprintln(w, tone.style().Render(toned)+rest)
-		return
+	if p.erase(); err == nil {
+		_, err = p.Out.Write(data)
 	}
-	fmt.Fprintln(w, toned+rest)
+	return p.forgive(err)
+}
+
+// Rows counts the rows that the lines so far take on a screen of Columns.
+func (p *Printer) Rows() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.rows
+}
+
+// A line is a tag in a tone before plain text or, with no tag, text in that tone.
+type line struct {
+	tone      Tone
+	tag, text string
+	prose     bool
+}
+
+func (p *Printer) result(l line) {
+	if !p.JSON {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		_ = p.forgive(p.write(p.Out, l))
+	}
+}
+
+// forgive turns the failure to write a result into a warning, after OutliveOutput.
+func (p *Printer) forgive(err error) error {
+	if err == nil || !p.outlive {
+		return err
+	}
+	if !p.lost {
+		p.lost = true
+		_ = p.write(p.Err, line{tone: Warn, prose: true, text: fmt.Sprintf(
+			"warning: the output is lost (%v); the command goes on, and its exit code still says how it ended", err)})
+	}
+	return nil
+}
+
+func (p *Printer) write(w io.Writer, l line) error {
+	p.erase()
+	whole := text.Line(l.tag + l.text)
+	p.last, p.waiting, p.rows = time.Now(), "", p.rows+Height(whole)
+	width, terminal := widthOf(w)
+	if !terminal {
+		_, err := fmt.Fprintln(w, whole)
+		return err
+	}
+	rows := []string{whole}
+	if l.prose {
+		rows = wrap(whole, width)
+	}
+	for i, row := range rows {
+		switch rest, tagged := strings.CutPrefix(row, l.tag); {
+		case l.tone == Plain:
+		case l.tag == "":
+			rows[i] = l.tone.style().Render(row)
+		case tagged && i == 0:
+			rows[i] = l.tone.style().Render(l.tag) + rest
+		}
+	}
+	// lipgloss honours NO_COLOR and what the terminal can show.
+	_, err := lipgloss.Fprintln(w, strings.Join(rows, "\n"))
+	return err
 }
 
 func (t Tone) style() lipgloss.Style {

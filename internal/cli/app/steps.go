@@ -1,0 +1,85 @@
+package app
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// Progress prints a purchase while it runs. Conclude ends it.
+func (a *App) Progress() buyer.Progress {
+	var pinned *pin.Pin
+	return buyer.Progress{OnNote: a.PrintNote, OnStep: func(step buyer.Step) { a.printStep(pinned, step) }}
+}
+
+// PrintNote prints a purchase's progress or warning. A wait is shown only while it lasts.
+func (a *App) PrintNote(note string) {
+	if strings.HasPrefix(note, "waiting") {
+		a.Out.Waitf("%s", note)
+	} else {
+		a.Out.Notef("%s", note)
+	}
+}
+
+// PrintSteps prints the steps of a purchase that has already run.
+func (a *App) PrintSteps(o buyer.Outcome) {
+	var pinned *pin.Pin
+	if o.Pin != nil {
+		pinned = &o.Pin.Pin
+	}
+	for _, step := range o.Steps {
+		a.printStep(pinned, step)
+	}
+	if !a.Full && !a.pinShown && pinned != nil {
+		a.PrintFields(pinned, nil)
+	}
+}
+
+// printStep prints a step, with the fields that it compared. The short form
+// leaves out the routine steps, and leaves the cause of a stop to the verdict.
+func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
+	routine := []buyer.StepName{buyer.StepMenu, buyer.StepPrepare, buyer.StepVerify, buyer.StepSubmit}
+	tone, tag := verdictTag(step.OK)
+	switch {
+	case a.Full:
+		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, step.Detail)
+		for _, field := range step.Fields {
+			if tone, tag = verdictTag(field.OK); field.OK {
+				tone = ui.Faint
+			}
+			a.Out.Tonef(tone, "       %s  %s", tag, field)
+		}
+		return
+	case step.OK && slices.Contains(routine, step.Name):
+	case step.OK || step.Name == buyer.StepReceipt:
+		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, step.Detail)
+	case len(step.Fields) > 0:
+		agreed := slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return !l.OK })
+		a.Out.Stepf(tone, tag, "%-8s only %d of %d fields agree with the pin", step.Name, len(agreed), len(step.Fields))
+	default:
+		a.Out.Stepf(tone, tag, "%-8s stopped here", step.Name)
+	}
+	if len(step.Fields) > 0 {
+		a.PrintFields(pinned, step.Fields)
+		a.pinShown = true
+	}
+}
+
+// Checks returns the fields that a purchase's check compared, if it got that far.
+func Checks(o buyer.Outcome) (lines []verify.Line) {
+	for _, step := range o.Steps {
+		lines = append(lines, step.Fields...)
+	}
+	return lines
+}
+
+func verdictTag(ok bool) (ui.Tone, string) {
+	if ok {
+		return ui.Good, "ok"
+	}
+	return ui.Bad, "NO"
+}
