@@ -120,7 +120,7 @@ func TestRecordingsReplay(t *testing.T) {
 
 func TestRecordOnMainnet(t *testing.T) {
 	w := newWorld(t, pin.Mainnet)
-	check(os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte("[mainnet]\nbudget_raw = 1000000\ndaily_raw = 1000000\n"), 0o600))
+	check(os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte("[mainnet]\nbudget_raw = 1000000\ndaily_raw = 1000000\nmint = '"+class.Mint.String()+"'\n"), 0o600))
 	w.config.Mint = class.Mint
 	path, req := filepath.Join(t.TempDir(), "run.json"), buyer.Request{Ask: "one espresso"}
 	must(cards.Buy(t.Context(), w.config, req, cards.BuyOptions{Record: path}))

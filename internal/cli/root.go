@@ -34,6 +34,11 @@ func Run(stamp string, args []string) int {
 
 	a := group{&app.App{In: os.Stdin, Out: &ui.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}}
 	defer a.Close()
+	wantsJSON := slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+	if err := refuseSecrets(args); err != nil {
+		a.Out.JSON = wantsJSON
+		return a.Fail(err)
+	}
 	root := rootCommand(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -45,12 +50,12 @@ func Run(stamp string, args []string) int {
 	}
 	if !a.Started {
 		// Parsing stopped short, perhaps before it reached --json.
-		a.Out.JSON = slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+		a.Out.JSON = wantsJSON
 		hint := "see `" + cmd.CommandPath() + " --help`"
 		if len(args) > 0 && strings.Contains(args[0], " ") { // the class's habit
 			hint = "to buy, run: buyer buy " + text.Quote(args[0])
 		}
-		return a.Fail(errors.Join(err, errors.New(hint)))
+		return a.Fail(errors.Join(withoutSecrets(err), errors.New(hint)))
 	}
 	code := a.Fail(err)
 	if code == int(app.ExitUnavailable) && cmd.GroupID == app.GroupProve {
@@ -84,6 +89,7 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
 	)
 	a.AddFlags(root)
 	root.AddCommand(commands(a)...)
+	expandPaths(root)
 	a.tighten(root)
 	return root
 }

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +18,8 @@ import (
 func ReadText(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, cmp.Or(danglingLink(path), err)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -29,6 +32,21 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	return text.Decode(saved)
+}
+
+// danglingLink reports a link, at path or above it, to something that is gone.
+// The error is not fs.ErrNotExist: a file that was meant to be there must not
+// pass for one that was never written.
+func danglingLink(path string) error {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Stat(path); err == nil {
+			break
+		}
+		if target, err := os.Readlink(path); err == nil {
+			return fmt.Errorf("%s is a link to %s, which does not exist; restore that, or remove the link", path, target)
+		}
+	}
+	return nil
 }
 
 // Write replaces the file at path durably, making its folder if need be.

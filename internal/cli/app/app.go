@@ -100,6 +100,9 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 		}
 		a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
 	}
+	if cmd.Name() == "mcp" {
+		return a.checkHostedHome()
+	}
 	return nil
 }
 

@@ -16,9 +16,9 @@ import (
 // classDir returns the folder in which the class's scripts keep their keys.
 func classDir() string {
 	if dir := env("DEV3PACK_HOME"); dir != "" {
-		return dir
+		return Path(dir)
 	}
-	return resolve("", "~/.config/dev3pack")
+	return Path("~/.config/dev3pack")
 }
 
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
@@ -29,7 +29,7 @@ func classVariables(network pin.Network) (section, error) {
 	s := section{
 		RPC:     Trimmed(env(prefix + "_RPC")),
 		Gecko:   Trimmed(env("GECKO_MCP_URL")),
-		Keypair: Trimmed(resolve("", env(prefix+"_KEYPAIR"))),
+		Keypair: Trimmed(Path(env(prefix + "_KEYPAIR"))),
 	}
 	// The class sets this variable to a devnet token, which mainnet does not have.
 	if mint := env("GECKO_PAY_MINT"); network == pin.Devnet && mint != "" {

@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/pinbuy/pinbuy/pin"
@@ -21,18 +23,46 @@ func (s Settings) Command(network pin.Network, words string) string {
 	return command
 }
 
-// NodeCommand is Command for one that must also reach this run's node. A URL
+// NodeCommand is Command for one that must also see what this run saw: it
+// repeats each flag of this run that the command takes and depends on. A URL
 // with more than a host may hold a secret, so it is only alluded to.
 func (s Settings) NodeCommand(network pin.Network, words string) string {
 	command := s.Command(network, words)
-	switch server := origin(Trimmed(s.RPC)); {
-	case s.flags.RPC == "" || network != s.Network:
+	if network != s.Network {
 		return command
-	case server == strings.TrimSuffix(s.RPC, "/"):
-		return command + " --rpc " + ShellWord(server)
-	default:
-		return command + " --rpc SAME-URL"
 	}
+	add := func(flag, typed, shown string) {
+		if typed != "" && !strings.Contains(words, flag+" ") {
+			command += " " + flag + " " + shown
+		}
+	}
+	add("--rpc", s.flags.RPC, urlWord(s.RPC, "SAME-URL"))
+	verb, _, _ := strings.Cut(words, " ")
+	buys := slices.Contains([]string{"buy", "fetch", "pay"}, verb)
+	if buys || verb == "resume" {
+		// Without its witness, a purchase that landed could pass for expired.
+		add("--witness-rpc", s.flags.WitnessRPC, urlWord(s.WitnessRPC, "SAME-WITNESS-URL"))
+	}
+	if buys || verb == "doctor" {
+		add("--gecko", s.flags.Gecko, urlWord(s.Gecko, "SAME-GECKO-URL"))
+		if _, err := os.Stat(s.Keypair); err == nil { // or it may be the secret itself
+			add("--keypair", s.flags.Keypair, ShellWord(s.Keypair))
+		}
+	}
+	if verb == "buy" || verb == "doctor" {
+		add("--store", s.flags.Store, ShellWord(s.Store))
+		if !s.flags.Mint.IsZero() {
+			add("--mint", s.Mint.String(), s.Mint.String())
+		}
+	}
+	return command
+}
+
+func urlWord(endpoint, allusion string) string {
+	if server := origin(Trimmed(endpoint)); server == strings.TrimSuffix(endpoint, "/") {
+		return ShellWord(server)
+	}
+	return allusion
 }
 
 // ShellWord quotes a path or an id so that the user's shell reads it back unchanged.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -40,7 +41,9 @@ type file struct {
 	Mainnet section `toml:"mainnet"`
 	Agents  []Agent `toml:"agent"`
 	Roles   Roles   `toml:"roles"`
-	Webhook Webhook `toml:"webhook"`
+
+	hasContent bool
+	Webhook    Webhook `toml:"webhook"`
 }
 
 type section struct {
@@ -95,9 +98,9 @@ func (a Address) Key() solana.PublicKey { return solana.PublicKey(a) }
 // UnmarshalText implements encoding.TextUnmarshaler. Its error does not repeat
 // the value, which may be a secret key pasted by mistake.
 func (a *Address) UnmarshalText(b []byte) error {
-	key, err := solana.PublicKeyFromBase58(string(bytes.TrimSpace(b)))
+	key, err := b58.Address(string(bytes.TrimSpace(b)))
 	if err != nil || key.IsZero() {
-		return errors.New("not an address: expected 32 to 44 base58 characters, in their exact letter case")
+		return b58.ErrAddress
 	}
 	*a = Address(key)
 	return nil
@@ -124,7 +127,12 @@ func readFile(path string) (file, error) {
 	if key := givenTwice(data); key != "" {
 		return f, fmt.Errorf("%s: %s is set twice, in different letter case; keep one", path, text.Quote(key))
 	}
-	return f.tidy(), nil
+	f = f.tidy()
+	f.hasContent = len(data) > 0
+	if err := f.checkPaths(); err != nil {
+		return f, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
 }
 
 // explain names the line and the key of a decoding error. It never quotes the

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -32,6 +34,9 @@ type Limits struct {
 
 	dailyRaw    uint64
 	dailyByMint map[solana.PublicKey]uint64
+	// On mainnet, dailyRaw is for this mint alone. A raw amount says nothing of
+	// another token's worth, and --mint must not open a fresh total.
+	onlyMint solana.PublicKey
 }
 
 // DailyRaw returns the total of a mint that 24 hours may spend.
@@ -39,7 +44,18 @@ func (l Limits) DailyRaw(mint solana.PublicKey) uint64 {
 	if total, ok := l.dailyByMint[mint]; ok {
 		return total
 	}
+	if !l.onlyMint.IsZero() && mint != l.onlyMint {
+		return 0
+	}
 	return l.dailyRaw
+}
+
+// DailyRemedy says what to do when a mint's daily total is too low.
+func (l Limits) DailyRemedy(mint solana.PublicKey) string {
+	if _, listed := l.dailyByMint[mint]; !listed && !l.onlyMint.IsZero() && mint != l.onlyMint {
+		return "on mainnet another token has no daily total until you give it one under [mainnet.daily_raw_by_mint] in config.toml"
+	}
+	return "wait, or raise daily_raw in config.toml"
 }
 
 func (s section) limits(network pin.Network) (Limits, error) {
@@ -71,6 +87,8 @@ func (s section) limits(network pin.Network) (Limits, error) {
 	return l, nil
 }
 
+func (f file) mainnetMint() solana.PublicKey { return cmp.Or(f.Mainnet.Mint.Key(), class.USDC) }
+
 // forMainnet keeps of the top-level section only what cannot put real money at
 // risk: a devnet key, node or generous limit must never reach mainnet.
 func (f file) forMainnet() section {
@@ -83,7 +101,9 @@ func (f file) forMainnet() section {
 	}
 	byMint := map[string]uint64{}
 	for mint, total := range s.DailyByMint {
-		byMint[mint] = min(total, *cmp.Or(lower(f.Mainnet.DailyRaw), new(uint64(mainnetCapRaw))))
+		if strings.TrimSpace(mint) == f.mainnetMint().String() {
+			byMint[mint] = min(total, *cmp.Or(lower(f.Mainnet.DailyRaw), new(uint64(mainnetCapRaw))))
+		}
 	}
 	return section{
 		Gecko: s.Gecko, Store: s.Store, Preparer: s.Preparer, Relay: s.Relay, Commitment: s.Commitment,

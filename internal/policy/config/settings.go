@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync/atomic"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -54,8 +54,28 @@ type Settings struct {
 	Roles   Roles
 	Webhook Webhook
 
-	flags Flags       // as typed, for Command
-	usual pin.Network // config.toml's, which needs no flag
+	flags Flags        // as typed, for Command
+	usual pin.Network  // config.toml's, which needs no flag
+	seen  *atomic.Bool // config.toml has had content, at Load or at any Reload since
+}
+
+// Reload resolves the settings again, with the same flags, home and network, as
+// config.toml now stands. A file that has gone or is empty is an error: that is
+// how it looks while an editor saves it, and it must not pass for "no limits".
+func (s Settings) Reload() (Settings, error) {
+	flags := s.flags
+	flags.Home, flags.Network = s.Home, s.Network
+	now, err := Load(flags)
+	switch {
+	case err != nil:
+		return Settings{}, err
+	case now.seen.Load():
+		s.seen.Store(true)
+	case s.seen.Load():
+		return Settings{}, fmt.Errorf("%s has gone or is empty, and its limits with it; put it back, or restart to run without it", filepath.Join(s.Home, FileName))
+	}
+	now.flags, now.seen = s.flags, s.seen
+	return now, nil
 }
 
 // Load resolves the settings.
@@ -81,6 +101,11 @@ func Load(flags Flags) (Settings, error) {
 	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check(), f.Webhook.check()); err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", path, err)
 	}
+	if network == pin.Mainnet {
+		limits.onlyMint = f.mainnetMint()
+	}
+	seen := new(atomic.Bool)
+	seen.Store(f.hasContent)
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
 	return Settings{
 			Home: home, Network: network,
@@ -89,7 +114,7 @@ func Load(flags Flags) (Settings, error) {
 			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
 			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
 			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook,
-			flags: flags, usual: f.Network,
+			flags: flags, usual: f.Network, seen: seen,
 		}, cmp.Or(
 			oneOf("preparer", s.Preparer, "gecko", "local"),
 			oneOf("relay", s.Relay, "node", "gecko"),
@@ -186,31 +211,4 @@ func (s section) from(dir string) section {
 	s.Keypair = Trimmed(resolve(dir, string(s.Keypair)))
 	s.OwnerKeypair = Trimmed(resolve(dir, string(s.OwnerKeypair)))
 	return s
-}
-
-// Path expands a leading ~, which Windows shells leave to the program.
-func Path(typed string) string { return resolve("", typed) }
-
-// resolve expands a leading ~ and places a relative path in dir.
-func resolve(dir, path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		if user, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(user, rest)
-		}
-	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-func homeDir(flag string) (string, error) {
-	if dir := cmp.Or(flag, env("BUYER_HOME")); dir != "" {
-		return filepath.Abs(resolve("", dir))
-	}
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder for the journal (%w); name one with --home or BUYER_HOME", err)
-	}
-	return filepath.Join(dir, "buyer"), nil
 }

@@ -56,7 +56,7 @@ func (r Recording) Stage(play func(buyer.Config) error) error {
 	}
 	defer os.RemoveAll(home)
 	// Whoever recorded on mainnet may have raised its caps.
-	caps := fmt.Appendf(nil, "[mainnet]\nbudget_raw = %d\ndaily_raw = %[1]d\n", min(*c.BudgetRaw, 1<<63-1))
+	caps := fmt.Appendf(nil, "[mainnet]\nbudget_raw = %[1]d\n[mainnet.daily_raw_by_mint]\n%[2]s = %[1]d\n", min(*c.BudgetRaw, 1<<63-1), c.PayMint)
 	if err := os.WriteFile(filepath.Join(home, config.FileName), caps, 0o600); err != nil {
 		return err
 	}

@@ -11,9 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // A Rule names a way in which a secret shows.
@@ -76,13 +75,18 @@ func search(data []byte) (hits []hit) {
 	return hits
 }
 
+// HoldsKey reports whether s holds a Solana secret key, in any usual spelling.
+func HoldsKey(s string) bool {
+	return len(s) >= 64 && slices.ContainsFunc(search([]byte(`"`+s)), func(h hit) bool { return h.rule == ruleEncodedKey || h.rule == ruleByteList })
+}
+
 func alphanumeric(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 26 }
 
 // encodedKey tells a key from a signature, which is as long, by its halves.
 func encodedKey(word []byte) bool {
 	switch n := len(word); {
 	case n >= 80 && n <= 88:
-		raw, err := solana.SignatureFromBase58(string(word))
+		raw, err := b58.Signature(string(word))
 		return err == nil && wallet.IsSecret(raw[:])
 	case n == 128 || n == 130:
 		raw, err := hex.DecodeString(strings.TrimPrefix(string(word), "0x"))

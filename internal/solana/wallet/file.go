@@ -15,6 +15,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -142,11 +143,10 @@ func parseList(saved []byte) (solana.PrivateKey, error) {
 }
 
 func parseBase58(typed []byte) (solana.PrivateKey, error) {
-	if _, err := solana.PublicKeyFromBase58(string(typed)); err == nil {
+	if _, err := b58.Address(string(typed)); err == nil {
 		return nil, errors.New("32 bytes, as in an address")
 	}
-	// A signature is the library's type for any 64 bytes in base58.
-	secret, err := solana.SignatureFromBase58(string(typed))
+	secret, err := b58.Signature(string(typed))
 	if err != nil {
 		return nil, errors.New("text that is not 64 bytes in base58")
 	}

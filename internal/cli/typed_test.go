@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+)
+
+func init() {
+	// newsecret sets $SECRET, $SECRET_LIST and $SECRET_HEX to a new key, and $MISTYPED to most of it.
+	scriptCommands["newsecret"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		secret := solana.NewWallet().PrivateKey
+		ts.Setenv("SECRET", secret.String())
+		ts.Setenv("SECRET_LIST", strings.ReplaceAll(fmt.Sprint([]byte(secret)), " ", ","))
+		ts.Setenv("SECRET_HEX", hex.EncodeToString(secret))
+		ts.Setenv("MISTYPED", secret.String()[:80])
+	}
+}
+
+// A path is known by its word in the help, so a new word for one would be missed.
+func TestEveryWordForAPathIsKnown(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			name, _ := pflag.UnquoteUsage(f)
+			_, expands := f.Value.(pathValue)
+			for _, sign := range []string{"file", "dir", "folder", "path", "keypair", "output"} {
+				if strings.Contains(strings.ToLower(f.Name+name), sign) && f.Value.Type() != "bool" && !expands {
+					t.Errorf("%s --%s calls its value %q; use one of %v", cmd.CommandPath(), f.Name, name, pathWords)
+				}
+			}
+		})
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(rootCommand(group{&app.App{Out: &ui.Printer{}}}))
+}
