@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/node"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -56,7 +58,7 @@ var faucetErrors = map[FaucetCode]struct {
 	FaucetNotAWallet:  {http.StatusBadRequest, "no key can sign for that address"},
 	FaucetTooLarge:    {http.StatusRequestEntityTooLarge, "the request is too large"},
 	FaucetRateLimited: {http.StatusTooManyRequests, "too many requests this hour"},
-	FaucetRPCFailed:   {http.StatusBadGateway, "the faucet cannot read the chain"},
+	FaucetRPCFailed:   {http.StatusBadGateway, "the faucet's node answered with an error"},
 	FaucetSendFailed:  {http.StatusBadGateway, "the faucet's transaction was rejected"},
 	FaucetNotEnabled:  {http.StatusServiceUnavailable, "the faucet is switched off"},
 	FaucetNotDevnet:   {http.StatusServiceUnavailable, "the faucet's node is not devnet"},
@@ -104,16 +106,16 @@ func (f *faucet) airdrop(to solana.PublicKey, lamports uint64) (solana.Signature
 	case f.airdropFault == AirdropInternal:
 		return solana.Signature{}, node.ErrInternal
 	}
-	return f.send(to, lamports)
+	return f.send(ledger.Confirmed, to, lamports)
 }
 
 // send pays lamports to an address and runs more, with SOL made for the purpose.
-func (f *faucet) send(to solana.PublicKey, lamports uint64, more ...solana.Instruction) (solana.Signature, error) {
+func (f *faucet) send(preflight ledger.Commitment, to solana.PublicKey, lamports uint64, more ...solana.Instruction) (solana.Signature, error) {
 	key := faucetKey()
 	if err := f.ledger.Fund(key.PublicKey(), lamports+faucetLamports); err != nil {
 		return solana.Signature{}, err
 	}
-	result, err := f.ledger.Submit([]solana.PrivateKey{key}, append(more, spl.SendLamports(key.PublicKey(), to, lamports))...)
+	result, err := f.ledger.SubmitWith(ledger.SendOptions{Commitment: preflight}, []solana.PrivateKey{key}, append(more, spl.SendLamports(key.PublicKey(), to, lamports))...)
 	return result.Signature, err
 }
 
@@ -129,12 +131,12 @@ type grant struct {
 
 func (f *faucet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var ask struct{ Buyer *solana.PublicKey }
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<10)).Decode(&ask)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<10))
 	var given grant
 	code := FaucetBadAddress
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		code = FaucetTooLarge
-	} else if err == nil && ask.Buyer != nil {
+	} else if b58.Unmarshal(body, &ask) == nil && ask.Buyer != nil {
 		given, code = f.give(*ask.Buyer)
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -182,9 +184,11 @@ func (f *faucet) give(buyer solana.PublicKey) (grant, FaucetCode) {
 	if lamports == 0 && minting == nil {
 		return g, ""
 	}
-	signature, err := f.send(buyer, lamports, minting...)
+	// The class's faucet takes the newest blockhash and leaves the preflight at a
+	// node's default, so it fails for as long as finality trails.
+	signature, err := f.send(ledger.Finalized, buyer, lamports, minting...)
 	if err != nil {
-		return grant{}, FaucetSendFailed
+		return grant{}, FaucetRPCFailed
 	}
 	g.Signature, g.Note = &signature, "sent by the sandbox's faucet"
 	return g, ""

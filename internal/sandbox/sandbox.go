@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -40,7 +41,7 @@ type Sandbox struct {
 	*ledger.Ledger
 	buyer   solana.PrivateKey
 	keyPath string
-	gecko   func() http.Handler
+	gecko   func() standin.Endpoint
 	faucet  faucet
 
 	mu      sync.Mutex

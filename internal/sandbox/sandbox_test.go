@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,10 +17,14 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-const faucetPath = "/registry/class-wallet/faucet"
+const (
+	faucetPath = "/registry/class-wallet/faucet"
+	initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+)
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -41,10 +46,13 @@ func serve(t *testing.T, o sandbox.Options) (*sandbox.Sandbox, sandbox.URLs) {
 	return s, must(s.Serve("127.0.0.1:0"))
 }
 
-func post(t *testing.T, url, body string) (int, string) {
+func post(t *testing.T, url, body string, header ...string) (int, string) {
 	t.Helper()
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body)))
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	for pair := range slices.Chunk(header, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)
@@ -93,12 +101,24 @@ func TestKeyFile(t *testing.T) {
 
 func TestServe(t *testing.T) {
 	s, urls := serve(t, sandbox.Options{})
-	_, hello := post(t, urls.Gecko, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
+	_, hello := post(t, urls.Gecko, initialize)
 	contains(t, hello, "serverInfo")
 	for addr, want := range map[string]string{":0": "loopback", "127.0.0.1": "and a port", strings.TrimPrefix(urls.RPC, "http://"): "another port"} {
 		_, err := s.Serve(addr)
 		contains(t, fmt.Sprint(err), want)
 	}
+}
+
+func TestClassEndpointsNeedAKey(t *testing.T) {
+	s, urls := serve(t, sandbox.Options{})
+	for key, want := range map[string]string{"": "missing_token", "gecko_sk_other": "invalid_token", standin.DisabledKey: "not_enabled", standin.Key: "serverInfo"} {
+		for _, mount := range []string{"/bootcamp/mcp", "/bootcamp-red/mcp"} {
+			status, answer := post(t, urls.RPC+mount, initialize, "Authorization", "Bearer "+key)
+			equal(t, "forbidden", status == http.StatusForbidden, key != standin.Key)
+			contains(t, answer, want)
+		}
+	}
+	equal(t, "sessions", s.GeckoSessions(), 2)
 }
 
 func TestFaucet(t *testing.T) {
@@ -130,6 +150,8 @@ func TestFaucet(t *testing.T) {
 
 	_, urls = serve(t, sandbox.Options{Empty: true})
 	ask(body, 503, "faucet-empty")
+	_, urls = serve(t, sandbox.Options{FinalityGap: 32, Manual: true})
+	ask(body, 502, "rpc-failed")
 }
 
 func TestAirdrop(t *testing.T) {

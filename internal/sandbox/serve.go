@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/sandbox/node"
@@ -29,7 +30,10 @@ func (s *Sandbox) GeckoHandler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.gecko().ServeHTTP(w, r) })
 }
 
-func (s *Sandbox) newGecko() http.Handler { return standin.Handler(s.Ledger, standin.Options{}) }
+// GeckoSessions returns how many sessions clients have left open with the stand-in.
+func (s *Sandbox) GeckoSessions() int { return s.gecko().Sessions() }
+
+func (s *Sandbox) newGecko() standin.Endpoint { return standin.Handler(s.Ledger, standin.Options{}) }
 
 // Serve serves the node, the stand-in and the faucet on a loopback address,
 // such as "127.0.0.1:0", until Close.
@@ -46,6 +50,13 @@ func (s *Sandbox) Serve(addr string) (URLs, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.NodeHandler())
 	mux.Handle(geckoPath, s.GeckoHandler())
+	mux.HandleFunc("/{mount}/mcp", func(w http.ResponseWriter, r *http.Request) {
+		if mount := r.PathValue("mount"); mount == "bootcamp" || strings.HasPrefix(mount, "bootcamp-") {
+			standin.Gated(s.GeckoHandler()).ServeHTTP(w, r)
+		} else {
+			http.NotFound(w, r)
+		}
+	})
 	mux.Handle("POST "+faucetPath, &s.faucet)
 	server := &http.Server{Handler: http.NewCrossOriginProtection().Handler(mux), ReadHeaderTimeout: 10 * time.Second}
 	s.mu.Lock()

@@ -192,9 +192,12 @@ func asStore(a Account) (codec.Store, bool) {
 }
 
 // Store returns the store of that name, or ErrNoStore.
-func (l *Ledger) Store(name string) (codec.Store, error) {
-	a, err := l.Account(codec.StoreAddress(name))
-	store, ok := asStore(a)
+func (l *Ledger) Store(name string) (codec.Store, error) { return l.StoreAt(Confirmed, name) }
+
+// StoreAt is Store at a commitment.
+func (l *Ledger) StoreAt(c Commitment, name string) (codec.Store, error) {
+	accounts, _, err := l.Accounts(c, codec.StoreAddress(name))
+	store, ok := asStore(accounts[0])
 	if err == nil && !ok {
 		return codec.Store{}, ErrNoStore
 	}
@@ -202,8 +205,11 @@ func (l *Ledger) Store(name string) (codec.Store, error) {
 }
 
 // Stores returns every store, by name.
-func (l *Ledger) Stores() (stores []codec.Store, err error) {
-	accounts, _, err := l.OwnedBy(Confirmed, codec.ProgramID)
+func (l *Ledger) Stores() ([]codec.Store, error) { return l.StoresAt(Confirmed) }
+
+// StoresAt is Stores at a commitment.
+func (l *Ledger) StoresAt(c Commitment) (stores []codec.Store, err error) {
+	accounts, _, err := l.OwnedBy(c, codec.ProgramID)
 	for _, a := range accounts {
 		if store, ok := asStore(a.Account); ok {
 			stores = append(stores, store)

@@ -202,6 +202,11 @@ func (l *Ledger) Transactions() (all []Landed, err error) {
 // Submit signs instructions with the latest blockhash and sends them, with a
 // preflight. The first key pays the fee.
 func (l *Ledger) Submit(keys []solana.PrivateKey, instructions ...solana.Instruction) (Result, error) {
+	return l.SubmitWith(SendOptions{}, keys, instructions...)
+}
+
+// SubmitWith is Submit with another preflight, or none.
+func (l *Ledger) SubmitWith(o SendOptions, keys []solana.PrivateKey, instructions ...solana.Instruction) (Result, error) {
 	blockhash, err := l.LatestBlockhash()
 	if err != nil {
 		return Result{}, err
@@ -210,7 +215,7 @@ func (l *Ledger) Submit(keys []solana.PrivateKey, instructions ...solana.Instruc
 	if err != nil {
 		return Result{}, err
 	}
-	return l.Send(raw, SendOptions{})
+	return l.Send(raw, o)
 }
 
 // Sign builds a signed legacy transaction whose fee the first key pays.

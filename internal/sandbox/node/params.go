@@ -4,11 +4,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/base58"
 
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // params is a call's list of parameters.
@@ -26,11 +28,13 @@ func (p params) read(required ...any) (o options, err error) {
 	for i, raw := range list {
 		switch {
 		case i == len(required):
-			err = json.Unmarshal(raw, &o)
+			err = b58.Unmarshal(raw, &o)
 		case string(raw) == "null":
 			return o, invalidParams("parameter %d is null", i+1)
 		default:
-			err = json.Unmarshal(raw, required[i])
+			if err = b58.Check(raw, reflect.TypeOf(required[i])); err == nil {
+				err = json.Unmarshal(raw, required[i])
+			}
 		}
 		if err != nil {
 			return o, invalidParams("%v", err)
@@ -107,16 +111,13 @@ func (e encoding) unsupported() error { return invalidParams("unsupported encodi
 
 // decode reads a transaction, which is in base58 unless the caller says otherwise.
 func (e encoding) decode(text string) (raw []byte, err error) {
-	const longestBase58 = 1683 // decoding is quadratic
 	switch {
 	case e == inBase64:
 		raw, err = base64.StdEncoding.DecodeString(text)
 	case e != inBase58 && e != "":
 		return nil, e.unsupported()
-	case len(text) > longestBase58:
-		return nil, invalidParams("base58 encoded transaction too large: %d bytes", len(text))
 	default:
-		raw, err = base58.Decode(text)
+		raw, err = b58.Transaction(text)
 	}
 	if err != nil {
 		return nil, invalidParams("invalid encoding: %v", err)

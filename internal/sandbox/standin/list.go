@@ -8,6 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -25,7 +26,7 @@ func (s *standin) list(a listArguments) (object, error) {
 	if err != nil {
 		return object{"error": err.Error()}, nil //nolint:nilerr // this tool has no declines, and answers so instead
 	}
-	all, err := s.ledger.Stores()
+	all, err := s.ledger.StoresAt(ledger.Finalized)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 type prepareArguments struct {
@@ -26,7 +27,7 @@ type prepareArguments struct {
 func (s *standin) prepare(a prepareArguments) (object, error) {
 	node, err := a.resolve()
 	a.Store, a.Product = strings.TrimSpace(a.Store), strings.TrimSpace(a.Product)
-	buyer, badBuyer := solana.PublicKeyFromBase58(a.Buyer)
+	buyer, badBuyer := b58.Address(a.Buyer)
 	switch {
 	case errors.Is(err, errNotAsserted):
 		return decline("network-not-asserted", err.Error(), object{"network": "unknown"}), nil
@@ -38,7 +39,7 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 		return decline("argument-invalid", err.Error(), object{"network": node.Network}), nil
 	}
 
-	store, err := s.ledger.Store(a.Store)
+	store, err := s.ledger.StoreAt(ledger.Finalized, a.Store)
 	if errors.Is(err, ledger.ErrNoStore) {
 		reason := fmt.Sprintf("the sandbox has no store named '%s'; list_stores gives the names", a.Store)
 		return decline("store-unknown", reason, object{"network": node.Network}), nil
@@ -46,18 +47,15 @@ func (s *standin) prepare(a prepareArguments) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	product, ok := store.Product(a.Product)
-	if !ok {
-		// Gecko finds a product in any letter case but puts the caller's
-		// spelling in the bytes, which then fail the simulation.
-		i := slices.IndexFunc(store.Products, func(p codec.Product) bool { return strings.EqualFold(p.Name, a.Product) })
-		if i < 0 {
-			return decline("product-unknown", fmt.Sprintf("'%s' is not on the menu of '%s'", a.Product, a.Store), object{
-				"network": node.Network, "products": summaries(store.Products), "close_matches": summaries(matching(store.Products, a.Product)),
-			}), nil
-		}
-		product = store.Products[i]
+	// Gecko takes the first product of that name in any letter case, and puts
+	// its mint in the bytes with the caller's spelling.
+	i := slices.IndexFunc(store.Products, func(p codec.Product) bool { return strings.EqualFold(p.Name, a.Product) })
+	if i < 0 {
+		return decline("product-unknown", fmt.Sprintf("'%s' is not on the menu of '%s'", a.Product, a.Store), object{
+			"network": node.Network, "products": summaries(store.Products), "close_matches": summaries(matching(store.Products, a.Product)),
+		}), nil
 	}
+	product := store.Products[i]
 	if a.Buyer == "" {
 		return decline("signer-required", "the order is valid, but buyer must name the address that will sign", object{
 			"blocker_kind": "signer", "signers": []object{{"name": "the sandbox's own key"}},

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -88,11 +89,12 @@ func (s *standin) submit(a signedArguments) (object, error) {
 	}
 	slot, err := s.send(c.bytes)
 	if _, rejected := errors.AsType[*ledger.Failure](err); rejected || errors.Is(err, ledger.ErrMalformed) {
-		return decline("send-failed", "the node did not take the transaction: "+err.Error(), nil), nil
+		return decline("send-failed", "RpcError: Transaction simulation failed: "+err.Error(), nil), nil
 	}
 	if err != nil {
 		return nil, err
 	}
+	time.Sleep(s.options.FirstPoll)
 	return object{
 		"refused": false, "confirmed": true, "signature": c.signature, "slot": slot,
 		"err": nil, "confirmation_status": "confirmed", // what passes the ledger's preflight lands cleanly

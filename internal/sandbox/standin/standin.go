@@ -1,8 +1,9 @@
 // Package standin plays Gecko for the sandbox: an MCP server with sessions and
 // event streams, whose four tools answer from a ledger in Gecko's shapes.
 //
-// It echoes whatever network label it is given, as Gecko does, and never calls
-// an rpc_url. It leaves out the prose that Gecko adds for language models.
+// It reads stores as of the finalized block, as Gecko does. It echoes whatever
+// network label it is given, and never calls an rpc_url. It leaves out the prose
+// that Gecko adds for language models.
 package standin
 
 import (
@@ -10,6 +11,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,16 +20,15 @@ import (
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
 
-// Buyers exit without ending their sessions, which would otherwise pile up.
-const idleSession = time.Minute
-
-// Options make the stand-in lie. The zero value is honest.
+// Options make the stand-in slow, or lie. The zero value is quick and honest.
 type Options struct {
 	// Rewrite replaces a tool's answer or decline, after the tool has run. The
 	// result is served as it is, JSON or not. Calls can be concurrent.
 	Rewrite func(tool gecko.Tool, arguments, honest json.RawMessage) json.RawMessage
 	// DropSubmissions makes submit_transaction claim success and send nothing.
 	DropSubmissions bool
+	// FirstPoll is how long submit_transaction sleeps after its send. Gecko sleeps 1.5 s.
+	FirstPoll time.Duration
 }
 
 type standin struct {
@@ -36,17 +37,24 @@ type standin struct {
 	server  *mcp.Server
 }
 
-// Handler returns the MCP endpoint, which answers on any path.
-func Handler(l *ledger.Ledger, o Options) http.Handler {
+// An Endpoint is the MCP server, which answers on any path. Like Gecko, it
+// keeps a session until its client deletes it.
+type Endpoint struct {
+	http.Handler
+	server *mcp.Server
+}
+
+// Sessions returns how many sessions are open.
+func (e Endpoint) Sessions() int { return len(slices.Collect(e.server.Sessions())) }
+
+// Handler returns a new Endpoint.
+func Handler(l *ledger.Ledger, o Options) Endpoint {
 	s := &standin{l, o, mcp.NewServer(&mcp.Implementation{Name: "pinbuy-gecko-standin", Version: "1"}, nil)}
 	offer(s, gecko.ListStores, s.list, "List the sandbox's stores and their menus.")
 	offer(s, gecko.PreparePurchase, s.prepare, "Build and simulate the unsigned purchase of one unit.")
 	offer(s, gecko.VerifySigned, s.verify, "Compare signed bytes with a binding. The signature itself is not checked.")
 	offer(s, gecko.SubmitTransaction, s.submit, "Send signed bytes that match their binding to the sandbox.")
-	return mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return s.server },
-		&mcp.StreamableHTTPOptions{SessionTimeout: idleSession},
-	)
+	return Endpoint{mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.server }, nil), s.server}
 }
 
 // An object is part of an answer. Answers are written as literals, apart from

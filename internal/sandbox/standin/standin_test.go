@@ -17,6 +17,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
@@ -113,6 +114,28 @@ func TestPrepareDeclines(t *testing.T) {
 	}
 }
 
+func TestTheFirstNameInAnyCaseGivesTheMint(t *testing.T) {
+	w := newWorld(t, standin.Options{})
+	store := class.Store()
+	store.Products = []codec.Product{{Name: "Mocha", Price: 1, Mint: class.Mint}, {Name: "MOCHA", Price: 2, Mint: class.Lookalike}, {Name: "mocha", Price: 3, Mint: class.Mint}}
+	must(t, w.SetStore(store), w.SetBalance(w.order.Buyer, class.Lookalike, 9))
+	for name, want := range map[string]any{"Mocha": nil, "MOCHA": "custom_program_error:6003", "mocha": nil} {
+		got := w.answer(gecko.PreparePurchase, object{"store": store.Name, "product": name, "buyer": w.order.Buyer})
+		sameJSON(t, name, []any{got["refused"], got["revert_class"]}, []any{want != nil, want})
+	}
+}
+
+func TestStoresAreReadAtFinalized(t *testing.T) {
+	const gap = 32
+	w := newWorldOn(t, ledger.Options{Manual: true, FinalityGap: gap}, standin.Options{})
+	signed, height := w.signed()
+	must(t, w.client().Relay(t.Context(), signed, height))
+	for _, want := range []int{0, 1} {
+		sameJSON(t, "sales", w.answer(gecko.ListStores, nil)["stores"].([]any)[0].(object)["total_purchases"], want)
+		must(t, w.Advance(gap))
+	}
+}
+
 func TestSchemasAreEnforced(t *testing.T) {
 	w := newWorld(t, standin.Options{})
 	order := object{"store": class.StoreName, "product": "Espresso"}
@@ -194,11 +217,11 @@ func TestRewriteSeesTheCallAndReplacesTheAnswer(t *testing.T) {
 	}
 }
 
-func TestSessionsStreamAndEndWhenIdle(t *testing.T) {
+func TestSessionsStreamAndLastUntilDeleted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		handler := standin.Handler(nil, standin.Options{})
-		post := func(session, body string) *httptest.ResponseRecorder {
-			req := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+		ask := func(method, session, body string) *httptest.ResponseRecorder {
+			req := httptest.NewRequest(method, "/", strings.NewReader(body))
 			req.Header = http.Header{
 				"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {session},
 			}
@@ -206,6 +229,7 @@ func TestSessionsStreamAndEndWhenIdle(t *testing.T) {
 			handler.ServeHTTP(reply, req)
 			return reply
 		}
+		post := func(session, body string) *httptest.ResponseRecorder { return ask(http.MethodPost, session, body) }
 		opened := post("", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
 		session := opened.Header().Get("Mcp-Session-Id")
 		const list = `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`
@@ -213,9 +237,13 @@ func TestSessionsStreamAndEndWhenIdle(t *testing.T) {
 		if session == "" || tools.Header().Get("Content-Type") != "text/event-stream" || strings.Count(tools.Body.String(), "inputSchema") != 4 {
 			t.Errorf("session %q: %v %s", session, tools.Header(), tools.Body)
 		}
-		time.Sleep(2 * time.Minute)
-		if code := post(session, list).Code; code != http.StatusNotFound {
-			t.Errorf("an idle session answered %d", code)
+		time.Sleep(24 * time.Hour)
+		if code := post(session, list).Code; code != http.StatusOK || handler.Sessions() != 1 {
+			t.Errorf("an idle session answered %d, of %d", code, handler.Sessions())
+		}
+		ask(http.MethodDelete, session, "")
+		if code := post(session, list).Code; code != http.StatusNotFound || handler.Sessions() != 0 {
+			t.Errorf("a deleted session answered %d, and %d are left", code, handler.Sessions())
 		}
 	})
 }

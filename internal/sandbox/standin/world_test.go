@@ -33,7 +33,12 @@ type world struct {
 
 func newWorld(tb testing.TB, o standin.Options) *world {
 	tb.Helper()
-	l, err := ledger.Open(ledger.Options{Manual: true})
+	return newWorldOn(tb, ledger.Options{Manual: true}, o)
+}
+
+func newWorldOn(tb testing.TB, chain ledger.Options, o standin.Options) *world {
+	tb.Helper()
+	l, err := ledger.Open(chain)
 	must(tb, err)
 	w := &world{Ledger: l, tb: tb, key: solana.NewWallet().PrivateKey}
 	w.order = pin.Pin{Network: pin.Sandbox, Store: class.StoreName, Product: "Espresso", Buyer: w.key.PublicKey(), Table: 4}
