@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"crypto/ed25519"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"io"
@@ -28,11 +26,8 @@ const (
 
 var classMints = []solana.PublicKey{class.Mint, class.Lookalike}
 
-// faucetKey issues the sandbox's tokens. It is no secret and guards nothing real.
-func faucetKey() solana.PrivateKey {
-	seed := sha256.Sum256([]byte("pinbuy sandbox faucet"))
-	return solana.PrivateKey(ed25519.NewKeyFromSeed(seed[:]))
-}
+// faucetKey issues the sandbox's tokens.
+func faucetKey() solana.PrivateKey { return ledger.KnownKey("faucet") }
 
 // A FaucetCode is one of the class faucet's errors.
 type FaucetCode string

@@ -1,6 +1,6 @@
 // Package sandbox is a chain to practise on: a ledger that starts with the
-// class's store and a funded buyer, served with a stand-in for Gecko and the
-// class's faucet in their real protocols.
+// class's store and a funded buyer, served with a stand-in for Gecko, the
+// class's faucet and an x402 seller in their real protocols.
 package sandbox
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -42,6 +43,7 @@ type Sandbox struct {
 	buyer   solana.PrivateKey
 	keyPath string
 	gecko   func() standin.Endpoint
+	seller  func() *seller.Seller
 	faucet  faucet
 
 	mu      sync.Mutex
@@ -71,6 +73,7 @@ func Open(o Options) (*Sandbox, error) {
 	}
 	s.Ledger, s.faucet.ledger = l, l
 	s.gecko = sync.OnceValue(s.newGecko)
+	s.seller = sync.OnceValue(func() *seller.Seller { return seller.New(l) })
 	return s, nil
 }
 

@@ -77,6 +77,8 @@ func (a group) serveSandbox(ctx context.Context, o sandboxOptions) error {
 	}
 	a.Out.Linef("Serving the sandbox until Ctrl-C. Buy from it with:")
 	a.Out.Linef(`  buyer buy "one espresso" --rpc %s --gecko %s --keypair %s`, urls.RPC, urls.Gecko, config.ShellWord(box.KeyPath()))
+	a.Out.Linef("Or pay its x402 seller:")
+	a.Out.Linef(`  buyer fetch %s/v2 --rpc %s --keypair %s`, urls.Seller, urls.RPC, config.ShellWord(box.KeyPath()))
 	if a.Out.JSON { // on one line, so that a script can read it and go on
 		err = json.NewEncoder(a.Out.Out).Encode(struct {
 			RPC       string           `json:"rpc"`
@@ -87,7 +89,9 @@ func (a group) serveSandbox(ctx context.Context, o sandboxOptions) error {
 			Lookalike solana.PublicKey `json:"lookalike"`
 			Store     string           `json:"store"`
 			Faucet    string           `json:"faucet"`
-		}{urls.RPC, urls.Gecko, box.KeyPath(), box.BuyerKey().PublicKey(), class.Mint, class.Lookalike, class.StoreName, urls.Faucet})
+			Seller    string           `json:"seller"`
+			PayTo     solana.PublicKey `json:"pay_to"`
+		}{urls.RPC, urls.Gecko, box.KeyPath(), box.BuyerKey().PublicKey(), class.Mint, class.Lookalike, class.StoreName, urls.Faucet, urls.Seller, box.Seller().Payee})
 	}
 	if err == nil {
 		<-ctx.Done()

@@ -1,6 +1,6 @@
-// Package fault makes a node, a preparer or a merchant misbehave, from outside:
-// the pipeline under test has no switches of its own. Tests and the hostile
-// deck of cards share it.
+// Package fault makes a node, a preparer, a merchant or a seller misbehave, from
+// outside: the pipeline under test has no switches of its own. Tests and the
+// hostile deck of cards share it.
 //
 // A node's faults are HTTP middleware, built from small pieces:
 //
@@ -14,6 +14,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -132,6 +133,12 @@ type nodeReply struct {
 
 func (n *nodeReply) Header() http.Header    { return n.header }
 func (n *nodeReply) WriteHeader(status int) { n.status = status }
+
+func (n *nodeReply) copyTo(w http.ResponseWriter) {
+	maps.Copy(w.Header(), n.header)
+	w.WriteHeader(n.status)
+	_, _ = w.Write(n.Bytes()) // a caller that has left is no concern of a fault
+}
 
 func askNode(node http.Handler, r *http.Request) *nodeReply {
 	reply := &nodeReply{header: http.Header{}, status: http.StatusOK}

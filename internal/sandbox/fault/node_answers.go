@@ -46,12 +46,7 @@ func HTTPStatus(status int, body string) NodeFault {
 }
 
 // RetryAfter adds that header to the answer of the fault after it.
-func RetryAfter(seconds int) NodeFault {
-	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		w.Header().Set("Retry-After", strconv.Itoa(seconds))
-		next.ServeHTTP(w, r)
-	})
-}
+func RetryAfter(seconds int) NodeFault { return Header("Retry-After", strconv.Itoa(seconds)) }
 
 // Redirect answers 307, which asks the caller to post the same body to url.
 func Redirect(url string) NodeFault {

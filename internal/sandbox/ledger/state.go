@@ -20,6 +20,7 @@ const (
 	accountKey   = "account/"   // + address: its recent versions
 	blockhashKey = "blockhash/" // + a registered hash: its height
 	messageKey   = "message/"   // + a message's SHA-256: the height at which it ran
+	noteKey      = "note/"      // + a service's own key: its fields
 	landedKey    = "landed/"    // + signature: a Landed
 )
 
