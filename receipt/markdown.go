@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Markdown returns the receipt as a page for people.
@@ -43,7 +44,11 @@ func (r Receipt) Markdown() []byte {
 	line("- price_raw: %d of mint `%s`", r.PriceRaw, r.Mint)
 	line("- buyer delta: %+d", r.BuyerDeltaRaw)
 	line("- store delta: %+d", r.StoreDeltaRaw)
-	line("- total_purchases: %d to %d", r.TotalPurchasesBefore, r.TotalPurchasesAfter)
+	if r.Rail == pin.RailStore {
+		line("- total_purchases: %d to %d", r.TotalPurchasesBefore, r.TotalPurchasesAfter)
+	} else {
+		line("- payee: `%s`, by %s", r.Payee, prose(string(r.Rail)))
+	}
 	line("- fee: %d lamports", r.FeeLamports)
 	line("- rent: %d lamports", r.RentLamports)
 	line("- first read: slot %d, buyer %d, store %d", r.Before.Slot, r.Before.BuyerRaw, r.Before.StoreRaw)

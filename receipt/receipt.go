@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +98,12 @@ type Receipt struct {
 	// Items is set for an order of several products. Product, Quantity and
 	// PriceRaw then describe it as one unit at the total price, as in the pin.
 	Items pin.Items `json:"items,omitzero"`
+
+	// These are set for a payment to an x402 seller or a Solana Pay merchant.
+	// Store then names the seller, and Terms is the pin's.
+	Rail  pin.Rail         `json:"rail,omitempty"`
+	Payee solana.PublicKey `json:"payee,omitzero"`
+	Terms string           `json:"terms,omitempty"`
 }
 
 // New writes the receipt of a purchase from a read before signing, a read after
@@ -106,6 +113,11 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 	signed, err := solana.TransactionFromBytes(p.Signed)
 	if err != nil || len(signed.Signatures) == 0 {
 		return Receipt{}, errors.New("the purchase holds no signed transaction")
+	}
+	if p.Pin.Rail == pin.RailX402 && len(signed.Signatures) == 2 && len(tx.Bytes) == len(p.Signed) {
+		// The seller's facilitator filled in the first signature, which names the transaction.
+		signed.Signatures[0] = solana.SignatureFromBytes(tx.Bytes[1:spl.MessageOffset])
+		p.Signed = slices.Concat(p.Signed[:1], signed.Signatures[0][:], p.Signed[spl.MessageOffset:])
 	}
 	source, reported := tx.Tokens[spl.ATA(p.Pin.Buyer, p.Pin.Mint)]
 	switch {
@@ -133,7 +145,11 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 		Before: before, After: after, PinDigest: p.Pin.Digest(), Version: formatVersion, Items: p.Pin.Items,
 	}
 	r.reconcileTokens()
-	r.reconcileStore(p.Pin)
+	if p.Pin.Rail == pin.RailStore {
+		r.reconcileStore(p.Pin)
+	} else {
+		r.describeTransfer(p.Pin)
+	}
 	r.Reconciled = len(r.Findings) == 0
 	r.Before.Sales, r.After.Sales = nil, nil // other buyers' orders do not belong on this receipt
 	return r, nil

@@ -16,9 +16,8 @@ import (
 
 var errUnchecked = errors.New("nothing to sign: only bytes that passed verify.Check may be signed")
 
-// Checked is a message that matched its pin. Only Check and CheckTransfer fill
-// one in. The buyer is its last signer: the only one, or the second of two when
-// a seller pays the fee.
+// Checked is a message that matched its pin. Only Check fills one in. The buyer
+// is its last signer: the only one, or the second of two when a seller pays the fee.
 type Checked struct {
 	message string // a string, so that nothing can alter it after the check
 	signers int

@@ -62,7 +62,7 @@ func sum(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 // rent returns what the buyer pays for the merchant's token account, which the
 // program opens when it is missing. No instruction shows this cost.
 func (c *checker) rent() uint64 {
-	if c.facts == nil || c.facts.Destination.Exists {
+	if c.facts == nil || c.facts.Destination.Exists || c.pin.Rail != pin.RailStore {
 		return 0
 	}
 	return c.facts.AccountRent

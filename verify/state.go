@@ -46,7 +46,7 @@ func (c *checker) checkFunds(cost, fee uint64) {
 
 	spent := sum(fee, c.rent())
 	needed := spent
-	if lamports != spent { // the runtime lets a wallet end empty or rent-exempt, and nothing between
+	if spent > 0 && lamports != spent { // the runtime lets a wallet end empty or rent-exempt, and nothing between
 		needed = sum(spent, c.facts.WalletRent)
 	}
 	var noSOL string

@@ -34,8 +34,9 @@ type Terms struct {
 	PriorityFee uint64
 }
 
-// Check compares unsigned bytes with the pin and the chain. The Checked is the
-// zero value, which yields nothing to sign, unless every field agrees.
+// Check compares unsigned bytes with the pin and the chain, on whichever rail the
+// pin names. The Checked is the zero value, which yields nothing to sign, unless
+// every field agrees.
 func Check(p pin.Pin, unsigned []byte, facts Facts, terms Terms) (Checked, Report) {
 	report := examine(p, unsigned, &facts, terms)
 	if len(report.Mismatches) > 0 {
@@ -71,6 +72,9 @@ func examine(p pin.Pin, unsigned []byte, facts *Facts, terms Terms) Report {
 	message, ok := c.checkWire(unsigned)
 	if !ok {
 		return c.report()
+	}
+	if p.Rail != pin.RailStore {
+		return c.examineTransfer(message)
 	}
 	// A field keeps its first disagreement, so causes come before symptoms: a
 	// product priced in another mint explains bytes that name that mint.
