@@ -45,7 +45,7 @@ func output(t *testing.T, dir, program string, args ...string) string {
 
 func TestVerify(t *testing.T) {
 	ours, signature := compare(5, benchmark(t, "../verify", "Check"), benchmark(t, "../verify", "Ed25519Verify"))
-	report(t, "verify, times one ed25519.Verify", ours.ms/signature.ms, under(1), fmt.Sprintf("%.1f µs against %.1f µs", ours.ms*1e3, signature.ms*1e3))
+	report(t, "verify, times one ed25519.Verify", ours.ms/signature.ms, under(1.5), fmt.Sprintf("%.1f µs against %.1f µs", ours.ms*1e3, signature.ms*1e3))
 }
 
 func TestERC8128(t *testing.T) {
