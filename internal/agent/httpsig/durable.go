@@ -1,6 +1,7 @@
 package httpsig
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -17,6 +18,7 @@ import (
 // file is open only during a commit, so there is nothing to close.
 type DurableNonces struct {
 	file  nonceFile
+	keep  int // nonces that are not forgotten even once they have ended
 	group disk.Group[*claim]
 }
 
@@ -35,7 +37,7 @@ func OpenNonces(path string, now int64) (*DurableNonces, error) {
 	if err := file.prepare(now); err != nil {
 		return nil, fmt.Errorf("nonce file %s: %w", file, err)
 	}
-	return &DurableNonces{file: file}, nil
+	return &DurableNonces{file: file, keep: keptNonces}, nil
 }
 
 // Spend implements Nonces, and returns nil only once n is on disk. Concurrent
@@ -43,7 +45,7 @@ func OpenNonces(path string, now int64) (*DurableNonces, error) {
 func (s *DurableNonces) Spend(n Nonce, now int64) error {
 	c := &claim{nonce: n, now: now}
 	err := s.group.Commit(c, func(batch []*claim) error {
-		return s.file.update(func(t tables) error { return t.record(batch) })
+		return s.file.update(func(t tables) error { return t.record(batch, s.keep) })
 	})
 	if err != nil && !errors.Is(err, ErrSpent) {
 		return fmt.Errorf("nonce file %s: %w", s.file, err)
@@ -52,32 +54,56 @@ func (s *DurableNonces) Spend(n Nonce, now int64) error {
 }
 
 // tables are the buckets of the nonce file.
+//
+// The clock may be wrong and then be mended, so nothing here takes it to run
+// one way. The latest nonces are kept whatever it says, and forgetting one
+// casts doubt only on signatures that end in the same hour and no later.
 type tables struct {
-	spent  *bolt.Bucket // id to Until; its sequence is the latest Until that was pruned
-	expiry *bolt.Bucket // keys of Until and id, so the oldest come first; its sequence is the earliest Created on record
+	spent  *bolt.Bucket // id to Until; up to its sequence, an earlier release forgot every Until
+	expiry *bolt.Bucket // keys of Until and id, so the oldest come first; its sequence is when the record began
 }
 
-const untilSize = 8
+const (
+	untilSize  = 8
+	keptNonces = 8192
+)
+
+func seconds(t int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(t)) }
+
+// hourOf returns the key under which forgottenBucket holds the latest Until
+// that was pruned in that hour.
+func hourOf(until int64) []byte { return seconds(until / 3600) }
+
+// covers reports whether n, had it been spent, would still be on record.
+func (t tables) covers(n Nonce) bool {
+	// A lost file may have held a signature that was good when this one began.
+	began := int64(t.expiry.Sequence())
+	if n.Created < began && began <= n.Until+clockSkew+1 || n.Until <= int64(t.spent.Sequence()) {
+		return false
+	}
+	forgotten := t.spent.Tx().Bucket([]byte(forgottenBucket))
+	return forgotten == nil || bytes.Compare(seconds(n.Until), forgotten.Get(hourOf(n.Until))) > 0
+}
 
 // record judges the claims and stores the fresh ones. With none it returns ErrSpent,
 // which rolls back: replays cost no sync.
-func (t tables) record(batch []*claim) error {
+func (t tables) record(batch []*claim, keep int) error {
 	earliest := slices.MinFunc(batch, func(a, b *claim) int { return cmp.Compare(a.now, b.now) })
-	if err := t.prune(earliest.now); err != nil {
+	if err := t.prune(earliest.now, keep); err != nil {
 		return err
 	}
 	outcome := ErrSpent
 	for _, c := range batch {
 		id := c.nonce.id()
-		if t.spent.Get(id[:]) != nil || c.nonce.Until <= int64(t.spent.Sequence()) {
+		if t.spent.Get(id[:]) != nil {
 			c.err = ErrSpent
 			continue
 		}
-		if c.nonce.Created < int64(t.expiry.Sequence()) {
+		if !t.covers(c.nonce) {
 			c.err = errUnrecorded
 			continue
 		}
-		until := binary.BigEndian.AppendUint64(nil, uint64(c.nonce.Until))
+		until := seconds(c.nonce.Until)
 		if err := errors.Join(t.spent.Put(id[:], until), t.expiry.Put(slices.Concat(until, id[:]), nil)); err != nil {
 			return err
 		}
@@ -86,20 +112,21 @@ func (t tables) record(batch []*claim) error {
 	return outcome
 }
 
-func (t tables) prune(now int64) error {
-	// Deleting under a cursor makes it skip entries, so collect first.
-	var ended [][]byte
-	cursor := t.expiry.Cursor()
-	for key, _ := cursor.First(); key != nil && int64(binary.BigEndian.Uint64(key)) < now; key, _ = cursor.Next() {
-		ended = append(ended, key)
-	}
-	for _, key := range ended {
-		err := errors.Join(t.spent.SetSequence(binary.BigEndian.Uint64(key)), t.spent.Delete(key[untilSize:]), t.expiry.Delete(key))
-		if err != nil {
-			return err
+// prune forgets the oldest nonces that ended before now, down to keep.
+func (t tables) prune(now int64, keep int) error {
+	forgotten, err := t.spent.Tx().CreateBucketIfNotExists([]byte(forgottenBucket))
+	for excess := t.expiry.Stats().KeyN - keep; excess > 0 && err == nil; excess-- {
+		key, _ := t.expiry.Cursor().First()
+		until := int64(binary.BigEndian.Uint64(key))
+		if until >= now {
+			break
 		}
+		if bytes.Compare(seconds(until), forgotten.Get(hourOf(until))) > 0 {
+			err = forgotten.Put(hourOf(until), seconds(until))
+		}
+		err = errors.Join(err, t.spent.Delete(key[untilSize:]), t.expiry.Delete(key))
 	}
-	return nil
+	return err
 }
 
 // audit holds each table against the other. bbolt has no checksums on data, and

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/dunglas/httpsfv"
+
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 )
 
 // Limits on what an unauthenticated caller can make the verifier do.
@@ -77,7 +79,7 @@ func parseHeaders(h http.Header, legacy bool) ([]candidate, *Failure) {
 func profileOf(params *httpsfv.Params) (p profile, known bool) {
 	if !has(params, "tag") {
 		keyID, _ := param[string](params, "keyid")
-		return legacyProfile, strings.HasPrefix(keyID, legacyNamespace+":")
+		return legacyProfile, strings.HasPrefix(keyID, keyid.Legacy+":")
 	}
 	tag, _ := param[string](params, "tag")
 	p = profile(tag)

@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	formatVersion = 1 // the sequence of formatBucket
-	formatBucket  = "pinbuy nonces"
-	spentBucket   = "spent"
-	expiryBucket  = "expiry"
+	formatVersion   = 1 // the sequence of formatBucket
+	formatBucket    = "pinbuy nonces"
+	spentBucket     = "spent"
+	expiryBucket    = "expiry"
+	forgottenBucket = "forgotten" // made on first use
 
 	lockWait = 5 * time.Second
 )

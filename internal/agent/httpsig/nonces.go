@@ -21,17 +21,17 @@ func (n Nonce) id() nonceID { return sha256.Sum256([]byte(n.Key.String() + " " +
 var (
 	// ErrSpent means that a nonce was used before.
 	ErrSpent = errors.New("the nonce is already spent")
-	// errUnrecorded means that a nonce may have been spent before the store began.
-	errUnrecorded = errors.New("the signature is older than the nonce file")
+	// errUnrecorded means that a nonce may have been spent before the store
+	// began, or spent and since forgotten.
+	errUnrecorded = errors.New("the nonce file does not cover the signature's time")
 )
 
 // Nonces remembers which nonces are spent.
 type Nonces interface {
-	// Spend records n through n.Until and forgets those that ended before
-	// now, in Unix seconds. Of all calls with one key and value, one returns
-	// nil and the others ErrSpent. A nonce that ends no later than a
-	// forgotten one also counts as spent: otherwise a slow request, or a clock
-	// set back, would let a replay through. After any other error the request
-	// must be refused, and may be retried.
+	// Spend records n at least through n.Until; now is in Unix seconds. Of all
+	// calls with one key and value, one returns nil and the others ErrSpent. A
+	// nonce that may be a forgotten one is an error too: otherwise a slow
+	// request, or a clock set back, would let a replay through. After any error
+	// but ErrSpent the request must be refused, and may be signed again.
 	Spend(n Nonce, now int64) error
 }

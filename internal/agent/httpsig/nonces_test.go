@@ -38,6 +38,7 @@ func nonce(i int, until int64) Nonce {
 
 func TestSpendingAndPruning(t *testing.T) {
 	s := newStore(t)
+	s.keep = 0
 	for _, step := range []struct {
 		name  string
 		nonce Nonce
@@ -51,13 +52,38 @@ func TestSpendingAndPruning(t *testing.T) {
 		{"another value", nonce(2, 200), 100, nil},
 		{"kept through its last second", nonce(1, 150), 100, ErrSpent},
 		{"pruning", nonce(3, 200), 101, nil},
-		{"a slow replay after pruning", nonce(1, 100), 99, ErrSpent},
+		{"a slow replay after pruning", nonce(1, 100), 99, errUnrecorded},
 		{"forgotten", nonce(1, 200), 101, nil},
 		{"so is the other account's", Nonce{solAgent.KeyID(), "1", 199, 200}, 101, nil},
 		{"a live one survives", nonce(2, 200), 101, ErrSpent},
 	} {
 		if err := s.Spend(step.nonce, step.now); !errors.Is(err, step.want) {
 			t.Errorf("%s: got %v, want %v", step.name, err, step.want)
+		}
+	}
+}
+
+func TestMendingTheClockLocksNobodyOutAndAllowsNoReplay(t *testing.T) {
+	const hour, start = 3600, 1_800_000_000
+	for _, wrongBy := range []int64{365 * 24 * hour, 48 * hour, hour, -hour, -48 * hour} {
+		// With keep at 0, the wrong clock saw more requests than the file keeps.
+		for keep, mendedAt := range map[int]int64{keptNonces: start, 0: start + 2} {
+			for _, began := range []int64{start - 100*hour, start + wrongBy} {
+				s := must(OpenNonces(noncePath(t), began))
+				s.keep = keep
+				var used []Nonce
+				for i, now := range []int64{start, start + wrongBy, start + wrongBy + 200, mendedAt} {
+					used = append(used, Nonce{ethAgent.KeyID(), strconv.Itoa(i), now, now + 90})
+					if err := s.Spend(used[i], now); err != nil {
+						t.Errorf("wrong by %d, keeping %d, request %d: %v", wrongBy, keep, i, err)
+					}
+				}
+				for _, n := range used {
+					if s.Spend(n, n.Created) == nil {
+						t.Errorf("wrong by %d, keeping %d: request %s passed twice", wrongBy, keep, n.Value)
+					}
+				}
+			}
 		}
 	}
 }
@@ -130,6 +156,7 @@ func TestWaitingCallersShareOneCommit(t *testing.T) {
 		t.Errorf("%d commits, %d held, %d fresh, replay: %v", after-before, held, fresh.Load(), replay)
 	}
 
+	s.keep = 0
 	err := s.Spend(nonce(-1, 200), 101)
 	if _, held := inspect(t, s); err != nil || held != 1 {
 		t.Errorf("%d held after pruning: %v", held, err)

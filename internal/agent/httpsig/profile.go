@@ -9,7 +9,15 @@ import (
 	"github.com/decred/dcrd/dcrec/secp256k1/v4"
 	"github.com/decred/dcrd/dcrec/secp256k1/v4/ecdsa"
 	"golang.org/x/crypto/sha3"
+
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 )
+
+// A KeyID names the account that signed a request.
+type KeyID = keyid.ID
+
+// ParseKeyID reads a keyid as an operator writes it.
+func ParseKeyID(s string) (KeyID, error) { return keyid.Parse(s) }
 
 // A profile is one dialect of RFC 9421, named by its tag parameter. The
 // profile picks the algorithm; the alg parameter never does.
@@ -27,13 +35,13 @@ func (p profile) keyID(s string) (KeyID, error) {
 	namespace, rest, _ := strings.Cut(s, ":")
 	reference, account, _ := strings.Cut(rest, ":")
 	switch {
-	case len(s) > maxKeyID:
+	case len(s) > keyid.MaxLength:
 		return KeyID{}, errors.New("the keyid is too long")
-	case p == solanaProfile && namespace == solanaNamespace:
-		return solanaKeyID(reference, account)
-	case p == currentProfile && namespace == ethereumNamespace && s == strings.ToLower(s),
-		p == legacyProfile && namespace == legacyNamespace:
-		return ethereumKeyID(reference, account)
+	case p == solanaProfile && namespace == keyid.Solana:
+		return keyid.ParseSolana(reference, account)
+	case p == currentProfile && namespace == keyid.Ethereum && s == strings.ToLower(s),
+		p == legacyProfile && namespace == keyid.Legacy:
+		return keyid.ParseEthereum(reference, account)
 	default:
 		return KeyID{}, errors.New("tag erc8128 needs a lowercase eip155: keyid, and tag solana-request a solana: keyid")
 	}
@@ -61,10 +69,11 @@ func (p profile) required(m message) []string {
 	return names
 }
 
-// signed reports whether signature is this account's over base.
-func (k KeyID) signed(base, signature []byte) bool {
-	if k.chain.namespace == solanaNamespace {
-		return ed25519.Verify(k.account[:], base, signature)
+// signedBy reports whether signature is k's over base.
+func signedBy(k KeyID, base, signature []byte) bool {
+	account := k.Account()
+	if k.IsSolana() {
+		return ed25519.Verify(account[:], base, signature)
 	}
 	// Recovery also accepts a high s and other values of v, which would let
 	// anyone derive a second valid signature from the first.
@@ -75,7 +84,7 @@ func (k KeyID) signed(base, signature []byte) bool {
 	}
 	// The wire has v last; the library wants it first.
 	key, _, err := ecdsa.RecoverCompact(append([]byte{signature[64]}, signature[:64]...), eip191(base))
-	return err == nil && ethereumAccount(key) == k.account
+	return err == nil && ethereumAccount(key) == account
 }
 
 func eip191(base []byte) []byte {
@@ -83,7 +92,7 @@ func eip191(base []byte) []byte {
 }
 
 func ethereumAccount(key *secp256k1.PublicKey) (account [32]byte) {
-	copy(account[:], keccak(key.SerializeUncompressed()[1:])[32-addressSize:])
+	copy(account[:], keccak(key.SerializeUncompressed()[1:])[12:])
 	return account
 }
 

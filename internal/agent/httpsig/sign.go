@@ -18,6 +18,7 @@ import (
 	"github.com/decred/dcrd/dcrec/secp256k1/v4/ecdsa"
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -42,7 +43,7 @@ func NewSolanaSigner(key SolanaKey, network pin.Network) (*Signer, error) {
 	if network.Genesis().IsZero() {
 		return nil, fmt.Errorf("unknown network %q", network)
 	}
-	return &Signer{KeyID{chain{solanaNamespace, cluster(network)}, key.Address()}, solanaProfile, key.SignRequest}, nil
+	return &Signer{keyid.OfSolana(network, key.Address()), solanaProfile, key.SignRequest}, nil
 }
 
 // NewEthereumSigner returns a Signer for the current form of ERC-8128. The
@@ -57,7 +58,7 @@ func NewEthereumSigner(secret string, chainID uint64) (*Signer, error) {
 		return nil, errors.New("an Ethereum chain id is 1 or more")
 	}
 	private := secp256k1.NewPrivateKey(&scalar)
-	key := KeyID{chain{ethereumNamespace, fmt.Sprint(chainID)}, ethereumAccount(private.PubKey())}
+	key := keyid.OfEthereum(chainID, ethereumAccount(private.PubKey()))
 	return &Signer{key, currentProfile, func(base []byte) ([]byte, error) {
 		compact := ecdsa.SignCompact(private, eip191(base), false)
 		return append(compact[1:], compact[0]), nil // v goes last on the wire

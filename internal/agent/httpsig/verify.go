@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 )
 
 // The time window, in seconds.
@@ -38,7 +40,7 @@ type Verifier struct {
 	origin  origin
 	skew    int64
 	trusted map[KeyID]bool
-	chains  map[chain]bool // those of the trusted keys
+	chains  map[keyid.Chain]bool // those of the trusted keys
 }
 
 // NewVerifier returns a Verifier that accepts only the trusted keys.
@@ -47,7 +49,7 @@ func NewVerifier(o Options) (*Verifier, error) {
 	if err != nil || u.User != nil || u.RawQuery+u.Fragment+strings.TrimPrefix(u.Path, "/") != "" {
 		return nil, errors.New("the origin must be a scheme and a host with no path, such as https://buyer.example")
 	}
-	v := &Verifier{options: o, skew: clockSkew, trusted: map[KeyID]bool{}, chains: map[chain]bool{}}
+	v := &Verifier{options: o, skew: clockSkew, trusted: map[KeyID]bool{}, chains: map[keyid.Chain]bool{}}
 	if v.origin, err = originOf(u); err != nil {
 		return nil, fmt.Errorf("the origin is not usable: %w", err)
 	}
@@ -58,7 +60,7 @@ func NewVerifier(o Options) (*Verifier, error) {
 		v.options.Now = time.Now
 	}
 	for _, key := range o.Trusted {
-		v.trusted[key], v.chains[key.chain] = true, true
+		v.trusted[key], v.chains[key.Chain()] = true, true
 	}
 	return v, nil
 }
@@ -96,7 +98,7 @@ func (v *Verifier) Authorize(r *http.Request, body []byte, permit func(KeyID) er
 			case errors.Is(err, ErrSpent):
 				failure = fail(NonceReused, "this nonce was used before; sign each attempt afresh")
 			case errors.Is(err, errUnrecorded):
-				return KeyID{}, fail(cannotVerify, "the server's record of nonces is new and cannot rule out a replay; sign again in a minute")
+				return KeyID{}, fail(cannotVerify, "the server's record of nonces does not cover this moment and cannot rule out a replay; sign again in a minute")
 			default:
 				return KeyID{}, &Failure{cannotVerify, "the server cannot record nonces; try again later", err}
 			}
@@ -135,7 +137,7 @@ func (v *Verifier) check(c candidate, m message, now int64) (Nonce, *Failure) {
 	if err != nil {
 		return Nonce{}, fail(signatureInputInvalid, "%v", err)
 	}
-	if !key.signed(base, c.signature) {
+	if !signedBy(key, base, c.signature) {
 		return Nonce{}, fail(badSignature, "%s did not sign this request for %s://%s; check the key and the URL", key, m.scheme, m.authority)
 	}
 	return Nonce{key, nonce, created, until}, nil
@@ -148,7 +150,7 @@ func (v *Verifier) key(c candidate) (KeyID, *Failure) {
 	switch {
 	case err != nil:
 		return KeyID{}, fail(invalidKeyID, "%v", err)
-	case !v.chains[key.chain]:
+	case !v.chains[key.Chain()]:
 		return KeyID{}, fail(unsupportedChain, "no trusted agent is on the chain of %s; check the network, or ask the operator to add it", key)
 	case has(c.params, "alg") && (c.profile != solanaProfile || alg != "ed25519"):
 		return KeyID{}, fail(unsupportedAlgorithm, "leave out alg; the tag decides the algorithm")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -29,7 +29,7 @@ func ParseKey(s string) (Key, error) {
 		return Bearer(strings.TrimSpace(name)), nil
 	}
 	if strings.Contains(s, ":") {
-		id, err := httpsig.ParseKeyID(s)
+		id, err := keyid.Parse(s)
 		return KeyOf(id), err
 	}
 	id, err := Key(s).On(pin.Mainnet)
@@ -40,7 +40,7 @@ func ParseKey(s string) (Key, error) {
 }
 
 // KeyOf returns the key behind a keyid.
-func KeyOf(id httpsig.KeyID) Key {
+func KeyOf(id keyid.ID) Key {
 	spelled := id.String()
 	return Key(spelled[strings.LastIndexByte(spelled, ':')+1:])
 }
@@ -49,6 +49,6 @@ func KeyOf(id httpsig.KeyID) Key {
 func Address(address solana.PublicKey) Key { return Key(address.String()) }
 
 // On returns a Solana key's keyid on a network. It fails for an Ethereum key.
-func (k Key) On(network pin.Network) (httpsig.KeyID, error) {
-	return httpsig.ParseKeyID("solana:" + string(network) + ":" + string(k))
+func (k Key) On(network pin.Network) (keyid.ID, error) {
+	return keyid.Parse("solana:" + string(network) + ":" + string(k))
 }

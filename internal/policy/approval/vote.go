@@ -7,6 +7,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/policy/roles"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // A Seat is one signature that a route requires.
@@ -89,7 +90,7 @@ type Vote struct {
 // check refuses a vote that could not count on c beside the others, whichever
 // keys hold the roles.
 func (v Vote) check(c Case, others []Vote) error {
-	address, err := solana.PublicKeyFromBase58(string(v.Key))
+	address, err := b58.Address(string(v.Key))
 	twice := slices.IndexFunc(others, func(o Vote) bool { return o.Key == v.Key && o.seat() != v.seat() })
 	switch {
 	case v.Subject != c.Digest:
