@@ -46,9 +46,8 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	}
 	calls := map[gecko.Tool]json.RawMessage{}
 	if c.Preparer == nil && !links.Settings.Local {
-		url, noURL := links.GeckoURL()
-		client, err := gecko.New(url, gecko.Options{Network: c.Network, Log: c.Log, Tap: func(tool gecko.Tool, answer json.RawMessage) { calls[tool] = answer }})
-		if err = cmp.Or(noURL, err); err != nil {
+		client, err := links.NewGecko(func(tool gecko.Tool, answer json.RawMessage) { calls[tool] = answer })
+		if err != nil {
 			return buyer.Outcome{}, err
 		}
 		defer client.Close()

@@ -4,9 +4,11 @@
 package connect
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -69,13 +71,20 @@ func (l *Links) GeckoURL() (string, error) {
 
 // Gecko returns the client of Gecko.
 func (l *Links) Gecko() (*gecko.Client, error) {
-	return l.gecko.get(func() (*gecko.Client, error) {
-		url, err := l.GeckoURL()
-		if err != nil {
-			return nil, err
-		}
-		return gecko.New(url, gecko.Options{Network: l.Settings.Network, Log: l.log})
-	})
+	return l.gecko.get(func() (*gecko.Client, error) { return l.NewGecko(nil) })
+}
+
+// NewGecko returns a client that shows tap every answer. The caller closes it.
+func (l *Links) NewGecko(tap func(gecko.Tool, json.RawMessage)) (*gecko.Client, error) {
+	url, err := l.GeckoURL()
+	if err != nil {
+		return nil, err
+	}
+	o := gecko.Options{Network: l.Settings.Network, Log: l.log, Tap: tap}
+	if l.Settings.Gecko != "" { // the key is no setting, so that nothing can save or show it
+		o.APIKey = os.Getenv(gecko.KeyVariable)
+	}
+	return gecko.New(url, o)
 }
 
 // Key returns the buyer's key. Trouble with the file is a *pin.Refusal.

@@ -27,7 +27,7 @@ type Account struct {
 
 // An accountEntry is an account as a node writes it.
 type accountEntry struct {
-	Owner    *key
+	Owner    *solana.PublicKey
 	Lamports *uint64
 	Data     *blob
 }
@@ -40,7 +40,7 @@ func (e *accountEntry) at(slot uint64) Account {
 	if e == nil {
 		return Account{Slot: slot}
 	}
-	return Account{Exists: true, Owner: solana.PublicKey(*e.Owner), Lamports: *e.Lamports, Data: *e.Data, Slot: slot}
+	return Account{Exists: true, Owner: *e.Owner, Lamports: *e.Lamports, Data: *e.Data, Slot: slot}
 }
 
 // Accounts is AccountsAt at the client's commitment.

@@ -22,6 +22,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/rs/zerolog"
 
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -42,18 +43,20 @@ type Options struct {
 	HTTP       *http.Client // its redirect policy is not used
 	Log        zerolog.Logger
 	Timeout    time.Duration // of one attempt; 6 s by default
-	Backoff    time.Duration // before the first retry, then doubling; 150 ms by default
+	// Backoff is the pause before the first retry, which then doubles, and about the
+	// gap between calls once the node has answered 429; 150 ms by default.
+	Backoff time.Duration
 }
 
 // A Client talks to one node. It is safe for concurrent use.
 type Client struct {
 	url, host        string
-	secrets          *strings.Replacer
+	secrets          remote.Secrets
 	http             http.Client
 	log              zerolog.Logger
 	commitment       Commitment
 	timeout, backoff time.Duration
-	limits           *limits // nil unless the node is a public one
+	pacer            *pacer
 
 	lastID  atomic.Uint64
 	genesis atomic.Pointer[solana.Hash]
@@ -74,11 +77,10 @@ func New(rawURL string, o Options) (*Client, error) {
 		return nil, errors.New("the node's URL must look like https://host/path; check --rpc")
 	}
 	c := &Client{
-		url: u.String(), host: text.Line(u.Host), secrets: secretsOf(u), log: o.Log,
+		url: u.String(), host: text.Line(u.Host), secrets: remote.SecretsOf(u, remote.Short), log: o.Log,
 		commitment: cmp.Or(o.Commitment, Confirmed),
 		timeout:    cmp.Or(o.Timeout, 6*time.Second),
 		backoff:    cmp.Or(o.Backoff, 150*time.Millisecond),
-		limits:     limitsOf(u.Hostname()),
 		highest:    map[Commitment]sighting{},
 		rents:      map[uint64]rent{},
 		maxKeys:    keyCaps[0],
@@ -86,11 +88,16 @@ func New(rawURL string, o Options) (*Client, error) {
 	if c.commitment != Confirmed && c.commitment != Finalized {
 		return nil, fmt.Errorf("the commitment is %s; use %s or %s", text.Quote(string(c.commitment)), Confirmed, Finalized)
 	}
+	if o.HTTP != nil && !isPublic(u.Hostname()) {
+		c.pacer = newPacer(false) // another transport may reach another host by this name
+	} else {
+		c.pacer = pacerOf(u)
+	}
 	switch {
 	case o.HTTP != nil:
 		c.http = *o.HTTP
-	case c.limits != nil:
-		c.http.Transport = c.limits.transport
+	case c.pacer.quota != nil:
+		c.http.Transport = c.pacer.quota.transport
 	default:
 		c.http.Transport = sharedTransport()
 	}

@@ -2,20 +2,16 @@ package chain
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/remote"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // ErrNoTransaction means the node gave no finalized record of a transaction.
@@ -32,8 +28,10 @@ type Error struct {
 	Message      string // what went wrong
 	Preflight    string // the transaction's error, if a send failed its trial run
 
-	retryAfter time.Duration
-	cause      error
+	retryAfter  time.Duration
+	methodOff   bool // the node allows no calls of this method
+	methodSpent bool // it allows no more in this window
+	cause       error
 }
 
 func (e *Error) Error() string {
@@ -41,9 +39,12 @@ func (e *Error) Error() string {
 	if e.Preflight != "" {
 		what = "the transaction fails with " + e.Preflight
 	}
-	if e.Code != 0 {
+	switch {
+	case e.Code != 0 && e.Status != http.StatusOK && e.Status != e.Code:
+		what += fmt.Sprintf(" (HTTP %d, code %d)", e.Status, e.Code)
+	case e.Code != 0:
 		what += fmt.Sprintf(" (code %d)", e.Code)
-	} else if e.Status != 0 {
+	case e.Status != 0:
 		what += fmt.Sprintf(" (HTTP %d)", e.Status)
 	}
 	return fmt.Sprintf("node %s: %s: %s%s", e.Host, e.Method, what, e.remedy())
@@ -57,10 +58,16 @@ func (e *Error) RateLimited() bool {
 	return e.Status == http.StatusTooManyRequests || e.Code == http.StatusTooManyRequests || e.Code == -32429
 }
 
+// overLimit reports whether the pace of calls is what the node objects to. An
+// airdrop's 429 is its faucet's.
+func (e *Error) overLimit() bool {
+	return e.RateLimited() && !e.methodOff && e.Method != "requestAirdrop"
+}
+
 // TurnedAway reports whether the node declined the call for the moment only: it
 // is over its limit, unwell or behind. pause is its Retry-After, or zero.
 func (e *Error) TurnedAway() (pause time.Duration, ok bool) {
-	return e.retryAfter, e.RateLimited() || e.Code == -32005 || e.lagging()
+	return e.retryAfter, e.overLimit() || e.Code == -32005 || e.lagging()
 }
 
 // NoHistory reports whether the node cannot say what happened, either way.
@@ -110,26 +117,41 @@ func (e *Error) lagging() bool {
 	return behind || e.Code == -32016 || e.Code == -32000 && strings.Contains(e.Message, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")
 }
 
-// attempts returns how many a call that fails in this way is worth.
-func (e *Error) attempts() int {
+// advice says what a read that fails in this way is worth.
+func (e *Error) advice() remote.Advice {
+	a := remote.Advice{Pause: e.retryAfter}
 	switch {
+	case e.methodOff, errors.Is(e, errNoRoom):
+	case errors.Is(e, b58.ErrAddress), errors.Is(e, b58.ErrHash), errors.Is(e, b58.ErrSignature): // no outage looks like this
+	case e.RateLimited():
+		a.Attempts = remote.UntilDeadline
+		if e.methodSpent && a.Pause == 0 {
+			a.Pause = window // asking sooner could only use up the next window too
+		}
 	case e.lagging():
-		return maxLagAttempts
+		a.Attempts = maxLagAttempts
 	case errors.Is(e, ErrNoTransaction):
-		return maxNullAttempts
-	default:
-		return maxAttempts
+		a.Attempts = maxNullAttempts
+	case e.passing():
+		a.Attempts = maxAttempts
 	}
+	return a
 }
 
 func (e *Error) remedy() string {
 	switch {
 	case e.Preflight != "", errors.Is(e, ErrNoTransaction):
 		return ""
-	case e.RateLimited():
+	case e.methodOff:
+		return "; this node has the method switched off, so name another in --rpc"
+	case e.RateLimited() && e.retryAfter > maxHold:
+		return fmt.Sprintf("; wait the %s that it asks for, or name another node in --rpc", e.retryAfter.Round(time.Second))
+	case e.RateLimited(), errors.Is(e, errNoRoom):
 		return "; wait, or name a node with higher limits in --rpc"
 	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
 		return "; check the key in the node's URL"
+	case e.tooManyKeys():
+		return "; name a node that takes larger calls in --rpc"
 	case e.Status/100 == 3:
 		return "; redirects are not followed, so give --rpc the node's own URL"
 	case e.verdict() == noHistory:
@@ -182,37 +204,4 @@ func customName(code uint32) string {
 	}
 }
 
-// clean makes a node's words safe to print. Secrets go first, since shortening
-// or escaping could leave part of one that no longer matches.
-func (c *Client) clean(s string) string { return text.Line(c.secrets.Replace(s)) }
-
-// secretsOf hides whatever in a URL could be a key, for a node that echoes it.
-// Each run of letters and digits is hidden too, which holds however the node
-// escapes the punctuation between them.
-func secretsOf(u *url.URL) *strings.Replacer {
-	const shortest = 4 // hiding "v2" or "rpc" would only garble messages
-
-	parts := slices.Concat(strings.Split(u.Path, "/"), strings.Split(u.EscapedPath(), "/"))
-	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		value := pair[strings.Index(pair, "=")+1:]
-		decoded, _ := url.QueryUnescape(value)
-		parts = append(parts, value, decoded)
-	}
-	password, _ := u.User.Password()
-	if u.User != nil {
-		basic := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
-		parts = append(parts, u.User.Username(), u.User.String(), password, basic)
-	}
-	parts = append(parts, strings.FieldsFunc(strings.Join(parts, " "), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})...)
-	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-
-	var pairs []string
-	for _, part := range parts {
-		if len(part) >= shortest || part != "" && part == password {
-			pairs = append(pairs, part, "***")
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
+func (c *Client) clean(words string) string { return c.secrets.Clean(words) }

@@ -1,7 +1,7 @@
 package chain
 
 // Limit gives a mock node's client the limits of a public one.
-func (c *Client) Limit() { c.limits = newLimits() }
+func (c *Client) Limit() { c.pacer = newPacer(true) }
 
 // Limited reports whether the client paces its calls.
-func (c *Client) Limited() bool { return c.limits != nil }
+func (c *Client) Limited() bool { return c.pacer.quota != nil }

@@ -50,7 +50,7 @@ type Mention struct {
 // first. A page shorter than its limit is the last that this node has.
 func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page Page) ([]Mention, error) {
 	type entry struct {
-		Signature *signature
+		Signature *solana.Signature
 		Slot      *uint64
 		Err       json.RawMessage
 		BlockTime unixTime
@@ -63,7 +63,7 @@ func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page 
 				return errIncomplete
 			}
 			// A caller that pages through such answers would skip entries, or never end.
-			if i >= cfg.Limit || solana.Signature(*e.Signature) == page.Before || i > 0 && *e.Slot > *entries[i-1].Slot {
+			if i >= cfg.Limit || *e.Signature == page.Before || i > 0 && *e.Slot > *entries[i-1].Slot {
 				return errors.New("the answer is not the page that was asked for")
 			}
 		}
@@ -71,7 +71,7 @@ func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page 
 	}})
 	var mentions []Mention
 	for _, e := range entries {
-		mentions = append(mentions, Mention{solana.Signature(*e.Signature), *e.Slot, c.describe(e.Err), e.BlockTime.time()})
+		mentions = append(mentions, Mention{*e.Signature, *e.Slot, c.describe(e.Err), e.BlockTime.time()})
 	}
 	return mentions, err
 }

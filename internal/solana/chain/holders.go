@@ -17,7 +17,7 @@ type Holding struct {
 
 // A holdingEntry is a Holding as a node lists it.
 type holdingEntry struct {
-	Pubkey  *key
+	Pubkey  *solana.PublicKey
 	Account *accountEntry
 }
 
@@ -69,7 +69,7 @@ func holdingsIn(entries []holdingEntry, asked func(Holding) bool) []Holding {
 	for _, e := range entries {
 		account := e.Account.at(0)
 		token, ok := spl.DecodeTokenAccount(account.Data)
-		if h := (Holding{solana.PublicKey(*e.Pubkey), token}); ok && account.Owner == solana.TokenProgramID && asked(h) {
+		if h := (Holding{*e.Pubkey, token}); ok && account.Owner == solana.TokenProgramID && asked(h) {
 			holdings = append(holdings, h)
 		}
 	}

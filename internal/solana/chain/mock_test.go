@@ -102,8 +102,8 @@ func (m mock) result(c fault.Call) any {
 			index := must(must(solana.TransactionFromBytes(unsigned)).GetAccountIndex(key))
 			return object{"accountIndex": index, "uiTokenAmount": object{"amount": amount}}
 		}
-		return object{"slot": 9, "transaction": []any{unsigned, "base64"}, "meta": object{
-			"err": nil, "fee": 5000, "preBalances": []int{9000, 1}, "postBalances": []int{4000, 1},
+		return object{"slot": 9, "blockTime": nil, "transaction": []any{unsigned, "base64"}, "meta": object{
+			"err": nil, "fee": 5000, "loadedAddresses": nil, "preBalances": []int{9000, 1}, "postBalances": []int{4000, 1},
 			"preTokenBalances":  []object{balance(source, "9007199254740993")},
 			"postTokenBalances": []object{balance(espresso.Destination, "2"), balance(source, "9007199254740991")},
 		}}

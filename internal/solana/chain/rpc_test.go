@@ -18,14 +18,12 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/rs/zerolog"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 )
 
 func TestRow45JunkIsRetriedThenAnError(t *testing.T) {
 	junk := map[string]fault.NodeFault{
-		"429 as text": fault.RateLimitText(), "429 as JSON": fault.RateLimitJSON(), "429 inside a 200": fault.RPCError(429, "slow down"),
 		"503 with {}": fault.Unavailable(), "200 with {}": fault.HTTPStatus(200, "{}"), "a web page": fault.HTTPStatus(200, "<html>"),
 		"null result": fault.NullResult(), "empty result": fault.Result("{}"), "dropped reply": fault.DropReply(),
 		"not reached": fault.NotReached(), "unhealthy": fault.RPCError(-32005, "behind"),
@@ -113,8 +111,8 @@ func TestWaitsAreBounded(t *testing.T) {
 	}{
 		"Retry-After is obeyed":         {limited(10), time.Hour, 10 * time.Second, 11 * time.Second, "<nil>"},
 		"Retry-After past the deadline": {limited(10), 5 * time.Second, 0, 0, "HTTP 429"},
-		"Retry-After of minutes":        {limited(600), time.Hour, 0, 0, "HTTP 429"},
-		"backoff doubles":               {fault.Unavailable(), time.Hour, 1125 * time.Millisecond, 2250 * time.Millisecond, "HTTP 503"},
+		"Retry-After of hours":          {limited(7200), time.Hour, 0, 0, "wait the 2h0m0s"},
+		"backoff doubles":               {fault.Unavailable(), time.Hour, 1575 * time.Millisecond, 2925 * time.Millisecond, "HTTP 503"},
 		"each attempt has a deadline":   {fault.Hang(), time.Hour, 30 * time.Second, 33 * time.Second, "no answer in 6s"},
 		"the caller's deadline wins":    {fault.Hang(), time.Second, time.Second, time.Second, "deadline exceeded"},
 	} {
@@ -258,72 +256,4 @@ func TestConnectionsAreKept(t *testing.T) {
 	if opened >= 2*calls {
 		t.Errorf("three waves of %d calls opened %d connections", calls, opened)
 	}
-}
-
-func TestOnlyPublicNodesAreLimited(t *testing.T) {
-	for url, want := range map[string]bool{
-		class.DevnetRPC: true, class.MainnetRPC: true, "https://API.devnet.solana.com.:443/": true,
-		"http://127.0.0.1:8899": false, "https://api.devnet.solana.com.example": false,
-	} {
-		if must(chain.New(url, chain.Options{})).Limited() != want {
-			t.Errorf("%s: want limited %t", url, want)
-		}
-	}
-}
-
-func TestPublicLimitsHoldInEveryWindow(t *testing.T) {
-	for _, ops := range [][]operation{{read}, {facts, horizon, status}} {
-		synctest.Test(t, func(t *testing.T) {
-			var mu sync.Mutex
-			arrivals := map[string][]time.Time{}
-			c := inMemory(fault.Before(func(call fault.Call) {
-				mu.Lock()
-				defer mu.Unlock()
-				for key, limit := range map[string]int{"any method": 100, call.Method: 40} {
-					arrivals[key] = append(arrivals[key], time.Now())
-					if times := arrivals[key]; len(times) > limit && time.Since(times[len(times)-limit-1]) <= 10*time.Second {
-						t.Errorf("over %d calls of %s in ten seconds", limit, key)
-					}
-				}
-			}))
-			c.Limit()
-			var callers sync.WaitGroup
-			for i := range 120 {
-				callers.Go(func() { must(0, ops[i%len(ops)](t.Context(), c)) })
-			}
-			callers.Wait()
-		})
-	}
-}
-
-func TestHeldPollsShareCalls(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var seen fault.Recorder
-		c, start := inMemory(seen.Record()), time.Now()
-		c.Limit()
-		for range 14 {
-			must(c.Status(t.Context(), signature))
-		}
-		if time.Since(start) != 0 {
-			t.Error("a poll inside the limit waited")
-		}
-		// This caller opens the first batch and leaves before it is sent.
-		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		defer cancel()
-		if err := status(impatient, c); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v", err)
-		}
-		var callers sync.WaitGroup
-		for i := range 300 {
-			callers.Go(func() {
-				if s, err := c.Status(t.Context(), solana.Signature{byte(i)}); err != nil || s.Slot != uint64(byte(i)) {
-					t.Errorf("caller %d got %+v, %v", i, s, err)
-				}
-			})
-		}
-		callers.Wait()
-		if batches := seen.Calls()[14:]; len(batches) != 2 || len(param[[]string](batches[0], 0)) != 256 {
-			t.Errorf("301 held polls took %d calls, want a full one and another", len(batches))
-		}
-	})
 }

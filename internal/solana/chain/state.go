@@ -13,8 +13,7 @@ func (c *Client) Cluster(ctx context.Context) (solana.Hash, error) {
 	if known := c.genesis.Load(); known != nil {
 		return *known, nil
 	}
-	answer, err := call(ctx, c, request[key]{method: "getGenesisHash"})
-	hash := solana.Hash(answer)
+	hash, err := call(ctx, c, request[solana.Hash]{method: "getGenesisHash"})
 	if err == nil {
 		c.genesis.Store(&hash)
 	}
@@ -61,27 +60,21 @@ type blockhash struct {
 }
 
 func (c *Client) latest(ctx context.Context) (blockhash, uint64, error) {
-	type entry struct {
-		Blockhash            key
-		LastValidBlockHeight uint64
-	}
-	b, slot, err := callAt(ctx, c, request[entry]{method: "getLatestBlockhash", check: func(b entry) error {
+	return callAt(ctx, c, request[blockhash]{method: "getLatestBlockhash", check: func(b blockhash) error {
 		// A missing height would make live bytes look long expired.
-		if b.Blockhash == (key{}) || b.LastValidBlockHeight == 0 {
+		if b.Blockhash.IsZero() || b.LastValidBlockHeight == 0 {
 			return errIncomplete
 		}
 		return nil
 	}}, c.current())
-	return blockhash{solana.Hash(b.Blockhash), b.LastValidBlockHeight}, slot, err
 }
 
 // Airdrop asks the node's faucet for lamports. It asks once: a faucet's limit
 // lasts hours, and each refused request counts against it.
 func (c *Client) Airdrop(ctx context.Context, to solana.PublicKey, lamports uint64) (solana.Signature, error) {
-	answer, err := call(ctx, c, request[signature]{
+	return call(ctx, c, request[solana.Signature]{
 		method: "requestAirdrop", params: []any{to, lamports, config{Commitment: c.commitment}}, once: true,
 	})
-	return solana.Signature(answer), err
 }
 
 // Advance makes a sandbox seal blocks at once. No other node knows the method.

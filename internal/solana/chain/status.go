@@ -26,7 +26,7 @@ type batch struct {
 // Status asks what became of a signature, searching the node's history. Only an
 // explicit null reads as not seen; a node that cannot say gives an error.
 //
-// Polls that a public node's rate limit would hold share one call. No other
+// Polls that a node's rate limit would hold share one call. No other
 // poll waits for another.
 func (c *Client) Status(ctx context.Context, signature solana.Signature) (receipt.Status, error) {
 	b, i := c.join(ctx, signature)
@@ -39,7 +39,9 @@ func (c *Client) Status(ctx context.Context, signature solana.Signature) (receip
 	}
 	select {
 	case <-ctx.Done():
-		return receipt.Status{}, ctx.Err()
+		late := c.pacer.blame(ctx)
+		late.Host, late.Method = c.host, "getSignatureStatuses"
+		return receipt.Status{}, late
 	case <-b.done:
 	}
 	if b.err != nil {
@@ -62,13 +64,10 @@ func (c *Client) Statuses(ctx context.Context, signatures []solana.Signature) (a
 
 // join returns a poll's batch and its place there, or nil if it can go at once.
 func (c *Client) join(ctx context.Context, signature solana.Signature) (*batch, int) {
-	if c.limits == nil {
-		return nil, 0
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.waiting == nil || len(c.waiting.signatures) == maxBatch {
-		delay := c.limits.polls.Reserve().Delay()
+		delay := c.pacer.polls.Reserve().Delay()
 		if delay == 0 {
 			return nil, 0
 		}

@@ -78,13 +78,13 @@ type record struct {
 		PreBalances, PostBalances           []uint64
 		PreTokenBalances, PostTokenBalances []tokenBalance
 		LogMessages                         []string
-		LoadedAddresses                     struct{ Writable, Readonly []key }
+		LoadedAddresses                     struct{ Writable, Readonly []solana.PublicKey }
 	}
 }
 
 type tokenBalance struct {
 	AccountIndex  uint8
-	Owner, Mint   *key
+	Owner, Mint   *solana.PublicKey
 	UITokenAmount struct {
 		Amount   *uint64 `json:",string"`
 		Decimals uint8
@@ -111,10 +111,7 @@ func (c *Client) entryOf(r record) (Entry, error) {
 	}
 	// An account that the transaction creates or closes is in one list only, and
 	// counts as zero in the other.
-	keys := decoded.Message.AccountKeys
-	for _, loaded := range slices.Concat(m.LoadedAddresses.Writable, m.LoadedAddresses.Readonly) {
-		keys = append(keys, solana.PublicKey(loaded))
-	}
+	keys := slices.Concat(decoded.Message.AccountKeys, m.LoadedAddresses.Writable, m.LoadedAddresses.Readonly)
 	holders := map[solana.PublicKey]TokenHolder{}
 	for i, b := range slices.Concat(m.PreTokenBalances, m.PostTokenBalances) {
 		if int(b.AccountIndex) >= len(keys) || b.UITokenAmount.Amount == nil {
@@ -128,7 +125,7 @@ func (c *Client) entryOf(r record) (Entry, error) {
 		}
 		tx.Tokens[keys[b.AccountIndex]] = change
 		if b.Owner != nil && b.Mint != nil {
-			holders[keys[b.AccountIndex]] = TokenHolder{solana.PublicKey(*b.Owner), solana.PublicKey(*b.Mint), b.UITokenAmount.Decimals}
+			holders[keys[b.AccountIndex]] = TokenHolder{*b.Owner, *b.Mint, b.UITokenAmount.Decimals}
 		}
 	}
 	return Entry{Transaction: tx, Keys: keys, Ownership: holders, Logs: m.LogMessages}, nil

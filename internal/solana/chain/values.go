@@ -5,34 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
-
-	"github.com/gagliardetto/solana-go"
 )
-
-// The base58 values in a node's answer. They are measured before they are
-// decoded, which takes time that grows with the square of the length.
-type (
-	key       solana.PublicKey // or a hash, which has the same form
-	signature solana.Signature
-)
-
-var errTooLong = errors.New("the answer holds an address, hash or signature that is too long to be one")
-
-func (k *key) UnmarshalText(text []byte) error {
-	if len(text) > 44 {
-		return errTooLong
-	}
-	return (*solana.PublicKey)(k).UnmarshalText(text)
-}
-
-func (s *signature) UnmarshalText(text []byte) error {
-	if len(text) > 88 {
-		return errTooLong
-	}
-	decoded, err := solana.SignatureFromBase58(string(text))
-	*s = signature(decoded)
-	return err
-}
 
 // A blob is bytes in the node's form: ["…", "base64"].
 type blob []byte

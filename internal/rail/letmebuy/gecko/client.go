@@ -18,31 +18,24 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/pin"
-)
-
-// A Tool names one of Gecko's tools.
-type Tool string
-
-// The tools that a buyer uses.
-const (
-	ListStores        Tool = "list_stores"
-	PreparePurchase   Tool = "prepare_purchase"
-	VerifySigned      Tool = "verify_signed_transaction"
-	SubmitTransaction Tool = "submit_transaction"
 )
 
 const (
 	defaultTimeout = 30 * time.Second
 	defaultBackoff = 250 * time.Millisecond
 	submitWait     = 120 * time.Second // how long Gecko polls for a status before it answers
-	maxRetries     = 3
+	maxAttempts    = 4
 )
 
 // Options adjust a Client. The zero value suits the sandbox.
 type Options struct {
 	Network pin.Network
+	// APIKey opens a gated endpoint. It is sent only over https or to loopback.
+	APIKey string
 	// HTTP supplies the transport. Its timeout and redirect policy are not used.
 	HTTP *http.Client
 	Log  zerolog.Logger
@@ -60,7 +53,7 @@ type Options struct {
 type Client struct {
 	options  Options
 	host     string
-	secrets  *strings.Replacer
+	secrets  remote.Secrets
 	sessions *sessions
 }
 
@@ -77,23 +70,28 @@ func New(rawURL string, o Options) (*Client, error) {
 	}
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	o.Backoff = cmp.Or(o.Backoff, defaultBackoff)
-	return &Client{
-		options:  o,
-		host:     endpoint.Host,
-		secrets:  secrets(endpoint),
-		sessions: newSessions(newTransport(endpoint, o.HTTP), o.Timeout),
-	}, nil
+	key, err := keyFor(endpoint, o.APIKey)
+	if err != nil {
+		return nil, err
+	}
+	t := newTransport(endpoint, key, o.HTTP)
+	return &Client{options: o, host: endpoint.Host, secrets: t.secrets, sessions: newSessions(t, o.Timeout)}, nil
 }
 
 // Warm starts opening the session and returns at once. The session is shared,
 // so it outlives ctx. If opening fails, the next call tries again.
 func (c *Client) Warm(ctx context.Context) {
+	c.sessions.hold()
 	if ctx.Err() == nil {
 		c.sessions.current()
 	}
 }
 
-// Close ends the session without waiting for the network. Later calls fail.
+// Release undoes one Warm. After the last, the session is ended in the
+// background, since Gecko keeps every session until told. A later call opens another.
+func (c *Client) Release() { c.sessions.release() }
+
+// Close ends the session, and waits a moment for Gecko to hear of it. Later calls fail.
 func (c *Client) Close() { c.sessions.close() }
 
 // label is Gecko's name for a network. It has none for the sandbox, and takes
@@ -116,7 +114,7 @@ func ask[Answer, Arguments any](ctx context.Context, c *Client, tool Tool, argum
 	if err != nil {
 		return none, err
 	}
-	if err := json.Unmarshal(raw, &answer); err != nil {
+	if err := b58.Unmarshal(raw, &answer); err != nil {
 		return none, c.failed(tool, malformed(err))
 	}
 	return answer, nil
@@ -132,57 +130,45 @@ func call[Arguments any](ctx context.Context, c *Client, tool Tool, arguments Ar
 	defer cancel()
 
 	started := time.Now()
-	result, err := c.retry(ctx, &mcp.CallToolParams{Name: string(tool), Arguments: arguments})
-	var answer json.RawMessage
-	if err == nil {
-		answer, err = unwrap(result)
+	advise := worth
+	if tool == SubmitTransaction {
+		// A failed submission may have been sent all the same, and only the buyer's node can tell.
+		advise = func(error) remote.Advice { return remote.Advice{} }
 	}
+	answer, err := remote.Retry(ctx, c.options.Backoff, advise, func() (json.RawMessage, error) {
+		result, err := use(ctx, c.sessions, func(s *mcp.ClientSession) (*mcp.CallToolResult, error) {
+			return s.CallTool(ctx, &mcp.CallToolParams{Name: string(tool), Arguments: arguments})
+		})
+		if err != nil {
+			return nil, err
+		}
+		return unwrap(result)
+	})
 	err = c.failed(tool, err)
 	c.options.Log.Debug().Str("host", c.host).Str("tool", string(tool)).Dur("took", time.Since(started)).Err(err).Msg("gecko call")
 	if err == nil && c.options.Tap != nil {
-		c.options.Tap(tool, json.RawMessage(c.secrets.Replace(string(answer))))
+		c.options.Tap(tool, json.RawMessage(c.secrets.Hide(string(answer))))
 	}
 	return answer, err
 }
 
-// retry repeats a call once on a new session if the old one was lost, and a
-// few times if the service is busy.
-func (c *Client) retry(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
-	reconnected, retries := false, 0
-	for {
-		result, err := c.sessions.call(ctx, params)
-		if errors.Is(err, errSessionLost) && !reconnected {
-			reconnected = true
-			continue
-		}
-		// A failed submission may have been sent all the same, and only the
-		// buyer's node can tell.
-		asked, again := busy(result, err)
-		if !again || retries == maxRetries || Tool(params.Name) == SubmitTransaction {
-			return result, err
-		}
-		pause := max(asked, c.options.Backoff<<retries)
-		if deadline, _ := ctx.Deadline(); pause >= time.Until(deadline) {
-			return result, err
-		}
-		retries++
-		c.options.Log.Debug().Str("host", c.host).Str("tool", params.Name).Dur("pause", pause).Msg("gecko is busy")
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-}
+// A toolFailure is a result marked as an error.
+type toolFailure struct{ error }
 
-// busy reports whether a call may succeed in a moment, and any pause that was
-// asked for. A tool fails when the public node throttles Gecko, with no code to
-// tell that from its other failures.
-func busy(result *mcp.CallToolResult, err error) (time.Duration, bool) {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.retryAfter, status.busy()
+// worth says whether a call may succeed in a moment. A tool fails when the public
+// node throttles Gecko, with no code to tell that from its other failures.
+func worth(err error) remote.Advice {
+	status, answered := errors.AsType[*statusError](err)
+	_, toolFailed := errors.AsType[toolFailure](err)
+	switch {
+	case answered && status.code == http.StatusTooManyRequests:
+		return remote.Advice{Attempts: remote.UntilDeadline, Pause: status.retryAfter}
+	case answered && status.busy():
+		return remote.Advice{Attempts: maxAttempts, Pause: status.retryAfter}
+	case toolFailed:
+		return remote.Advice{Attempts: maxAttempts}
 	}
-	return 0, err == nil && result.IsError
+	return remote.Advice{}
 }
 
 // unwrap takes the answer from a result's text block. Structured content is
@@ -195,8 +181,11 @@ func unwrap(result *mcp.CallToolResult) (json.RawMessage, error) {
 		}
 		answer := json.RawMessage(block.Text)
 		err := toolError(answer)
-		if result.IsError && (err == nil || errors.Is(err, errNotObject)) {
-			err = fmt.Errorf("the tool failed: %s", block.Text)
+		if result.IsError {
+			if err == nil || errors.Is(err, errNotObject) {
+				err = fmt.Errorf("the tool failed: %s", block.Text)
+			}
+			err = toolFailure{err}
 		}
 		if err != nil {
 			return nil, err
@@ -240,5 +229,5 @@ func (c *Client) failed(tool Tool, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	return &callError{text.Line(fmt.Sprintf("Gecko at %s: %s: %s", c.host, tool, c.secrets.Replace(err.Error()))), err}
+	return &callError{text.Line(fmt.Sprintf("Gecko at %s: %s: %s", c.host, tool, c.secrets.Hide(err.Error()))), err}
 }

@@ -111,13 +111,13 @@ func TestOneCallerLeavingDoesNotEndTheOpening(t *testing.T) {
 	}
 }
 
-func TestCloseDoesNotWaitForTheServer(t *testing.T) {
+func TestCloseWaitsOnlyBrieflyForTheServer(t *testing.T) {
 	closed := make(chan struct{})
 	s := serve(t, map[string]reply{prepare: answer(prepared), "DELETE": func(http.ResponseWriter, request) {
 		select {
 		case <-closed:
-		case <-time.After(3 * time.Second):
-			t.Error("Close waited for the reply to DELETE")
+		case <-time.After(30 * time.Second):
+			t.Error("Close waited on for the reply to DELETE")
 		}
 	}})
 	c := dial(t, s.url, gecko.Options{})
@@ -144,8 +144,7 @@ func TestThreat45FailuresAreBoundedAndPass(t *testing.T) {
 		"mistyped answer": {answer(`{"refused":"no"}`), 1, "malformed"},
 		"null result":     {result("null"), 1, "no text"},
 		"null block":      {result(`{"content":[null]}`), 1, prepare},
-		"429 as text":     {plain(429, "text/plain", "slow down"), 4, "HTTP 429"},
-		"429 as JSON":     {plain(429, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":429,"message":"x"}}`), 4, "HTTP 429"},
+		"502 as text":     {plain(502, "text/plain", "no\nupstream \x1b"), 4, `HTTP 502 no upstream \x1b`},
 		"503":             {plain(503, "application/json", "{}"), 4, "HTTP 503"},
 		"400":             {plain(400, "text/plain", ""), 1, "HTTP 400"},
 		"always lost":     {lost, 2, "no longer knows the session"},
@@ -277,4 +276,39 @@ func TestPingsMayPrecedeAnAnswerThatComesInPieces(t *testing.T) {
 		}
 	}})
 	mustPrepare(t, dial(t, s.url, gecko.Options{}))
+}
+
+func TestARateLimitIsWaitedOutAndQuotedAtTheDeadline(t *testing.T) {
+	limited := plain(429, "text/plain", "slow down")
+	mustPrepare(t, dial(t, serve(t, map[string]reply{prepare: first(9, limited, answer(prepared))}).url, gecko.Options{}))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	s := serve(t, map[string]reply{prepare: first(2, limited, func(w http.ResponseWriter, r request) { cancel(); hang(w, r) })})
+	_, err := dial(t, s.url, gecko.Options{}).Prepare(ctx, order)
+	wantFailure(t, err, "HTTP 429 slow down")
+}
+
+func TestCloseEndsASessionThatIsOpenOrStillOpening(t *testing.T) {
+	s := serve(t, map[string]reply{prepare: answer(prepared)})
+	for n, use := range []func(*gecko.Client){func(c *gecko.Client) { mustPrepare(t, c) }, func(c *gecko.Client) { c.Warm(t.Context()) }} {
+		c := dial(t, s.url, gecko.Options{})
+		use(c)
+		c.Close()
+		s.await(t, "DELETE", n+1)
+	}
+}
+
+func TestTheLastReleaseEndsTheSession(t *testing.T) {
+	s := serve(t, map[string]reply{prepare: answer(prepared)})
+	c := dial(t, s.url, gecko.Options{})
+	c.Warm(t.Context())
+	c.Warm(t.Context())
+	c.Release()
+	mustPrepare(t, c)
+	if n := s.count("initialize"); n != 1 {
+		t.Errorf("%d openings while a caller still needed the first", n)
+	}
+	c.Release()
+	s.await(t, "DELETE", 1)
+	mustPrepare(t, c)
 }

@@ -38,7 +38,7 @@ func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
 	}
 	unsigned, err := ReadPrepared(answer, p.Network)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		refusal.Note = text.Cut(c.secrets.Replace(refusal.Note), maxReason)
+		refusal.Note = text.Cut(c.secrets.Hide(refusal.Note), maxReason)
 		return nil, err
 	}
 	return unsigned, c.failed(PreparePurchase, err)

@@ -161,3 +161,13 @@ func wantFailure(t *testing.T, err error, want string) {
 		t.Fatalf("got %v, want a failure mentioning %q", err, want)
 	}
 }
+
+// await waits for the nth request of a step.
+func (s *server) await(t *testing.T, step string, n int) {
+	t.Helper()
+	for late := time.Now().Add(30 * time.Second); s.count(step) < n; time.Sleep(time.Millisecond) {
+		if time.Now().After(late) {
+			t.Fatalf("%d requests of %s, want %d", s.count(step), step, n)
+		}
+	}
+}

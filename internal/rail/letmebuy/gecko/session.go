@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 
 // Naming the version spares the SDK's discovery request, which Gecko refuses.
 const protocolVersion = "2025-06-18"
+
+// farewell is how long a closing client waits for its sessions to end.
+const farewell = time.Second
 
 var (
 	errClosed      = errors.New("the client is closed")
@@ -25,8 +29,11 @@ type sessions struct {
 	life      context.Context // an opening belongs to no one caller
 	end       context.CancelCauseFunc
 
-	mu     sync.Mutex
-	latest *session
+	mu      sync.Mutex
+	latest  *session
+	holders int             // callers that have said they will need it
+	ending  []chan struct{} // each is closed once a dropped session has ended
+	closed  bool
 }
 
 // A session's other fields may be read once ready is closed.
@@ -45,6 +52,11 @@ func newSessions(t *transport, timeout time.Duration) *sessions {
 func (ss *sessions) current() *session {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
+	if ss.closed {
+		s := &session{ready: make(chan struct{}), err: errClosed}
+		close(s.ready)
+		return s
+	}
 	if ss.latest == nil {
 		ss.latest = &session{ready: make(chan struct{})}
 		go ss.open(ss.latest)
@@ -81,33 +93,79 @@ func (ss *sessions) drop(s *session) {
 		return
 	}
 	ss.latest = nil
+	ended := make(chan struct{})
+	ss.ending = append(ss.ending, ended)
 	go func() {
 		if <-s.ready; s.mcp != nil {
-			_ = s.mcp.Close() // a courtesy; the server also ends idle sessions
+			_ = s.mcp.Close() // nothing more can be done about a DELETE that fails
 		}
+		close(ended)
+		ss.mu.Lock()
+		defer ss.mu.Unlock()
+		ss.ending = slices.DeleteFunc(ss.ending, func(c chan struct{}) bool { return c == ended })
 	}()
 }
 
-func (ss *sessions) close() {
-	ss.end(errClosed)
+func (ss *sessions) hold() {
 	ss.mu.Lock()
-	s := ss.latest
-	ss.mu.Unlock()
-	ss.drop(s)
+	defer ss.mu.Unlock()
+	ss.holders++
 }
 
-// call makes one attempt. After errSessionLost it can be repeated at once.
-func (ss *sessions) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+func (ss *sessions) release() {
+	ss.mu.Lock()
+	ss.holders = max(ss.holders-1, 0)
+	s, unneeded := ss.latest, ss.holders == 0
+	ss.mu.Unlock()
+	if unneeded {
+		ss.drop(s)
+	}
+}
+
+// close lets an opening finish, since only its answer names the session to end.
+func (ss *sessions) close() {
+	defer ss.end(errClosed)
+	ss.mu.Lock()
+	s, again := ss.latest, ss.closed
+	ss.closed = true
+	ss.mu.Unlock()
+	if again {
+		return
+	}
+	ss.drop(s)
+	ss.mu.Lock()
+	ending := slices.Clone(ss.ending)
+	ss.mu.Unlock()
+	late := time.After(farewell)
+	for _, ended := range ending {
+		select {
+		case <-ended:
+		case <-late:
+			return
+		}
+	}
+}
+
+// use makes one request, and repeats it once on a new session if the old one was lost.
+func use[T any](ctx context.Context, ss *sessions, request func(*mcp.ClientSession) (T, error)) (T, error) {
+	result, err := useOnce(ctx, ss, request)
+	if errors.Is(err, errSessionLost) {
+		return useOnce(ctx, ss, request)
+	}
+	return result, err
+}
+
+func useOnce[T any](ctx context.Context, ss *sessions, request func(*mcp.ClientSession) (T, error)) (none T, _ error) {
 	s := ss.current()
 	select {
 	case <-s.ready:
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 	if s.err != nil {
-		return nil, s.err
+		return none, s.err
 	}
-	result, err := s.mcp.CallTool(ctx, params)
+	result, err := request(s.mcp)
 	status, answered := errors.AsType[*statusError](err)
 	if err == nil || answered && status.busy() {
 		return result, err
@@ -116,9 +174,9 @@ func (ss *sessions) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.
 	ss.drop(s)
 	switch {
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	case answered && status.code == http.StatusNotFound, errors.Is(err, mcp.ErrConnectionClosed):
-		return nil, errSessionLost
+		return none, errSessionLost
 	}
-	return nil, err
+	return none, err
 }

@@ -7,16 +7,17 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/remote"
 )
 
 // maxBody leaves room for a listing of 512 full stores, the most Gecko gives.
 const maxBody = 8 << 20
+
+const maxErrorBody = 1 << 20
 
 var errTooLarge = fmt.Errorf("the reply is over the limit of %d MiB", maxBody>>20)
 
@@ -25,14 +26,17 @@ var errTooLarge = fmt.Errorf("the reply is over the limit of %d MiB", maxBody>>2
 // which can hold a key, is added here.
 type transport struct {
 	endpoint *url.URL
+	key      apiKey
+	secrets  remote.Secrets
 	next     http.RoundTripper
 }
 
-func newTransport(endpoint *url.URL, client *http.Client) *transport {
-	if client == nil || client.Transport == nil {
-		return &transport{endpoint, http.DefaultTransport}
+func newTransport(endpoint *url.URL, key apiKey, client *http.Client) *transport {
+	t := &transport{endpoint, key, remote.SecretsOf(endpoint, harmless, key.token), http.DefaultTransport}
+	if client != nil && client.Transport != nil {
+		t.next = client.Transport
 	}
-	return &transport{endpoint, client.Transport}
+	return t
 }
 
 func (t *transport) origin() string {
@@ -44,7 +48,9 @@ func (t *transport) origin() string {
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.URL = t.endpoint
-	if user := t.endpoint.User; user != nil {
+	if t.key.sent() {
+		req.Header.Set("Authorization", "Bearer "+t.key.token)
+	} else if user := t.endpoint.User; user != nil {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
 	}
@@ -53,19 +59,21 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%w; check the connection and the Gecko URL", err)
 	}
 	if resp.StatusCode/100 != 2 {
-		_ = resp.Body.Close()
-		seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16) // zero if absent
-		return nil, &statusError{resp.StatusCode, time.Duration(seconds) * time.Second}
+		defer resp.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
+		return nil, &statusError{resp.StatusCode, t.secrets.Excerpt(body), remote.RetryAfter(resp.Header), t.key.remedy()}
 	}
 	abort, _ := req.Context().Value(abortKey{}).(context.CancelCauseFunc)
 	resp.Body = &cappedBody{ReadCloser: resp.Body, abort: abort}
 	return resp, nil
 }
 
-// A statusError leaves out the reply's body, which often repeats the URL.
+// A statusError is a reply that is no success.
 type statusError struct {
 	code       int
+	words      string // the start of its body, safe to print
 	retryAfter time.Duration
+	keyRemedy  string
 }
 
 func (e *statusError) busy() bool {
@@ -77,10 +85,12 @@ func (e *statusError) Error() string {
 	switch {
 	case e.busy():
 		remedy = "try again later"
+	case e.code == http.StatusUnauthorized, e.code == http.StatusForbidden:
+		remedy = e.keyRemedy
 	case e.code < http.StatusBadRequest:
 		remedy = "redirects are not followed, so " + remedy
 	}
-	return fmt.Sprintf("HTTP %d %s; %s", e.code, http.StatusText(e.code), remedy)
+	return fmt.Sprintf("HTTP %d %s; %s", e.code, cmp.Or(e.words, http.StatusText(e.code)), remedy)
 }
 
 type abortKey struct{}
@@ -111,26 +121,8 @@ func (b *cappedBody) Read(p []byte) (int, error) {
 	return 0, errTooLarge
 }
 
-// secrets blanks the parts of a URL that could be a key, for when a server
-// repeats them. Parts as short as "mcp" would match ordinary words, and those
-// of the public URL are no secret.
-func secrets(u *url.URL) *strings.Replacer {
-	const shortest = 6
-	password, _ := u.User.Password()
-	parts := strings.FieldsFunc(u.EscapedPath()+"/"+u.Path+"/"+u.RawQuery, func(r rune) bool {
-		return r == '/' || r == '&' || r == '='
-	})
-	parts = append(parts, u.User.Username(), password)
-	for _, values := range u.Query() {
-		parts = append(parts, values...)
-	}
-	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	public := strings.Split(class.GeckoURL, "/")
-	var pairs []string
-	for _, part := range parts {
-		if len(part) >= shortest && !slices.Contains(public, part) {
-			pairs = append(pairs, part, "[redacted]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+// harmless reports whether a part of Gecko's URL is no key. Parts as short as
+// "mcp" would match ordinary words, and the class's paths are no secret.
+func harmless(part string) bool {
+	return len(part) < 6 || part == "bootcamp" || strings.Contains(class.GeckoURL, part)
 }

@@ -133,7 +133,9 @@ func TestRow45AtEachCall(t *testing.T) {
 		{"getFirstAvailableBlock", 1, End{Kind: buyer.Pending}, deadChain},
 	}
 	breakdowns := map[string]fault.NodeFault{
-		"429 as text": fault.RateLimitText(), "429 as JSON": fault.RateLimitJSON(), "503 with {}": fault.Unavailable(),
+		// A lasting 429 is waited out until the deadline, unless it asks for longer.
+		"429 as text": fault.On(fault.Method(), fault.RetryAfter(86400), fault.RateLimitText()),
+		"429 as JSON": fault.On(fault.Method(), fault.RetryAfter(86400), fault.RateLimitJSON()), "503 with {}": fault.Unavailable(),
 		"null result": fault.NullResult(), "short array": fault.ShortArray(), "no answer": fault.Hang(), "endless body": fault.Endless(),
 	}
 	var variants []variant
