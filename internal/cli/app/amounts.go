@@ -19,10 +19,11 @@ func Count[N int | uint64](n N, noun string) string {
 
 // Tokens writes an amount in both of its units, such as "1.5 tokens (1500000 raw)".
 func Tokens(raw uint64, decimals uint8) string {
-	return fmt.Sprintf("%s (%d raw)", wholeTokens(raw, decimals), raw)
+	return fmt.Sprintf("%s (%d raw)", WholeTokens(raw, decimals), raw)
 }
 
-func wholeTokens(raw uint64, decimals uint8) string {
+// WholeTokens writes a raw amount as tokens, such as "1.5 tokens".
+func WholeTokens(raw uint64, decimals uint8) string {
 	amount := pin.FormatAmount(raw, decimals)
 	if amount == "1" {
 		return "1 token"
@@ -33,7 +34,7 @@ func wholeTokens(raw uint64, decimals uint8) string {
 // inTokens rewrites a raw amount or limit, such as "at most 2000000", in tokens.
 func inTokens(v pin.Value, decimals uint8) (string, bool) {
 	raw, err := strconv.ParseUint(strings.TrimPrefix(v.String(), "at most "), 10, 64)
-	return wholeTokens(raw, decimals), err == nil
+	return WholeTokens(raw, decimals), err == nil
 }
 
 // TokensAside returns what follows a refusal whose values are raw amounts of

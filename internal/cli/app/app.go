@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
@@ -108,6 +109,9 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 
 // Settings resolves the flags against the environment and config.toml.
 func (a *App) Settings() (config.Settings, error) { return config.Load(a.Flags) }
+
+// Attended reports whether a person at a terminal can answer a question.
+func (a *App) Attended() bool { return term.IsTerminal(int(a.In.Fd())) }
 
 // Confirm asks a question on standard error, and fails unless the answer is yes.
 func (a *App) Confirm(question string) error {

@@ -19,7 +19,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/pin"
 )
 
 // A storeRun is one of the store commands, with its flags.
@@ -44,18 +43,6 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 		RunE: a.ListCommands,
 	}
 	cmd.PersistentFlags().StringVar(&s.path, "store-file", storefile.DefaultPath, "the store's `file`")
-	cmd.AddCommand(&cobra.Command{
-		Use:     "init NAME",
-		Short:   "Write a store file with a sample menu",
-		Long:    "Write a store file with a sample menu. Names are global: the class's habit is dev3 and your handle.",
-		Example: "  buyer store init dev3-kiosk",
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("give the store one name, with no spaces: buyer store init dev3-kiosk")
-			}
-			return s.init(args[0])
-		},
-	})
 	sub := func(name, short, flags string, run func(context.Context) error) *cobra.Command {
 		c := &cobra.Command{
 			Use: name, Short: short, Example: "  buyer store " + name + " --devnet" + flags, Args: cobra.NoArgs,
@@ -66,37 +53,19 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 	}
 	plan := sub("plan", "Show how the chain differs from the store file; sign nothing", " --json", s.plan)
 	publish := sub("publish", "Make the chain agree with the store file: add, reprice and remove", "", s.publish)
-	sales := sub("sales", "Show a store's latest sales and what its owner holds", " --store dev3pack-cafe", s.sales)
+	sales, deliver := s.salesCommand(), s.deliverCommand()
+	cmd.AddCommand(s.initCommand(), sales, deliver)
 	closing := sub("close", "Delete the store and take back its rent; asks first", "", s.closeStore)
-	app.MovesMoney(publish, closing)
-	for _, c := range []*cobra.Command{plan, publish, closing} {
-		c.Flags().StringVar(&s.owner, "owner", "", "key `file` of the store's owner (default: the one that setup made)")
+	app.MovesMoney(publish, deliver, closing)
+	for _, c := range []*cobra.Command{plan, publish, deliver, closing} {
+		s.addOwnerFlag(c)
 	}
-	for _, c := range []*cobra.Command{sales, closing} {
+	for _, c := range []*cobra.Command{sales, deliver, closing} {
 		c.Flags().StringVar(&a.Flags.Store, "store", "", "the store's `name` (default: the store file's)")
 	}
-	publish.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask before spending SOL on mainnet")
+	publish.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask before removing products, or before spending SOL on mainnet")
 	closing.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask")
 	return cmd
-}
-
-func (s *storeRun) init(name string) error {
-	file, err := storefile.Init(s.path, name)
-	if err != nil {
-		return err
-	}
-	publish, settings := "store publish", s.Remedies()
-	if s.path != storefile.DefaultPath {
-		publish += " --store-file " + config.ShellWord(s.path)
-	}
-	s.Out.Stepf(ui.Good, "ok", "wrote %s; edit the menu, then run `%s`", s.path, settings.NodeCommand(cmp.Or(settings.Network, pin.Sandbox), publish))
-	if settings.Network == pin.Sandbox {
-		s.Out.Linef("That rehearses on the sandbox; with --devnet it goes live.")
-	}
-	return ui.Document(s.Out, struct {
-		Store string `json:"store"`
-		File  string `json:"file"`
-	}{file.Name, s.path})
 }
 
 // name returns the store that the flag or the store file names.
@@ -115,15 +84,7 @@ func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *co
 	if links, err = s.Links(); err != nil {
 		return m, nil, err
 	}
-	// No buyer's key is used here, so --keypair can only mean the owner's.
-	if path := cmp.Or(s.owner, s.Flags.Keypair); path == "" {
-		m.Owner, err = links.Owner()
-	} else {
-		var key wallet.Key
-		key, err = wallet.Load(config.Path(path))
-		m.Owner = key.Manager()
-	}
-	if err != nil {
+	if m.Owner, err = s.ownerKey(links); err != nil {
 		return m, nil, err
 	}
 	m.OwnMint = links.Settings.OwnMint
@@ -131,34 +92,18 @@ func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *co
 	return m, links, err
 }
 
-func (s *storeRun) sales(ctx context.Context) error {
-	links, err := s.Links()
-	if err != nil {
-		return err
+func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.owner, "owner", "", "key `file` of the store's owner (default: the one that setup made)")
+}
+
+func (s *storeRun) ownerKey(links *connect.Links) (wallet.Manager, error) {
+	// No buyer's key is used here, so --keypair can only mean the owner's.
+	path := cmp.Or(s.owner, s.Flags.Keypair)
+	if path == "" {
+		return links.Owner()
 	}
-	name, err := s.name()
-	if errors.Is(err, fs.ErrNotExist) {
-		name = links.Settings.Store
-	} else if err != nil {
-		return err
-	}
-	node, err := links.ConfirmedNode(ctx)
-	if err != nil {
-		return err
-	}
-	books, err := merchant.Sales(ctx, node, name)
-	if err != nil {
-		return err
-	}
-	s.Out.Linef("%s on %s: %s", text.Quote(books.Store), links.Settings.Network, app.Count(books.Total, "sale"))
-	for _, sale := range books.Sales {
-		s.Out.Linef("  #%d  %s  %s for %d raw, table %d, by %s", sale.ID, sale.At, text.Quote(sale.Product), sale.PriceRaw, sale.Table, sale.Buyer)
-	}
-	for _, h := range books.Holdings {
-		s.Out.Linef("the owner holds %d raw of %s", h.Raw, h.Mint)
-	}
-	s.Out.Tonef(ui.Faint, "The program keeps the latest %d sales and records one whoever was paid; only the balance proves payment.", codec.MaxSales)
-	return ui.Document(s.Out, books)
+	key, err := wallet.Load(config.Path(path))
+	return key.Manager(), err
 }
 
 func (s *storeRun) closeStore(ctx context.Context) error {
@@ -172,8 +117,8 @@ func (s *storeRun) closeStore(ctx context.Context) error {
 	}
 	closed, err := m.Close(ctx, name, func(store codec.Store) error {
 		if !s.yes {
-			if err := s.Confirm(fmt.Sprintf("Delete %s on %s, with its %d products and its record of %d sales? Anyone can then take the name.",
-				text.Quote(name), links.Settings.Network, len(store.Products), store.TotalPurchases)); err != nil {
+			if err := s.Confirm(fmt.Sprintf("Delete %s on %s, with its %s and its record of %s? Anyone can then take the name.",
+				text.Quote(name), links.Settings.Network, app.Count(len(store.Products), "product"), app.Count(store.TotalPurchases, "sale"))); err != nil {
 				return err
 			}
 		}

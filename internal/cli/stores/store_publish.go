@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
@@ -45,9 +47,13 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 	if d.file.Channel == "" { // as it is when the key is misspelt
 		s.Out.Notef(`warning: %s gives no "telegram_channel", so nobody is told of an order`, s.path)
 	}
+	for _, pair := range d.file.Clashes() {
+		s.Out.Notef("warning: %s and %s differ only in letter case, and Gecko prepares both with the first one's mint; rename one",
+			text.Quote(pair[0]), text.Quote(pair[1]))
+	}
 	s.Out.Linef("%s on %s, at %s", text.Quote(d.plan.Store), d.settings.Network, d.plan.Address)
 	for _, c := range d.plan.Changes {
-		s.Out.Linef("  %-8s %s%s", c.Action, text.Quote(c.Name), describePrices(c))
+		s.Out.Prosef(ui.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), describePrices(c))
 	}
 	if len(d.plan.Changes) == 0 {
 		s.Out.Linef("Nothing to change.")
@@ -82,16 +88,20 @@ func (s *storeRun) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.confirmRemovals(d); err != nil {
+		return err
+	}
 	switch network := d.settings.Network; {
 	case d.plan.Transactions == 0:
 	case network == pin.Mainnet && !s.yes:
-		err = s.Confirm(fmt.Sprintf("Spend %s real SOL on these %d changes?", merchant.SOL(d.plan.Lamports), len(d.plan.Changes)))
+		err = s.Confirm(fmt.Sprintf("Spend %s real SOL on %s?", merchant.SOL(d.plan.Lamports), app.Count(len(d.plan.Changes), "change")))
 	case network == pin.Sandbox:
 		err = d.Airdrop(ctx, solana.LAMPORTS_PER_SOL)
 	}
 	if err != nil {
 		return err
 	}
+	defer s.Out.Heartbeat()()
 	signatures, err := d.Publish(ctx, d.file, d.plan, func(n int) { s.Out.Notef("sending transaction %d of %d", n, d.plan.Transactions) })
 	if err != nil {
 		return err
@@ -107,4 +117,18 @@ func (s *storeRun) publish(ctx context.Context) error {
 		merchant.Plan
 		Signatures []solana.Signature `json:"signatures"`
 	}{d.plan, signatures})
+}
+
+// confirmRemovals asks a person before products leave the menu. A script has
+// nobody to ask, and means what its file says.
+func (s *storeRun) confirmRemovals(d draft) error {
+	removed := d.plan.Removed()
+	if len(removed) == 0 || s.yes || !s.Attended() {
+		return nil
+	}
+	for i, name := range removed {
+		removed[i] = text.Quote(name)
+	}
+	s.Out.Notef("%s lacks %s. To keep the live menu, start from it with `buyer store init %s --from-chain`.", s.path, strings.Join(removed, ", "), d.plan.Store)
+	return s.Confirm(fmt.Sprintf("Remove %s from %s on %s?", app.Count(len(removed), "product"), text.Quote(d.plan.Store), d.settings.Network))
 }

@@ -3,6 +3,9 @@
 package ui
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -84,7 +87,22 @@ func Document[T any](p *Printer, v T) error {
 	if !p.JSON {
 		return nil
 	}
+	return p.emit(text.JSON(v))
+}
+
+// Record is Document for a command that runs until it is stopped, and so
+// writes many objects, each on one line.
+func Record[T any](p *Printer, v T) error {
+	if !p.JSON {
+		return nil
+	}
+	var compact bytes.Buffer
 	data, err := text.JSON(v)
+	err = cmp.Or(err, json.Compact(&compact, data))
+	return p.emit(append(compact.Bytes(), '\n'), err)
+}
+
+func (p *Printer) emit(data []byte, err error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.erase(); err == nil {

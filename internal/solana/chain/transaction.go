@@ -31,7 +31,7 @@ func (c *Client) Send(ctx context.Context, signed []byte) error {
 // Transaction returns the finalized record of a transaction, or an error that
 // wraps ErrNoTransaction. The caller must compare the bytes with its own.
 func (c *Client) Transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
-	entry, err := c.entry(ctx, signature, ErrNoTransaction)
+	entry, err := c.entry(ctx, Finalized, signature, ErrNoTransaction)
 	return entry.Transaction, err
 }
 
@@ -52,15 +52,20 @@ type TokenHolder struct {
 // Lookup is Transaction for a signature that may well be on no chain: it takes
 // the node's first null for its answer, and then reports false.
 func (c *Client) Lookup(ctx context.Context, signature solana.Signature) (Entry, bool, error) {
-	entry, err := c.entry(ctx, signature, nil)
+	return c.LookupAt(ctx, Finalized, signature)
+}
+
+// LookupAt is Lookup for a transaction that need not be final yet.
+func (c *Client) LookupAt(ctx context.Context, level Commitment, signature solana.Signature) (Entry, bool, error) {
+	entry, err := c.entry(ctx, level, signature, nil)
 	return entry, err == nil && entry.Bytes != nil, err
 }
 
-func (c *Client) entry(ctx context.Context, signature solana.Signature, null error) (entry Entry, err error) {
+func (c *Client) entry(ctx context.Context, level Commitment, signature solana.Signature, null error) (entry Entry, err error) {
 	_, err = call(ctx, c, request[record]{
 		method: "getTransaction",
 		// No minContextSlot: Superbank rejects it here, and a null proves nothing anyway.
-		params: []any{signature, config{Encoding: "base64", Commitment: Finalized, MaxVersion: 1}},
+		params: []any{signature, config{Encoding: "base64", Commitment: level, MaxVersion: 1}},
 		null:   null, nullable: null == nil,
 		check: func(r record) (err error) { entry, err = c.entryOf(r); return err },
 	})

@@ -4,6 +4,7 @@
 package merchant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,11 +30,14 @@ type Merchant struct {
 
 // Plan compares a store file with the chain. It signs nothing.
 func (m Merchant) Plan(ctx context.Context, file storefile.File) (Plan, error) {
-	want := file.Store(m.Owner.Address(), m.OwnMint)
-	have, _, err := m.owned(ctx, want.Name)
+	have, _, err := m.owned(ctx, file.Name)
 	if err != nil {
 		return Plan{}, err
 	}
+	if have != nil {
+		file = file.SpeltAs(*have)
+	}
+	want := file.Store(m.Owner.Address(), m.OwnMint)
 	if err := m.checkMints(ctx, want.Products); err != nil {
 		return Plan{}, err
 	}
@@ -83,7 +87,7 @@ type Closed struct {
 
 // Close deletes a store, unless confirm, which is shown the store, objects.
 func (m Merchant) Close(ctx context.Context, name string, confirm func(codec.Store) error) (Closed, error) {
-	store, rent, err := m.owned(ctx, name)
+	store, account, err := m.owned(ctx, name)
 	if err != nil {
 		return Closed{}, err
 	}
@@ -95,30 +99,39 @@ func (m Merchant) Close(ctx context.Context, name string, confirm func(codec.Sto
 	}
 	remove := codec.Call{Op: codec.DeleteStore, Store: name}.Manage(m.Owner.Address(), solana.PublicKey{})
 	signature, err := Submit(ctx, m.Node, m.Owner, []solana.Instruction{remove})
-	return Closed{name, signature, rent}, err
+	return Closed{name, signature, account.Lamports}, err
 }
 
-func (m Merchant) owned(ctx context.Context, name string) (*codec.Store, uint64, error) {
-	store, lamports, err := read(ctx, m.Node, name)
+func (m Merchant) owned(ctx context.Context, name string) (*codec.Store, chain.Account, error) {
+	store, account, err := read(ctx, m.Node, name)
 	if err == nil && store != nil && store.Authority != m.Owner.Address() {
 		err = &pin.Refusal{Field: pin.FieldStore, Asked: pin.Address(m.Owner.Address()), Found: pin.Address(store.Authority), Where: pin.InMenu,
 			Note: text.Quote(name) + " belongs to another key. Names are global: choose another, or name that key's file with --owner."}
 	}
-	return store, lamports, err
+	return store, account, err
 }
 
-// read returns a store, or nil if the name is free, and its account's lamports.
-func read(ctx context.Context, node *chain.Client, name string) (*codec.Store, uint64, error) {
+// Read returns anyone's store. If there is none, the error is a *pin.Refusal.
+func Read(ctx context.Context, node *chain.Client, name string) (codec.Store, error) {
+	store, _, err := read(ctx, node, name)
+	if store == nil {
+		return codec.Store{}, cmp.Or(err, noStore(name))
+	}
+	return *store, nil
+}
+
+// read returns a store, or nil if the name is free, and its account.
+func read(ctx context.Context, node *chain.Client, name string) (*codec.Store, chain.Account, error) {
 	accounts, err := node.Accounts(ctx, codec.StoreAddress(name))
 	if err != nil || accounts[0].Owner != codec.ProgramID {
-		return nil, 0, err
+		return nil, chain.Account{}, err
 	}
 	store, err := codec.DecodeStore(accounts[0].Data)
 	if err != nil || store.Name != name {
-		return nil, 0, &pin.Refusal{Field: pin.FieldStore, Asked: pin.Name(name), Found: pin.Text("an account that is not a readable store"),
+		return nil, chain.Account{}, &pin.Refusal{Field: pin.FieldStore, Asked: pin.Name(name), Found: pin.Text("an account that is not a readable store"),
 			Where: pin.InMenu, Note: "The name cannot be used; choose another."}
 	}
-	return &store, accounts[0].Lamports, nil
+	return &store, accounts[0], nil
 }
 
 func noStore(name string) error {
@@ -160,7 +173,7 @@ func (m Merchant) afford(ctx context.Context, cost uint64) error {
 	}
 	if held, need := accounts[0].Lamports, cost+reserve; held < need {
 		return &pin.Refusal{Field: pin.FieldFunds, Asked: pin.Number(need), Found: pin.Number(held), Where: pin.InSigner,
-			Note: fmt.Sprintf("Send %s SOL to the owner, %s, then publish again.", SOL(need-held), m.Owner.Address())}
+			Note: fmt.Sprintf("Send %s SOL to the owner, %s, then run the command again.", SOL(need-held), m.Owner.Address())}
 	}
 	return nil
 }

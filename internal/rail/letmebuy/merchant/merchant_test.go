@@ -26,6 +26,11 @@ func check(t *testing.T, err error) {
 }
 
 func newMerchant(t *testing.T) Merchant {
+	m, _ := newMerchantOn(t)
+	return m
+}
+
+func newMerchantOn(t *testing.T) (Merchant, *sandbox.Sandbox) {
 	box, err := sandbox.Open(sandbox.Options{Manual: true, FinalityGap: 1000}) // nothing here may wait for finality
 	check(t, err)
 	t.Cleanup(func() { _ = box.Close() })
@@ -33,7 +38,7 @@ func newMerchant(t *testing.T) Merchant {
 	check(t, err)
 	node, err := chain.New(urls.RPC, chain.Options{})
 	check(t, err)
-	return Merchant{Node: node, Owner: wallet.FromPrivate(box.BuyerKey()).Manager(), OwnMint: class.Mint}
+	return Merchant{Node: node, Owner: wallet.FromPrivate(box.BuyerKey()).Manager(), OwnMint: class.Mint}, box
 }
 
 // fullMenu is the largest store there is, with products numbered from first.

@@ -48,6 +48,16 @@ type Plan struct {
 	batches [][]solana.Instruction
 }
 
+// Removed returns the names of the products that the plan takes off the menu.
+func (p Plan) Removed() (names []string) {
+	for _, c := range p.Changes {
+		if c.Action == actionRemove {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // diff takes nil for a store that does not exist. It ignores the products'
 // order, which the program cannot change.
 func diff(have *codec.Store, want codec.Store) []Change {

@@ -1,12 +1,14 @@
 package merchant
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
@@ -19,6 +21,9 @@ type Books struct {
 	Total     uint64           `json:"total_purchases"`
 	Sales     []Sale           `json:"sales"` // the latest 20, oldest first
 	Holdings  []Holding        `json:"holdings"`
+
+	Decimals map[solana.PublicKey]uint8 `json:"-"` // by mint
+	slot     uint64                     // of the read of the store
 }
 
 // A Sale is one entry of the store's own list.
@@ -29,6 +34,21 @@ type Sale struct {
 	PriceRaw uint64           `json:"price_raw"`
 	Table    uint8            `json:"table"`
 	Buyer    solana.PublicKey `json:"buyer"`
+	// Marked is the program's "delivered" flag. Any signer can set it, so it proves nothing.
+	Marked bool `json:"marked_delivered"`
+
+	Decimals *uint8 `json:"-"` // of the product's mint, if the menu still lists it
+}
+
+func saleOf(store codec.Store, s codec.Sale) Sale {
+	sale := Sale{
+		ID: s.ID, At: time.Unix(s.Timestamp, 0).UTC().Format(time.RFC3339),
+		Product: s.Product, PriceRaw: s.Price, Table: s.Table, Buyer: s.Buyer, Marked: s.Delivered,
+	}
+	if product, listed := store.Product(s.Product); listed {
+		sale.Decimals = &product.Decimals
+	}
+	return sale
 }
 
 // A Holding is a wallet's balance of one token.
@@ -40,20 +60,17 @@ type Holding struct {
 
 // Sales reads any store's books. It needs no key.
 func Sales(ctx context.Context, node *chain.Client, name string) (Books, error) {
-	store, _, err := read(ctx, node, name)
-	if err != nil {
-		return Books{}, err
-	}
+	store, account, err := read(ctx, node, name)
 	if store == nil {
-		return Books{}, noStore(name)
+		return Books{}, cmp.Or(err, noStore(name))
 	}
-	books := Books{Store: name, Authority: store.Authority, Total: store.TotalPurchases, Sales: []Sale{}}
+	books := Books{slot: account.Slot, Store: name, Authority: store.Authority, Total: store.TotalPurchases, Sales: []Sale{}, Decimals: map[solana.PublicKey]uint8{}}
 	for _, s := range store.Sales {
-		books.Sales = append(books.Sales, Sale{s.ID, time.Unix(s.Timestamp, 0).UTC().Format(time.RFC3339), s.Product, s.Price, s.Table, s.Buyer})
+		books.Sales = append(books.Sales, saleOf(*store, s))
 	}
 	var mints []solana.PublicKey
 	for _, p := range store.Products {
-		mints = append(mints, p.Mint)
+		mints, books.Decimals[p.Mint] = append(mints, p.Mint), p.Decimals
 	}
 	_, books.Holdings, err = Balances(ctx, node, store.Authority, mints...)
 	return books, err

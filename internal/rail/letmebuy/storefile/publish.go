@@ -3,8 +3,6 @@ package storefile
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -40,7 +39,9 @@ func (f File) Publishable() (File, error) {
 	f.Products = slices.Clone(f.Products)
 	for i := range f.Products {
 		p := &f.Products[i]
-		p.Name = norm.NFC.String(strings.Join(strings.Fields(p.Name), " "))
+		if tidy := norm.NFC.String(strings.Join(strings.Fields(p.Name), " ")); tidy != p.Name {
+			p.Name, p.typed = tidy, p.Name
+		}
 		rule(!strings.ContainsFunc(p.Name, unicode.IsControl), fmt.Sprintf("%s holds a control character, which no buyer can type; remove it", text.Quote(p.Name)))
 		rule(p.PriceRaw > 0, fmt.Sprintf(`%s would be free; give it a "price_raw" above 0`, text.Quote(p.Name)))
 		rule(!slices.ContainsFunc(f.Products[:i], func(q Product) bool { return q.Name == p.Name }),
@@ -49,46 +50,35 @@ func (f File) Publishable() (File, error) {
 	return f, errors.Join(broken...)
 }
 
+// SpeltAs takes back the tidying of each name that the live store has exactly
+// as it was typed, so that a file made from the chain changes nothing.
+func (f File) SpeltAs(live codec.Store) File {
+	f.Products = slices.Clone(f.Products)
+	for i, p := range f.Products {
+		if _, listed := live.Product(p.typed); listed && p.typed != "" {
+			f.Products[i].Name = p.typed
+		}
+	}
+	return f
+}
+
+// Clashes returns the pairs of products whose names are the same in lower case.
+// Gecko prepares both with the first one's mint.
+func (f File) Clashes() (pairs [][2]string) {
+	first := map[string]string{}
+	for _, p := range f.Products {
+		if lower := strings.ToLower(p.Name); first[lower] == "" {
+			first[lower] = p.Name
+		} else {
+			pairs = append(pairs, [2]string{first[lower], p.Name})
+		}
+	}
+	return pairs
+}
+
 func placeholder(name string) bool {
 	name = fold(name)
 	return slices.ContainsFunc([]string{"yourhandle", "yourname", "changeme"}, func(s string) bool { return strings.Contains(name, s) })
-}
-
-// Every sample price is within the default budget, so a first purchase lands.
-const sample = `{
-  "version": %s,
-  "store": %q,
-  "telegram_channel": "",
-  "products": [
-    {"name": "Espresso", "price_raw": 1000000, "mint": "own"},
-    {"name": "Cookie", "price_raw": 500000, "mint": "own"},
-    {"name": "Beans", "price_raw": 1500000, "mint": "own"}
-  ]
-}
-`
-
-// Init writes a sample menu under the given store name. It replaces no file.
-func Init(path, typed string) (File, error) {
-	name, err := cleanName(typed)
-	if err != nil {
-		return File{}, err
-	}
-	saved := fmt.Appendf(nil, sample, version, name)
-	top, err := parseDocument(saved)
-	if err != nil {
-		return File{}, err
-	}
-	f, err := parse(top)
-	if err == nil {
-		f, err = f.Publishable()
-	}
-	if err != nil {
-		return File{}, err
-	}
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-		return File{}, fmt.Errorf("%s is already there; edit it, or name another file with --store-file", path)
-	}
-	return f, disk.Write(path, saved, 0o644)
 }
 
 // SetAddress records the published store's address, as the class does. Every

@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // DefaultPath is where the class keeps the file, from the working folder.
@@ -38,6 +39,8 @@ type Product struct {
 	Name     string
 	PriceRaw uint64
 	Mint     *solana.PublicKey // nil for the owner's own token
+
+	typed string // the name before Publishable tidied it, if that changed it
 }
 
 // Load reads a store file and refuses what the program would refuse.
@@ -131,11 +134,11 @@ func storeName(top object) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return cleanName(name)
+	return CleanName(name)
 }
 
-// cleanName lowers the case: the program has no capitals, so nothing else can be meant.
-func cleanName(typed string) (string, error) {
+// CleanName lowers the case: the program has no capitals, so nothing else can be meant.
+func CleanName(typed string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(typed))
 	if name == "" || !codec.ValidStoreName(name) {
 		return "", fmt.Errorf(`"store" is %s; use up to %d of a-z and 0-9, with single dashes between them`, text.Quote(typed), codec.MaxName)
@@ -163,9 +166,9 @@ func parseProduct(raw []byte) (p Product, err error) {
 	if strings.EqualFold(typed, ownMint) {
 		return p, nil
 	}
-	mint, err := solana.PublicKeyFromBase58(typed)
+	mint, err := b58.Address(typed)
 	if err != nil {
-		return p, fmt.Errorf(`"mint" is %s; write a token's address, or %q for the token that setup made`, text.Quote(typed), ownMint)
+		return p, fmt.Errorf(`"mint": %w; write a token's address, or %q for the token that setup made`, err, ownMint)
 	}
 	p.Mint = &mint
 	return p, nil

@@ -39,7 +39,7 @@ func publishable(path string) (File, error) {
 }
 
 func TestAFileAsTypedReadsLikeACleanOne(t *testing.T) {
-	want := File{"dev3-kiosk", "@kiosk", []Product{{"Iced tea", 750000, nil}, {"Café", 1250000, nil}, {"Jam", 3200000, &class.Lookalike}}}
+	want := File{"dev3-kiosk", "@kiosk", []Product{{Name: "Iced tea", PriceRaw: 750000, Mint: nil}, {Name: "Café", PriceRaw: 1250000, Mint: nil}, {Name: "Jam", PriceRaw: 3200000, Mint: &class.Lookalike}}}
 	for _, edits := range [][]string{
 		{},
 		{"{\n", "\ufeff{\n"},
@@ -49,7 +49,11 @@ func TestAFileAsTypedReadsLikeACleanOne(t *testing.T) {
 		{"telegram_channel", "Telegram Channel", "price_raw", "priceRaw"},
 		{"750000", `" 750000"`, "Iced tea", " Iced\u00a0 tea ", "Café", "Cafe\u0301"},
 	} {
-		if got, err := publishable(save(t, edits...)); err != nil || !reflect.DeepEqual(got, want) {
+		got, err := publishable(save(t, edits...))
+		for i := range got.Products {
+			got.Products[i].typed = ""
+		}
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %v, %v", edits, got, err)
 		}
 	}
@@ -111,14 +115,27 @@ func TestSetAddressKeepsEverythingElse(t *testing.T) {
 
 func TestInitWritesAPublishableFileOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), DefaultPath)
-	if _, err := Init(path, "Dev3-Kiosk"); err != nil {
-		t.Fatal(err)
+	if sample, err := Sample("Dev3-Kiosk"); err != nil || sample.Create(path) != nil {
+		t.Fatal("no sample was written", err)
 	}
-	if _, err := Init(path, "other"); err == nil {
+	if other, _ := Sample("other"); other.Create(path) == nil {
 		t.Error("replaced the file")
 	}
 	f, err := publishable(path)
 	if store := f.Store(class.Authority, class.Mint); err != nil || store.Name != "dev3-kiosk" || store.Products[0].Mint != class.Mint {
 		t.Errorf("got %v, %v", store, err)
+	}
+}
+
+func TestALiveMenuComesBackUnchanged(t *testing.T) {
+	live := class.Store()
+	live.Products[0].Name, live.Products[1].Name = " Cafe\u0301  \"noir\" ", `<b>\`+"\u202e"
+	path := filepath.Join(t.TempDir(), DefaultPath)
+	if err := Of(live).Create(path); err != nil {
+		t.Fatal(err)
+	}
+	f, err := publishable(path)
+	if got := f.SpeltAs(live).Store(live.Authority, class.Mint); err != nil || !reflect.DeepEqual(got.Products, live.Products) {
+		t.Errorf("got %v, %v", got.Products, err)
 	}
 }

@@ -1,0 +1,78 @@
+package stores
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// An event is one line of `store sales --watch --json`.
+type event struct {
+	Kind eventKind `json:"event"`
+	*merchant.Order
+	*merchant.Gap
+}
+
+type eventKind string
+
+const (
+	eventOrder    eventKind = "order"
+	eventMissed   eventKind = "missed"
+	eventReopened eventKind = "reopened"
+)
+
+// watch prints orders until it is interrupted, which is its normal end, or the store is closed.
+func (s *storeRun) watch(ctx context.Context, w *merchant.Watch) error {
+	for down, tick := false, time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		}
+		news, err := w.Poll(ctx)
+		switch _, closed := errors.AsType[*pin.Refusal](err); {
+		case ctx.Err() != nil:
+			return nil
+		case closed:
+			return err
+		case err != nil && !down:
+			s.Out.Notef("warning: no orders can be seen, and the watch keeps trying: %v", err)
+		case err == nil && down:
+			s.Out.Notef("the node answers again")
+		}
+		down = err != nil
+		if err := s.printNews(news); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *storeRun) printNews(news merchant.News) (err error) {
+	if news.Reopened {
+		s.Out.Prosef(ui.Warn, "The store was closed and opened again, perhaps by another owner; its sales count from 0, and some may have been missed.")
+		err = ui.Record(s.Out, event{Kind: eventReopened})
+	}
+	if gap := news.Missed; gap.Count > 0 {
+		s.Out.Prosef(ui.Bad, "Missed %s, #%d to #%d: the program keeps only the latest %d.", app.Count(gap.Count, "order"), gap.First, gap.First+gap.Count-1, codec.MaxSales)
+		err = errors.Join(err, ui.Record(s.Out, event{Kind: eventMissed, Gap: &gap}))
+	}
+	for _, o := range news.Orders {
+		tone, verdict := ui.Good, "paid"
+		switch o.Verdict {
+		case merchant.Paid:
+		case merchant.Unpaid:
+			tone, verdict = ui.Bad, "NOT PAID: "+o.Why
+		default:
+			tone, verdict = ui.Warn, "payment unknown: "+o.Why
+		}
+		s.Out.Prosef(tone, "#%-3d table %d  %s, %s", o.ID, o.Table, describeSale(o.Sale), verdict)
+		err = errors.Join(err, ui.Record(s.Out, event{Kind: eventOrder, Order: &o}))
+	}
+	return err
+}
