@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -33,6 +34,7 @@ func TestChainTime(t *testing.T) {
 	}
 	days := func(at time.Time) int { return int(time.Until(at).Round(24*time.Hour) / (24 * time.Hour)) }
 	equal(t, "at first", days(clock(rpc.CommitmentConfirmed)), 0)
+	equal(t, "a minute on", errors.Join(s.AdvanceTime(time.Minute), s.Advance(32)), nil)
 	equal(t, "finalized is older", clock(rpc.CommitmentFinalized).Before(clock(rpc.CommitmentConfirmed)), true)
 
 	equal(t, "advance", s.AdvanceTime(48*time.Hour), nil)

@@ -4,9 +4,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"path/filepath"
 	"sync"
 
@@ -34,30 +34,32 @@ type Options struct {
 	Reset       bool        // discard the state in Dir; the buyer keeps its key
 	Manual      bool        // seal blocks only on a send and on Advance
 	Empty       bool        // start with no store, no mint and no funds
-	FinalityGap uint64      // how many blocks `finalized` trails `confirmed`
+	FinalityGap uint64      // how many blocks `finalized` trails `confirmed`, if not as in Like
+	Like        Profile
 }
 
 // A Sandbox is safe for use by many goroutines and, with a Dir, many processes.
 type Sandbox struct {
 	*ledger.Ledger
+	like    Profile
 	buyer   solana.PrivateKey
 	keyPath string
 	gecko   func() standin.Endpoint
 	seller  func() *seller.Seller
 	faucet  faucet
 
-	mu      sync.Mutex
-	servers []*http.Server
+	mu    sync.Mutex
+	stops []func() error // of its servers
 }
 
 // Open returns the sandbox in o.Dir, starting one if there is none.
 func Open(o Options) (*Sandbox, error) {
-	s := &Sandbox{}
+	s := &Sandbox{like: o.Like}
 	if o.Dir != "" {
 		s.keyPath = filepath.Join(o.Dir, "buyer.json")
 	}
 	l, err := ledger.Open(ledger.Options{
-		Dir: o.Dir, Genesis: o.Genesis, Reset: o.Reset, Manual: o.Manual, FinalityGap: o.FinalityGap,
+		Dir: o.Dir, Genesis: o.Genesis, Reset: o.Reset, Manual: o.Manual, FinalityGap: cmp.Or(o.FinalityGap, o.Like.FinalityGap),
 		Seed: func(l *ledger.Ledger) error {
 			if err := s.makeKey(); err != nil || o.Empty {
 				return err
@@ -67,6 +69,9 @@ func Open(o Options) (*Sandbox, error) {
 	})
 	if err == nil && s.buyer == nil {
 		err = s.loadKey()
+	}
+	if err == nil && o.Like.BlockTime != 0 {
+		err = l.SetPace(o.Like.BlockTime)
 	}
 	if err != nil {
 		return nil, err

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"path"
 	"time"
 
@@ -27,10 +29,12 @@ const (
 const SellerOrigin = "http://sandbox.invalid"
 
 // URLs are a served sandbox's addresses. Faucet and Seller are base URLs.
-type URLs struct{ RPC, Gecko, Faucet, Seller string }
+type URLs struct{ RPC, Gecko, Faucet, Seller, WebSocket string }
 
-// NodeHandler returns the JSON-RPC node.
-func (s *Sandbox) NodeHandler() http.Handler { return node.Handler(s.Ledger, s.faucet.airdrop) }
+// NodeHandler returns a JSON-RPC node, with rate limits of its own.
+func (s *Sandbox) NodeHandler() http.Handler {
+	return node.Handler(s.Ledger, s.faucet.airdrop, s.like.Limits)
+}
 
 // GeckoHandler returns the stand-in for Gecko. It is built on its first
 // request, so a command that never prepares a purchase does not pay for it.
@@ -41,7 +45,9 @@ func (s *Sandbox) GeckoHandler() http.Handler {
 // GeckoSessions returns how many sessions clients have left open with the stand-in.
 func (s *Sandbox) GeckoSessions() int { return s.gecko().Sessions() }
 
-func (s *Sandbox) newGecko() standin.Endpoint { return standin.Handler(s.Ledger, standin.Options{}) }
+func (s *Sandbox) newGecko() standin.Endpoint {
+	return standin.Handler(s.Ledger, standin.Options{FirstPoll: s.like.RelayPause})
+}
 
 // Seller returns the x402 seller, which is a handler.
 func (s *Sandbox) Seller() *seller.Seller { return s.seller() }
@@ -66,46 +72,84 @@ func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // Serve serves the node, the stand-in, the faucet and the seller on a loopback
-// address, such as "127.0.0.1:0", until Close.
+// address, such as "127.0.0.1:0", until Close. WebSocket has the next port, where
+// clients look for it, or any free one if that is taken.
 func (s *Sandbox) Serve(addr string) (URLs, error) {
 	// Anyone who reaches the sandbox can move its clock and mint its tokens.
 	local, err := net.ResolveTCPAddr("tcp", addr)
 	if err != nil || !local.IP.IsLoopback() {
 		return URLs{}, fmt.Errorf("the sandbox cannot listen on %s: give a loopback address and a port, such as 127.0.0.1:8899", text.Quote(addr))
 	}
-	listener, err := net.ListenTCP("tcp", local)
+	listener, sockets, err := listenTwice(*local)
 	if err != nil {
 		return URLs{}, fmt.Errorf("the sandbox cannot listen: %w; choose another port, or 0 for any free one", err)
 	}
 	mux := http.NewServeMux()
-	node := s.NodeHandler()
+	rpc := s.NodeHandler()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if gated, _ := path.Match(classPaths, r.URL.Path); gated {
 			standin.Gated(s.GeckoHandler()).ServeHTTP(w, r)
 		} else {
-			node.ServeHTTP(w, r)
+			rpc.ServeHTTP(w, r)
 		}
 	})
 	mux.Handle(geckoPath, s.GeckoHandler())
 	mux.Handle(sellerPath+"/", http.StripPrefix(sellerPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.seller().ServeHTTP(w, r) })))
 	mux.Handle("POST "+faucetPath, &s.faucet)
-	server := &http.Server{Handler: http.NewCrossOriginProtection().Handler(mux), ReadHeaderTimeout: 10 * time.Second}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.servers = append(s.servers, server)
-	go server.Serve(listener) //nolint:errcheck // It returns when Close closes the listener.
+	s.start(listener, http.NewCrossOriginProtection().Handler(mux))
+	s.start(sockets, node.SocketHandler(s.Ledger))
 
 	base := "http://" + listener.Addr().String()
-	return URLs{RPC: base, Gecko: base + geckoPath, Faucet: base, Seller: base + sellerPath}, nil
+	return URLs{RPC: base, Gecko: base + geckoPath, Faucet: base, Seller: base + sellerPath, WebSocket: "ws://" + sockets.Addr().String()}, nil
 }
 
-// Close stops serving at once. The state in Dir is already durable.
+// listenTwice listens at an address and on the port after it.
+func listenTwice(at net.TCPAddr) (first, second *net.TCPListener, err error) {
+	const tries = 20
+	for try := 1; ; try++ {
+		if first, err = net.ListenTCP("tcp", &at); err != nil {
+			return nil, nil, err
+		}
+		next := at
+		next.Port = int(netip.MustParseAddrPort(first.Addr().String()).Port()) + 1
+		second, err = net.ListenTCP("tcp", &next)
+		last := at.Port != 0 || try == tries
+		if err != nil && last {
+			next.Port = 0
+			second, err = net.ListenTCP("tcp", &next)
+		}
+		if err == nil {
+			return first, second, nil
+		}
+		if err = errors.Join(err, first.Close()); last {
+			return nil, nil, err
+		}
+	}
+}
+
+func (s *Sandbox) start(listener net.Listener, handler http.Handler) {
+	ctx, cancel := context.WithCancel(context.Background()) // a server's Close leaves WebSockets open
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stops = append(s.stops, func() error {
+		defer cancel()
+		return server.Close()
+	})
+	go server.Serve(listener) //nolint:errcheck // It returns when Close closes the listener.
+}
+
+// Close stops serving at once, and gives the chain its own pace back. The state
+// in Dir is already durable.
 func (s *Sandbox) Close() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, server := range s.servers {
-		err = errors.Join(err, server.Close())
+	for _, stop := range s.stops {
+		err = errors.Join(err, stop())
 	}
-	s.servers = nil
+	s.stops = nil
+	if s.like.BlockTime != 0 {
+		err = errors.Join(err, s.SetPace(0))
+	}
 	return err
 }

@@ -70,10 +70,11 @@ func (s *state) account(address solana.PublicKey) Account {
 
 // write changes an account from the current block on.
 func (s *state) write(address solana.PublicKey, a Account) {
-	all := []version{{s.height, a}}
-	if s.gap > 0 {
-		all = append(all, s.versions(address)...)
+	if s.gap == 0 { // final at once, also for a process that reads with a gap
+		s.overwrite(address, a)
+		return
 	}
+	all := append([]version{{s.height, a}}, s.versions(address)...)
 	if final := slices.IndexFunc(all, func(v version) bool { return v.Since+s.gap <= s.height }); final >= 0 {
 		all = all[:final+1]
 	}

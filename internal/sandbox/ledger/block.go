@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"time"
@@ -11,7 +12,7 @@ import (
 const (
 	// BlockhashLife is how many blocks a blockhash outlives its own.
 	BlockhashLife = 150
-	// BlockTime is how often a block is sealed, unless the ledger is Manual.
+	// BlockTime is how often a block is sealed, unless the ledger is Manual or has another pace.
 	BlockTime = 50 * time.Millisecond
 
 	// skippedSlots keeps slots far from heights, so that code which confuses
@@ -34,8 +35,9 @@ const (
 type Block struct {
 	Height, Slot    uint64
 	Hash            solana.Hash
-	LastValidHeight uint64 // of Hash
-	FirstSlot       uint64 // where the chain's history starts
+	LastValidHeight uint64        // of Hash
+	Pace            time.Duration // the time that a block takes
+	FirstSlot       uint64        // where the chain's history starts
 	Time            time.Time
 }
 
@@ -49,6 +51,7 @@ type head struct {
 	Height  uint64
 	At      time.Time // when Height was reached
 	Landed  int
+	Pace    time.Duration `json:",omitempty"` // of blocks; 0 is BlockTime
 	Ahead   time.Duration `json:",omitempty"` // of the chain's time, over the machine's
 }
 
@@ -64,12 +67,14 @@ func firstHeight(o Options) uint64 {
 
 // catchUp moves the time on to now, with the blocks that it took if sealing is set.
 func (h *head) catchUp(now time.Time, sealing bool) {
-	blocks := max(0, now.Sub(h.At)/BlockTime)
+	blocks := max(0, now.Sub(h.At)/h.pace())
 	if sealing {
 		h.Height += uint64(blocks)
 	}
-	h.At = h.At.Add(blocks * BlockTime)
+	h.At = h.At.Add(blocks * h.pace())
 }
+
+func (h *head) pace() time.Duration { return cmp.Or(h.Pace, BlockTime) }
 
 func (h *head) blockhash(height uint64) solana.Hash {
 	return sha256.Sum256(le.AppendUint64(h.Salt[:], height))
@@ -77,9 +82,10 @@ func (h *head) blockhash(height uint64) solana.Hash {
 
 // at moves the reading point to a commitment.
 func (s *state) at(c Commitment) *state {
-	s.height = s.head.Height
+	s.height, s.lag = s.head.Height, 0
 	if c == Finalized {
-		s.height -= min(s.gap, s.height-s.head.First)
+		s.lag = time.Duration(s.gap) * s.head.pace()
+		s.height -= min(s.gap, s.height-min(s.height, max(s.head.First, s.opened.Height)))
 	}
 	return s
 }
@@ -87,7 +93,7 @@ func (s *state) at(c Commitment) *state {
 func (s *state) block() Block {
 	return Block{
 		Height: s.height, Slot: s.height + skippedSlots, FirstSlot: s.head.First + skippedSlots,
-		Hash: s.head.blockhash(s.height), LastValidHeight: s.height + BlockhashLife, Time: s.time(),
+		Hash: s.head.blockhash(s.height), LastValidHeight: s.height + BlockhashLife, Time: s.time(), Pace: s.head.pace(),
 	}
 }
 
@@ -149,6 +155,16 @@ func (l *Ledger) BlockhashValid(c Commitment, hash solana.Hash) (valid bool, b B
 func (l *Ledger) RegisterBlockhash(hash solana.Hash) error {
 	return l.update(func(s *state) error {
 		s.save(blockhashKey+string(hash[:]), s.height)
+		return nil
+	})
+}
+
+// SetPace sets the time that a block takes from now on; 0 is BlockTime. It is
+// stored, since processes that share a ledger must agree on its height.
+func (l *Ledger) SetPace(d time.Duration) error {
+	return l.update(func(s *state) error {
+		s.head.Pace = d
+		s.save(headKey, s.head)
 		return nil
 	})
 }

@@ -34,7 +34,8 @@ func (c *wallClock) now() time.Time {
 
 // time returns the chain's time at the block being read.
 func (s *state) time() time.Time {
-	return s.head.At.Add(s.head.Ahead - time.Duration(s.head.Height-s.height)*BlockTime)
+	now := s.head.At.Add(s.head.Ahead)
+	return now.Add(-min(s.lag, max(0, now.Sub(s.opened.Time))))
 }
 
 // clock returns the Clock sysvar: the slot, the time at which the epoch began,
@@ -42,7 +43,7 @@ func (s *state) time() time.Time {
 func (s *state) clock() Account {
 	b := s.block()
 	epoch := b.Slot / SlotsInEpoch
-	began := b.Time.Add(-time.Duration(b.Slot%SlotsInEpoch) * BlockTime)
+	began := b.Time.Add(-time.Duration(b.Slot%SlotsInEpoch) * b.Pace)
 	var data []byte
 	for _, field := range []uint64{b.Slot, uint64(began.Unix()), epoch, epoch + 1, uint64(b.Time.Unix())} {
 		data = le.AppendUint64(data, field)

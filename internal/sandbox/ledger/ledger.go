@@ -35,6 +35,7 @@ type Ledger struct {
 	genesis solana.Hash
 	manual  bool
 	gap     uint64
+	opened  Block // of a stored chain: final, whatever the gap, since others may have called it so
 	wall    wallClock
 }
 
@@ -53,8 +54,12 @@ func Open(o Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.Head(Confirmed); err != nil {
+	newest, err := l.Head(Confirmed)
+	if err != nil {
 		return nil, err
+	}
+	if o.Dir != "" {
+		l.opened = newest
 	}
 	return l, nil
 }
@@ -95,7 +100,7 @@ func (l *Ledger) update(change func(*state) error) error {
 }
 
 func (l *Ledger) enter(t table, use func(*state) error) error {
-	s := &state{table: t, gap: l.gap}
+	s := &state{table: t, gap: l.gap, opened: l.opened}
 	switch {
 	case !s.load(headKey, &s.head):
 		return Damaged("its first record is unreadable")

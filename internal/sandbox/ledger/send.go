@@ -107,7 +107,7 @@ func (l *Ledger) Send(raw []byte, o SendOptions) (Result, error) {
 			result = r.Result
 			return r.Err
 		}
-		if s.height != s.head.Height {
+		if s.lag > 0 {
 			r = execute(s.at(Confirmed), tx)
 		}
 		if result = r.Result; r.Fee == 0 {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"time"
 )
 
 // format is the version of the stored records.
@@ -51,8 +52,10 @@ type table interface {
 type state struct {
 	table  table
 	head   head
-	height uint64 // of the block being read, at most head.Height
+	height uint64        // of the block being read, at most head.Height
+	lag    time.Duration // of that block's time
 	gap    uint64
+	opened Block
 	err    error
 }
 

@@ -139,7 +139,11 @@ func (n *node) transaction(p params) (any, error) {
 	case o.MaxVersion != nil:
 		value["version"] = "legacy"
 	}
-	if e := cmp.Or(o.Encoding, inJSON); e != inJSON {
+	switch e := cmp.Or(o.Encoding, inJSON); e {
+	case inJSON:
+	case inParsed:
+		value["transaction"] = parseTransaction(tx, landed.Result)
+	default:
 		value["transaction"], err = e.encode(landed.Bytes)
 	}
 	return value, err

@@ -4,6 +4,7 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,8 +25,11 @@ const (
 	codeMethod      = -32601
 	codeParams      = -32602
 	codeInternal    = -32603
+	codeKeyLimit    = -32615
+	codeServer      = -32000
 	codePreflight   = -32002
 	codeSignature   = -32003
+	codeNoHistory   = -32011
 	codeVersion     = -32015
 	codeSlotTooNew  = -32016
 	codeRateLimited = http.StatusTooManyRequests
@@ -36,15 +40,18 @@ type Error struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 	Data    any    `json:"data,omitempty"`
+	status  int    // of the HTTP answer, if not 200
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // The ways in which devnet's airdrop usually fails.
 var (
-	ErrRateLimited = &Error{Code: codeRateLimited, Message: "You've either reached your airdrop limit today or the airdrop faucet has run dry."}
+	ErrRateLimited = &Error{Code: codeRateLimited, status: http.StatusTooManyRequests, Message: "You've either reached your airdrop limit today or the airdrop faucet has run dry."}
 	ErrInternal    = &Error{Code: codeInternal, Message: "Internal error"}
 )
+
+var errMethod = &Error{Code: codeMethod, Message: "Method not found"}
 
 func invalidParams(format string, args ...any) error {
 	return &Error{Code: codeParams, Message: "Invalid params: " + fmt.Sprintf(format, args...)}
@@ -56,10 +63,13 @@ type Airdrop func(to solana.PublicKey, lamports uint64) (solana.Signature, error
 type node struct {
 	ledger  *ledger.Ledger
 	airdrop Airdrop
+	limits  *limiter
 }
 
 // Handler answers JSON-RPC calls, alone or in batches, at any path.
-func Handler(l *ledger.Ledger, airdrop Airdrop) http.Handler { return &node{l, airdrop} }
+func Handler(l *ledger.Ledger, airdrop Airdrop, limits Limits) http.Handler {
+	return &node{l, airdrop, &limiter{Limits: limits, windows: map[string]window{}}}
+}
 
 var methods = map[string]func(*node, params) (any, error){
 	"getAccountInfo":                    (*node).accountInfo,
@@ -110,25 +120,44 @@ func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	// A failed write means that the client has gone.
-	out := json.NewEncoder(w)
-	var batch []json.RawMessage
-	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) || json.Unmarshal(body, &batch) != nil || len(batch) == 0 {
-		answer := n.answer(body)
-		if answer.Error == ErrRateLimited {
-			w.WriteHeader(http.StatusTooManyRequests)
+	var calls []json.RawMessage
+	batch := bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) && json.Unmarshal(body, &calls) == nil && len(calls) > 0
+	if !batch {
+		calls = []json.RawMessage{body}
+	}
+	answers, status := make([]response, len(calls)), http.StatusOK
+	for i, call := range calls {
+		answers[i] = respond(call, func(method string, p params) (json.RawMessage, error) { return n.run(method, p, w.Header()) })
+		if e := answers[i].Error; e != nil {
+			status = max(status, e.status)
 		}
-		_ = out.Encode(answer)
-		return
 	}
-	answers := make([]response, len(batch))
-	for i, call := range batch {
-		answers[i] = n.answer(call)
+	w.WriteHeader(status)
+	// A failed write means that the client has gone.
+	if batch {
+		_ = json.NewEncoder(w).Encode(answers)
+	} else {
+		_ = json.NewEncoder(w).Encode(answers[0])
 	}
-	_ = out.Encode(answers)
 }
 
-func (n *node) answer(body []byte) response {
+func (n *node) run(name string, p params, header http.Header) (json.RawMessage, error) {
+	method := methods[name]
+	if method == nil {
+		return nil, errMethod
+	}
+	if err := cmp.Or(n.limits.admit(name, header), n.withhold(name, p)); err != nil {
+		return nil, err
+	}
+	result, err := method(n, p)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(result)
+}
+
+// respond reads one call, and gives run's answer to it.
+func respond(body []byte, run func(method string, p params) (json.RawMessage, error)) response {
 	var call struct {
 		Version string          `json:"jsonrpc"`
 		ID      json.RawMessage `json:"id"`
@@ -138,18 +167,13 @@ func (n *node) answer(body []byte) response {
 	err := json.Unmarshal(body, &call)
 	answer := response{Version: "2.0", ID: call.ID}
 	_, syntax := errors.AsType[*json.SyntaxError](err)
-	switch method := methods[call.Method]; {
+	switch {
 	case syntax:
 		answer.Error = &Error{Code: codeParse, Message: "Parse error"}
 	case err != nil || call.Version != "2.0" || call.Method == "":
 		answer.Error = &Error{Code: codeRequest, Message: "Invalid request"}
-	case method == nil:
-		answer.Error = &Error{Code: codeMethod, Message: "Method not found"}
 	default:
-		result, err := method(n, params(call.Params))
-		if err == nil {
-			answer.Result, err = json.Marshal(result)
-		}
+		answer.Result, err = run(call.Method, params(call.Params))
 		answer.Error = wireError(err)
 	}
 	return answer

@@ -121,7 +121,7 @@ func (s *standin) build(node target, p codec.Purchase) (object, error) {
 		"submit":      object{"rpc_url": node.RPCURL, "preflight_commitment": "confirmed"},
 		"expires": object{
 			"blockhash": head.Hash, "last_valid_block_height": head.LastValidHeight, "current_block_height": head.Height,
-			"blocks_remaining": remaining, "seconds_remaining_estimate": remaining * uint64(ledger.BlockTime.Milliseconds()) / 1000,
+			"blocks_remaining": remaining, "seconds_remaining_estimate": remaining * uint64(head.Pace.Milliseconds()) / 1000,
 		},
 	}, nil
 }
