@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +18,13 @@ func doctorCommand(a group) *cobra.Command {
 		Short:   "Check everything that a purchase needs",
 		Long: `Check the config, the keys, the node and its cluster, the store, SOL, each token
 on the menu, Gecko, any role bundle and open purchases. Each failed line is
-followed by its fix. Nothing is signed. The exit code is 1 if a check fails.`,
+followed by its fix. Nothing is signed. The exit code is 1 if a check fails.
+
+It also tries what providers differ in: whether the node keeps history, takes
+our options, caps accounts or calls, and how far finality trails; and Gecko's
+tools and GECKO_API_KEY. It ends with a summary to paste into a bug report.`,
 		Example: `  buyer doctor --devnet
+  buyer doctor --devnet --rpc 'https://devnet.helius-rpc.com/?api-key=KEY'
   buyer doctor --devnet --store dev3pack-cafe --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context()) },
@@ -33,7 +39,14 @@ func (a group) doctor(ctx context.Context) error {
 		report = doctor.BadConfig(err)
 		a.showCheck(report.Checks[0])
 	} else {
-		report = doctor.Run(ctx, links, a.showCheck)
+		report = doctor.Run(ctx, links, a.Version, a.showCheck)
+	}
+	if report.Summary != "" {
+		a.Out.Linef("")
+		a.Out.Tonef(ui.Faint, "To report a problem, paste this. It holds no key, path or wallet.")
+		for line := range strings.Lines(report.Summary) {
+			a.Out.Linef("  %s", strings.TrimSpace(line))
+		}
 	}
 	if err := ui.Document(a.Out, report); err != nil || report.Healthy {
 		return err

@@ -84,8 +84,13 @@ func (a group) showSetup(r setup.Result) {
 	if r.Ready {
 		a.Out.Stepf(ui.Good, "ok", "token  %s is your own", r.Mint)
 	}
+	advice := "run this again later or ask the instructor"
+	if r.FaucetBroken {
+		advice = "ask the instructor"
+		a.Out.Stepf(ui.Warn, "warn", "the class faucet fails at its own node: the fault is the faucet's, not yours, and waiting may not cure it. A store of your own needs no class token.")
+	}
 	for _, mint := range r.MissingTokens {
-		a.Out.Stepf(ui.Warn, "warn", "the buyer has none of class token %s; for the class store, run this again later or ask the instructor", mint)
+		a.Out.Stepf(ui.Warn, "warn", "the buyer has none of class token %s; for the class store, %s", mint, advice)
 	}
 	if r.Ready {
 		a.Out.Linef("Ready. Next: `%s`, or `buyer store init NAME` for a store of your own.", a.Remedies().Command(pin.Devnet, "doctor"))

@@ -17,7 +17,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -45,6 +44,8 @@ type Check struct {
 type Report struct {
 	Healthy bool    `json:"healthy"`
 	Checks  []Check `json:"checks"`
+	// Summary describes the services for a bug report, with no key, path or wallet.
+	Summary string `json:"summary,omitempty"`
 }
 
 // BadConfig is the report when the settings cannot be read, and so nothing else can.
@@ -54,13 +55,14 @@ func BadConfig(err error) Report {
 
 type exam struct {
 	config.Settings
-	links  *connect.Links
-	show   func(Check)
-	checks []Check
+	links    *connect.Links
+	show     func(Check)
+	checks   []Check
+	observed []Check // those among them that describe a service
 }
 
 // Run examines one network, showing each check as it finishes.
-func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
+func Run(ctx context.Context, links *connect.Links, version string, show func(Check)) Report {
 	e := &exam{Settings: links.Settings, links: links, show: show}
 	if !e.home() { // every later check would fail too, and blame the wrong thing
 		return Report{Checks: e.checks}
@@ -76,16 +78,20 @@ func Run(ctx context.Context, links *connect.Links, show func(Check)) Report {
 	}
 	if node := e.node(ctx); node == nil {
 		e.add("store", Skipped, "the store and the balances need the node", "")
-	} else if menu := e.menu(ctx, node); keyed {
-		e.funds(ctx, node, key.Address(), menu)
 	} else {
-		e.add("funds", Skipped, "the balances need the key", "")
+		e.probe(ctx, node)
+		if menu := e.menu(ctx, node); keyed {
+			e.funds(ctx, node, key.Address(), menu)
+		} else {
+			e.add("funds", Skipped, "the balances need the key", "")
+		}
+		e.limits(node)
 	}
-	c := <-gecko
-	e.add(c.Name, c.Status, c.Detail, c.Fix)
+	e.witness(ctx)
+	e.observe(<-gecko)
 	e.roles(payer)
 	e.purchases()
-	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks}
+	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks, e.summary(version)}
 }
 
 // home says where the settings come from, and whether the home folder can be written.
@@ -136,38 +142,6 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 	} else {
 		e.add(name, OK, key.String(), "")
 	}
-}
-
-// node returns nil unless the node answers from the right cluster.
-func (e *exam) node(ctx context.Context) *chain.Client {
-	node, err := e.links.ConfirmedNode(ctx)
-	fix := "try another node with `" + e.Command(e.Network, "doctor --rpc URL") + "`, and keep it as rpc in " + config.FileName
-	refusal, answered := errors.AsType[*pin.Refusal](err)
-	if err != nil && !answered {
-		e.add("node", Failed, err.Error(), fix)
-		return nil
-	}
-	e.add("node", OK, node.Host()+" answers", "")
-	if err != nil {
-		e.add("cluster", Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
-		return nil
-	}
-	e.add("cluster", OK, fmt.Sprintf("%s, by genesis hash %s", e.Network, e.Network.Genesis()), "")
-	return node
-}
-
-func (e *exam) gecko(ctx context.Context) Check {
-	client, err := e.links.Gecko()
-	if err == nil {
-		_, err = client.Stores(ctx, e.Store)
-	}
-	switch {
-	case err == nil:
-		return Check{"gecko", OK, "answers", ""}
-	case e.Local && !e.Relay:
-		return Check{"gecko", Warning, err.Error(), "nothing, while preparer is local"}
-	}
-	return Check{"gecko", Failed, err.Error(), "check --gecko, or do without it: " + e.command(`buy "one espresso" --preparer local`)}
 }
 
 func (e *exam) purchases() {

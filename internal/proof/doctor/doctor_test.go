@@ -25,7 +25,7 @@ func TestAnOpenPurchaseFailsItsOwnNetwork(t *testing.T) {
 		if _, _, err := journal.New(settings.Home).Begin(open); err != nil {
 			t.Fatal(err)
 		}
-		report := Run(t.Context(), links, func(Check) {})
+		report := Run(t.Context(), links, "test", func(Check) {})
 		named := slices.ContainsFunc(report.Checks, func(c Check) bool {
 			return c.Status == Failed && c.Detail == "1 open: on-sandbox" && strings.Contains(c.Fix, "buyer resume")
 		})

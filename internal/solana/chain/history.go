@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // unused is a signature that no transaction has. Some nodes reject the all-zero one.
@@ -74,4 +77,40 @@ func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page 
 		mentions = append(mentions, Mention{*e.Signature, *e.Slot, c.describe(e.Err), e.BlockTime.time()})
 	}
 	return mentions, err
+}
+
+// Horizon returns how far the node's finalized chain and its history reach.
+func (c *Client) Horizon(ctx context.Context) (receipt.Horizon, error) {
+	var tip epoch
+	var first uint64
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() (err error) { tip, err = c.tip(ctx, Finalized); return err })
+	g.Go(func() (err error) {
+		first, err = call(ctx, c, request[uint64]{method: "getFirstAvailableBlock"})
+		return err
+	})
+	if err := g.Wait(); err != nil {
+		return receipt.Horizon{}, err
+	}
+	return receipt.Horizon{Height: *tip.BlockHeight, Slot: *tip.AbsoluteSlot, FirstSlot: first}, nil
+}
+
+// Unlike getBlockHeight, getEpochInfo gives a height and a slot of one block.
+type epoch struct{ BlockHeight, AbsoluteSlot *uint64 }
+
+func (c *Client) tip(ctx context.Context, level Commitment) (epoch, error) {
+	floor := c.floor(level)
+	tip, err := call(ctx, c, request[epoch]{
+		method: "getEpochInfo", params: []any{config{Commitment: level, MinContextSlot: floor}},
+		check: func(e epoch) error {
+			if e.BlockHeight == nil || e.AbsoluteSlot == nil {
+				return errIncomplete
+			}
+			return reached(*e.AbsoluteSlot, floor)
+		},
+	})
+	if err == nil {
+		c.saw(level, *tip.AbsoluteSlot)
+	}
+	return tip, err
 }

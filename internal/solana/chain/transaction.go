@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -136,33 +135,3 @@ func (c *Client) entryOf(r record) (Entry, error) {
 	return Entry{Transaction: tx, Keys: keys, Ownership: holders, Logs: m.LogMessages}, nil
 }
 
-// Horizon returns how far the node's finalized chain and its history reach.
-func (c *Client) Horizon(ctx context.Context) (receipt.Horizon, error) {
-	// Unlike getBlockHeight, getEpochInfo gives a height and a slot of one block.
-	type epoch struct{ BlockHeight, AbsoluteSlot *uint64 }
-	var tip epoch
-	var first uint64
-	floor := c.floor(Finalized)
-	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() (err error) {
-		tip, err = call(ctx, c, request[epoch]{
-			method: "getEpochInfo", params: []any{config{Commitment: Finalized, MinContextSlot: floor}},
-			check: func(e epoch) error {
-				if e.BlockHeight == nil || e.AbsoluteSlot == nil {
-					return errIncomplete
-				}
-				return reached(*e.AbsoluteSlot, floor)
-			},
-		})
-		return err
-	})
-	g.Go(func() (err error) {
-		first, err = call(ctx, c, request[uint64]{method: "getFirstAvailableBlock"})
-		return err
-	})
-	if err := g.Wait(); err != nil {
-		return receipt.Horizon{}, err
-	}
-	c.saw(Finalized, *tip.AbsoluteSlot)
-	return receipt.Horizon{Height: *tip.BlockHeight, Slot: *tip.AbsoluteSlot, FirstSlot: first}, nil
-}

@@ -2,6 +2,7 @@ package gecko
 
 import (
 	"errors"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 // KeyVariable is the environment variable that holds the key of a gated endpoint.
 const KeyVariable = "GECKO_API_KEY"
+
+// ErrKey is wrapped when the key is malformed, or an endpoint denies access.
+var ErrKey = errors.New(KeyVariable)
 
 // An apiKey is the bearer token of a gated endpoint.
 type apiKey struct {
@@ -24,7 +28,7 @@ func keyFor(endpoint *url.URL, pasted string) (apiKey, error) {
 	}
 	token := strings.Join(words, " ")
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return apiKey{}, errors.New(KeyVariable + " holds a space or a character that no key has; set it to the key alone, which begins with gecko_sk_")
+		return apiKey{}, fmt.Errorf("%w holds a space or a character that no key has; set it to the key alone, which begins with gecko_sk_", ErrKey)
 	}
 	address, _ := netip.ParseAddr(endpoint.Hostname())
 	private := endpoint.Scheme == "https" || address.IsLoopback() || endpoint.Hostname() == "localhost"

@@ -80,12 +80,16 @@ func (e *statusError) busy() bool {
 	return e.code == http.StatusTooManyRequests || e.code >= http.StatusInternalServerError
 }
 
+func (e *statusError) Is(target error) bool {
+	return target == ErrKey && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden)
+}
+
 func (e *statusError) Error() string {
 	remedy := "check that the Gecko URL is the whole MCP endpoint"
 	switch {
 	case e.busy():
 		remedy = "try again later"
-	case e.code == http.StatusUnauthorized, e.code == http.StatusForbidden:
+	case e.Is(ErrKey):
 		remedy = e.keyRemedy
 	case e.code < http.StatusBadRequest:
 		remedy = "redirects are not followed, so " + remedy

@@ -2,8 +2,8 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,12 +14,42 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
+
+// faucetAttempts is few, since the faucet allows few requests in an hour.
+const faucetAttempts = 3
+
+// A faucetError is the faucet's answer when it gives nothing.
+type faucetError struct {
+	status int
+	words  string // safe to print
+}
+
+func (e faucetError) Error() string { return fmt.Sprintf("HTTP %d %s", e.status, e.words) }
+
+// brokeDown reports whether the faucet failed at its own node, as it does on
+// every try while finality trails.
+func brokeDown(err error) bool {
+	declined, ok := errors.AsType[faucetError](err)
+	return ok && declined.status == http.StatusBadGateway
+}
 
 // askFaucet asks the class faucet to fund a wallet. The signature is nil when
 // nothing was due. Errors leave out the URL, which may hold a key.
 func askFaucet(ctx context.Context, base string, wallet solana.PublicKey) (*solana.Signature, error) {
+	advise := func(err error) remote.Advice {
+		if brokeDown(err) {
+			return remote.Advice{Attempts: faucetAttempts}
+		}
+		return remote.Advice{}
+	}
+	return remote.Retry(ctx, 400*time.Millisecond, advise, func() (*solana.Signature, error) { return postFaucet(ctx, base, wallet) })
+}
+
+func postFaucet(ctx context.Context, base string, wallet solana.PublicKey) (*solana.Signature, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	endpoint, err := url.Parse(strings.TrimSpace(base))
@@ -42,10 +72,13 @@ func askFaucet(ctx context.Context, base string, wallet solana.PublicKey) (*sola
 		Signature   *solana.Signature
 		Error, Code string
 	}
-	err = json.NewDecoder(io.LimitReader(resp.Body, 64<<10)).Decode(&answer)
-	switch {
+	if body, err = io.ReadAll(io.LimitReader(resp.Body, 64<<10)); err == nil {
+		err = b58.Unmarshal(body, &answer)
+	}
+	secrets := remote.SecretsOf(endpoint, remote.Short)
+	switch words := strings.TrimSpace(answer.Code + " " + answer.Error); {
 	case resp.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf("HTTP %d %s", resp.StatusCode, text.Quote(strings.TrimSpace(answer.Code+" "+answer.Error)))
+		return nil, faucetError{resp.StatusCode, text.Quote(secrets.Hide(cmp.Or(words, string(body))))}
 	case err != nil:
 		return nil, fmt.Errorf("%s does not answer like the class faucet; check --faucet", endpoint.Host)
 	}

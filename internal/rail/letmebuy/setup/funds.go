@@ -117,6 +117,9 @@ func (r *run) fromFunder(ctx context.Context) error {
 
 func (r *run) fromFaucet(ctx context.Context) error {
 	signature, err := askFaucet(ctx, r.Settings.Faucet, r.buyer.Address())
+	if r.faucetBroken = brokeDown(err); r.faucetBroken {
+		return fmt.Errorf("%w, %d times", err, faucetAttempts)
+	}
 	if err != nil || signature == nil {
 		return err
 	}

@@ -43,8 +43,9 @@ type Result struct {
 	Owner         Wallet             `json:"owner"`
 	Buyer         Wallet             `json:"buyer"`
 	Mint          solana.PublicKey   `json:"mint,omitzero"`
-	NeedLamports  uint64             `json:"need_lamports"`        // to send to the owner, unless Ready
-	MissingTokens []solana.PublicKey `json:"missing_class_tokens"` // only the class store needs them
+	NeedLamports  uint64             `json:"need_lamports"`           // to send to the owner, unless Ready
+	MissingTokens []solana.PublicKey `json:"missing_class_tokens"`    // only the class store needs them
+	FaucetBroken  bool               `json:"faucet_broken,omitempty"` // it failed at its own node on every try
 }
 
 // A Wallet is one of the user's keys.
@@ -58,6 +59,7 @@ type run struct {
 	Options
 	owner, buyer wallet.Manager
 	funds        funds
+	faucetBroken bool
 }
 
 // Run does whatever is left of the set-up. Waiting for funds is a Result, not an error.
@@ -95,7 +97,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	result.Owner = Wallet{r.owner.Address(), s.OwnerKeypair, r.funds.owner}
 	result.Buyer = Wallet{r.buyer.Address(), s.Keypair, r.funds.buyer}
-	result.MissingTokens = r.funds.missing
+	result.MissingTokens, result.FaucetBroken = r.funds.missing, r.faucetBroken
 	return result, nil
 }
 
