@@ -8,10 +8,9 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -25,35 +24,70 @@ type sentVote struct {
 	Signature string `json:"signature"`
 }
 
-func (h *HTTP) getApproval(w http.ResponseWriter, r *http.Request) error {
-	docket, err := h.desk.Docket(r.PathValue("id"), approval.KeyOf(callOf(r.Context()).key))
+func (c *call) docket(name string, id identity) (desk.Docket, error) {
+	if err := c.configured(); err != nil { // the edit may have taken a role away
+		return desk.Docket{}, err
+	}
+	docket, err := desk.New(c.settings).Docket(name, id.voter())
+	return docket, approvalProblem(err)
+}
+
+// vote reads the vote in the body.
+func (c *call) vote(name string, id identity) (approval.Vote, error) {
+	sent, badBody := read[sentVote](c.body)
+	signature, badSignature := b58.Signature(sent.Signature)
+	if badBody == nil && badSignature == nil {
+		return approval.Vote{Ballot: sent.Ballot, Key: id.voter(), Signature: signature}, c.configured()
+	}
+	// A mended body would not help a caller who has no say, or the wrong id.
+	docket, err := c.docket(name, id)
 	if err != nil {
-		return approvalProblem(err)
+		return approval.Vote{}, err
+	}
+	yes := approval.Ballot{Subject: docket.Digest, Role: docket.Seat.Role, Decision: docket.Seat.Decision(true)}
+	return approval.Vote{}, invalid(`send exactly subject_digest, role, decision (%s or %s) and signature, as "buyer approve --url" does. `+
+		"The signature is Ed25519, in base58; for a yes to the subject that GET now shows, it is of %q",
+		yes.Decision, docket.Seat.Decision(false), yes.Statement())
+}
+
+func (*HTTP) permitDocket(id identity, r *http.Request) error {
+	_, err := callOf(r.Context()).docket(r.PathValue("id"), id)
+	return ifForbidden(err)
+}
+
+func (*HTTP) permitVote(id identity, r *http.Request) error {
+	_, err := callOf(r.Context()).vote(r.PathValue("id"), id)
+	return ifForbidden(err)
+}
+
+// ifForbidden leaves any other problem to the route, after the nonce is spent.
+func ifForbidden(err error) error {
+	if p, ok := errors.AsType[*Problem](err); ok && p.Status == http.StatusForbidden {
+		return p
+	}
+	return nil
+}
+
+func (*HTTP) getApproval(w http.ResponseWriter, r *http.Request) error {
+	c := callOf(r.Context())
+	docket, err := c.docket(r.PathValue("id"), c.identity)
+	if err != nil {
+		return err
 	}
 	return reply(w, docket)
 }
 
-func (h *HTTP) postApproval(w http.ResponseWriter, r *http.Request) error {
+func (*HTTP) postApproval(w http.ResponseWriter, r *http.Request) error {
 	c, name := callOf(r.Context()), r.PathValue("id")
-	key := approval.KeyOf(c.key)
-	sent, badBody := h.votes.read(c.body)
-	signature, badSignature := solana.SignatureFromBase58(sent.Signature)
-	if badBody != nil || badSignature != nil {
-		// A mended body would not help a caller who has no say, or the wrong id.
-		docket, err := h.desk.Docket(name, key)
-		if err != nil {
-			return approvalProblem(err)
-		}
-		yes := approval.Ballot{Subject: docket.Digest, Role: docket.Seat.Role, Decision: docket.Seat.Decision(true)}
-		return invalid(`send exactly subject_digest, role, decision (%s or %s) and signature, as "buyer approve --url" does. `+
-			"The signature is Ed25519, in base58; for a yes to the subject that GET now shows, it is of %q",
-			yes.Decision, docket.Seat.Decision(false), yes.Statement())
+	vote, err := c.vote(name, c.identity)
+	if err != nil {
+		return err
 	}
-	tally, err := h.desk.Decide(name, approval.Vote{Ballot: sent.Ballot, Key: key, Signature: signature})
+	tally, err := desk.New(c.settings).Decide(name, vote)
 	if err != nil {
 		return approvalProblem(err)
 	}
-	c.note("decision", fmt.Sprint(sent.Role, " ", sent.Decision))
+	c.note("decision", fmt.Sprint(vote.Role, " ", vote.Decision))
 	return reply(w, tally)
 }
 

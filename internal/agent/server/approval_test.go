@@ -20,14 +20,13 @@ import (
 
 func TestVotesOverHTTP(t *testing.T) {
 	w := newWorld(t)
-	home := w.options.Home
+	home := w.config.Home
 	reviewer, approver := wallet.FromPrivate(solana.NewWallet().PrivateKey), wallet.FromPrivate(solana.NewWallet().PrivateKey)
 	as := func(key wallet.Key) *httpsig.Signer { return must(httpsig.NewSolanaSigner(key, pin.Devnet)) }
 	settings := fmt.Appendf(must(os.ReadFile(filepath.Join(home, config.FileName))),
 		"[roles]\nbundle = 'roles.json'\nkeys = {requester = ['%s'], reviewer = ['%[1]s', '%s'], approver = ['%s']}", w.bob.KeyID(), reviewer, approver)
 	must(0, os.WriteFile(filepath.Join(home, config.FileName), settings, 0o600))
 	must(0, os.WriteFile(filepath.Join(home, "roles.json"), []byte(roles.Starter), 0o600))
-	w.options.Roles = must(config.Load(config.Flags{Home: home})).Roles
 	w.start()
 
 	const path = "/v1/purchases/bob%2Fa/approval"

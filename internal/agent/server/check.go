@@ -3,13 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/pinbuy/pinbuy/internal/agent/arguments"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
@@ -24,14 +24,15 @@ import (
 const nodeTimeout = 15 * time.Second
 
 type checkQuery struct {
-	Intent   intent          `json:"intent" jsonschema:"The contents of an intent file: what was asked, pinned before any transaction existed."`
-	Prepared json.RawMessage `json:"prepared_answer" jsonschema:"The whole answer of Gecko's prepare_purchase."`
-	RPCURL   *string         `json:"rpc_url,omitempty" jsonschema:"A public https Solana node from which to read the store."`
+	Intent   intent         `json:"intent" jsonschema:"The contents of an intent file: what was asked, pinned before any transaction existed."`
+	Prepared preparedAnswer `json:"prepared_answer" jsonschema:"The answer of Gecko's prepare_purchase, bare or as it came."`
+	RPCURL   *string        `json:"rpc_url,omitempty" jsonschema:"A public https Solana node from which to read the store."`
 }
 
 // An intent is the part of an intent file that a check needs. The store's
 // address and the destination are derived, whatever the file says of them.
 type intent struct {
+	arguments.Extensible
 	Store     string  `json:"store"`
 	Product   string  `json:"product"`
 	Quantity  uint64  `json:"quantity"`
@@ -47,10 +48,10 @@ type intent struct {
 
 // A verdict starts with the class's four keys, which describe the first mismatch.
 type verdict struct {
-	Passed bool       `json:"passed"`
-	Field  *pin.Field `json:"field"`
-	Asked  pin.Value  `json:"asked"`
-	Found  pin.Value  `json:"found"`
+	Passed bool       `json:"passed" jsonschema:"Every field that could be checked agrees with the intent."`
+	Field  *pin.Field `json:"field" jsonschema:"The first field that disagrees."`
+	Asked  pin.Value  `json:"asked" jsonschema:"That field in the intent."`
+	Found  pin.Value  `json:"found" jsonschema:"That field in the transaction."`
 
 	Mismatches []pin.Refusal        `json:"mismatches" jsonschema:"Every field that disagrees."`
 	Unchecked  []pin.Field          `json:"unchecked" jsonschema:"Fields of the transaction that could not be checked."`
@@ -115,7 +116,7 @@ func (s *service) inspect(ctx context.Context, p pin.Pin, q checkQuery) (verify.
 	if err != nil {
 		return verify.Report{}, err
 	}
-	unsigned, err := gecko.ReadPrepared(q.Prepared, p.Network)
+	unsigned, err := gecko.ReadPrepared(q.Prepared.bare, p.Network)
 	if _, refused := errors.AsType[*pin.Refusal](err); err != nil && !refused {
 		err = invalid("prepared_answer is not an answer of prepare_purchase: %v", err)
 	}

@@ -55,8 +55,8 @@ func (f *fakeNet) DialContext(ctx context.Context, network, _ string) (net.Conn,
 
 type fields = map[string]any
 
-// arguments holds a class intent file for one espresso, with changes.
-func arguments(buyer string, changes fields, prepared, rpcURL any) string {
+// checkOf holds a class intent file for one espresso, with changes.
+func checkOf(buyer string, changes fields, prepared, rpcURL any) string {
 	intent := fields{
 		"ask": "one espresso", "store": class.StoreName, "product": "Espresso", "quantity": 1, "budget_raw": 2000000,
 		"mint": class.Mint, "buyer": buyer, "network": "devnet", "store_authority": class.Authority,
@@ -71,7 +71,7 @@ func recorded(t *testing.T, name string, changes fields, rpcURL any) string {
 		Context struct{ Buyer string }
 		Calls   map[string]json.RawMessage
 	}](t, "recorded/cases/"+name+".json")
-	return arguments(file.Context.Buyer, changes, file.Calls["prepare_purchase"], rpcURL)
+	return checkOf(file.Context.Buyer, changes, file.Calls["prepare_purchase"], rpcURL)
 }
 
 func TestCheckRecordedCases(t *testing.T) {
@@ -114,13 +114,13 @@ func TestCheckRecordedCases(t *testing.T) {
 func TestCheckNamesBadInput(t *testing.T) {
 	s, buyer := newWorld(t).overStdio(), class.USDC.String()
 	for field, value := range (fields{"mint": "USDC", "buyer": "", "network": "testnet", "quantity": 1.5, "budget_raw": -1, "table": 256, "product": nil}) {
-		s.call("check_purchase", arguments(buyer, fields{field: value}, fields{}, nil)).fails(t, field)
+		s.call("check_purchase", checkOf(buyer, fields{field: value}, fields{}, nil)).fails(t, field)
 	}
 	s.call("check_purchase", `{}`).fails(t, "intent")
-	s.call("check_purchase", arguments(buyer, nil, "text", nil)).fails(t, "prepared_answer")
-	s.call("check_purchase", arguments(buyer, nil, fields{"error": "down"}, nil)).fails(t, "prepared_answer")
-	s.call("check_purchase", arguments(buyer, nil, fields{}, nil)).has(t, "passed=false", "field=wire")
-	s.call("check_purchase", arguments(buyer, nil, fields{"refused": true, "code": "store-unknown"}, nil)).has(t, "field=gecko:store-unknown")
+	s.call("check_purchase", checkOf(buyer, nil, "text", nil)).fails(t, "prepared_answer")
+	s.call("check_purchase", checkOf(buyer, nil, fields{"error": "down"}, nil)).fails(t, "prepared_answer")
+	s.call("check_purchase", checkOf(buyer, nil, fields{}, nil)).has(t, "passed=false", "field=wire")
+	s.call("check_purchase", checkOf(buyer, nil, fields{"refused": true, "code": "store-unknown"}, nil)).has(t, "field=gecko:store-unknown")
 }
 
 // espresso returns an answer whose bytes buy one espresso on the world's sandbox.
@@ -143,11 +143,11 @@ func TestRows58And59RefuseBeforeAnyDial(t *testing.T) {
 	w.options.Guard = urlguard.Guard{Resolver: network, Dialer: network}
 	s := w.overStdio()
 	check := func(url string) document {
-		return s.call("check_purchase", arguments(class.USDC.String(), nil, w.espresso(), url))
+		return s.call("check_purchase", checkOf(class.USDC.String(), nil, w.espresso(), url))
 	}
 	for _, url := range []string{
 		"http://127.0.0.1:8899", "https://169.254.169.254/", "https://10.0.0.8/", "file:///etc/passwd", "https://localhost/",
-		"https://100.64.0.1/", "https://[::1]/", "", "https://mixed.example/" + nodeSecret, "https://rebinds.example/?key=" + nodeSecret,
+		"https://100.64.0.1/", "https://[::1]/", "https://mixed.example/" + nodeSecret, "https://rebinds.example/?key=" + nodeSecret,
 	} {
 		d := check(url).has(t, "passed=false", "field=rpc_url", "asked=a public https URL")
 		if network.dials.Load() != 0 || strings.Contains(string(d), nodeSecret) {
@@ -173,7 +173,7 @@ func TestCheckReadsTheCallersNode(t *testing.T) {
 	check := func(path string, changes fields) document {
 		all := fields{"network": "sandbox"}
 		maps.Copy(all, changes)
-		return s.call("check_purchase", arguments(w.box.BuyerKey().PublicKey().String(), all, w.espresso(), "https://example.com"+path))
+		return s.call("check_purchase", checkOf(w.box.BuyerKey().PublicKey().String(), all, w.espresso(), "https://example.com"+path))
 	}
 	check("/node", nil).has(t, "passed=true", "unchecked=[]", "taken_from_caller={}")
 	check("/node", fields{"menu_price_raw": nil}).has(t, "passed=true")

@@ -14,7 +14,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/agent/answer"
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // ErrNoAnswer is wrapped when a request may have reached the server and no
@@ -38,27 +40,27 @@ func NewClient(origin string, signer *httpsig.Signer) (*Client, error) {
 }
 
 // Buy asks for a purchase.
-func (c *Client) Buy(ctx context.Context, o Order) (buyer.Outcome, error) {
+func (c *Client) Buy(ctx context.Context, o Order) (answer.Purchase, error) {
 	body, err := json.Marshal(o)
 	if err != nil {
-		return buyer.Outcome{}, err
+		return answer.Purchase{}, err
 	}
-	return send[buyer.Outcome](ctx, c, http.MethodPost, "/v1/purchases", body)
+	return send[answer.Purchase](ctx, c, http.MethodPost, "/v1/purchases", body)
 }
 
 // Purchase asks how a purchase stands.
-func (c *Client) Purchase(ctx context.Context, id string) (buyer.Outcome, error) {
-	return send[buyer.Outcome](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
+func (c *Client) Purchase(ctx context.Context, id string) (answer.Purchase, error) {
+	return send[answer.Purchase](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
 }
 
 // send makes one signed request and decodes its answer.
-func send[T any](ctx context.Context, c *Client, method, path string, body []byte) (answer T, _ error) {
+func send[T any](ctx context.Context, c *Client, method, path string, body []byte) (document T, _ error) {
 	const maxAnswer = 4 << 20
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, c.origin+path, bytes.NewReader(body))
 	if err != nil {
-		return answer, err
+		return document, err
 	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
@@ -66,20 +68,21 @@ func send[T any](ctx context.Context, c *Client, method, path string, body []byt
 	response, err := c.http.Do(request)
 	switch {
 	case err != nil && !connected.Load():
-		return answer, fmt.Errorf("%w: %w; nothing was sent, so check --url and that `buyer serve` runs", buyer.ErrUnavailable, err)
+		return document, fmt.Errorf("%w: %w; nothing was sent, so check --url and that `buyer serve` runs", buyer.ErrUnavailable, err)
 	case err != nil:
-		return answer, fmt.Errorf("%w: %w", ErrNoAnswer, err)
+		return document, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	defer response.Body.Close()
 	var p Problem
-	switch decoder := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)); {
+	switch body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer)); {
+	case err != nil:
 	case response.StatusCode == http.StatusOK:
-		if decoder.Decode(&answer) == nil {
-			return answer, nil
+		if b58.Unmarshal(body, &document) == nil {
+			return document, nil
 		}
 	// A proxy that repeats a request gets nonce_reused, after the first copy has run.
-	case decoder.Decode(&p) == nil && p.Reason != "" && p.Reason != Reason(httpsig.NonceReused):
-		return answer, &p
+	case json.Unmarshal(body, &p) == nil && p.Reason != "" && p.Reason != Reason(httpsig.NonceReused):
+		return document, &p
 	}
-	return answer, fmt.Errorf("%w: %s answered HTTP %d without one; check that --url names a `buyer serve`", ErrNoAnswer, c.origin, response.StatusCode)
+	return document, fmt.Errorf("%w: %s answered HTTP %d without one; check that --url names a `buyer serve`", ErrNoAnswer, c.origin, response.StatusCode)
 }

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
+	"net/url"
+	"path"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -29,10 +26,7 @@ type HTTPOptions struct {
 	// Origin is the URL that callers sign for. It may be empty on a loopback
 	// address, or when no key is trusted.
 	Origin string
-	Legacy bool   // also accept the untagged form of ERC-8128
-	Home   string // holds the spent nonces
-	Agents []config.Agent
-	Roles  config.Roles // their keys are trusted to vote, but not to buy or read purchases
+	Legacy bool // also accept the untagged form of ERC-8128
 }
 
 // An HTTP serves the routes on one listener.
@@ -41,46 +35,35 @@ type HTTP struct {
 	gate     *gate
 	listener net.Listener
 	mux      *http.ServeMux
-	mcp      http.Handler
-	orders   reader[Order]
-	votes    reader[sentVote]
-	desk     *desk.Desk
+	mcp      map[string]http.Handler // by the media type of its answers
+	private  map[string]bool         // the tools that a stranger cannot call
 }
 
 // NewHTTP prepares to serve on l, which it closes only if Serve is called.
 func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
-	approvals := desk.New(config.Settings{Home: o.Home, Agents: o.Agents, Roles: o.Roles})
-	voters, err := approvals.Callers()
-	if err != nil {
-		return nil, err
+	proxied, origin := o.Origin != "", cmp.Or(o.Origin, "http://"+l.Addr().String())
+	trusted := &rosters{first: o.Settings, verifying: httpsig.Options{Origin: origin, Legacy: o.Legacy}, eager: o.AllowBuy}
+	if !proxied && !isLoopback(l.Addr()) {
+		trusted.address = l.Addr().String()
 	}
-	proxied := o.Origin != ""
-	if address, ok := l.Addr().(*net.TCPAddr); !proxied && len(o.Agents)+len(voters) > 0 && (!ok || !address.IP.IsLoopback()) {
-		return nil, fmt.Errorf("signatures are checked against the URL that agents use, which %s does not tell; give it as --origin", l.Addr())
-	}
-	o.Origin = cmp.Or(o.Origin, "http://"+l.Addr().String())
-	gate, err := newGate(o, voters)
-	if err != nil {
+	if _, err := trusted.current(); err != nil {
 		return nil, err
 	}
 	h := &HTTP{
-		service: newService(o.Options), gate: gate, listener: l, mux: http.NewServeMux(),
-		orders: newReader[Order](), votes: newReader[sentVote](), desk: approvals,
+		service: newService(o.Options), listener: l, mux: http.NewServeMux(),
+		gate: &gate{limits: o.Limits, rosters: trusted, takesTokens: hidesTokens(l.Addr(), origin), lanes: map[string]*lane{}},
 	}
 	tools := h.tools()
-	// With no sessions, each request stands on its own signature.
-	h.mcp = http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return tools },
-		&mcp.StreamableHTTPOptions{
-			Stateless: true, JSONResponse: true,
-			MaxRequestBodyBytes:        -1,      // the gate has applied the operator's limit
-			DisableLocalhostProtection: proxied, // a local proxy forwards the public Host
-		}))
+	h.private = tools.private
+	h.mcp = map[string]http.Handler{jsonType: streamable(tools.Server, jsonType, proxied), streamType: streamable(tools.Server, streamType, proxied)}
 	for _, route := range routes {
 		h.mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { h.answer(route, w, r) })
 	}
 	return h, nil
 }
+
+// TakesTokens reports whether the address or the origin keeps a token secret.
+func (h *HTTP) TakesTokens() bool { return h.gate.takesTokens }
 
 // Serve resumes open purchases and answers requests until ctx ends. It then
 // takes no more, and returns once those in flight are done.
@@ -108,12 +91,17 @@ func (h *HTTP) logged(w http.ResponseWriter, r *http.Request) {
 	c.note("path", text.Cut(r.URL.EscapedPath(), 200))
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	h.mux.ServeHTTP(recorded, r.WithContext(c.into(r.Context())))
+	r = r.Clone(c.into(r.Context()))
+	// Clients add slashes and follow no redirect. A signature is still checked
+	// against RequestURI, which is the path as it was sent.
+	r.URL.RawPath = path.Clean(r.URL.EscapedPath())
+	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // EscapedPath made it
+	h.mux.ServeHTTP(recorded, r)
 	c.log(h.Log.Info().Str("from", r.RemoteAddr).Int("status", recorded.status), began)
 }
 
 func (h *HTTP) answer(route route, w http.ResponseWriter, r *http.Request) {
-	leave, err := h.gate.enter(route.access, w, r)
+	leave, err := h.gate.enter(route.access, func(id identity) error { return route.permit(h, id, r) }, w, r)
 	if err == nil {
 		defer leave()
 		err = route.serve(h, w, r)
@@ -127,6 +115,8 @@ func (h *HTTP) answer(route route, w http.ResponseWriter, r *http.Request) {
 		p := problemOf(r.Context(), err)
 		if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
 			w.Header().Set("Retry-After", "1")
+		} else if p.Reason == invalidToken {
+			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
 		}
 		_ = write(w, p.Status, "application/problem+json", p) // a Problem always encodes
 	}
@@ -143,8 +133,8 @@ func write[T any](w http.ResponseWriter, status int, mediaType string, document 
 	return nil
 }
 
-// A recorder keeps the status for the log. It also starts the write deadline,
-// which set any earlier would cut a slow purchase's answer off.
+// A recorder keeps the status for the log. It also gives each write a deadline:
+// one for the whole answer would cut a slow purchase's off.
 type recorder struct {
 	http.ResponseWriter
 	status int
@@ -152,14 +142,12 @@ type recorder struct {
 
 func (r *recorder) WriteHeader(status int) {
 	r.status = status
-	_ = http.NewResponseController(r.ResponseWriter).SetWriteDeadline(time.Now().Add(slowPeer))
 	r.ResponseWriter.WriteHeader(status)
 }
 
 func (r *recorder) Write(data []byte) (int, error) {
-	if r.status == 0 {
-		r.WriteHeader(http.StatusOK)
-	}
+	r.status = cmp.Or(r.status, http.StatusOK)
+	_ = http.NewResponseController(r.ResponseWriter).SetWriteDeadline(time.Now().Add(slowPeer))
 	return r.ResponseWriter.Write(data)
 }
 

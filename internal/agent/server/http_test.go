@@ -57,7 +57,7 @@ func TestOfFiftyCopiesOnePassesAndNoneAfterARestart(t *testing.T) {
 	w.stop()
 	w.start().expect(signed, 401, "reason=nonce_reused")
 	w.stop()
-	must(0, os.Remove(filepath.Join(w.options.Home, "nonces.db")))
+	must(0, os.Remove(filepath.Join(w.config.Home, "nonces.db")))
 	w.start().expect(signed, 503, "reason=signature_verification_unavailable")
 	w.expectSales(1)
 }
@@ -113,15 +113,15 @@ func TestCallersOnlyLowerCaps(t *testing.T) {
 
 	for extra, cause := range map[string]string{
 		`"mint": "x"`: "mint", `"network": "mainnet"`: "network", `"rpc_url": "x"`: "rpc_url", `"agent": "bob"`: "agent", `"budget": 1`: "budget",
-		`"budget_raw": -1`: "budget_raw", `"budget_raw": 1.5`: "budget_raw", `"budget_raw": "1"`: "budget_raw",
-		`"budget_raw": 18446744073709551616`: "budget_raw", `"id": ""`: "id is empty", `"table": 256`: "table", `"store": ""} {`: "one JSON object",
+		`"budget_raw": -1`: "budget_raw", `"budget_raw": 1.5`: "budget_raw", `"budget_raw": ""`: "budget_raw",
+		`"budget_raw": 18446744073709551616`: "budget_raw", `"id": "7"`: "twice", `"table": 256`: "table", `"store": ""} {`: "one JSON object",
 	} {
 		d := w.expect(post(w.alice, `{"id": "6", "ask": "one espresso", `+extra+`}`), 400, "reason=invalid_request")
 		if !strings.Contains(d.at("detail"), cause) {
 			t.Errorf("%s: %s", extra, d)
 		}
 	}
-	for _, body := range []string{``, `null`, `[]`, `{"ask": "one espresso"}`, `{"id": "7"}`} {
+	for _, body := range []string{``, `null`, `[]`, `{"ask": "one espresso"}`, `{"id": "7"}`, `{"id": "", "ask": "one espresso"}`} {
 		w.expect(post(w.alice, body), 400)
 	}
 	w.expectSales(1)
@@ -275,13 +275,16 @@ func (publicListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4zero, Po
 
 func TestBadSetUpStopsTheStart(t *testing.T) {
 	key := ethereum("a").KeyID().String()
-	a := config.Agent{Name: "a", KeyID: config.Trimmed(key)}
-	for want, o := range map[string]HTTPOptions{
-		"a and b share a key": {Origin: origin, Agents: []config.Agent{a, {Name: "b", KeyID: config.Trimmed(strings.Replace(key, "eip155", "ERC8128", 1))}}},
-		"keyid of agent b":    {Origin: origin, Agents: []config.Agent{{Name: "b", KeyID: "0x12"}}},
-		"--origin":            {Agents: []config.Agent{a}},
-		"no path":             {Origin: origin + "/mcp"},
+	a := "[[agent]]\nname = 'a'\nkeyid = '" + key + "'\n"
+	for want, c := range map[string]struct{ origin, settings string }{
+		"a and b share a key": {origin, a + strings.NewReplacer("'a'", "'b'", "eip155", "ERC8128").Replace(a)},
+		"keyid of agent b":    {origin, "[[agent]]\nname = 'b'\nkeyid = '0x12'"},
+		"--origin":            {"", a},
+		"no path":             {origin + "/mcp", ""},
 	} {
+		home := t.TempDir()
+		must(0, os.WriteFile(filepath.Join(home, config.FileName), []byte(c.settings), 0o600))
+		o := HTTPOptions{Origin: c.origin, Options: Options{Settings: must(config.Load(config.Flags{Home: home}))}}
 		if _, err := NewHTTP(publicListener{}, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/pinbuy/pinbuy/internal/agent/arguments"
 )
 
 var openAPI = sync.OnceValue(func() []byte { return must(os.ReadFile("../../../docs/openapi.json")) })
@@ -53,6 +57,8 @@ func conforms(t *testing.T, r *http.Request, response *http.Response, body []byt
 	for pattern := range operations() {
 		mux.Handle(pattern, http.NotFoundHandler())
 	}
+	r.URL.RawPath = path.Clean(r.URL.EscapedPath())
+	r.URL.Path = must(url.PathUnescape(r.URL.RawPath))
 	_, pattern := mux.Handler(r)
 	ref := operations()[pattern].Responses[fmt.Sprint(response.StatusCode)].Ref
 	if ref == "" {
@@ -73,7 +79,7 @@ func TestOpenAPIListsTheRoutes(t *testing.T) {
 	for _, route := range routes {
 		op, listed := documented[route.pattern]
 		open := len(op.Security) == 0 || slices.ContainsFunc(op.Security, func(needs map[string][]string) bool { return len(needs) == 0 })
-		if !listed || open == (route.access == signed) {
+		if !listed || open == (route.access == known) {
 			t.Errorf("%s: listed %v, open to anyone %v", route.pattern, listed, open)
 		}
 		delete(documented, route.pattern)
@@ -89,7 +95,7 @@ func TestOpenAPIDescribesAnOrder(t *testing.T) {
 		Properties map[string]any
 	}
 	must(0, json.Unmarshal([]byte(document(openAPI()).at("components.schemas.Order")), &documented))
-	served := schemaOf[Order]()
+	served := arguments.Schema[Order]()
 	if !slices.Equal(documented.Required, served.Required) || !slices.Equal(slices.Sorted(maps.Keys(documented.Properties)), slices.Sorted(maps.Keys(served.Properties))) {
 		t.Errorf("documented %v, served %v", documented, served.PropertyOrder)
 	}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +37,9 @@ func invalid(format string, args ...any) *Problem {
 	return problem(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
-func (c *call) notAnAgent() *Problem {
+func notAnAgent(id identity) *Problem {
 	return problem(http.StatusForbidden, "agent_required",
-		"only an [[agent]] of config.toml may buy or read purchases; sign with its key, for the network in its keyid, not as %s", cmp.Or(c.key.String(), "a stranger"))
+		"only an [[agent]] of config.toml may buy or read purchases; send its token or sign with its key, for the network in its keyid, not as %s", id)
 }
 
 // problemOf returns what a caller may learn of err. An error that was not

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"bytes"
-	"encoding/json"
-	"io"
 	"net/http"
 )
 
@@ -12,21 +9,38 @@ import (
 type route struct {
 	pattern string
 	access  access
-	serve   func(*HTTP, http.ResponseWriter, *http.Request) error
+	// permit holds the route's reasons for a 403. It is asked before the nonce
+	// is spent, as ERC-8128 demands, and so must change nothing.
+	permit func(*HTTP, identity, *http.Request) error
+	serve  func(*HTTP, http.ResponseWriter, *http.Request) error
 }
 
 // routes is every route; a test compares it with docs/openapi.json.
 var routes = []route{
-	{"GET /healthz", probe, (*HTTP).health},
-	{"POST /mcp", anyone, (*HTTP).serveMCP},
-	{"POST /v1/purchases", signed, (*HTTP).postPurchase},
-	{"GET /v1/purchases/{id}", signed, (*HTTP).getPurchase},
-	{"GET /v1/purchases/{id}/approval", signed, (*HTTP).getApproval},
-	{"POST /v1/purchases/{id}/approval", signed, (*HTTP).postApproval},
+	{"GET /healthz", probe, nil, (*HTTP).health},
+	{"POST /mcp", anyone, (*HTTP).permitSameOrigin, (*HTTP).serveMCP},
+	{"POST /v1/purchases", known, (*HTTP).permitBuying, (*HTTP).postPurchase},
+	{"GET /v1/purchases/{id}", known, (*HTTP).permitAgent, (*HTTP).getPurchase},
+	{"GET /v1/purchases/{id}/approval", known, (*HTTP).permitDocket, (*HTTP).getApproval},
+	{"POST /v1/purchases/{id}/approval", known, (*HTTP).permitVote, (*HTTP).postApproval},
 }
 
 func reply[T any](w http.ResponseWriter, document T) error {
 	return write(w, http.StatusOK, "application/json", document)
+}
+
+func (*HTTP) permitAgent(id identity, _ *http.Request) error {
+	if id.agent == "" {
+		return notAnAgent(id)
+	}
+	return nil
+}
+
+func (h *HTTP) permitBuying(id identity, r *http.Request) error {
+	if err := h.permitAgent(id, r); err != nil || h.AllowBuy {
+		return err
+	}
+	return problem(http.StatusForbidden, "buying_disabled", "this server does not buy; ask its operator to start it with --allow-buy")
 }
 
 func (*HTTP) health(w http.ResponseWriter, _ *http.Request) error {
@@ -34,51 +48,24 @@ func (*HTTP) health(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (h *HTTP) postPurchase(w http.ResponseWriter, r *http.Request) error {
-	order, err := h.orders.read(callOf(r.Context()).body)
+	order, err := read[Order](callOf(r.Context()).body)
 	if err != nil {
 		return err
 	}
-	outcome, err := h.buy(r.Context(), order)
+	purchase, err := h.buy(r.Context(), order)
 	if err != nil {
 		return err
 	}
-	return reply(w, outcome)
+	return reply(w, purchase)
 }
 
 func (h *HTTP) getPurchase(w http.ResponseWriter, r *http.Request) error {
-	outcome, err := h.purchase(r.Context(), purchaseQuery{ID: r.PathValue("id")})
+	if err := callOf(r.Context()).checkPrivate(); err != nil {
+		return err
+	}
+	purchase, err := h.purchase(r.Context(), purchaseQuery{ID: r.PathValue("id")})
 	if err != nil {
 		return err
 	}
-	return reply(w, outcome)
-}
-
-// maxBatch keeps one request from carrying thousands past the limits.
-const maxBatch = 8
-
-// serveMCP challenges an unsigned request that calls a private tool, so that a
-// client learns to sign. Those tools check their caller again, so nothing rests
-// on this reading of the body being the SDK's.
-func (h *HTTP) serveMCP(w http.ResponseWriter, r *http.Request) error {
-	c := callOf(r.Context())
-	batch := bytes.TrimSpace(c.body)
-	if !bytes.HasPrefix(batch, []byte("[")) {
-		batch = []byte("[" + string(batch) + "]")
-	}
-	var messages []struct {
-		Method string
-		Params struct{ Name string }
-	}
-	if json.Unmarshal(batch, &messages) != nil || len(messages) == 0 || len(messages) > maxBatch {
-		return invalid("send one JSON-RPC message, or a batch of at most %d", maxBatch)
-	}
-	for _, m := range messages {
-		c.note("rpc", m.Method)
-		if private := m.Params.Name == toolBuy || m.Params.Name == toolPurchase; private && c.key == nobody {
-			return h.gate.authenticate(c, r)
-		}
-	}
-	r.Body = io.NopCloser(bytes.NewReader(c.body))
-	h.mcp.ServeHTTP(w, r)
-	return nil
+	return reply(w, purchase)
 }

@@ -1,6 +1,6 @@
 // Package server lets other agents check and buy without holding the wallet's
 // key: MCP tools over stdio and HTTP, and a small HTTP API. Over HTTP, whatever
-// spends or reads purchases needs the signature of a trusted agent.
+// spends or reads purchases needs the signature or token of a trusted agent.
 package server
 
 import (
@@ -12,13 +12,16 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/urlguard"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // Options are the operator's choices, whatever the transport.
 type Options struct {
 	Buyer    *buyer.Buyer
+	Settings config.Settings // Buyer's, as config.toml stood at the start
 	AllowBuy bool
+	Brief    bool           // the tools give short results
 	Guard    urlguard.Guard // for the nodes that callers name
 	Log      zerolog.Logger // gets one line a request
 	Version  string

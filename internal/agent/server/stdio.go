@@ -29,6 +29,9 @@ func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	tools.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			c := &call{local: true}
+			if c.settings, c.broken = o.Settings.Reload(); c.broken != nil {
+				c.settings = o.Settings
+			}
 			c.note("method", method)
 			defer c.log(s.Log.Info(), time.Now())
 			return next(c.into(ctx), method, request)

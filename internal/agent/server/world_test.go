@@ -72,9 +72,34 @@ func newWorld(t *testing.T, faults ...fault.NodeFault) *world {
 	offline := &fakeNet{}
 	w.options = HTTPOptions{
 		Options: Options{AllowBuy: true, Log: zerolog.New(zerolog.SyncWriter(&w.log)), Guard: urlguard.Guard{Resolver: offline, Dialer: offline}},
-		Origin:  origin, Home: home, Agents: must(config.Load(config.Flags{Home: home})).Agents,
+		Origin:  origin,
 	}
+	w.options.Settings = must(config.Load(config.Flags{Home: home}))
 	return w
+}
+
+// configure rewrites config.toml.
+func (w *world) configure(edit func(string) string) {
+	path := filepath.Join(w.config.Home, config.FileName)
+	must(0, os.WriteFile(path, []byte(edit(string(must(os.ReadFile(path))))), 0o600))
+}
+
+// issue adds an agent that has only a token.
+func (w *world) issue(agent config.Agent) (token string) {
+	token = NewToken()
+	agent.TokenHash = config.HashToken(token)
+	must(0, config.AddAgent(w.config.Home, agent))
+	return token
+}
+
+func bearing(token string, r *http.Request) *http.Request {
+	r.Header.Set("Authorization", "Bearer "+token)
+	return r
+}
+
+// toolCall returns the JSON-RPC message that calls a tool.
+func toolCall(tool, arguments string) string {
+	return `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "` + tool + `", "arguments": ` + arguments + `}}`
 }
 
 func (w *world) open() *buyer.Buyer {
@@ -173,6 +198,14 @@ func (w *world) expect(r *http.Request, status int, wants ...string) document {
 	return d.has(w, wants...)
 }
 
+func (d document) says(t testing.TB, path, part string) document {
+	t.Helper()
+	if !strings.Contains(d.at(path), part) {
+		t.Errorf("want %q in %s of %.600s", part, path, d)
+	}
+	return d
+}
+
 func (w *world) expectSales(n uint64) {
 	w.Helper()
 	if got := must(w.options.Buyer.Menu(w.Context(), "")).TotalPurchases; got != n {
@@ -182,13 +215,19 @@ func (w *world) expectSales(n uint64) {
 
 type session struct {
 	*mcp.ClientSession
-	t *testing.T
+	t        *testing.T
+	progress chan string
 }
 
 func (w *world) connect(transport mcp.Transport) session {
-	s := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(), transport, nil))
+	progress := make(chan string, 100)
+	s := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) {
+			progress <- fmt.Sprint(n.Params.ProgressToken, " ", n.Params.Progress, " ", n.Params.Message)
+		},
+	}).Connect(w.Context(), transport, nil))
 	w.Cleanup(func() { s.Close() })
-	return session{s, w.T}
+	return session{s, w.T, progress}
 }
 
 func (w *world) overHTTP(signer *httpsig.Signer) session {
@@ -231,9 +270,7 @@ func (s session) call(tool, arguments string) document {
 
 func (d document) fails(t testing.TB, part string) {
 	t.Helper()
-	if !strings.Contains(d.at("error"), part) {
-		t.Errorf("want a tool error with %q, got %.600s", part, d)
-	}
+	d.says(t, "error", part)
 }
 
 // A hold keeps calls of one method waiting at the node.

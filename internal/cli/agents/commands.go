@@ -14,6 +14,7 @@ type group struct{ *app.App }
 func Commands(shared *app.App) []*cobra.Command {
 	a := group{shared}
 	return []*cobra.Command{
+		agentCommand(a),
 		approveCommand(a),
 		mcpCommand(a),
 		requestCommand(a),

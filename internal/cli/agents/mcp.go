@@ -16,6 +16,8 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -23,6 +25,7 @@ import (
 type agentOptions struct {
 	config   buyer.Config
 	allowBuy bool
+	brief    bool
 }
 
 func mcpCommand(a group) *cobra.Command {
@@ -31,13 +34,14 @@ func mcpCommand(a group) *cobra.Command {
 		Use:     "mcp",
 		GroupID: app.GroupAgents,
 		Short:   "Serve the MCP tools on standard input and output",
-		Long: `Mcp serves check_purchase, get_menu and get_purchase to the MCP client that
-starts it, and buy if you pass --allow-buy. The client never sees the key. It
-can lower the caps set here, and cannot change the network, node or mint.
+		Long: `Mcp serves get_menu, quote, get_budget, get_purchase, list_purchases and
+check_purchase to the MCP client that starts it, and buy if you pass
+--allow-buy. The client never sees the key. It can lower the caps set here, and
+cannot change the network, node or mint. For a model, pass --brief.
 
 It logs one line a request to standard error.`,
-		Example: `  buyer mcp
-  buyer mcp --allow-buy --budget 2 --devnet`,
+		Example: `  buyer mcp --brief
+  buyer mcp --brief --allow-buy --budget 2 --devnet`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveStdio(cmd.Context(), o) },
 	}
@@ -48,10 +52,10 @@ It logs one line a request to standard error.`,
 func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 	a.AddPurchaseFlags(cmd, &o.config)
 	cmd.Flags().BoolVar(&o.allowBuy, "allow-buy", false, "let callers spend from the wallet, within the caps")
+	cmd.Flags().BoolVar(&o.brief, "brief", false, "give the tools short results, as a model needs them; a purchase takes at most 1,200 bytes")
 }
 
 func (a group) serverOptions(o agentOptions) (server.Options, error) {
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not stop a payment halfway
 	// The mint's decimals come later, but a typo would refuse every caller's purchase.
 	if budget := o.config.Budget; budget != "" {
 		decimals := len(strings.TrimLeft(strings.TrimSpace(budget), "0123456789"))
@@ -59,9 +63,30 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 			return server.Options{}, fmt.Errorf("--budget: %w", err)
 		}
 	}
+	settings, err := a.Settings()
+	if err != nil {
+		return server.Options{}, err
+	}
 	b, err := a.Open(o.config)
 	log := zerolog.New(zerolog.SyncWriter(a.Out.Err)).With().Timestamp().Logger()
-	return server.Options{Buyer: b, AllowBuy: o.allowBuy, Log: log, Version: a.Version}, err
+	surviveHangups(settings, log)
+	return server.Options{Buyer: b, Settings: settings, AllowBuy: o.allowBuy, Brief: o.brief, Log: log, Version: a.Version}, err
+}
+
+// surviveHangups answers SIGHUP, which operators send to have a file read
+// again, by saying how config.toml stands. Every request reads it anyway.
+func surviveHangups(settings config.Settings, log zerolog.Logger) {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	go func() {
+		for range hangups {
+			if now, err := settings.Reload(); err != nil {
+				log.Error().Str("error", text.Line(err.Error())).Msg("config.toml is broken, so purchases are stopped")
+			} else {
+				log.Info().Int("agents", len(now.Agents)).Msg("config.toml is read")
+			}
+		}
+	}()
 }
 
 func (a group) serveStdio(ctx context.Context, o agentOptions) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/agent/answer"
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
@@ -129,17 +130,17 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 	defer cancel()
 	id := cmp.Or(o.status, o.order.ID, strings.ToLower(rand.Text()[:12]))
 	a.Out.Notef("Asking as %s, under the id %s", signer.KeyID(), text.Quote(id))
-	var outcome buyer.Outcome
+	var outcome answer.Purchase
 	if o.order.ID = id; o.status == "" {
 		outcome, err = client.Buy(ctx, o.order)
 	} else {
 		outcome, err = client.Purchase(ctx, id)
 	}
-	if err == nil && !answers(outcome, id) {
+	if err == nil && !answers(outcome.Outcome, id) {
 		err = fmt.Errorf("%w: the answer is not this request's; check that --url names a `buyer serve`", server.ErrNoAnswer)
 	}
 	if errors.Is(err, server.ErrNoAnswer) {
-		outcome = buyer.Outcome{ID: id, Ask: o.order.Ask, Kind: buyer.Pending, Detail: err.Error()}
+		outcome = answer.Of(buyer.Outcome{ID: id, Ask: o.order.Ask, Kind: buyer.Pending, Detail: err.Error()})
 	} else if err != nil {
 		return err
 	}
@@ -152,7 +153,8 @@ func answers(o buyer.Outcome, id string) bool {
 	return o.ID == id && (o.Kind != buyer.Landed || o.Pin != nil && o.Receipt != nil)
 }
 
-func (a group) printAnswer(o buyer.Outcome) {
+func (a group) printAnswer(p answer.Purchase) {
+	o := p.Outcome
 	a.PrintSteps(o)
 	// The usual remedies are commands that only the server's operator can run.
 	switch o.Kind {
@@ -163,6 +165,11 @@ func (a group) printAnswer(o buyer.Outcome) {
 		a.Out.Tonef(ui.Warn, "Unavailable: %s", o.Detail)
 		a.Out.Linef("Nothing was signed. Repeat the request with --id %s, or tell the server's operator.", o.ID)
 	case buyer.AwaitingApproval:
+		if p.Approved {
+			a.Out.Tonef(ui.Good, "Approved: %s", o.Detail)
+			a.Out.Linef("Nothing is paid yet. To pay, repeat the request with --id %s.", o.ID)
+			break
+		}
 		a.Out.Tonef(ui.Warn, "Awaiting approval: %s", o.Detail)
 		a.Out.Linef("Nothing was signed. Its reviewers know it as %s; once all have signed, repeat the request with --id %s.", app.NameOf(o), o.ID)
 	default:
@@ -170,5 +177,8 @@ func (a group) printAnswer(o buyer.Outcome) {
 			a.Out.Linef("An earlier request made this purchase; nothing new was signed.")
 		}
 		a.PrintVerdict(o)
+		if p.Earlier != nil {
+			a.Out.Tonef(ui.Warn, "The id stands for %s, which is %s. %s", text.Quote(p.Earlier.Ask), p.Earlier.Kind, p.Money)
+		}
 	}
 }

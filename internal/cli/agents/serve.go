@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -27,17 +29,21 @@ func serveCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "serve",
 		GroupID: app.GroupAgents,
-		Short:   "Serve the MCP tools and signed purchases over HTTP",
-		Long: `Serve answers MCP at /mcp, signed requests at /v1/purchases, and /healthz.
-Anyone may check a purchase or read a menu. Reading a purchase needs the
-signature of an [[agent]] in config.toml, and buying also needs --allow-buy.
-Reviewers and approvers in [roles.keys] can use "buyer approve --url".
+		Short:   "Serve the MCP tools and purchases over HTTP",
+		Long: `Serve answers MCP at /mcp and plain requests at /v1/purchases. Anyone may check
+a purchase or read a menu. The rest needs the token or signature of an agent
+("buyer agent add"), and buying also needs --allow-buy. Reviewers and approvers
+in [roles.keys] can use "buyer approvals --url" and "buyer approve --url".
+
+A change to config.toml holds from the next request, and "buyer freeze" stops
+every purchase. /healthz says that the server runs, and /readyz that it could
+buy. /metrics needs a token too.
 
 --rate and --max-in-flight apply to each agent, and to all other callers
 together. It logs one line a request to standard error. On SIGTERM or Ctrl-C it
 finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
 		Example: `  buyer serve
-  buyer serve --allow-buy --budget 2
+  buyer serve --brief --allow-buy --budget 2
   buyer serve --devnet --listen 0.0.0.0 --origin https://buyer.example`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), o) },
@@ -45,7 +51,7 @@ finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
 	a.addAgentFlags(cmd, &o.agentOptions)
 	f := cmd.Flags()
 	f.StringVar(&o.listen, "listen", "127.0.0.1", "`host[:port]`, or a loopback port, to serve on; the port defaults to $PORT, else 8128, and 0 picks a free one")
-	f.StringVar(&o.http.Origin, "origin", "", "the `URL` that agents sign for, such as https://buyer.example (default: the loopback address served)")
+	f.StringVar(&o.http.Origin, "origin", "", "the `URL` at which agents reach the server, such as https://buyer.example (default: the loopback address served)")
 	f.BoolVar(&o.http.Legacy, "legacy-erc8128", false, "also accept the untagged form of ERC-8128, which @slicekit/erc8128 0.2 and 0.3 sign")
 	f.Uint32Var(&o.http.BodyBytes, "max-body", 256<<10, "the most `bytes` in a request's body; 0 lifts the limit")
 	f.Uint32Var(&o.http.Rate, "rate", 50, "`requests` a second, in bursts of twice as many; 0 lifts the limit")
@@ -67,14 +73,12 @@ func listenAddress(listen, port string) string {
 }
 
 func (a group) serve(ctx context.Context, o serveOptions) error {
-	settings, err := a.Settings()
+	options, err := a.serverOptions(o.agentOptions)
 	if err != nil {
 		return err
 	}
-	o.http.Home, o.http.Agents, o.http.Roles = settings.Home, settings.Agents, settings.Roles
-	if o.http.Options, err = a.serverOptions(o.agentOptions); err != nil {
-		return err
-	}
+	o.http.Options = options
+	settings := options.Settings
 	listener, err := net.Listen("tcp", listenAddress(o.listen, os.Getenv("PORT")))
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen or PORT", err)
@@ -88,9 +92,12 @@ func (a group) serve(ctx context.Context, o serveOptions) error {
 	a.Out.Linef("Serving %s on %s until Ctrl-C; MCP is at /mcp.", settings.Network, url)
 	switch {
 	case len(settings.Agents) == 0:
-		a.Out.Linef("config.toml has no [[agent]], so callers can only check purchases and read menus.")
+		a.Out.Linef("config.toml has no [[agent]], so callers can only check purchases and read menus; `buyer agent add` adds one.")
 	case !o.allowBuy:
 		a.Out.Linef("Agents can read their purchases, but not buy; --allow-buy lets them.")
+	}
+	if !served.TakesTokens() && slices.ContainsFunc(settings.Agents, func(a config.Agent) bool { return a.TokenHash != "" }) {
+		a.Out.Notef("warning: tokens will be refused, since others could read them on the way; listen on loopback, or put TLS in front and give an https --origin")
 	}
 	if a.Out.JSON { // on one line, so that a script can read it and go on
 		if err := json.NewEncoder(a.Out.Out).Encode(struct {

@@ -98,7 +98,11 @@ func RemoveAgent(home string, name Word) error {
 		// A table ends with its last setting: comments after that are about what follows.
 		table := regexp.MustCompile(`(?im)(?:^\r?\n)?^[ \t]*\[\[[ \t"']*agent[ \t"']*\]\].*\n(?:(?:[ \t\r]*(?:#.*)?\n)*[ \t]*[^\s#\[].*\n?)*`)
 		for _, at := range table.FindAllIndex(document, -1) {
-			edits = append(edits, slices.Concat(document[:at[0]], document[at[1]:]))
+			edited := slices.Concat(document[:at[0]], document[at[1]:])
+			if len(bytes.TrimSpace(edited)) == 0 { // a server would take an empty file for one half saved
+				edited = []byte("# No agents.\n")
+			}
+			edits = append(edits, edited)
 		}
 		return slices.Delete(agents, i, i+1), edits, nil
 	})

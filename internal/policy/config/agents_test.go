@@ -19,7 +19,7 @@ func homeWith(t *testing.T, document string) (home string, read func() string) {
 }
 
 func TestAddingAndRemovingAnAgentLeavesTheRestAsTyped(t *testing.T) {
-	for _, document := range []string{"", Example, strings.ReplaceAll(Example, "\n", "\r\n"), "[devnet]\ndaily_raw = '5'\n"} {
+	for _, document := range []string{"# mine\n", Example, strings.ReplaceAll(Example, "\n", "\r\n"), "[devnet]\ndaily_raw = '5'\n"} {
 		home, read := homeWith(t, document)
 		if err := AddAgent(home, Agent{Name: "new", TokenHash: HashToken("t"), DailyRaw: new(uint64(0))}); err != nil {
 			t.Fatal(err)

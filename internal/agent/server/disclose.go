@@ -1,0 +1,57 @@
+package server
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+const withheld = "the cause is on the server; its operator can read it in the log"
+
+// disclose logs an outcome, and returns it without the operator's file names.
+func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
+	c.note("id", text.Cut(o.ID, 128))
+	c.note("kind", string(o.Kind))
+	o.Steps, o.Warnings, o.Mismatches = slices.Clone(o.Steps), slices.Clone(o.Warnings), slices.Clone(o.Mismatches)
+	o.Detail = c.withhold(o.Detail)
+	for i := range o.Warnings {
+		o.Warnings[i] = c.withhold(o.Warnings[i])
+	}
+	for i := range o.Mismatches {
+		m := &o.Mismatches[i]
+		if m.Field == pin.FieldKey { // both values and the note can name the key's file
+			c.note("error", m.Error()+"; "+m.Note)
+			m.Asked, m.Found, m.Note = pin.Text("a usable wallet key"), pin.Text("none"), withheld
+		}
+		m.Note = c.withhold(m.Note)
+		o.Refusal = &o.Mismatches[0]
+	}
+	for i := range o.Steps {
+		step := &o.Steps[i]
+		switch {
+		case step.OK:
+		case o.Refusal != nil:
+			step.Detail = o.Refusal.Error()
+		default:
+			step.Detail = c.withhold(step.Detail)
+		}
+	}
+	return o
+}
+
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s("'])(/|[A-Za-z]:\\|\\\\)[^\s"']`) })
+
+// withhold moves a message that names a file to the log. It takes the whole
+// message, because nothing marks the end of a path that holds spaces. URLs need
+// no such care: the node's and Gecko's clients name only their host.
+func (c *call) withhold(message string) string {
+	if !absolutePath().MatchString(message) {
+		return message
+	}
+	c.note("error", message)
+	return withheld
+}

@@ -1,0 +1,88 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// maxBatch keeps one request from carrying thousands past the limits.
+const maxBatch = 8
+
+const jsonType, streamType = "application/json", "text/event-stream"
+
+// streamable serves the tools in one media type. With no sessions, each request
+// stands on its own signature or token.
+func streamable(tools *mcp.Server, mediaType string, proxied bool) http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: mediaType == jsonType,
+		MaxRequestBodyBytes:        -1,      // the gate has applied the operator's limit
+		DisableLocalhostProtection: proxied, // a local proxy forwards the public Host
+	})
+}
+
+func (*HTTP) permitSameOrigin(_ identity, r *http.Request) error {
+	if err := new(http.CrossOriginProtection).Check(r); err != nil {
+		return problem(http.StatusForbidden, "cross_origin", "a page of another origin cannot use this server: %v", err)
+	}
+	return nil
+}
+
+// serveMCP challenges a stranger who calls a private tool, so that a client
+// learns to authenticate. Those tools check their caller again, so nothing
+// rests on this reading of the body being the SDK's.
+func (h *HTTP) serveMCP(w http.ResponseWriter, r *http.Request) error {
+	c := callOf(r.Context())
+	body := bytes.TrimSpace(bytes.TrimPrefix(c.body, []byte("\ufeff")))
+	batch := body
+	if !bytes.HasPrefix(batch, []byte("[")) {
+		batch = []byte("[" + string(batch) + "]")
+	}
+	var messages []struct {
+		Method string
+		Params struct {
+			Name string
+			Meta struct{ ProgressToken *json.RawMessage } `json:"_meta"`
+		}
+	}
+	if json.Unmarshal(batch, &messages) != nil || len(messages) == 0 || len(messages) > maxBatch {
+		return invalid("send one JSON-RPC message, or a batch of at most %d", maxBatch)
+	}
+	wantsProgress := false
+	for _, m := range messages {
+		c.note("rpc", m.Method)
+		if h.private[m.Params.Name] && c.identity == (identity{}) {
+			_, err := signer(r, nil) // there is no signature, so this fails
+			return err
+		}
+		wantsProgress = wantsProgress || m.Params.Meta.ProgressToken != nil
+	}
+	handler := h.mcp[negotiate(r.Header, wantsProgress)]
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.Header.Set("Accept", jsonType+", "+streamType) // the SDK turns away any less
+	handler.ServeHTTP(w, r)
+	return nil
+}
+
+// negotiate chooses JSON, unless the client names a stream and either wants
+// progress, which only a stream can carry, or takes no JSON.
+func negotiate(header http.Header, wantsProgress bool) string {
+	accepted := map[string]bool{}
+	for entry := range strings.SplitSeq(strings.Join(header.Values("Accept"), ","), ",") {
+		mediaType, parameters, _ := mime.ParseMediaType(entry)
+		quality, err := strconv.ParseFloat(parameters["q"], 64)
+		accepted[mediaType] = err != nil || quality > 0
+	}
+	takesJSON, named := accepted[jsonType]
+	takesJSON = takesJSON || !named && (accepted["application/*"] || accepted["*/*"])
+	if (accepted[streamType] || accepted["text/*"]) && (wantsProgress || !takesJSON) {
+		return streamType
+	}
+	return jsonType
+}
