@@ -29,13 +29,15 @@ type App struct {
 
 	Flags                    config.Flags
 	Sandbox, Devnet, Mainnet bool
-	Full                     bool // print the long form
+	Chosen                   pin.Network // by one of those flags, even if the fallback overrides it; else ""
+	Full                     bool        // print the long form
 	verbose                  bool
 
 	Started bool // the command line was understood
 	Closers []func() error
 
-	pinShown bool // by the running purchase's check
+	pinShown bool         // by the running purchase's check
+	standIn  config.Flags // the store and mint that the fallback keeps from the live network
 }
 
 // AddFlags gives the root command the flags that every command takes.
@@ -94,12 +96,12 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 	case a.Mainnet:
 		a.Flags.Network = pin.Mainnet
 	}
+	a.Chosen = a.Flags.Network
 	if strings.EqualFold(strings.TrimSpace(os.Getenv("GECKO_SOURCE")), "recorded") {
-		a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")
-		if a.Devnet || a.Mainnet {
-			a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair = "", "", "", ""
-		}
-		a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
+		a.fallBack(cmd)
+	}
+	if out := cmd.Flags().Lookup("out"); out != nil && out.Changed && cmd.Annotations[movesMoney] != "" && a.Remedies().Network == pin.Sandbox {
+		_ = out.Value.Set(a.RehearsalDir(out.Value.String())) // a string takes any value
 	}
 	if cmd.Name() == "mcp" {
 		return a.checkHostedHome()
@@ -108,7 +110,7 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 }
 
 // Settings resolves the flags against the environment and config.toml.
-func (a *App) Settings() (config.Settings, error) { return config.Load(a.Flags) }
+func (a *App) Settings() (config.Settings, error) { return config.Load(a.flags()) }
 
 // Attended reports whether a person at a terminal can answer a question.
 func (a *App) Attended() bool { return term.IsTerminal(int(a.In.Fd())) }

@@ -9,7 +9,7 @@ import (
 
 // Configured fills c in from the common flags.
 func (a *App) Configured(c buyer.Config) buyer.Config {
-	f := a.Flags
+	f := a.flags()
 	c.Home, c.Network, c.Log = f.Home, f.Network, a.Log
 	c.RPC, c.WitnessRPC, c.Gecko, c.Keypair = f.RPC, f.WitnessRPC, f.Gecko, f.Keypair
 	c.Store, c.Mint = f.Store, f.Mint

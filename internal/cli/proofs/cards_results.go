@@ -2,11 +2,7 @@ package proofs
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,9 +10,7 @@ import (
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/proof/scores"
-	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // addResultFlags gives a command --report, --out and --full.
@@ -27,17 +21,10 @@ func (a group) addResultFlags(cmd *cobra.Command, report, out *string, defaultOu
 	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
 	_ = cmd.MarkFlagDirname("out")
 	// A run can spend a token, so a report with nowhere to go stops it first.
-	cmd.PreRunE = func(*cobra.Command, []string) error { return reportable(*report) }
-}
-
-// reportable keeps a slip of the hand from replacing a key, a recording or the journal.
-func reportable(path string) error {
-	const maxReportBytes = 16 << 20
-	old, err := disk.ReadText(path, maxReportBytes)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && regexp.MustCompile(`^\s*($|<\?xml|<testsuite|\[\s*[{\]])`).Match(old) {
-		return nil
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		_, err := earlierReport(*report)
+		return err
 	}
-	return fmt.Errorf("the report cannot be written to %s; give --report a new file, or an earlier report", text.Quote(path))
 }
 
 // A played is a finished run of cards.
@@ -83,21 +70,11 @@ func (a group) score(p played) error {
 		}
 	}
 	if p.report != "" {
-		if err := writeResults(p.title, p.report, p.results); err != nil {
-			return fmt.Errorf("write the report: %w; name another file with --report", err)
+		if err := a.writeReport(p); err != nil {
+			// Not an error of usage: a token may have been spent.
+			a.Out.Notef("the report is not written: %v; `buyer handin` writes a live one from the journal", err)
+			verdict = app.ExitNo
 		}
-		a.Out.Tonef(ui.Faint, "Report: %s", p.report)
 	}
 	return cmp.Or(ui.Document(a.Out, p.results), verdict)
-}
-
-func writeResults(name, path string, results []cards.Result) error {
-	data, err := text.JSON(results)
-	if strings.EqualFold(filepath.Ext(path), ".xml") {
-		data, err = cards.JUnit(name, results)
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Write(path, data, 0o644)
 }

@@ -49,6 +49,7 @@ func (a group) replay(ctx context.Context, paths []string, report, out string) e
 		files = append(files, found...)
 	}
 	var results []cards.Result
+	out = a.RehearsalDir(out)
 	printResult := a.resultPrinter(len(files))
 	for _, file := range files {
 		result := cards.Replay(ctx, file, out)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/proof/report"
 	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // maxOnPage keeps a page to about 7 MB, which a phone still opens.
@@ -34,9 +36,10 @@ func reportCommand(a group) *cobra.Command {
 timings, asked against found for every field, and the two chain reads, below the
 last smoke and card scores. A score over a day old is marked stale.
 
-The page covers every network and needs no script or connection. Sandbox and
-recorded results are marked as not live, and have no explorer link.`,
-		Example: "  buyer report\n  buyer report --file defence.html --limit 10",
+With --sandbox, --devnet or --mainnet the page shows that network alone, and
+otherwise all of them. It needs no script or connection. Sandbox and recorded
+results are marked as not live, and have no explorer link.`,
+		Example: "  buyer report\n  buyer report --devnet --file defence.html --limit 10",
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.writePage(file, limit) },
 	}
@@ -68,7 +71,8 @@ func (a group) writePage(file string, limit int) error {
 	if err != nil {
 		return err
 	}
-	latest, err := b.Log(limit + 1)
+	only := a.Chosen
+	latest, err := latestOn(b, only, limit+1)
 	if err != nil {
 		return err
 	}
@@ -76,6 +80,7 @@ func (a group) writePage(file string, limit int) error {
 	if page.Scores, err = scores.Load(settings.Home); err != nil {
 		a.Out.Notef("warning: %v", err)
 	}
+	page.Scores = slices.DeleteFunc(page.Scores, func(s scores.Score) bool { return only != "" && pin.Network(s.Source) != only })
 	html, err := page.HTML()
 	if err != nil {
 		return err
@@ -94,4 +99,17 @@ func (a group) writePage(file string, limit int) error {
 		More      bool   `json:"more"`
 		Scores    int    `json:"scores"`
 	}{file, len(page.Purchases), page.More, len(page.Scores)})
+}
+
+// latestOn returns at least want of the latest attempts, if the journal has
+// them: on one network, or with "" on all.
+func latestOn(b *buyer.Buyer, only pin.Network, want int) ([]buyer.Outcome, error) {
+	for depth := want; ; depth *= 4 {
+		all, err := b.Log(depth)
+		whole := len(all) < depth
+		all = slices.DeleteFunc(all, func(o buyer.Outcome) bool { return only != "" && o.Network != only })
+		if err != nil || whole || len(all) >= want {
+			return all, err
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -74,9 +75,15 @@ func (s Score) Tally() (t Tally) {
 // Failed reports whether a row that ran did not end as its card says.
 func (t Tally) Failed() bool { return t.Passed < t.Ran }
 
-func path(home string, name Name) string { return filepath.Join(home, "scores", string(name)+".json") }
+// files returns where a name's scores are kept: the latest, unless that would
+// replace a live one with a rehearsal, and the latest rehearsal beside a live one.
+func files(home string, name Name) (main, rehearsal string) {
+	stem := filepath.Join(home, "scores", string(name))
+	return stem + ".json", stem + ".rehearsal.json"
+}
 
-// Save replaces the last score of the same name.
+// Save replaces the last score of the same name. Live scores and rehearsals are
+// kept apart, so neither replaces the other.
 func Save(home string, s Score) error {
 	if !slices.Contains(names, s.Name) {
 		return fmt.Errorf("no score is named %s", text.Quote(string(s.Name)))
@@ -86,7 +93,15 @@ func Save(home string, s Score) error {
 	if err != nil {
 		return err
 	}
-	return disk.Write(path(home, s.Name), data, 0o600)
+	path, rehearsal := files(home, s.Name)
+	switch old, unread := load(path); {
+	case unread != nil || old.Source.Live() == s.Source.Live():
+	case s.Source.Live():
+		err = os.Rename(path, rehearsal)
+	default:
+		path = rehearsal
+	}
+	return errors.Join(err, disk.Write(path, data, 0o600))
 }
 
 // Load returns the saved scores in the order of the names above. With an
@@ -97,11 +112,14 @@ func Load(home string) ([]Score, error) {
 		failures error
 	)
 	for _, name := range names {
-		switch s, err := load(path(home, name)); {
-		case err == nil:
-			all = append(all, s)
-		case !errors.Is(err, fs.ErrNotExist):
-			failures = errors.Join(failures, fmt.Errorf("read the %s score: %w; run it again to replace it", name, err))
+		main, rehearsal := files(home, name)
+		for _, path := range []string{main, rehearsal} {
+			switch s, err := load(path); {
+			case err == nil:
+				all = append(all, s)
+			case !errors.Is(err, fs.ErrNotExist):
+				failures = errors.Join(failures, fmt.Errorf("read the %s score: %w; run it again to replace it", name, err))
+			}
 		}
 	}
 	return all, failures

@@ -1,0 +1,116 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// flags returns the typed flags, over what the fallback keeps.
+func (a *App) flags() config.Flags {
+	f := a.Flags
+	f.Store, f.Mint = cmp.Or(f.Store, a.standIn.Store), cmp.Or(f.Mint, a.standIn.Mint)
+	return f
+}
+
+// fallBack moves a command to the sandbox. It stays with the store and the
+// token that it would have used live, so the same words buy the same thing.
+func (a *App) fallBack(cmd *cobra.Command) {
+	live, err := a.Settings()
+	if a.Devnet || a.Mainnet {
+		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair = "", "", "", ""
+	}
+	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
+	a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")
+	if err != nil || live.Network == pin.Sandbox || live.Store == class.StoreName || cmd.Flags().Lookup("store") == nil {
+		return
+	}
+	a.standIn.Store = live.Store
+	if err := a.copyStore(live); err != nil {
+		a.Out.Notef("warning: %s was not copied to the sandbox: %v", text.Quote(live.Store), err)
+	} else {
+		a.standIn.Mint = live.Mint
+	}
+}
+
+// copyStore opens the store file's store on the sandbox, and gives the
+// sandbox's buyer some of the live pay mint.
+func (a *App) copyStore(live config.Settings) error {
+	file, err := storefile.Load(storefile.DefaultPath)
+	if err != nil {
+		return err
+	}
+	if file.Name != live.Store {
+		return fmt.Errorf("%s describes %s", storefile.DefaultPath, text.Quote(file.Name))
+	}
+	file, _ = file.Publishable() // for the names as they were published; the sandbox needs no rule kept
+	links, err := a.Links()
+	if err != nil {
+		return err
+	}
+	owner, err := links.Owner()
+	if err != nil {
+		return err
+	}
+	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(live.Home)})
+	if err != nil {
+		return err
+	}
+	store := file.Store(owner.Address(), cmp.Or(live.OwnMint, live.Mint))
+	return errors.Join(cmp.Or(box.Stock(store), topUp(box, live.Mint)), box.Close())
+}
+
+func topUp(box *sandbox.Sandbox, mint solana.PublicKey) error {
+	held, err := box.Balance(box.BuyerKey().PublicKey(), mint)
+	if err != nil || held > 0 {
+		return err
+	}
+	return box.SetBalance(box.BuyerKey().PublicKey(), mint, sandbox.StartTokenRaw)
+}
+
+// LiveSource finds the source of a receipt, a refusal or a report that comes
+// from a public cluster, in JSON or in JUnit.
+var LiveSource = regexp.MustCompile(`"source"\s*:\s*"(devnet|mainnet)"|classname="[^"]*\.(devnet|mainnet)"`)
+
+// RehearsalDir returns where a run that is not live puts the evidence meant
+// for out. Beside live evidence that is .recorded, which the class's
+// repositories keep out of git.
+func (a *App) RehearsalDir(out string) string {
+	if out == "" || !holdsLiveEvidence(config.Path(out)) {
+		return out
+	}
+	apart := filepath.Join(out, ".recorded")
+	a.Out.Notef("%s holds live evidence, so this rehearsal's goes to %s", text.Quote(out), apart)
+	return apart
+}
+
+func holdsLiveEvidence(dir string) bool {
+	const maxBytes = 1 << 20
+	for _, folder := range []string{"receipts", "refusals"} {
+		entries, _ := os.ReadDir(filepath.Join(dir, folder))
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), ".json") {
+				if saved, _ := disk.ReadText(filepath.Join(dir, folder, entry.Name()), maxBytes); LiveSource.Match(saved) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
