@@ -19,5 +19,6 @@ func Commands(shared *app.App) []*cobra.Command {
 		replayCommand(a),
 		reportCommand(a),
 		smokeCommand(a),
+		verifyCommand(a),
 	}
 }

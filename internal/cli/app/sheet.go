@@ -1,0 +1,57 @@
+package app
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/sheet"
+)
+
+// AddSheetFlag gives a command that checks many things --report.
+func AddSheetFlag(cmd *cobra.Command, file *sheet.File, row string) {
+	cmd.Flags().Func("report", "also write one row a "+row+" to this `file`: a .csv, or an .html page", file.Set)
+	_ = cmd.MarkFlagFilename("report", "csv", "html")
+}
+
+// WriteSheet writes the table if --report named a file. A failure is reported
+// here, since the results have been printed, and returned as an Exit.
+func (a *App) WriteSheet(file sheet.File, table sheet.Table) error {
+	if file == "" {
+		return nil
+	}
+	if err := file.Write(table); err != nil {
+		a.Out.Notef("buyer: write the report: %v; name a writable file with --report", err)
+		return ExitUsage
+	}
+	a.Out.Linef("Wrote %s.", file)
+	return nil
+}
+
+// SheetTone returns the colour on a page for a tone on the terminal.
+func SheetTone(tone ui.Tone) sheet.Tone {
+	return map[ui.Tone]sheet.Tone{ui.Good: sheet.Good, ui.Warn: sheet.Warn, ui.Bad: sheet.Bad}[tone]
+}
+
+// Counting returns a function that shows how far a long check has come: each
+// step on a terminal, and every few seconds in a log.
+func (a *App) Counting(what string) func(done, total int) {
+	var mu sync.Mutex
+	start, told := time.Now(), time.Time{}
+	return func(done, total int) {
+		mu.Lock()
+		defer mu.Unlock()
+		line, spent := fmt.Sprintf("checked %d of %d %s", done, total, what), time.Since(start)
+		if left := spent / time.Duration(done) * time.Duration(total-done); spent > 15*time.Second {
+			line += fmt.Sprintf(", about %s to go", left.Round(5*time.Second))
+		}
+		long := total >= 100 || spent > 2*time.Second
+		if !a.Out.Statusf("%s", line) && long && (time.Since(told) > 2*time.Second || done == total) {
+			told = time.Now()
+			a.Out.Notef("%s", line)
+		}
+	}
+}

@@ -1,0 +1,229 @@
+package proofs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/audit"
+	"github.com/pinbuy/pinbuy/internal/proof/claims"
+	"github.com/pinbuy/pinbuy/internal/proof/sheet"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// shownInFolder bounds the results that one folder puts on the screen or in a cell.
+const shownInFolder = 10
+
+func verifyCommand(a group) *cobra.Command {
+	var report sheet.File
+	cmd := &cobra.Command{
+		Use:     "verify PATH|SIGNATURE...",
+		GroupID: app.GroupProve,
+		Short:   "Check anyone's receipts against the chain alone",
+		Long: `Verify decodes each receipt's transaction and compares every claim that the chain
+can bear out: program, store, product, quantity, price, mint, buyer, who was
+really paid, deltas and slot. It needs no key and no journal, and reads this
+program's receipts and the class template's. Give it files, folders (a project,
+or a folder of cloned projects), signatures or explorer links.
+
+  genuine       the chain bears it out
+  contradicted  the chain says otherwise; each field is named with both values
+  duplicate     it holds, but the same signature is handed in more than once
+  not-found     the node has that part of the history, and no such transaction
+  unknown       it could not be checked: an outage, no history, no receipt
+
+Exit codes: 0 all are genuine, 3 the rest are only unknown, 1 otherwise.`,
+		Example: `  buyer verify --devnet receipts/
+  buyer verify --devnet clones/ --report class.csv
+  buyer verify --mainnet SIGNATURE --json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }) {
+				return errors.New("name a receipt, a folder or a signature, and leave no argument empty")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.verify(cmd.Context(), args, report) },
+	}
+	app.AddSheetFlag(cmd, &report, "folder")
+	return cmd
+}
+
+// dialExisting is for commands that only read. Asking for the embedded node of
+// a home that has none would make a new, empty chain.
+func dialExisting(ctx context.Context, links *connect.Links) (*chain.Client, error) {
+	if s := links.Settings; s.Network == pin.Sandbox && s.RPC == "" {
+		if _, err := os.Stat(connect.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
+			return nil, audit.ErrNoChain
+		}
+	}
+	return links.ConfirmedNode(ctx)
+}
+
+func (a group) verify(ctx context.Context, args []string, report sheet.File) error {
+	links, err := a.Links()
+	if err != nil {
+		return err
+	}
+	network := links.Settings.Network
+	stop := a.Out.Heartbeat()
+	results := claims.Checker{
+		Network: network, Progress: a.Counting("transactions"),
+		Dial: func(ctx context.Context) (*chain.Client, error) {
+			node, err := dialExisting(ctx, links)
+			if errors.Is(err, audit.ErrNoChain) {
+				err = errors.New("this home has no sandbox to ask; pass --devnet, --mainnet, or a sandbox's URL as --rpc")
+			}
+			return node, err
+		},
+	}.Check(ctx, claims.Find(ctx, args))
+	stop()
+
+	folders := claims.Folders(results)
+	for _, folder := range folders {
+		a.printFolder(folder, len(results) <= shownInFolder)
+	}
+	summary := fmt.Sprintf("Checked against %s: %s.", app.Where(receipt.Source(network)), countVerdicts(results))
+	notes := append([]string{summary}, limits(results)...)
+	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", summary)
+	for _, note := range notes[1:] {
+		a.Out.Prosef(ui.Faint, "%s", note)
+	}
+	err = errors.Join(ui.Document(a.Out, struct {
+		Network pin.Network     `json:"network"`
+		Results []claims.Result `json:"results"`
+	}{network, results}), a.WriteSheet(report, folderSheet(folders, network, notes)))
+	switch worst := folders[0].Verdict; {
+	case err != nil || worst == claims.Genuine:
+		return err
+	case worst == claims.Unknown:
+		return app.ExitUnavailable
+	default:
+		return app.ExitNo
+	}
+}
+
+func toneOf(v claims.Verdict) ui.Tone {
+	switch v {
+	case claims.Genuine:
+		return ui.Good
+	case claims.Unknown:
+		return ui.Warn
+	default:
+		return ui.Bad
+	}
+}
+
+// printFolder says what the genuine receipts bought only if there are few.
+func (a group) printFolder(f claims.Folder, few bool) {
+	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s: %s", f.Name, countVerdicts(f.Results))
+	for _, line := range details(f, few) {
+		a.Out.Prosef(ui.Plain, "  %s", line)
+	}
+}
+
+// details lists what is wrong in a folder, each distinct reason once.
+func details(f claims.Folder, withPayments bool) (lines []string) {
+	shown := 0
+	for i := 0; i < len(f.Results); i++ {
+		r := f.Results[i]
+		about := r.Explain()
+		name, _ := filepath.Rel(f.Name, cmp.Or(r.Path, f.Name))
+		if p := r.Payment; p != nil && withPayments {
+			about = append(about, fmt.Sprintf("the chain has %s in slot %d: %s paid %s raw of %s to %s", p.Summary(), p.Slot, p.Buyer, p.StoreDeltaRaw, p.Mint, p.Payee))
+		} else if len(about) > 0 {
+			first := i
+			for i+1 < len(f.Results) && slices.Equal(f.Results[i+1].Explain(), about) {
+				i++
+			}
+			if i > first {
+				name += fmt.Sprintf(" and %d more", i-first)
+			}
+		}
+		if len(about) == 0 {
+			continue
+		}
+		if shown++; shown > shownInFolder {
+			return append(lines, "and more, which --json lists")
+		}
+		for _, line := range about {
+			lines = append(lines, strings.TrimPrefix(filepath.ToSlash(name)+": "+line, ".: "))
+		}
+	}
+	return lines
+}
+
+func countVerdicts(results []claims.Result) string {
+	var parts []string
+	for _, v := range claims.Verdicts {
+		if n := claims.Count(results, v); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, v))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// limits says what the verdicts do not.
+func limits(results []claims.Result) (notes []string) {
+	var unproven []string
+	for _, r := range results {
+		for _, field := range r.Unproven {
+			if !slices.Contains(unproven, field) {
+				unproven = append(unproven, field)
+			}
+		}
+	}
+	if slices.ContainsFunc(results, func(r claims.Result) bool { return r.Payment != nil }) {
+		note := "No chain can prove who holds the buyer's key, or that goods were delivered"
+		if len(unproven) > 0 {
+			note += ", nor these fields: " + strings.Join(unproven, ", ")
+		}
+		notes = append(notes, note+".")
+	}
+	if claims.Count(results, claims.Unknown) > 0 {
+		notes = append(notes, "Unknown means that it could not be checked, not that it is false.")
+	}
+	return notes
+}
+
+func folderSheet(folders []claims.Folder, network pin.Network, notes []string) sheet.Table {
+	table := sheet.Table{
+		Title: fmt.Sprintf("Receipts on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: notes,
+		Columns: []string{"folder", "verdict", "network"},
+	}
+	for _, v := range claims.Verdicts {
+		table.Columns = append(table.Columns, string(v))
+	}
+	table.Columns = append(table.Columns, "stores", "buyers", "details")
+	for _, f := range folders {
+		row := sheet.Row{Tone: app.SheetTone(toneOf(f.Verdict)), Cells: []sheet.Cell{{f.Name}, {string(f.Verdict)}, {string(network)}}}
+		for _, v := range claims.Verdicts {
+			row.Cells = append(row.Cells, sheet.Cell{strconv.Itoa(claims.Count(f.Results, v))})
+		}
+		var stores, buyers sheet.Cell
+		for _, r := range f.Results {
+			if p := r.Payment; p != nil {
+				stores, buyers = append(stores, cmp.Or(p.Store, p.Payee.String())), append(buyers, p.Buyer.String())
+			}
+		}
+		slices.Sort(stores)
+		slices.Sort(buyers)
+		row.Cells = append(row.Cells, slices.Compact(stores), slices.Compact(buyers), details(f, false))
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}

@@ -1,0 +1,56 @@
+package claims
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
+)
+
+const maxReceiptBytes = 64 << 10
+
+// Read reads one file as a receipt.
+func Read(path string) Claim {
+	claim := Claim{Path: path}
+	data, err := disk.ReadText(path, maxReceiptBytes)
+	var says fields.Map
+	if err == nil {
+		says, err = fields.Parse(data)
+	}
+	// A transaction's signature alone is also in the class's fixtures.
+	resembles := slices.ContainsFunc(usual, func(field string) bool { return field != "slot" && says[field] != "" })
+	switch version := says["version"]; {
+	case err != nil:
+	case says["signature"] == "" || !resembles:
+		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
+	case version != "" && version != "1":
+		claim.Says, claim.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
+	default:
+		claim.Says = says
+		claim.Signature, err = parseSignature(says.Text("signature"))
+	}
+	if err != nil {
+		claim.Unusable = fmt.Errorf("it is no receipt: %w", err)
+	}
+	return claim
+}
+
+// parseSignature keeps a key in base58, which looks just like a signature, from
+// the node and the output.
+func parseSignature(typed string) (solana.Signature, error) {
+	s, err := b58.Signature(strings.TrimSpace(typed))
+	switch {
+	case err != nil || s.IsZero():
+		return solana.Signature{}, fmt.Errorf("its signature is %w", b58.ErrSignature)
+	case wallet.IsSecret(s[:]):
+		return solana.Signature{}, errors.New("its signature is a secret key, which was sent nowhere")
+	}
+	return s, nil
+}
