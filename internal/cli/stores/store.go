@@ -65,6 +65,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 	}
 	publish.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask before removing products, or before spending SOL on mainnet")
 	closing.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask")
+	cmd.AddCommand(checkCommand(a))
 	return cmd
 }
 

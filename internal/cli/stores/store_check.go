@@ -1,0 +1,198 @@
+package stores
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/proof/sheet"
+	"github.com/pinbuy/pinbuy/internal/proof/storecheck"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+func checkCommand(a group) *cobra.Command {
+	var (
+		list   string
+		report sheet.File
+	)
+	cmd := &cobra.Command{
+		Use:   "check NAME... | --list FILE",
+		Short: "Test any number of stores, with no key and no funds",
+		Long: `Check tests each store as a buyer would meet it:
+
+  store     it exists
+  mint      its tokens are real, and its owner can receive them
+  purchase  Gecko's bytes for its cheapest product pass the buyer's check
+  listing   Gecko lists it as the chain does
+  rules     it obeys the class's rules
+  channel   it names a Telegram channel, so that orders reach someone
+
+For the bytes it borrows the address of a wallet that holds the token. Nothing
+is signed or sent. Where there is no such wallet, it says what was not tested.
+
+The list has one name a line, or is a CSV file with a column headed "store".
+
+Exit codes: 0 no store has a problem, 1 one has or Gecko did not answer, 3 the
+node did not answer.`,
+		Example: `  buyer store check dev3-kiosk --devnet
+  buyer store check --list class.csv --devnet --report stores.html`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names, err := a.storesToCheck(args, list, report)
+			if err != nil {
+				return err
+			}
+			return app.NodeFault(a.checkStores(cmd.Context(), names, report))
+		},
+	}
+	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, typed or saved from a spreadsheet as CSV")
+	app.AddSheetFlag(cmd, &report, "store")
+	return cmd
+}
+
+func (a group) storesToCheck(args []string, list string, report sheet.File) ([]string, error) {
+	names := strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == '\n' })
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" })
+	if list == "" {
+		if len(names) == 0 {
+			return nil, errors.New("name the stores to check, or a file of their names with --list")
+		}
+		return names, nil
+	}
+	listed, blank, err := storecheck.ReadList(list)
+	if err != nil {
+		return nil, err
+	}
+	from, _ := os.Stat(list)
+	if to, err := os.Stat(string(report)); err == nil && os.SameFile(from, to) {
+		return nil, errors.New("--report would replace the list; give it another name")
+	}
+	if blank > 0 {
+		a.Out.Notef("warning: %s has %s with no store's name", list, app.Count(blank, "row"))
+	}
+	return append(names, listed...), nil
+}
+
+func (a group) checkStores(ctx context.Context, names []string, report sheet.File) error {
+	links, err := a.Links()
+	if err != nil {
+		return err
+	}
+	checker := storecheck.Checker{Network: links.Settings.Network, Progress: a.Counting("stores")}
+	if checker.Node, err = links.Node(); err != nil {
+		return err
+	}
+	if checker.Gecko, err = links.Gecko(); err != nil {
+		return err
+	}
+	stop := a.Out.Heartbeat()
+	results, err := checker.Run(ctx, names)
+	if stop(); err != nil {
+		return err
+	}
+
+	a.printStores(results)
+	summary := summarize(results, checker.Network)
+	_, tone := standing(results[0])
+	a.Out.Prosef(tone, "%s", summary)
+	err = errors.Join(ui.Document(a.Out, struct {
+		Network pin.Network         `json:"network"`
+		Stores  []storecheck.Result `json:"stores"`
+	}{checker.Network, results}), a.WriteSheet(report, storeSheet(results, checker.Network, summary)))
+	if err != nil || results[0].OK {
+		return err
+	}
+	return app.ExitNo
+}
+
+// The words for how a store stands.
+const (
+	standsFailing   = "fails"
+	standsUnchecked = "unknown"
+	standsPartly    = "partly"
+	standsOK        = "ok"
+)
+
+func standing(r storecheck.Result) (string, ui.Tone) {
+	switch {
+	case !r.OK && r.Problems[0].Check == storecheck.CheckGecko:
+		return standsUnchecked, ui.Warn
+	case !r.OK:
+		return standsFailing, ui.Bad
+	case len(r.Untested) > 0:
+		return standsPartly, ui.Warn
+	default:
+		return standsOK, ui.Good
+	}
+}
+
+func (a group) printStores(results []storecheck.Result) {
+	const row = "%-32s  %8s  %5s  %s"
+	a.Out.Tonef(ui.Faint, "%-9s"+row, "result", "store", "products", "sales", "bytes passed for")
+	for _, r := range results {
+		word, tone := standing(r)
+		products, sales, tested := storeFigures(r)
+		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, text.Cut(r.Store, 60), products, sales, tested)))
+		for _, p := range slices.Concat(r.Problems, r.Untested) {
+			a.Out.Prosef(ui.Plain, "  %s: %s", p.Check, p.Detail)
+			a.Out.Prosef(ui.Faint, "    remedy: %s", p.Remedy)
+		}
+	}
+}
+
+func storeFigures(r storecheck.Result) (products, sales, tested string) {
+	if !r.Authority.IsZero() {
+		products, sales = strconv.Itoa(r.Products), strconv.FormatUint(r.Sales, 10)
+	}
+	if r.Tested != "" {
+		tested = text.Quote(r.Tested)
+	}
+	return products, sales, tested
+}
+
+func summarize(results []storecheck.Result, network pin.Network) string {
+	counts := map[string]int{}
+	for _, r := range results {
+		word, _ := standing(r)
+		counts[word]++
+	}
+	var parts []string
+	for _, kind := range []struct{ word, means string }{
+		{standsFailing, "with problems"}, {standsUnchecked, "that Gecko did not answer for"}, {standsPartly, "ok as far as tested"}, {standsOK, "ok"},
+	} {
+		if n := counts[kind.word]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, kind.means))
+		}
+	}
+	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), app.Where(receipt.Source(network)), strings.Join(parts, ", "))
+}
+
+func storeSheet(results []storecheck.Result, network pin.Network, summary string) sheet.Table {
+	table := sheet.Table{
+		Title: fmt.Sprintf("Stores on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: []string{summary},
+		Columns: []string{"store", "result", "network", "products", "sales", "bytes passed for", "problems", "remedies"},
+	}
+	for _, r := range results {
+		word, tone := standing(r)
+		products, sales, _ := storeFigures(r)
+		var problems, remedies sheet.Cell
+		for _, p := range slices.Concat(r.Problems, r.Untested) {
+			problems, remedies = append(problems, fmt.Sprintf("%s: %s", p.Check, p.Detail)), append(remedies, fmt.Sprintf("%s: %s", p.Check, p.Remedy))
+		}
+		table.Rows = append(table.Rows, sheet.Row{
+			Tone:  app.SheetTone(tone),
+			Cells: []sheet.Cell{{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested}, problems, slices.Compact(remedies)},
+		})
+	}
+	return table
+}
