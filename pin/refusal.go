@@ -46,6 +46,7 @@ const (
 	FieldRequest     Field = "request"
 	FieldBudget      Field = "budget"
 	FieldApproval    Field = "approval"
+	FieldFrozen      Field = "frozen"
 	FieldRPCURL      Field = "rpc_url"
 	FieldSignedBytes Field = "signed bytes"
 )

@@ -27,11 +27,12 @@ type Sale struct {
 
 // A Status is a node's answer about a signature.
 type Status struct {
-	NodeSlot uint64 // how far the answering node had come
-	Seen     bool   // false for an explicit null, which alone proves nothing
-	Final    bool
-	Slot     uint64
-	Error    string // empty if the transaction ran cleanly
+	NodeSlot  uint64 // how far the answering node had come
+	Seen      bool   // false for an explicit null, which alone proves nothing
+	Confirmed bool   // by most validators, or final
+	Final     bool
+	Slot      uint64
+	Error     string // empty if the transaction ran cleanly
 }
 
 // A Transaction is the chain's record of a transaction that is in a block.

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"time"
+
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/pin"
@@ -27,6 +29,12 @@ type Facts struct {
 
 	// SimulationError is empty if the unsigned bytes run cleanly.
 	SimulationError string
+
+	// Check reads neither of these. ChainTime is the chain's clock, on which daily
+	// totals run; if it is zero, the machine's stands in. NoHistory says why the
+	// node could give no receipt, if it could not, and then the buyer signs nothing.
+	ChainTime time.Time
+	NoHistory error
 }
 
 // A TokenAccount is what stands at an associated token address.

@@ -229,8 +229,8 @@ func TestRow47Status(t *testing.T) {
 	for entry, want := range map[string]receipt.Status{
 		`null`: {NodeSlot: 1000},
 		`{"slot":9,"err":null,"confirmationStatus":"processed"}`:           {NodeSlot: 1000, Seen: true, Slot: 9},
-		`{"slot":9,"err":"AccountInUse","confirmationStatus":"confirmed"}`: {NodeSlot: 1000, Seen: true, Slot: 9, Error: "AccountInUse"},
-		`{"slot":9,"err":null,"confirmationStatus":"finalized"}`:           {NodeSlot: 1000, Seen: true, Slot: 9, Final: true},
+		`{"slot":9,"err":"AccountInUse","confirmationStatus":"confirmed"}`: {NodeSlot: 1000, Seen: true, Confirmed: true, Slot: 9, Error: "AccountInUse"},
+		`{"slot":9,"err":null,"confirmationStatus":"finalized"}`:           {NodeSlot: 1000, Seen: true, Confirmed: true, Slot: 9, Final: true},
 	} {
 		var seen fault.Recorder
 		equal(t, must(mocked(t, seen.Record(), fault.Set("value.0", entry)).Status(t.Context(), signature)), want)

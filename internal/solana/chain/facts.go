@@ -3,11 +3,13 @@ package chain
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
@@ -24,6 +26,12 @@ const maxTransaction = 4096
 
 // maxSpread is far more slots than can pass between answers to calls that left together.
 const maxSpread = 10_000
+
+// The runtime's own names for two ways in which a transaction fails before it runs.
+const (
+	AlreadyProcessed  = "AlreadyProcessed"
+	BlockhashNotFound = "BlockhashNotFound"
+)
 
 // Facts gathers what verify needs to judge unsigned bytes. Bad bytes, a store
 // that is gone and a false mint are facts too, not errors: they show as a
@@ -43,6 +51,7 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 		if harmless, hash, err := withoutSignatures(unsigned); err != nil {
 			f.SimulationError = "not simulated: " + c.clean(err.Error())
 		} else {
+			g.Go(func() error { return c.historyFact(ctx, &f) })
 			g.Go(func() (err error) { f.SimulationError, err = c.simulate(ctx, harmless); return err })
 			g.Go(func() (err error) {
 				f.BlockhashValid, f.BlockhashSlot, err = callAt(ctx, c, request[bool]{method: "isBlockhashValid", params: []any{hash}}, c.current())
@@ -68,25 +77,75 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 	return f, nil
 }
 
+// historyFact finds out, before anything is signed, whether the node could give a receipt.
+func (c *Client) historyFact(ctx context.Context, f *verify.Facts) error {
+	err := c.ProbeHistory(ctx)
+	if e, ok := errors.AsType[*Error](err); ok && e.NoHistory() {
+		f.NoHistory = fmt.Errorf("a payment through this node could get no receipt, so none is signed: %w", err)
+		return nil
+	}
+	return err
+}
+
+// payer returns the keys that every read of a pin starts with. The first two
+// always come from one slot, so a balance and a store's sales can be compared.
+func payer(p pin.Pin, store solana.PublicKey) []solana.PublicKey {
+	keys := []solana.PublicKey{spl.ATA(p.Buyer, p.Mint)}
+	if p.Rail == pin.RailStore {
+		keys = append(keys, store)
+	}
+	return keys
+}
+
 func (c *Client) accountFacts(ctx context.Context, p pin.Pin, f *verify.Facts) error {
-	address := codec.StoreAddress(p.Store)
-	keys := []solana.PublicKey{address, p.Mint, p.Buyer, spl.ATA(p.Buyer, p.Mint)}
+	var address solana.PublicKey
+	if p.Rail == pin.RailStore {
+		address = codec.StoreAddress(p.Store)
+	}
+	first := payer(p, address)
+	keys := append(slices.Clip(first), p.Mint, p.Buyer, solana.SysVarClockPubkey)
 	if !p.Destination.IsZero() {
 		keys = append(keys, p.Destination)
 	}
-	accounts, slot, err := c.accounts(ctx, 0, keys...)
+	accounts, _, err := c.accounts(ctx, 0, keys...)
 	if err != nil {
 		return err
 	}
-	if s, refusal := storeIn(accounts[0], p.Store, address); refusal == nil {
+	source, rest := accounts[0], accounts[len(first):]
+	if p.Rail != pin.RailStore {
+		_ = payIn(&f.Menu, rest[0], p.Mint) // refusing is verify's work
+	} else if s, refusal := storeIn(accounts[1], p.Store, address); refusal == nil {
 		f.Menu = menuOf(s, address)
-		_ = payIn(&f.Menu, accounts[1], p.Mint) // refusing is verify's work
+		_ = payIn(&f.Menu, rest[0], p.Mint)
 	}
-	f.Slot, f.Lamports, f.Source = slot, accounts[2].Lamports, tokenAccount(accounts[3])
+	f.Slot, f.Source, f.Lamports = source.Slot, tokenAccount(source), rest[1].Lamports
 	if !p.Destination.IsZero() {
-		f.Destination = tokenAccount(accounts[4])
+		f.Destination = tokenAccount(rest[3])
 	}
-	return nil
+	f.ChainTime, err = c.timeIn(rest[2])
+	return err
+}
+
+// Time returns the chain's own time.
+func (c *Client) Time(ctx context.Context) (time.Time, error) {
+	accounts, err := c.Accounts(ctx, solana.SysVarClockPubkey)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return c.timeIn(accounts[0])
+}
+
+// timeIn reads the Clock sysvar, whose fifth number is a Unix time.
+func (c *Client) timeIn(clock Account) (time.Time, error) {
+	const at, year10000 = 4 * 8, 253_402_300_800
+	if len(clock.Data) < at+8 {
+		return time.Time{}, nil // as on the sandbox of an older buyer
+	}
+	seconds := binary.LittleEndian.Uint64(clock.Data[at:])
+	if seconds == 0 || seconds >= year10000 {
+		return time.Time{}, fmt.Errorf("node %s gives the chain's time as %d; name another in --rpc", c.host, seconds)
+	}
+	return time.Unix(int64(seconds), 0).UTC(), nil
 }
 
 func tokenAccount(a Account) verify.TokenAccount {
@@ -134,16 +193,28 @@ func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, error) 
 	return c.describe(o.Err), err
 }
 
-// Read returns both balances and the store's sales from one slot, no older than
-// minSlot. What is gone from the chain reads as zero.
+// Read returns both balances and the store's sales, no older than minSlot. What
+// is gone from the chain reads as zero.
 func (c *Client) Read(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error) {
-	accounts, slot, err := c.accounts(ctx, minSlot, p.StoreAddress, spl.ATA(p.Buyer, p.Mint), p.Destination)
+	return c.read(ctx, c.commitment, p, minSlot)
+}
+
+// ReadFinal is Read at a finalized slot.
+func (c *Client) ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error) {
+	return c.read(ctx, Finalized, p, minSlot)
+}
+
+func (c *Client) read(ctx context.Context, level Commitment, p pin.Pin, minSlot uint64) (receipt.Read, error) {
+	accounts, _, err := c.AccountsAt(ctx, level, minSlot, append(payer(p, p.StoreAddress), p.Destination)...)
 	if err != nil {
 		return receipt.Read{}, err
 	}
-	s, _ := storeIn(accounts[0], p.Store, p.StoreAddress)
+	var s codec.Store
+	if p.Rail == pin.RailStore {
+		s, _ = storeIn(accounts[1], p.Store, p.StoreAddress)
+	}
 	read := receipt.Read{
-		Slot: slot, BuyerRaw: tokenAccount(accounts[1]).AmountRaw, StoreRaw: tokenAccount(accounts[2]).AmountRaw,
+		Slot: accounts[0].Slot, BuyerRaw: tokenAccount(accounts[0]).AmountRaw, StoreRaw: tokenAccount(accounts[len(accounts)-1]).AmountRaw,
 		TotalPurchases: s.TotalPurchases, Authority: s.Authority,
 	}
 	for _, sale := range s.Sales {

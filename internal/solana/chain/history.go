@@ -13,8 +13,8 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// unused is a signature that no transaction has. Some nodes reject the all-zero one.
-var unused = solana.Signature{1}
+// Unused is a signature that no transaction has. Some nodes reject the all-zero one.
+var Unused = solana.Signature{1}
 
 // ProbeHistory finds out whether the node keeps the history that a receipt is
 // written from. If it does not, the error is an *Error whose NoHistory is true.
@@ -23,7 +23,7 @@ func (c *Client) ProbeHistory(ctx context.Context) error {
 	if c.history.Load() {
 		return nil
 	}
-	_, err := c.statuses(ctx, unused)
+	_, err := c.statuses(ctx, Unused)
 	if err == nil {
 		c.history.Store(true)
 	}

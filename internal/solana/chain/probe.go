@@ -72,7 +72,7 @@ func (c *Client) ProbeChecks(ctx context.Context) error {
 
 // ProbeReceipts asks for a transaction, as a receipt does.
 func (c *Client) ProbeReceipts(ctx context.Context) error {
-	_, _, err := c.Lookup(ctx, unused)
+	_, _, err := c.Lookup(ctx, Unused)
 	return err
 }
 

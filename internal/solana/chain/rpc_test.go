@@ -205,7 +205,7 @@ func TestCommitmentSettingLeavesOutcomesFinalized(t *testing.T) {
 			if call.Method == "getEpochInfo" || call.Method == "getTransaction" {
 				want = chain.Finalized
 			}
-			if n := len(call.Params); n > 0 && !strings.Contains(string(call.Params[n-1]), `ommitment":"`+string(want)) {
+			if n := len(call.Params); n > 0 && call.Method != "getSignatureStatuses" && !strings.Contains(string(call.Params[n-1]), `ommitment":"`+string(want)) {
 				t.Errorf("at %s, %s asked with %s", level, call.Method, call.Params[n-1])
 			}
 		}

@@ -55,7 +55,7 @@ func TestPurchaseOnTheSandbox(t *testing.T) {
 
 			equal(t, c.Advance(ctx, gap+1), nil)
 			landed, tx := must(c.Status(ctx, o.signature)), must(c.Transaction(ctx, o.signature))
-			equal(t, landed, receipt.Status{NodeSlot: landed.NodeSlot, Seen: true, Final: true, Slot: tx.Slot})
+			equal(t, landed, receipt.Status{NodeSlot: landed.NodeSlot, Seen: true, Confirmed: true, Final: true, Slot: tx.Slot})
 			equal(t, tx.Bytes, o.signed)
 			equal(t, tx.Payer.Before, before.Lamports)
 			equal(t, tx.Tokens[o.pin.Destination], receipt.Change{After: 1_000_000})

@@ -117,7 +117,8 @@ func (c *Client) statuses(ctx context.Context, signatures ...solana.Signature) (
 			continue
 		}
 		statuses[i] = receipt.Status{
-			NodeSlot: nodeSlot, Seen: true, Final: e.ConfirmationStatus == Finalized, Slot: *e.Slot, Error: c.describe(e.Err),
+			NodeSlot: nodeSlot, Seen: true, Final: e.ConfirmationStatus == Finalized,
+			Confirmed: e.ConfirmationStatus == Confirmed || e.ConfirmationStatus == Finalized, Slot: *e.Slot, Error: c.describe(e.Err),
 		}
 		// Later reads must show what this transaction did.
 		if e.ConfirmationStatus == Confirmed || e.ConfirmationStatus == Finalized {
