@@ -1,0 +1,196 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A Request asks for one payment.
+type Request struct {
+	// Key may lack an ID. Then a request that repeats a released and still open
+	// one settles that one, and any other gets an id of its own.
+	Key Key
+	Order
+	DryRun   bool // stop before the signature
+	Progress Progress
+
+	Policy Policy
+	// These are asked for only when they are needed, so that an id's stored
+	// outcome can be had with no key and no network.
+	Rail   func() (Rail, error)
+	Signer func() (Signer, error)
+}
+
+// A Result is how a request stands.
+type Result struct {
+	State
+	Stored bool   // it is an earlier run's attempt, and this one signed nothing
+	Gap    string // why it is still open
+}
+
+// Pay runs a request as far as it can go. Refusals, outages and doubts are all
+// results. An error is a fault of this machine, and means that this call sent nothing.
+func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
+	w := e.work(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress)
+	defer w.trace.mute()
+	adopted, err := w.name(ctx, req)
+	if err != nil {
+		return w.turnAway(ctx, err)
+	}
+	release, awaited, err := w.claim(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if release != nil {
+		defer release()
+	}
+	last, err := e.Journal.Latest(ctx, w.state.Key)
+	if err != nil {
+		return Result{}, err
+	}
+	w.state.Asked = w.state.Asked.spelledAs(last.Asked)
+	if refusal := mayRepeat(last, w.state.Asked); refusal != nil {
+		return w.turnAway(ctx, refusal)
+	}
+	// A caller who waited for an attempt wants its result, not another try.
+	waitedForIt := awaited != nil && last.Signed != nil && (awaited.End == nil || awaited.Seq != last.Seq)
+	switch phase := last.Phase(); {
+	case release == nil:
+		return w.heldElsewhere(last), nil
+	case last.Paid(), last.End != nil && (adopted || waitedForIt):
+		w.takeOver(last)
+		return w.conclude(), nil
+	case phase == PhaseReleased:
+		if w.takeOver(last); req.DryRun {
+			return w.pending("a dry run settles nothing"), nil
+		}
+		rail, err := req.Rail()
+		if err != nil {
+			return w.pending(err.Error()), nil //nolint:nilerr // Once bytes are released, every doubt is pending.
+		}
+		return w.settle(ctx, rail, false), nil
+	case phase > PhaseUnused && phase < PhaseReleased:
+		if _, err := e.Journal.Apply(ctx, last.Key, orphaned(last)); err != nil {
+			return w.turnAway(ctx, err)
+		}
+	}
+	w.state.Attempt, w.state.FirstPin = last.Attempt+1, last.firstPin()
+	return (&attempt{work: w, req: req}).run(ctx)
+}
+
+// name gives a request that has no id the one of an identical payment which is
+// still in flight, since it is most likely a retry. Otherwise it makes an id up.
+func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
+	if req.Key.ID != "" {
+		return false, nil
+	}
+	w.state.Key.ID = strings.ToLower(rand.Text()[:12])
+	open, err := w.Journal.Open(ctx)
+	for _, other := range open {
+		asked := req.Asked
+		asked.Budget = other.Asked.Budget
+		if other.Signed != nil && !req.DryRun && other.Key.Agent == req.Key.Agent && asked.spelledAs(other.Asked) == other.Asked {
+			w.trace.Note("the same request is still pending as %s; settling that one instead of paying again", other.Key)
+			w.state.Key, w.state.Asked = other.Key, other.Asked
+			return true, err
+		}
+	}
+	return false, err
+}
+
+// spelledAs returns a in b's spelling, where the two differ in nothing that
+// counts. Calling a retry "another request" would invite a second payment.
+// A rail for which letter case does count binds that in Terms.
+func (a Asked) spelledAs(b Asked) Asked {
+	plain := func(ask string) string { return strings.TrimRight(strings.Join(strings.Fields(ask), " "), ".! ") }
+	if b.Ask != "" && strings.EqualFold(plain(a.Ask), plain(b.Ask)) {
+		a.Ask = b.Ask
+	}
+	a.Buyer = cmp.Or(a.Buyer, b.Buyer) // zero without a key
+	return a
+}
+
+// mayRepeat words Next's refusal to let an id stand for two things, or return once abandoned.
+func mayRepeat(last State, asked Asked) *pin.Refusal {
+	refusal := &pin.Refusal{Field: pin.FieldRequest, Where: pin.InSigner}
+	switch {
+	case last.Attempt > 0 && last.Asked != asked:
+		kind := Pending
+		if last.End != nil {
+			kind = last.End.Kind
+		}
+		refusal.Asked, refusal.Found = asked.unlike(last.Asked), last.Asked.unlike(asked)
+		refusal.Note = fmt.Sprintf("the id %s names another request, which is %s; repeat that one exactly, or take a new id for a separate purchase", last.Key.ID, kind)
+	case last.Phase() == PhaseAbandoned:
+		refusal.Asked, refusal.Found = pin.Name(last.Key.ID), pin.Text("an abandoned purchase")
+		refusal.Note = "it may have paid; `buyer resume` gives it a receipt if it has, so run that before you ask again under a new id"
+	default:
+		return nil
+	}
+	return refusal
+}
+
+// unlike describes those parts of a that are not as in b.
+func (a Asked) unlike(b Asked) pin.Value {
+	parts := func(x Asked) []string {
+		return []string{
+			x.Ask, "store " + x.Store, "network " + string(x.Network), "buyer " + x.Buyer.String(), "mint " + x.Mint.String(),
+			fmt.Sprint("table ", x.Table), "budget " + cmp.Or(x.Budget, "default"),
+			"rail " + cmp.Or(string(x.Rail), "let_me_buy"), "terms " + cmp.Or(x.Terms, "none"),
+		}
+	}
+	var own []string
+	for i, part := range parts(a) {
+		if part != parts(b)[i] {
+			own = append(own, part)
+		}
+	}
+	return pin.Name(strings.Join(own, ", "))
+}
+
+// orphaned closes an unsigned attempt whose process is gone.
+func orphaned(s State) Closed {
+	return Closed{s.Attempt, End{Kind: Unavailable, At: time.Now(), Detail: "its process stopped before any signed bytes were saved or sent"}}
+}
+
+// turnAway answers a request that this call has not recorded.
+func (w *work) turnAway(ctx context.Context, cause error) (Result, error) {
+	if errors.Is(cause, ErrOutOfOrder) || errors.Is(cause, ErrUsedUp) || errors.Is(cause, ErrOtherRequest) {
+		last, err := w.Journal.Latest(ctx, w.state.Key)
+		if refusal := mayRepeat(last, w.state.Asked); refusal != nil {
+			return w.turnAway(ctx, refusal)
+		}
+		return w.heldElsewhere(last), err
+	}
+	refusal, refused := errors.AsType[*pin.Refusal](cause)
+	if !refused {
+		return Result{}, cause
+	}
+	w.failStep(StepPin, refusal.Error())
+	w.state = State{Key: w.state.Key, Order: w.state.Order, Place: Place{At: w.state.At}, End: &End{Kind: Refused, Mismatches: []pin.Refusal{*refusal}}}
+	return w.result(), nil
+}
+
+// Refuse answers a request that is not fit to be recorded.
+func (e *Engine) Refuse(ctx context.Context, req Request, cause error) (Result, error) {
+	return e.work(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress).turnAway(ctx, cause)
+}
+
+// heldElsewhere reports a request that another caller is working on.
+func (w *work) heldElsewhere(last State) Result {
+	w.stored = true
+	if last.Paid() || last.Attempt > 0 && last.End == nil {
+		w.takeOver(last)
+	}
+	if last.Paid() {
+		return w.result()
+	}
+	return w.pending("another process holds this request")
+}

@@ -1,0 +1,170 @@
+package payment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// A Rail is one way to pay, set up for one request. Its Pin and Propose end the
+// attempt with a *pin.Refusal, a *Stop or an Outage; any other error is a fault
+// of this machine.
+type Rail interface {
+	// Pin turns the request into an exact payment. first is the id's earliest pin, or nil.
+	Pin(ctx context.Context, t *Trace, first *pin.Pin) (pin.Pin, error)
+	// Propose gets or builds unsigned bytes, and checks them against the pin. It
+	// is called again if they cannot be released, and then reads the chain afresh.
+	// It may itself ask for that with ErrSameBytes, or with Stop.BalancesMoved.
+	Propose(ctx context.Context, t *Trace, p pin.Pin) (Proposal, error)
+	// BlockhashValid asks whether the latest proposal could still land.
+	BlockhashValid(ctx context.Context) (bool, error)
+
+	Courier
+}
+
+// A Proposal is bytes that have passed a rail's check.
+type Proposal struct {
+	Checked  Message
+	Baseline Baseline
+	Envelope json.RawMessage // saved with the signed bytes
+}
+
+// A Message is what a rail's check has compared with a pin.
+type Message interface{ Digest() pin.Digest }
+
+// A Courier is the part of a rail that follows released bytes. It cannot make others.
+type Courier interface {
+	// Deliver offers the saved bytes once, and says how long to wait before it is
+	// called again. Neither nil nor an error proves anything.
+	Deliver(ctx context.Context, t *Trace, s State) (again time.Duration, err error)
+	// Find asks a node about the payment. "Not seen" must be the node's explicit,
+	// complete answer; anything less is an error.
+	Find(ctx context.Context, node Node, s State) (Sighting, error)
+	// Reconcile compares a transaction that ran cleanly with the pin. It is pure.
+	Reconcile(s State, tx receipt.Transaction, after receipt.Read) (receipt.Receipt, error)
+	// Sales says what the seller's record in a read shows. It is pure.
+	Sales(s State, after receipt.Read, known []receipt.Receipt) Sales
+	// Cause tells the reader why the payment failed or expired, if the rail can
+	// see why. It decides nothing.
+	Cause(ctx context.Context, s State) string
+}
+
+// A Host names the machine behind a node's URL, and holds no secret.
+type Host string
+
+// A Node is a Solana node. An error means "no answer", never "not there".
+type Node interface {
+	Host() Host
+	Cluster(ctx context.Context) (solana.Hash, error)
+	Horizon(ctx context.Context) (receipt.Horizon, error)
+	Status(ctx context.Context, signature solana.Signature) (receipt.Status, error)
+	Transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error)
+	// ReadFinal returns a pin's accounts at a finalized slot, no older than minSlot.
+	ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error)
+}
+
+// A Policy is the operator's rules: budgets, allow lists, roles and the freeze.
+// It ends an attempt as a Rail does.
+type Policy interface {
+	// Screen is called before the pin and after it. It can only stop early what
+	// Permit would refuse, so that no seller or approver is troubled in vain.
+	Screen(t *Trace, s State) error
+	// Permit is the one decision between the check and the signature.
+	Permit(t *Trace, s State) (Permit, error)
+	// Explain words the refusal of a payment that is over a daily total.
+	Explain(*OverError) *pin.Refusal
+}
+
+// A Permit is the conditions on which a payment may be signed.
+type Permit struct {
+	Limits  []Limit
+	Confirm Confirm
+}
+
+// A Confirm runs inside the commit of the signed bytes, and can still stop them
+// if the rules changed while the signer worked. It may be nil, and may run twice.
+type Confirm func(Documents, State) error
+
+// Documents are a policy's own records, kept in the journal so that they can
+// change in the same commit as a payment.
+type Documents interface {
+	Get(table Table, name string) (json.RawMessage, error)        // nil if there is none
+	Put(table Table, name string, document json.RawMessage) error // nil removes it
+}
+
+// A Table is a collection of Documents.
+type Table string
+
+// The tables.
+const (
+	Cases   Table = "cases"   // a request's latest call for approval
+	Bundles Table = "bundles" // the role bundles that those name
+)
+
+// A Signer holds the buyer's key.
+type Signer interface {
+	// Sign returns the whole signed transaction.
+	Sign(ctx context.Context, m Message) ([]byte, error)
+	// Verify returns the buyer's signature if signed is exactly m under it. It is pure.
+	Verify(m Message, signed []byte) (solana.Signature, error)
+}
+
+// A Journal is the durable record of every attempt.
+type Journal interface {
+	// Apply passes a request's latest state and each event to Next, and saves the
+	// result, all in one transaction. There is no other way to change a state.
+	Apply(ctx context.Context, key Key, events ...Event) (State, error)
+	// Latest returns a request's latest attempt, or the zero State.
+	Latest(ctx context.Context, key Key) (State, error)
+	// Open returns the attempts that have not ended, oldest first.
+	Open(ctx context.Context) ([]State, error)
+	// Each visits attempts, newest first, until visit returns false.
+	Each(ctx context.Context, visit func(State) bool) error
+	// Wallet reports on the other attempts that share s's key.
+	Wallet(ctx context.Context, s State) (Wallet, error)
+	// Fits is Reserved's test of the limits, and reserves nothing.
+	Fits(ctx context.Context, amountRaw uint64, r Reservation) error
+	// Claim takes a request for this caller; the release is nil if a living
+	// caller has it. Claims only spare wasted work: Next is what keeps the promise.
+	Claim(key Key) (release func(), err error)
+}
+
+// A Stop ends an attempt before anything has left the process, where one
+// *pin.Refusal cannot say it all.
+type Stop struct {
+	Kind        Kind
+	Detail      string
+	Mismatches  []pin.Refusal
+	DeclineCode string
+	// BalancesMoved says that the wallet's other payments may be the only cause.
+	BalancesMoved bool
+}
+
+func (s *Stop) Error() string {
+	if len(s.Mismatches) > 0 {
+		return s.Mismatches[0].Error()
+	}
+	return s.Detail
+}
+
+// ErrUnavailable matches every error that Outage has marked.
+var ErrUnavailable = errors.New("unavailable")
+
+type outage struct{ cause error }
+
+func (o outage) Error() string   { return ErrUnavailable.Error() + ": " + o.cause.Error() }
+func (o outage) Unwrap() []error { return []error{ErrUnavailable, o.cause} }
+
+// Outage marks a remote call's error as a failure to answer. Nil and refusals pass unchanged.
+func Outage(err error) error {
+	if _, refused := errors.AsType[*pin.Refusal](err); refused || err == nil {
+		return err
+	}
+	return outage{err}
+}

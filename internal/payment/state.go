@@ -1,0 +1,246 @@
+// Package payment decides what happens to money, for every kind of seller. It
+// keeps one promise above all: a request id pays at most once.
+//
+// An attempt at a request moves through these phases:
+//
+//	opened → pinned → reserved → released ─┬→ landed | mismatch   the id is used up
+//	   └────────┴─────────┴→ closed        ├→ abandoned           the id is used up
+//	        (nothing left the process)     └→ failed | expired    the id may try again
+//
+// Read the files in this order:
+//
+//	state.go   what is known about an attempt
+//	next.go    every way in which that may change; the journal allows no other
+//	judge.go   which evidence ends a released payment
+//	ports.go   what the engine needs from a rail, a policy, a signer and a journal
+//	pay.go     what a request id's history allows
+//	attempt.go from a request to the point of no return
+//	settle.go  from there to an end, and gather.go, which reads the evidence
+//
+// The first three are pure, and the promise rests on them alone.
+package payment
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// A State is the latest attempt at one request, as the journal stores it. The
+// zero State is an id that has never been used.
+type State struct {
+	Key     Key     `json:"key"`
+	Attempt Attempt `json:"attempt"`
+	Place
+	Order
+
+	Pin *pin.Pin `json:"pin,omitempty"`
+	// FirstPin is the earliest pin of the attempts before this one, if they had any.
+	FirstPin *pin.Pin `json:"first_pin,omitempty"`
+	Reserved bool     `json:"reserved,omitempty"`
+	Signed   *Signed  `json:"signed,omitempty"`
+	End      *End     `json:"end,omitempty"` // nil while the attempt is open
+
+	Story
+	Reply Reply `json:"reply,omitzero"`
+}
+
+// A Phase says how far an attempt has come.
+type Phase int
+
+// The phases. Those up to PhaseReleased are open.
+const (
+	PhaseUnused Phase = iota
+	PhaseOpened
+	PhasePinned
+	PhaseReserved
+	PhaseReleased
+	PhaseClosed
+	PhaseLanded
+	PhaseMismatch
+	PhaseAbandoned
+	PhaseFailed
+	PhaseExpired
+)
+
+// Phase derives the phase from the facts, so that the two cannot disagree.
+func (s State) Phase() Phase {
+	switch {
+	case s.Attempt == 0:
+		return PhaseUnused
+	case s.End == nil && s.Signed != nil:
+		return PhaseReleased
+	case s.End == nil && s.Reserved:
+		return PhaseReserved
+	case s.End == nil && s.Pin != nil:
+		return PhasePinned
+	case s.End == nil:
+		return PhaseOpened
+	case s.Signed == nil:
+		return PhaseClosed
+	case s.End.Kind == Landed:
+		return PhaseLanded
+	case s.End.Kind == Mismatch:
+		return PhaseMismatch
+	case s.End.Kind == Failed:
+		return PhaseFailed
+	case s.End.Kind == Expired:
+		return PhaseExpired
+	default: // signed bytes with no proved end may have paid
+		return PhaseAbandoned
+	}
+}
+
+// Paid reports whether the attempt is known to have moved money.
+func (s State) Paid() bool { return s.Phase() == PhaseLanded || s.Phase() == PhaseMismatch }
+
+// A Key names a request. Each agent has ids of its own.
+type Key struct {
+	Agent string `json:"agent,omitempty"` // empty for the operator
+	ID    string `json:"id"`
+}
+
+// ParseKey reads what String wrote.
+func ParseKey(name string) Key {
+	if agent, id, ok := strings.Cut(name, "/"); ok {
+		return Key{Agent: agent, ID: id}
+	}
+	return Key{ID: name}
+}
+
+// String returns the name by which the operator knows the request.
+func (k Key) String() string {
+	if k.Agent == "" {
+		return k.ID
+	}
+	return k.Agent + "/" + k.ID
+}
+
+// An Attempt counts the tries at one request, from 1.
+type Attempt uint64
+
+// A Place is where the journal has put an attempt among all the others.
+type Place struct {
+	Seq uint64 `json:"seq"`
+	// At is by the machine's clock. It names the attempt's files and decides nothing.
+	At time.Time `json:"at"`
+	// OldestOpen is the lowest Seq that was open when this attempt began. No
+	// attempt before that one can move the wallet's balance during this one.
+	OldestOpen uint64 `json:"oldest_open,omitempty"`
+}
+
+// An Order is what an attempt starts from.
+type Order struct {
+	Asked  Asked          `json:"asked"`
+	Source receipt.Source `json:"source"`
+	Out    string         `json:"out,omitempty"` // the evidence folder, unless it is the default
+	// Locked bytes name the wallet's exact balances, so while they are in flight
+	// the wallet may have no other payment.
+	Locked bool `json:"locked,omitempty"`
+}
+
+// Asked is a request as its caller gave it. An id stays bound to it.
+type Asked struct {
+	Ask     string           `json:"ask"`
+	Network pin.Network      `json:"network"`
+	Buyer   solana.PublicKey `json:"buyer"`
+	Store   string           `json:"store"` // the seller
+	Mint    solana.PublicKey `json:"mint"`
+	Table   uint8            `json:"table"`
+	Budget  string           `json:"budget,omitempty"`
+	Rail    pin.Rail         `json:"rail,omitempty"`
+	// Terms holds whatever else the rail binds to the id. It must hold no secret.
+	Terms string `json:"terms,omitempty"`
+}
+
+// Signed is what must be on disk before signed bytes leave the process: the
+// bytes, and all that a proof of their expiry starts from.
+type Signed struct {
+	Bytes []byte `json:"bytes"`
+	// Signature is the buyer's own. It names the transaction on chain only if the
+	// buyer also pays the fee.
+	Signature solana.Signature `json:"signature"`
+	Baseline
+	// Envelope is whatever the rail needs, besides the bytes, to deliver them again.
+	Envelope json.RawMessage `json:"envelope,omitempty"`
+	// Witness is the host of the second node that was in force at the signing.
+	Witness Host `json:"witness,omitempty"`
+	// Served marks bytes for a sandbox that was reached by URL. All sandboxes
+	// share a genesis hash, so the embedded one could pass for it.
+	Served bool `json:"served,omitempty"`
+}
+
+// A Baseline is the chain as it stood when the bytes were checked.
+type Baseline struct {
+	Slot            uint64 `json:"slot"` // at which the blockhash was valid
+	LastValidHeight uint64 `json:"last_valid_height"`
+	// Before holds the paying token account's balance at exactly Before.Slot.
+	Before receipt.Read `json:"before"`
+	// ChainTime is zero only if the node does not tell the time.
+	ChainTime time.Time `json:"chain_time,omitzero"`
+}
+
+// Matches reports whether a transaction on chain is these bytes. If someone
+// else pays the fee, the first signature is theirs and was blank when we signed.
+func (s Signed) Matches(landed []byte) bool {
+	const afterFirst = 1 + solana.SignatureLength // a count, then the signatures
+	if len(s.Bytes) > afterFirst && len(landed) == len(s.Bytes) && solana.SignatureFromBytes(s.Bytes[1:afterFirst]).IsZero() {
+		return landed[0] == s.Bytes[0] && bytes.Equal(landed[afterFirst:], s.Bytes[afterFirst:])
+	}
+	return bytes.Equal(landed, s.Bytes)
+}
+
+// A Kind says how an attempt ended.
+type Kind string
+
+// The ends of a released payment.
+const (
+	Landed   Kind = "landed"
+	Mismatch Kind = "mismatch"
+	Failed   Kind = "failed"
+	Expired  Kind = "expired"
+	Pending  Kind = "pending" // as an end: abandoned
+)
+
+// The ends of an attempt from which nothing left the process. A rail may add its own.
+const (
+	Checked          Kind = "checked"
+	Refused          Kind = "refused"
+	Unavailable      Kind = "unavailable"
+	AwaitingApproval Kind = "awaiting-approval"
+)
+
+// An End is how an attempt ended.
+type End struct {
+	Kind   Kind      `json:"kind"`
+	At     time.Time `json:"at"` // by the machine's clock
+	Detail string    `json:"detail,omitempty"`
+
+	Mismatches  []pin.Refusal `json:"mismatches,omitempty"` // the first is the refusal
+	DeclineCode string        `json:"gecko_code,omitempty"` // if the preparer declined
+	Discarded   bool          `json:"discarded,omitempty"`  // a signature was made and never left the process
+
+	Receipt     *receipt.Receipt `json:"receipt,omitempty"`
+	FeeLamports uint64           `json:"fee_lamports,omitempty"`
+	Abandoned   bool             `json:"abandoned,omitempty"`
+
+	// SpentRaw counts against the daily totals for 24 hours from SpentAt, which
+	// is by the chain's clock.
+	SpentRaw uint64    `json:"spent_raw,omitempty"`
+	SpentAt  time.Time `json:"spent_at,omitzero"`
+}
+
+// A Reply is what a seller said to a released payment. It is kept for the
+// reader and as a hint of where to search, and proves nothing.
+type Reply struct {
+	Status    int              `json:"status,omitempty"` // of HTTP
+	Signature solana.Signature `json:"signature,omitzero"`
+	// Goods is the rail's own record of what was delivered; empty if nothing was.
+	Goods string `json:"goods,omitempty"`
+}
