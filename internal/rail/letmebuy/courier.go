@@ -1,0 +1,142 @@
+package letmebuy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+const (
+	// freshFor is how long a check vouches for the price. A later send reads the store first.
+	freshFor = 2 * time.Second
+	// resendPolls spaces the sends of bytes that a node has taken: 2 s on a cluster.
+	resendPolls = 8
+)
+
+// A Relay can send signed bytes in the node's place.
+type Relay interface {
+	Relay(ctx context.Context, signed []byte, lastValidHeight uint64) error
+}
+
+// A Courier follows one purchase's released bytes.
+type Courier struct {
+	Chain Chain
+	Poll  time.Duration
+	Relay Relay // if set, it has the first try at bytes that come straight from the check
+
+	priceReadAt time.Time
+	relayed     chan error // how the relay ended; nil until it starts
+	relayUntil  time.Time
+	turnedAway  int
+}
+
+// Deliver sends the bytes, unless the store has changed: they name no price, so
+// they would pay the new one.
+func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (time.Duration, error) {
+	fresh := time.Since(c.priceReadAt) < freshFor
+	if fresh && c.Relay != nil && c.relayed == nil {
+		c.startRelay(ctx, t, *s.Signed)
+	}
+	if c.relayIsWorking(ctx) {
+		return c.Poll, nil
+	}
+	if time.Since(c.priceReadAt) >= freshFor {
+		menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
+		if err == nil {
+			err = changed(*s.Pin, menu)
+		}
+		if err != nil {
+			return resendPolls * c.Poll, fmt.Errorf("the bytes are held back: %w", err)
+		}
+	}
+	err := c.Chain.Send(ctx, s.Signed.Bytes)
+	if e, ok := errors.AsType[*chain.Error](err); ok {
+		if pause, briefly := e.TurnedAway(); briefly {
+			c.turnedAway++
+			return max(pause, c.Poll*time.Duration(min(c.turnedAway, resendPolls))), err
+		}
+	}
+	c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
+	return resendPolls * c.Poll, err
+}
+
+// startRelay hands the bytes to Gecko, which can take minutes to answer. Our
+// own node is polled meanwhile.
+func (c *Courier) startRelay(ctx context.Context, t *payment.Trace, signed payment.Signed) {
+	relayed := make(chan error, 1)
+	c.relayed, c.relayUntil = relayed, time.Now().Add(min(100*c.Poll, 3*time.Second))
+	go func() {
+		err := c.Relay.Relay(ctx, signed.Bytes, signed.LastValidHeight)
+		if err != nil && ctx.Err() == nil {
+			t.Warn("Gecko's relay did not confirm (%v); the node decides", err)
+		}
+		relayed <- err
+	}()
+}
+
+// relayIsWorking reports whether the relay should be left to it a little longer:
+// it has neither failed nor had its few seconds.
+func (c *Courier) relayIsWorking(ctx context.Context) bool {
+	if time.Now().After(c.relayUntil) {
+		return false
+	}
+	select {
+	case err := <-c.relayed:
+		c.relayUntil = time.Time{}
+		return err == nil
+	case <-time.After(c.Poll):
+	case <-ctx.Done():
+	}
+	return true
+}
+
+// changed says how a store no longer sells what the pin says.
+func changed(p pin.Pin, menu pin.Menu) error {
+	if menu.Authority != p.Authority {
+		return fmt.Errorf("the store's authority is now %s, not %s", menu.Authority, p.Authority)
+	}
+	for _, item := range p.Lines() {
+		switch product, listed := menu.Product(item.Product); {
+		case !listed || product.Mint != p.Mint:
+			return fmt.Errorf("%s is no longer sold in mint %s", text.Quote(item.Product), p.Mint)
+		case product.PriceRaw != item.PriceRaw:
+			return fmt.Errorf("the price is now %d, not %d, for %s", product.PriceRaw, item.PriceRaw, text.Quote(item.Product))
+		}
+	}
+	return nil
+}
+
+// Cause says how the store has changed. The chain reports a purchase that the
+// price lock has stopped as it does an empty wallet.
+func (c *Courier) Cause(ctx context.Context, s payment.State) string {
+	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
+	if err != nil {
+		return ""
+	}
+	switch change := changed(*s.Pin, menu); {
+	case change == nil:
+		return ""
+	case s.Locked:
+		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
+	default:
+		return fmt.Sprintf("the store changed after the check (%v)", change)
+	}
+}
+
+// Find asks for the status of the buyer's signature, which names the transaction.
+func (*Courier) Find(ctx context.Context, node payment.Node, s payment.State) (payment.Sighting, error) {
+	status, err := node.Status(ctx, s.Signed.Signature)
+	return payment.Sighting{Status: status, Signature: s.Signed.Signature}, err
+}
+
+// Reconcile writes the receipt.
+func (*Courier) Reconcile(s payment.State, tx receipt.Transaction, after receipt.Read) (receipt.Receipt, error) {
+	return receipt.New(receipt.Purchase{Pin: *s.Pin, PinnedAt: s.At, Source: s.Source, Signed: s.Signed.Bytes}, s.Signed.Before, after, tx)
+}
