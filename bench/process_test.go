@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 )
 
@@ -49,6 +50,6 @@ func TestJournal(t *testing.T) {
 func homeWith(t *testing.T, purchases int) string {
 	home := t.TempDir()
 	process(t, "Landed", "buyer", "--home", home, "buy", "one espresso", "--id", "0")
-	check(t, journal.New(home).Multiply(journal.Key{ID: "0"}, purchases-1))
+	check(t, journal.New(home).Multiply(t.Context(), payment.Key{ID: "0"}, purchases-1))
 	return home
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
@@ -217,7 +218,7 @@ func TestAnExpiredApprovalEndsUnsigned(t *testing.T) {
 	policy, err := m.settings().Roles.Policy()
 	m.must(err)
 	then := time.Now().Add(-policy.Expiry)
-	_, err = journal.New(m.home).Revise(journal.Key{ID: "a"}, policy.Bundle, func(c approval.Case) (approval.Case, error) {
+	_, err = approval.CasesIn(journal.New(m.home)).Revise(t.Context(), payment.Key{ID: "a"}, policy.Bundle, func(c approval.Case) (approval.Case, error) {
 		c, err := policy.Open(c.Subject.Purchase, "yesterday", then)
 		for _, key := range []wallet.Key{m.reviewer, m.approver} {
 			m.must(err)

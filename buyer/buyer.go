@@ -2,25 +2,25 @@
 // purchase that was asked, one request pays at most once, a refusal names the
 // field and both values, and a receipt comes from the chain.
 //
-// Start with Open and Buy. In the source, read buy.go, pipeline.go and
-// settle.go, in that order.
+// Start with Open and Buy. This package is a thin front: what happens to money
+// is decided in internal/payment.
 package buyer
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/rs/zerolog"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -50,7 +50,7 @@ type Config struct {
 	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
 
 	Timeout time.Duration // of one Buy or Resume; 90 s by default
-	Poll    time.Duration // the shortest pause between two looks at the chain
+	Poll    time.Duration // the shortest pause between two questions to the chain
 	Log     zerolog.Logger
 
 	// These replace the built-in clients and the key file.
@@ -81,7 +81,7 @@ const (
 var (
 	// ErrUnavailable is wrapped by errors that are a node's or Gecko's failure
 	// to answer. Trying again is safe.
-	ErrUnavailable = errors.New("unavailable")
+	ErrUnavailable = payment.ErrUnavailable
 	// ErrNotFound is wrapped when no request has the given id.
 	ErrNotFound = errors.New("no such purchase")
 	// ErrJournal is wrapped when the journal is damaged. Nothing is signed or
@@ -96,10 +96,14 @@ type Buyer struct {
 	settings config.Settings
 	links    *connect.Links
 	journal  *journal.Journal
+	engine   *payment.Engine
 }
 
 // Open reads the settings. It connects to nothing until that is needed.
 func Open(c Config) (*Buyer, error) {
+	if c.Preparer != nil {
+		c.PrepareWith = cmp.Or(c.PrepareWith, BuildGecko) // over config.toml's, as every field is
+	}
 	settings, err := config.Load(config.Flags{
 		Home: c.Home, Network: c.Network, RPC: c.RPC, WitnessRPC: c.WitnessRPC, Gecko: c.Gecko, Keypair: c.Keypair,
 		Store: c.Store, Mint: c.Mint, Preparer: string(c.PrepareWith), Relay: string(c.RelayVia), Isolated: c.Recorded,
@@ -109,6 +113,8 @@ func Open(c Config) (*Buyer, error) {
 		return nil, err
 	case c.Budget != "" && c.BudgetRaw != nil:
 		return nil, errors.New("the budget is given twice; give it in tokens or in raw units")
+	case c.Preparer != nil && settings.Local:
+		return nil, errors.New("a Preparer is set, but BuildLocal would never ask it; choose one of the two")
 	case c.Timeout < 0 || c.Poll < 0:
 		return nil, errors.New("a timeout or a pause cannot be negative")
 	}
@@ -122,7 +128,9 @@ func Open(c Config) (*Buyer, error) {
 		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
 	}
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
-	return &Buyer{config: c, settings: settings, links: connect.New(settings, c.Log), journal: journal.New(settings.Home)}, nil
+	b := &Buyer{config: c, settings: settings, links: connect.New(settings, c.Log), journal: journal.New(settings.Home)}
+	b.engine = b.newEngine()
+	return b, nil
 }
 
 // Close releases the connections. Open purchases stay in the journal.
@@ -140,37 +148,5 @@ func (b *Buyer) Menu(ctx context.Context, store string) (pin.Menu, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
-	return b.menu(ctx, node, cmp.Or(store, b.settings.Store))
-}
-
-// menu judges the cluster first: on another cluster, any store is the wrong one.
-func (b *Buyer) menu(ctx context.Context, node Chain, store string) (pin.Menu, error) {
-	var (
-		reads        sync.WaitGroup
-		wrongCluster error
-	)
-	reads.Go(func() { wrongCluster = confirm(ctx, node, b.settings.Network) })
-	menu, err := node.Menu(ctx, store, b.settings.Mint)
-	reads.Wait()
-	if err = cmp.Or(wrongCluster, outage(err)); err != nil {
-		return pin.Menu{}, err
-	}
-	return menu, nil
-}
-
-// confirm refuses unless the node serves the network.
-func confirm(ctx context.Context, node Chain, network pin.Network) error {
-	genesis, err := node.Cluster(ctx)
-	if err != nil {
-		return outage(err)
-	}
-	return network.Confirm(genesis)
-}
-
-// outage marks a remote call's error as ErrUnavailable, unless it is a refusal.
-func outage(err error) error {
-	if _, refused := errors.AsType[*pin.Refusal](err); refused || err == nil {
-		return err
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	return letmebuy.ReadMenu(ctx, node, b.settings.Network, cmp.Or(store, b.settings.Store), b.settings.Mint)
 }

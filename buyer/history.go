@@ -1,10 +1,15 @@
 package buyer
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"time"
 
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Lookup returns how a request stands, from the journal alone. An agent's
@@ -17,8 +22,8 @@ func (b *Buyer) Lookup(id string) (Outcome, error) {
 	return b.withVotes(record)
 }
 
-func (b *Buyer) latest(id string) (journal.Record, error) {
-	record, err := b.journal.Latest(journal.ParseKey(id))
+func (b *Buyer) latest(id string) (payment.State, error) {
+	record, err := b.journal.Latest(context.Background(), payment.ParseKey(id))
 	if err == nil && record.Attempt == 0 {
 		err = fmt.Errorf("%w: %s", ErrNotFound, text.Quote(id))
 	}
@@ -27,8 +32,8 @@ func (b *Buyer) latest(id string) (journal.Record, error) {
 
 // Log returns up to limit attempts on any network, newest first.
 func (b *Buyer) Log(limit int) ([]Outcome, error) {
-	var records []journal.Record
-	err := b.journal.Each(func(r journal.Record) bool {
+	var records []payment.State
+	err := b.journal.Each(context.Background(), func(r payment.State) bool {
 		if len(records) < limit {
 			records = append(records, r)
 		}
@@ -37,14 +42,39 @@ func (b *Buyer) Log(limit int) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcomes, seen := make([]Outcome, len(records)), map[journal.Key]bool{}
+	outcomes, seen := make([]Outcome, len(records)), map[payment.Key]bool{}
 	for i, r := range records {
 		if seen[r.Key] { // today's votes say nothing of an earlier attempt
-			outcomes[i] = outcomeOf(r)
+			outcomes[i] = outcomeOf(payment.Result{State: r})
 		} else if outcomes[i], err = b.withVotes(r); err != nil {
 			return nil, err
 		}
 		seen[r.Key] = true
 	}
 	return outcomes, nil
+}
+
+// withVotes brings an outcome that awaits approval up to date, so that whoever
+// polls it learns of a vote.
+func (b *Buyer) withVotes(s payment.State) (Outcome, error) {
+	if s.End == nil || s.End.Kind != payment.AwaitingApproval {
+		return outcomeOf(payment.Result{State: s}), nil
+	}
+	c, err := approval.CasesIn(b.journal).Latest(context.Background(), s.Key)
+	if err != nil {
+		return Outcome{}, err
+	}
+	settings, err := b.settings.Reload()
+	if err != nil { // broken settings and a broken bundle are Buy's to report
+		settings = b.settings
+	}
+	if denial, denied := errors.AsType[*pin.Refusal](c.Denial()); denied {
+		s.End = &payment.End{Kind: payment.Refused, Mismatches: []pin.Refusal{*denial}}
+	} else if roles, _ := settings.Roles.Policy(); roles != nil {
+		s.End.Detail = roles.Status(c)
+		if stale, isStale := errors.AsType[*pin.Refusal](roles.Current(c, c.Subject.Purchase, time.Now())); isStale {
+			s.End.Detail = fmt.Sprintf("its call for approval is %s; %s", stale.Found, stale.Note)
+		}
+	}
+	return outcomeOf(payment.Result{State: s}), nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -121,30 +121,27 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 	return json.Marshal(class)
 }
 
-// outcomeOf is the one place where a record's facts become a status.
-func outcomeOf(r journal.Record) Outcome {
+// outcomeOf is the one place where the engine's result becomes an Outcome.
+func outcomeOf(r payment.Result) Outcome {
 	o := Outcome{
-		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: r.Attempt, Kind: Pending, Step: StepName(r.Step()),
-		Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Locked,
-		Mismatches: []pin.Refusal{}, Steps: []Step{},
+		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: StepName(r.LastStep()),
+		Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Locked, Pin: pinnedOf(r.State),
+		Stored: r.Stored, Detail: r.Gap, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	for _, step := range r.Steps {
-		o.Steps = append(o.Steps, stepOf(r, step))
-	}
-	if r.Pin != nil {
-		o.Pin = &Pinned{*r.Pin, r.Pin.Digest(), o.At}
+		o.Steps = append(o.Steps, stepOf(step, r.Checks))
 	}
 	if r.Signed != nil {
 		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
 	}
 	if r.Seq != 0 {
-		o.IntentPath, o.RecordPath = orNil(evidence.IntentPath(r)), orNil(evidence.ResultPath(r))
+		o.IntentPath, o.RecordPath = orNil(evidence.IntentPath(r.State)), orNil(evidence.ResultPath(r.State))
 	}
 	end := r.End
 	if end == nil {
 		return o
 	}
-	o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.GeckoCode), end.Abandoned
+	o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.DeclineCode), end.Abandoned
 	o.Signed, o.Receipt, o.FeeLamports = o.Signed || end.Discarded, end.Receipt, end.FeeLamports
 	if len(end.Mismatches) > 0 {
 		o.Refusal, o.Mismatches = &end.Mismatches[0], end.Mismatches
@@ -152,10 +149,26 @@ func outcomeOf(r journal.Record) Outcome {
 	return o
 }
 
-func stepOf(r journal.Record, s journal.Step) Step {
+func outcomeOrError(r payment.Result, err error) (Outcome, error) {
+	if err != nil {
+		return Outcome{}, err
+	}
+	return outcomeOf(r), nil
+}
+
+func pinnedOf(s payment.State) *Pinned {
+	if s.Pin == nil {
+		return nil
+	}
+	return &Pinned{*s.Pin, s.Pin.Digest(), receipt.Time{Time: s.At}}
+}
+
+func stepOf(s payment.Step, checks []payment.Check) Step {
 	step := Step{Name: StepName(s.Name), OK: s.OK, Detail: s.Detail, Took: s.Took}
 	if step.Name == StepCheck {
-		step.Fields = r.Checks
+		for _, check := range checks {
+			step.Fields = append(step.Fields, verify.Line(check))
+		}
 	}
 	return step
 }

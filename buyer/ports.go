@@ -48,28 +48,11 @@ type Signer interface {
 	Sign(ctx context.Context, checked verify.Checked) ([]byte, error)
 }
 
-// A warmer is a Preparer that can open its session while the menu is read.
-type warmer interface{ Warm(ctx context.Context) }
-
-// A relayer is a Preparer that can also send signed bytes.
-type relayer interface {
-	Relay(ctx context.Context, signed []byte, lastValidHeight uint64) error
-}
-
 func (b *Buyer) chain() (Chain, error) {
 	if b.config.Chain != nil {
 		return b.config.Chain, nil
 	}
 	return b.links.Node()
-}
-
-// witness returns the second node, or nil if there is none: a node is no
-// witness for itself.
-func (b *Buyer) witness() (Chain, error) {
-	if b.config.Witness != nil || b.settings.WitnessRPC == "" || b.settings.WitnessRPC == b.settings.RPC {
-		return b.config.Witness, nil
-	}
-	return b.links.Witness()
 }
 
 // preparer returns nil when the bytes are built here.

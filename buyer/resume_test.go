@@ -94,7 +94,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 	noSend := fault.On(fault.Method("sendTransaction"), fault.Swallow())
 	for name, test := range map[string]struct {
 		blocks     uint64
-		twinLands  bool // another request buys the same, so the store's sales prove nothing
+		sameLands  bool // another request buys the same, which its receipt must explain
 		node       []fault.NodeFault
 		hasWitness bool
 		witness    []fault.NodeFault
@@ -102,16 +102,16 @@ func TestExpiryNeedsProof(t *testing.T) {
 	}{
 		"inside the margin":             {blocks: 170, want: buyer.Pending},
 		"an absurd height":              {blocks: 5, node: []fault.NodeFault{fault.On(fault.Method("getEpochInfo"), fault.Set("blockHeight", "99999999999"))}, want: buyer.Pending},
-		"recent":                        {blocks: 190, twinLands: true, want: buyer.Expired},
+		"recent":                        {blocks: 190, sameLands: true, want: buyer.Expired},
 		"recent, but the node lags":     {blocks: 190, node: []fault.NodeFault{fault.On(statuses, fault.OldSlot(100))}, want: buyer.Pending},
 		"recent, but the witness fails": {blocks: 190, hasWitness: true, witness: []fault.NodeFault{fault.Unavailable()}, want: buyer.Pending},
 		"old, and the store agrees":     {blocks: 400, want: buyer.Expired},
-		"old, with no witness":          {blocks: 400, twinLands: true, want: buyer.Pending},
-		"old, and a node agrees":        {blocks: 400, twinLands: true, hasWitness: true, want: buyer.Expired},
+		"old, with no witness":          {blocks: 400, sameLands: true, want: buyer.Expired},
+		"old, and a node agrees":        {blocks: 400, sameLands: true, hasWitness: true, want: buyer.Expired},
 		"old, and history is pruned":    {blocks: 400, node: []fault.NodeFault{pruned}, want: buyer.Pending},
 		"pruned, and two others agree":  {blocks: 400, node: []fault.NodeFault{pruned}, hasWitness: true, want: buyer.Expired},
 		"old, and the witness is pruned": {
-			blocks: 400, twinLands: true, hasWitness: true, witness: []fault.NodeFault{pruned}, want: buyer.Pending,
+			blocks: 400, sameLands: true, hasWitness: true, witness: []fault.NodeFault{pruned}, want: buyer.Pending,
 		},
 		"old, and history is off": {blocks: 400, node: []fault.NodeFault{fault.On(statuses, fault.RPCError(-32011, "no history"))}, want: buyer.Pending},
 	} {
@@ -120,8 +120,8 @@ func TestExpiryNeedsProof(t *testing.T) {
 			w.strand(buyer.Config{}, one("a"))
 			w.must(w.Advance(test.blocks))
 			var paid uint64
-			if test.twinLands {
-				w.buy(buyer.Config{}, one("twin"), buyer.Landed)
+			if test.sameLands {
+				w.buy(buyer.Config{}, one("same"), buyer.Landed)
 				paid = espresso
 			}
 			config := buyer.Config{Chain: w.node(append(test.node, noSend)...)}

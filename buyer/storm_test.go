@@ -52,7 +52,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 		config := base
 		config.Chain = impatient{flaky, giveUp, new(atomic.Int32), 1 + random.Int32N(12)}
 		if random.IntN(10) == 0 {
-			config.PrepareWith = buyer.BuildLocal
+			config.PrepareWith, config.Preparer = buyer.BuildLocal, nil
 		}
 		points := []buyer.StepName{"pin", "prepare", "check", "sign", "verify", "submit", "receipt"}
 		if point := random.IntN(40); point < len(points) {
@@ -60,7 +60,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 		} else if point == len(points) {
 			config.Chain = crashesOnSend{config.Chain}
 		}
-		// A locked purchase may wait for a rival that only its own caller can move on.
+		// A locked purchase may wait for another that only its own caller can move on.
 		req.OnNote = func(string) {
 			if config.PrepareWith == buyer.BuildLocal && random.IntN(4) == 0 {
 				giveUp()

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -74,7 +74,7 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 }
 
 // NameOf returns the name by which the operator's commands know a purchase.
-func NameOf(o buyer.Outcome) string { return journal.Key{Agent: o.Agent, ID: o.ID}.String() }
+func NameOf(o buyer.Outcome) string { return payment.Key{Agent: o.Agent, ID: o.ID}.String() }
 
 // Where names a source as a sentence would.
 func Where(source receipt.Source) string {

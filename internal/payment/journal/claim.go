@@ -7,13 +7,15 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
 )
 
 // Claim takes a request for this caller, or returns a nil release if a living
 // caller has it. The system drops a claim when its process dies, so an open
 // attempt that can be claimed has nobody working on it. Claims only spare
-// wasted work: it is Commit's compare-and-set that prevents a second payment.
-func (j *Journal) Claim(key Key) (release func(), err error) {
+// wasted work: it is payment.Next that prevents a second payment.
+func (j *Journal) Claim(key payment.Key) (release func(), err error) {
 	dir := filepath.Join(j.home, "claims")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the home folder: %w; choose a writable one with --home", err)

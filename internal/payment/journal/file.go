@@ -1,9 +1,10 @@
-// Package journal is the durable record of every purchase: a bbolt file that is
+// Package journal is the durable record of every payment: a bbolt file that is
 // opened for one operation at a time, so that processes can share it and none
 // holds it across a network wait.
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk/boltfile"
 )
 
-const version = 1
+// Version 2 only adds fields, so a version 1 journal is read as it is. The first
+// write marks it 2, which keeps out an older buyer that would misjudge its payments.
+const version = 2
 
 // ErrDamaged means that the journal cannot be trusted to list every signature.
 var ErrDamaged = errors.New("the journal is damaged")
@@ -29,14 +32,14 @@ var ErrDamaged = errors.New("the journal is damaged")
 type bucket string
 
 const (
-	meta       bucket = "meta"       // the version, the last stamp
-	attempts   bucket = "attempts"   // sequence number to Record
+	meta       bucket = "meta"       // the version, the last stamp, each network's clock
+	attempts   bucket = "attempts"   // sequence number to payment.State
 	requests   bucket = "requests"   // Key to its latest sequence number
 	open       bucket = "open"       // sequence numbers that have no outcome yet
 	reserved   bucket = "reserved"   // sequence number to reservation
 	signatures bucket = "signatures" // signature to sequence number
-	spending   bucket = "spending"   // a table of running totals for each account
-	turns      bucket = "turns"      // wallet to the number of its settled purchases
+	spending   bucket = "spending"   // a table of running totals for each budget
+	settled    bucket = "turns"      // wallet to the number of its settled payments
 	cases      bucket = "cases"      // Key to its latest call for approval
 	bundles    bucket = "bundles"    // digest to a role bundle that a case names
 )
@@ -45,9 +48,8 @@ func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
 
 // A Journal is the journal of one home folder. It is safe for concurrent use.
 type Journal struct {
-	home   string
-	now    func() time.Time
-	caller context.Context
+	home string
+	now  func() time.Time
 
 	inUse  chan struct{} // the lock among this process's callers
 	writes *disk.Group[*write]
@@ -55,7 +57,7 @@ type Journal struct {
 
 // New returns the journal in home. The first write creates it.
 func New(home string) *Journal {
-	return &Journal{home: home, now: time.Now, caller: context.Background(), inUse: make(chan struct{}, 1), writes: new(disk.Group[*write])}
+	return &Journal{home: home, now: time.Now, inUse: make(chan struct{}, 1), writes: new(disk.Group[*write])}
 }
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }
@@ -68,13 +70,13 @@ func (j *Journal) db() boltfile.File { return boltfile.File{Path: j.path(), Dama
 func (j *Journal) markPath() string { return filepath.Join(j.home, "journal.mark") }
 
 // view reads the journal. If there is none yet, read is not called.
-func (j *Journal) view(read func(*bolt.Tx) error) error {
+func (j *Journal) view(ctx context.Context, read func(*bolt.Tx) error) error {
 	if _, err := os.Stat(j.home); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	ctx, cancel := j.patience()
+	ctx, cancel := patience(ctx)
 	defer cancel()
-	return j.locked(ctx, func() error {
+	return j.alone(ctx, func() error {
 		if j.fresh() {
 			return nil
 		}
@@ -88,7 +90,7 @@ func (j *Journal) commit(change func(*bolt.Tx) error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait) // a shared commit belongs to no one caller
 	defer cancel()
-	return j.locked(ctx, func() error {
+	return j.alone(ctx, func() error {
 		if j.fresh() {
 			if err := j.create(); err != nil {
 				return fmt.Errorf("create the journal: %w", err)
@@ -98,7 +100,11 @@ func (j *Journal) commit(change func(*bolt.Tx) error) error {
 			return err
 		}
 		var commit int
-		if err := j.db().Update(func(tx *bolt.Tx) error { commit = tx.ID(); return change(tx) }); err != nil {
+		err := j.db().Update(func(tx *bolt.Tx) error {
+			commit = tx.ID()
+			return cmp.Or(meta.in(tx).Put([]byte("version"), number(version)), change(tx))
+		})
+		if err != nil {
 			return err
 		}
 		if _, err := os.Stat(j.path()); err != nil {
@@ -116,7 +122,7 @@ func (j *Journal) fresh() bool {
 
 func (j *Journal) create() error {
 	return j.db().Create(func(tx *bolt.Tx) error {
-		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, turns, cases, bundles} {
+		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, cases, bundles} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
 			}
@@ -134,8 +140,8 @@ func (j *Journal) inspect(read func(*bolt.Tx) error) error {
 		case meta.in(tx) == nil:
 			return j.damaged("it has no version")
 		}
-		if found := toNumber(meta.in(tx).Get([]byte("version"))); found != version {
-			return fmt.Errorf("%s has version %d, and this buyer reads version %d; upgrade buyer", j.path(), found, version)
+		if found := toNumber(meta.in(tx).Get([]byte("version"))); found == 0 || found > version {
+			return fmt.Errorf("%s has version %d, and this buyer reads up to %d; upgrade buyer", j.path(), found, version)
 		}
 		return read(tx)
 	})

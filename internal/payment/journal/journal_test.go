@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -15,11 +16,15 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-var account = Account{Network: pin.Sandbox, Mint: class.Mint}
+var (
+	budget = payment.Budget{Network: pin.Sandbox, Mint: class.Mint}
+	ctx    = context.Background()
+)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -28,108 +33,156 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func begin(t *testing.T, j *Journal, id string) Record {
-	t.Helper()
-	r, _, err := j.Begin(Record{Key: Key{ID: id}, Attempt: 1, Pin: &pin.Pin{Network: pin.Sandbox, Mint: class.Mint}})
-	must(t, err)
-	return r
+func opened(id string, attempt payment.Attempt) payment.Opened {
+	return payment.Opened{Attempt: attempt, Key: payment.Key{ID: id}, Order: payment.Order{Asked: payment.Asked{Network: pin.Sandbox, Mint: class.Mint}}}
 }
 
-func sign(t *testing.T, j *Journal, id string, amount uint64) Record {
-	t.Helper()
-	r := begin(t, j, id)
-	must(t, j.Reserve(&r, amount, nil, 0))
-	signed := Signed{Bytes: []byte(id)}
-	copy(signed.Signature[:], id)
-	must(t, j.Commit(&r, signed))
-	return r
+func pinned(amount uint64) payment.Pinned {
+	return payment.Pinned{Attempt: 1, Pin: pin.Pin{Network: pin.Sandbox, Mint: class.Mint, PriceRaw: amount, Quantity: 1, BudgetRaw: amount}}
 }
 
-func pay(t *testing.T, j *Journal, id string, amount uint64) {
-	t.Helper()
-	r := sign(t, j, id, amount)
-	must(t, j.Finish(&r, End{SpentRaw: amount}))
+func reserving(terms payment.Reservation) payment.Reserved {
+	return payment.Reserved{Attempt: 1, Reservation: terms}
 }
 
-func usage(t *testing.T, j *Journal) Usage {
+func released(bytes string) payment.Released {
+	e := payment.Released{Attempt: 1, Signed: payment.Signed{Bytes: []byte(bytes)}}
+	copy(e.Signed.Signature[:], bytes)
+	return e
+}
+
+func apply(j *Journal, id string, events ...payment.Event) error {
+	_, err := j.Apply(ctx, payment.Key{ID: id}, events...)
+	return err
+}
+
+func begin(t *testing.T, j *Journal, id string) {
 	t.Helper()
-	usages, err := j.Usages(pin.Sandbox)
+	must(t, apply(j, id, opened(id, 1), pinned(1)))
+}
+
+func sign(t *testing.T, j *Journal, id string, amount uint64) {
+	t.Helper()
+	must(t, apply(j, id, opened(id, 1), pinned(amount), reserving(payment.Reservation{}), released(id)))
+}
+
+// pay counts an amount as spent at a time of the chain's.
+func pay(t *testing.T, j *Journal, id string, amount uint64, at time.Time) {
+	t.Helper()
+	sign(t, j, id, amount)
+	must(t, apply(j, id, payment.Abandoned{Attempt: 1, ChainTime: at}))
+}
+
+func usage(t *testing.T, j *Journal, at time.Time) payment.Usage {
+	t.Helper()
+	usages, err := j.Usages(ctx, pin.Sandbox, "", at)
 	must(t, err)
 	return usages[class.Mint]
 }
 
-func TestEveryWriteIsACompareAndSet(t *testing.T) {
+func TestTheJournalItselfRefusesWhatNextDoes(t *testing.T) {
 	j := New(t.TempDir())
-	r := begin(t, j, "a")
-	if err := j.Commit(&r, Signed{}); err == nil {
-		t.Error("signed with no reservation")
-	}
-	must(t, j.Reserve(&r, 1, nil, 0))
-	for attempt := range uint64(4) {
-		if _, _, err := j.Begin(Record{Key: r.Key, Attempt: attempt}); !errors.Is(err, ErrLost) {
-			t.Errorf("attempt %d beside an open one: %v", attempt, err)
+	begin(t, j, "a")
+	closed := payment.Closed{Attempt: 1, End: payment.End{Kind: payment.Unavailable}}
+	for _, step := range []struct {
+		event payment.Event
+		want  error
+	}{
+		{released("a"), payment.ErrOutOfOrder},
+		{reserving(payment.Reservation{}), nil},
+		{opened("a", 1), payment.ErrOutOfOrder},
+		{opened("a", 2), payment.ErrOutOfOrder},
+		{released("a"), nil},
+		{released("other bytes"), payment.ErrOutOfOrder},
+		{closed, payment.ErrOutOfOrder},
+		{payment.Verdict{Attempt: 1}, payment.ErrInvalid},
+		{payment.Abandoned{Attempt: 1}, nil},
+		{closed, payment.ErrOutOfOrder},
+		{opened("a", 2), payment.ErrUsedUp},
+	} {
+		if err := apply(j, "a", step.event); !errors.Is(err, step.want) {
+			t.Fatalf("%T: %v, want %v", step.event, err, step.want)
 		}
 	}
-	stale := r
-	must(t, j.Commit(&r, Signed{}))
-	if err := j.Finish(&stale, End{}); !errors.Is(err, ErrLost) {
-		t.Errorf("a signed attempt was closed as unsigned: %v", err)
+	if err := apply(j, "b", opened("a", 1)); !errors.Is(err, payment.ErrInvalid) {
+		t.Errorf("a used id was opened under another key: %v", err)
 	}
-	twin := begin(t, j, "b")
-	must(t, j.Reserve(&twin, 1, nil, 0))
-	if err := j.Commit(&twin, Signed{}); !errors.Is(err, ErrDuplicate) || twin.Signed != nil {
+	begin(t, j, "b")
+	if err := apply(j, "b", reserving(payment.Reservation{}), released("a")); !errors.Is(err, payment.ErrSameBytes) {
 		t.Errorf("one signature for two requests: %v", err)
+	}
+	if s, _ := j.Latest(ctx, payment.Key{ID: "b"}); s.Phase() != payment.PhasePinned {
+		t.Errorf("half of a refused change was saved: %+v", s)
 	}
 }
 
-func TestTheWindowRollsAndReservationsDoNot(t *testing.T) {
+func TestTheWindowRollsOnTheChainsTimeAndReservationsDoNot(t *testing.T) {
 	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
-	j.now = func() time.Time { return now }
-	sign(t, j, "open", 7)
 	random := rand.New(rand.NewPCG(1, 2))
+	j.now = func() time.Time { return now.AddDate(0, 0, random.IntN(800)-400) } // never to be trusted
+	sign(t, j, "open", 7)
 	payments := map[time.Time]uint64{}
 	for i := range 100 {
 		now = now.Add(time.Duration(1+random.IntN(12*3600)) * time.Second)
 		if amount := random.Uint64N(1000); i%10 < 6 {
-			pay(t, j, fmt.Sprint(i), amount)
+			pay(t, j, fmt.Sprint(i), amount, now)
 			payments[now] = amount
 		}
-		want := Usage{ReservedRaw: 7}
+		want := payment.Usage{ReservedRaw: 7}
 		for at, amount := range payments {
-			if now.Sub(at) <= window {
+			if now.Sub(at) <= payment.Window {
 				want.SpentRaw += amount
 			}
 		}
-		if got := usage(t, j); got != want {
+		if got := usage(t, j, now); got != want {
 			t.Fatalf("step %d: %+v, want %+v", i, got, want)
 		}
 	}
 }
 
-func TestTotalsSurviveOverflowAndAClockSetBack(t *testing.T) {
-	j := New(t.TempDir())
-	pay(t, j, "a", math.MaxUint64)
-	j.now = func() time.Time { return time.Now().Add(-100 * time.Hour) }
-	pay(t, j, "b", 2)
-	var over *OverError
-	if err := j.Fits(1, []Limit{{account, math.MaxUint64 - 1}}); !errors.As(err, &over) || over.SpentRaw != math.MaxUint64 {
+func TestAPaymentDatedInTheFutureCountsForOneMoreDay(t *testing.T) {
+	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
+	pay(t, j, "old", 1, now.Add(-30*time.Hour))
+	pay(t, j, "a", 2, now.AddDate(1, 0, 0))
+	pay(t, j, "b", 1, now) // which is filed behind it
+	begin(t, j, "c")
+	for _, try := range []struct {
+		after time.Duration
+		fits  bool
+	}{{0, false}, {23 * time.Hour, false}, {25 * time.Hour, true}} {
+		terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 3}}, ChainTime: now.Add(try.after)}
+		if err := apply(j, "c", reserving(terms)); (err == nil) != try.fits {
+			t.Errorf("after %s: %v", try.after, err)
+		}
+	}
+}
+
+func TestTotalsSurviveOverflowAndALateSettlement(t *testing.T) {
+	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
+	pay(t, j, "a", math.MaxUint64, now)
+	pay(t, j, "b", 2, now.Add(-100*time.Hour))
+	var over *payment.OverError
+	terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: math.MaxUint64 - 1}}, ChainTime: now}
+	if err := j.Fits(ctx, 1, terms); !errors.As(err, &over) || over.SpentRaw != math.MaxUint64 {
 		t.Errorf("%v, %+v", err, over)
 	}
 }
 
 func TestALockedPurchaseNeedsTheWalletToItself(t *testing.T) {
 	j := New(t.TempDir())
-	rival, locked := sign(t, j, "rival", 1), begin(t, j, "locked")
-	locked.Locked = true
-	for range 2 { // in flight, then settled since the turn was taken
-		if err := j.Reserve(&locked, 1, nil, 0); !errors.Is(err, ErrBusy) {
+	sign(t, j, "other", 1)
+	locked := opened("locked", 1)
+	locked.Order.Locked = true
+	must(t, apply(j, "locked", locked, pinned(1)))
+	for range 2 { // in flight, then settled since the balances were read
+		if err := apply(j, "locked", reserving(payment.Reservation{})); !errors.Is(err, payment.ErrWalletBusy) {
 			t.Fatal(err)
 		}
-		_ = j.Finish(&rival, End{})
+		_ = apply(j, "other", payment.Abandoned{Attempt: 1})
 	}
-	must(t, j.Reserve(&locked, 1, nil, 1))
-	plain := begin(t, j, "plain")
-	if err := j.Reserve(&plain, 1, nil, 1); !errors.Is(err, ErrBusy) {
+	must(t, apply(j, "locked", reserving(payment.Reservation{Settled: 1})))
+	begin(t, j, "plain")
+	if err := apply(j, "plain", reserving(payment.Reservation{Settled: 1})); !errors.Is(err, payment.ErrWalletBusy) {
 		t.Errorf("a purchase beside a locked one: %v", err)
 	}
 }
@@ -156,19 +209,19 @@ func TestRow54DamageIsNeverAFreshStart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := New(t.TempDir())
-			pay(t, j, "first", 1)
-			r := begin(t, j, "last")
-			must(t, j.Reserve(&r, 1, nil, 0))
+			pay(t, j, "first", 1, time.Now())
+			begin(t, j, "last")
+			must(t, apply(j, "last", reserving(payment.Reservation{})))
 			earlier, err := os.ReadFile(j.path())
 			must(t, err)
-			must(t, j.Commit(&r, Signed{}))
+			must(t, apply(j, "last", released("bytes")))
 			now, err := os.ReadFile(j.path())
 			must(t, errors.Join(err, os.Remove(j.path())))
 			if damaged := damage(now, earlier); damaged != nil {
 				must(t, os.WriteFile(j.path(), damaged, 0o600))
 			}
-			_, reading := j.Open()
-			_, _, writing := j.Begin(Record{Key: r.Key, Attempt: 1})
+			_, reading := j.Open(ctx)
+			writing := apply(j, "last", opened("last", 1))
 			if !errors.Is(reading, ErrDamaged) || !errors.Is(writing, ErrDamaged) {
 				t.Errorf("reading: %v\nwriting: %v", reading, writing)
 			}
@@ -178,15 +231,15 @@ func TestRow54DamageIsNeverAFreshStart(t *testing.T) {
 
 func TestANewerVersionIsRefused(t *testing.T) {
 	j := New(t.TempDir())
-	must(t, j.update(func(tx *bolt.Tx) error { return meta.in(tx).Put([]byte("version"), number(version+1)) }))
-	if _, err := j.Open(); err == nil || !strings.Contains(err.Error(), "upgrade buyer") {
+	must(t, j.update(ctx, func(tx *bolt.Tx) error { return meta.in(tx).Put([]byte("version"), number(version+1)) }))
+	if _, err := j.Open(ctx); err == nil || !strings.Contains(err.Error(), "upgrade buyer") {
 		t.Error(err)
 	}
 }
 
 func TestReadingCreatesNoJournal(t *testing.T) {
 	j := New(filepath.Join(t.TempDir(), "home"))
-	r, err := j.Latest(Key{ID: "a"})
+	r, err := j.Latest(ctx, payment.Key{ID: "a"})
 	if _, missing := os.Stat(j.home); err != nil || r.Attempt != 0 || missing == nil {
 		t.Errorf("%+v, %v, %v", r, err, missing)
 	}
@@ -199,7 +252,7 @@ func TestEachVisitsAllNewestFirst(t *testing.T) {
 		begin(t, j, fmt.Sprint(i))
 	}
 	next, later := uint64(60), time.Unix(math.MaxInt32, 0)
-	must(t, j.Each(func(r Record) bool {
+	must(t, j.Each(ctx, func(r payment.State) bool {
 		if r.Seq != next || !r.At.Before(later) {
 			t.Errorf("record %d at %s, want %d before %s", r.Seq, r.At, next, later)
 		}
@@ -214,7 +267,9 @@ func TestEachVisitsAllNewestFirst(t *testing.T) {
 func TestConcurrentWritesShareACommitAndFailAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j := New(t.TempDir())
-		a, b, c := begin(t, j, "a"), begin(t, j, "b"), begin(t, j, "c")
+		for _, id := range []string{"a", "b", "c"} {
+			begin(t, j, id)
+		}
 		// together queues changes, in order, behind a slow commit.
 		together := func(changes ...func() error) (commits int, errs []error) {
 			before, slow := j.marked(), make(chan error)
@@ -229,21 +284,22 @@ func TestConcurrentWritesShareACommitAndFailAlone(t *testing.T) {
 			synctest.Wait()
 			return j.marked() - before, errs
 		}
-		reserve := func(r *Record) func() error {
-			return func() error { return j.Reserve(r, 1, []Limit{{account, 2}}, 0) }
+		reserve := func(id string) func() error {
+			return func() error {
+				return apply(j, id, reserving(payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 2}}}))
+			}
 		}
-		if commits, errs := together(reserve(&a), reserve(&b)); commits != 1 || errors.Join(errs...) != nil {
+		if commits, errs := together(reserve("a"), reserve("b")); commits != 1 || errors.Join(errs...) != nil {
 			t.Fatalf("%d commits, %v", commits, errs)
 		}
-		commit := func(r *Record) func() error { return func() error { return j.Commit(r, Signed{}) } }
-		_, errs := together(commit(&a), commit(&b), reserve(&c))
-		if _, over := errors.AsType[*OverError](errs[2]); errs[0] != nil || !errors.Is(errs[1], ErrDuplicate) || !over {
+		release := func(id string) func() error { return func() error { return apply(j, id, released("same")) } }
+		_, errs := together(release("a"), release("b"), reserve("c"))
+		if _, over := errors.AsType[*payment.OverError](errs[2]); errs[0] != nil || !errors.Is(errs[1], payment.ErrSameBytes) || !over {
 			t.Fatal(errs)
 		}
-		for _, want := range []Record{a, b, c} {
-			got, err := j.Latest(want.Key)
-			if err != nil || got.Revision != want.Revision || (got.Signed != nil) != (want.Key == a.Key) {
-				t.Errorf("%s is stored as %+v (%v)", want.Key, got, err)
+		for id, want := range map[string]payment.Phase{"a": payment.PhaseReleased, "b": payment.PhaseReserved, "c": payment.PhasePinned} {
+			if got, err := j.Latest(ctx, payment.Key{ID: id}); err != nil || got.Phase() != want {
+				t.Errorf("%s is stored as %+v (%v)", id, got, err)
 			}
 		}
 	})

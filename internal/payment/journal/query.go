@@ -1,33 +1,45 @@
 package journal
 
 import (
+	"context"
 	"math"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
 )
 
-// Latest returns a request's latest attempt, or the zero Record.
-func (j *Journal) Latest(key Key) (r Record, err error) {
-	err = j.view(func(tx *bolt.Tx) error {
+// Latest returns a request's latest attempt, or the zero State.
+func (j *Journal) Latest(ctx context.Context, key payment.Key) (r payment.State, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
 		r, err = j.latest(tx, key)
 		return err
 	})
 	return r, err
 }
 
-func (j *Journal) latest(tx *bolt.Tx, key Key) (Record, error) {
+func (j *Journal) latest(tx *bolt.Tx, key payment.Key) (payment.State, error) {
 	seq := requests.in(tx).Get([]byte(key.String()))
 	if seq == nil {
-		return Record{}, nil
+		return payment.State{}, nil
 	}
-	return decode[Record](j, attempts.in(tx).Get(seq))
+	return decode[payment.State](j, attempts.in(tx).Get(seq))
+}
+
+// At returns the attempt with a sequence number.
+func (j *Journal) At(ctx context.Context, seq uint64) (s payment.State, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
+		s, err = decode[payment.State](j, attempts.in(tx).Get(number(seq)))
+		return err
+	})
+	return s, err
 }
 
 // Open returns the attempts that have not ended, oldest first.
-func (j *Journal) Open() (records []Record, err error) {
-	err = j.view(func(tx *bolt.Tx) error {
+func (j *Journal) Open(ctx context.Context) (records []payment.State, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
 		return open.in(tx).ForEach(func(seq, _ []byte) error {
-			r, err := decode[Record](j, attempts.in(tx).Get(seq))
+			r, err := decode[payment.State](j, attempts.in(tx).Get(seq))
 			records = append(records, r)
 			return err
 		})
@@ -37,9 +49,9 @@ func (j *Journal) Open() (records []Record, err error) {
 
 // Each visits attempts, newest first, until visit returns false. The journal
 // is not held while visit runs.
-func (j *Journal) Each(visit func(Record) bool) error {
+func (j *Journal) Each(ctx context.Context, visit func(payment.State) bool) error {
 	for before := uint64(math.MaxUint64); ; {
-		page, err := j.page(before)
+		page, err := j.page(ctx, before)
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -52,11 +64,11 @@ func (j *Journal) Each(visit func(Record) bool) error {
 	}
 }
 
-func (j *Journal) page(before uint64) (page []Record, err error) {
+func (j *Journal) page(ctx context.Context, before uint64) (page []payment.State, err error) {
 	const size = 25
-	err = j.view(func(tx *bolt.Tx) error {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
 		for seq := min(before-1, attempts.in(tx).Sequence()); seq > 0 && len(page) < size; seq-- {
-			r, err := decode[Record](j, attempts.in(tx).Get(number(seq)))
+			r, err := decode[payment.State](j, attempts.in(tx).Get(number(seq)))
 			if err != nil {
 				return err
 			}

@@ -1,16 +1,23 @@
 package audit
 
 import (
+	"context"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
 
 // checkApproval verifies a record's votes under the bundle of their day, and
 // that they are about this purchase rather than borrowed from another.
-func checkApproval(s config.Settings, r journal.Record) []Finding {
-	c := r.Approval
-	if c == nil {
+func checkApproval(s config.Settings, r payment.State) []Finding {
+	if r.Approval == nil {
 		return nil
+	}
+	c, err := approval.ParseCase(r.Approval)
+	if err != nil {
+		return finding(problemApproval, "%v", err)
 	}
 	signed := r.Signed != nil
 	if c.Subject.Request != r.Key.String() || signed && (r.Pin == nil || *r.Pin != c.Subject.Pin) {
@@ -19,7 +26,7 @@ func checkApproval(s config.Settings, r journal.Record) []Finding {
 	if signed && r.At.After(c.Subject.Expires) {
 		return finding(problemApproval, "it was pinned after its approval had expired")
 	}
-	bundle, err := journal.New(s.Home).Bundle(*c)
+	bundle, err := approval.CasesIn(journal.New(s.Home)).Bundle(context.Background(), c)
 	if err == nil {
 		err = c.Verify(bundle, signed)
 	}

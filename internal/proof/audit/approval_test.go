@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
@@ -35,16 +37,18 @@ func TestApprovalsAreVerified(t *testing.T) {
 	if n := s.expect(t, "", "").Counts; n.Confirmed != 1 {
 		t.Fatalf("%+v", n)
 	}
-	for words, change := range map[string]func(*journal.Record){
-		"does not verify":         func(r *journal.Record) { r.Approval.Votes[1].Signature[0]++ },
-		"no approval by approver": func(r *journal.Record) { r.Approval.Votes = r.Approval.Votes[:1] },
-		"another request":         func(r *journal.Record) { r.Key.ID = "b" },
-		"or pin":                  func(r *journal.Record) { r.Pin.PriceRaw++ },
-		"had expired":             func(r *journal.Record) { r.At = r.At.AddDate(0, 0, 2) },
-		"do not give the digest":  func(r *journal.Record) { r.Pin.PriceRaw++; r.Approval.Subject.Pin = *r.Pin },
+	for words, change := range map[string]func(*payment.State, *approval.Case){
+		"does not verify":         func(_ *payment.State, c *approval.Case) { c.Votes[1].Signature[0]++ },
+		"no approval by approver": func(_ *payment.State, c *approval.Case) { c.Votes = c.Votes[:1] },
+		"another request":         func(r *payment.State, _ *approval.Case) { r.Key.ID = "b" },
+		"or pin":                  func(r *payment.State, _ *approval.Case) { r.Pin.PriceRaw++ },
+		"had expired":             func(r *payment.State, _ *approval.Case) { r.At = r.At.AddDate(0, 0, 2) },
+		"do not give the digest":  func(r *payment.State, c *approval.Case) { r.Pin.PriceRaw++; c.Subject.Pin = *r.Pin },
 	} {
-		r := must(journal.New(home).Latest(journal.Key{ID: "a"}))
-		change(&r)
+		r := must(journal.New(home).Latest(t.Context(), payment.Key{ID: "a"}))
+		c := must(approval.ParseCase(r.Approval))
+		change(&r, &c)
+		r.Approval = must(json.Marshal(c))
 		if found := checkApproval(s.Settings, r); len(found) != 1 || !strings.Contains(found[0].Detail, words) {
 			t.Errorf("want %q, got %+v", words, found)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
@@ -79,7 +80,7 @@ type Options struct {
 
 // A check examines one record with no network. Run adds the record's id to
 // each finding.
-type check func(config.Settings, journal.Record) []Finding
+type check func(config.Settings, payment.State) []Finding
 
 // checks run on every record.
 var checks = []check{checkBytes, checkBooks, checkApproval}
@@ -101,7 +102,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	node := witness{Settings: o.Settings, dial: o.Dial}
-	err = records.Each(func(r journal.Record) bool {
+	err = records.Each(context.WithoutCancel(ctx), func(r payment.State) bool {
 		var found []Finding
 		for _, check := range checks {
 			found = append(found, check(o.Settings, r)...)

@@ -11,7 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
@@ -48,7 +48,7 @@ var errAlive = errors.New("it has not landed, but it can until its blockhash exp
 func (w *witness) failed() bool { return w.trouble != nil && !errors.Is(w.trouble, ErrNoChain) }
 
 // check returns what the chain contradicts, or why it has nothing to say.
-func (w *witness) check(ctx context.Context, r journal.Record) ([]Finding, *Gap) {
+func (w *witness) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
 	network := r.Asked.Network
 	switch {
 	case r.Source == receipt.Recorded:
@@ -79,7 +79,7 @@ func (w *witness) check(ctx context.Context, r journal.Record) ([]Finding, *Gap)
 	return nil, &Gap{Reason: err.Error(), Command: w.Command(network, "audit") + " --rpc URL"}
 }
 
-func (w *witness) ask(ctx context.Context, r journal.Record) ([]Finding, error) {
+func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 	end, signature := r.End, r.Signed.Signature
 	covered := w.horizon.FirstSlot <= r.Signed.Slot
 	if end.Receipt == nil && buyer.Kind(end.Kind) != buyer.Failed {
@@ -139,7 +139,7 @@ func (w *witness) transaction(ctx context.Context, signature solana.Signature) (
 
 // rederive writes the receipt again and compares the figures. No node serves
 // past balances, so the two reads are the journal's.
-func rederive(r journal.Record, tx receipt.Transaction) ([]Finding, error) {
+func rederive(r payment.State, tx receipt.Transaction) ([]Finding, error) {
 	saved := *r.End.Receipt
 	// Whether a change of owner spoils a receipt depends on the store's sales
 	// of the day, which are not kept. There, the saved verdict may be stricter.

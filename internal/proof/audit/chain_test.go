@@ -10,7 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
@@ -19,7 +19,7 @@ import (
 )
 
 // clone lets a test change a record's parts.
-func clone(r journal.Record) journal.Record {
+func clone(r payment.State) payment.State {
 	p, signed, end, made := *r.Pin, *r.Signed, *r.End, *r.End.Receipt
 	signed.Bytes, end.Receipt = slices.Clone(signed.Bytes), &made
 	r.Pin, r.Signed, r.End = &p, &signed, &end
@@ -31,20 +31,20 @@ func TestTheChainContradictsARewrittenJournal(t *testing.T) {
 	_, landed := s.buy("one espresso")
 	for _, c := range []struct {
 		name    string
-		change  func(*journal.Record)
+		change  func(*payment.State)
 		problem Problem
 		words   string
 	}{
-		{"unchanged", func(*journal.Record) {}, "", ""},
-		{"cheaper", func(r *journal.Record) { r.End.Receipt.BuyerDeltaRaw, r.End.SpentRaw = big.NewInt(-1), 1 }, problemChain, "buyer_delta_raw is -1, should be -1000000"},
-		{"another slot", func(r *journal.Record) { r.End.Receipt.Slot-- }, problemChain, "slot is"},
-		{"called a mismatch", func(r *journal.Record) { r.End.Kind, r.End.Receipt.Reconciled = "mismatch", false }, problemChain, "reconciled is false"},
-		{"another fee", func(r *journal.Record) { r.End.FeeLamports = 1 }, problemChain, "the fee was 5000"},
-		{"not counted", func(r *journal.Record) { r.End.SpentRaw = 0 }, problemBooks, "counts 0 for it, not 1000000"},
-		{"another kind", func(r *journal.Record) { r.End.Kind = "mismatch" }, problemBooks, "it ended mismatch"},
-		{"expired", func(r *journal.Record) { r.End = &journal.End{Kind: "expired"} }, problemChain, "says expired, but it landed"},
-		{"failed", func(r *journal.Record) { r.End = &journal.End{Kind: "failed"} }, problemChain, "says failed, but it landed"},
-		{"abandoned", func(r *journal.Record) { r.End = &journal.End{Kind: "pending", Abandoned: true, SpentRaw: 1000000} }, problemChain, "abandoned, but landed"},
+		{"unchanged", func(*payment.State) {}, "", ""},
+		{"cheaper", func(r *payment.State) { r.End.Receipt.BuyerDeltaRaw, r.End.SpentRaw = big.NewInt(-1), 1 }, problemChain, "buyer_delta_raw is -1, should be -1000000"},
+		{"another slot", func(r *payment.State) { r.End.Receipt.Slot-- }, problemChain, "slot is"},
+		{"called a mismatch", func(r *payment.State) { r.End.Kind, r.End.Receipt.Reconciled = "mismatch", false }, problemChain, "reconciled is false"},
+		{"another fee", func(r *payment.State) { r.End.FeeLamports = 1 }, problemChain, "the fee was 5000"},
+		{"not counted", func(r *payment.State) { r.End.SpentRaw = 0 }, problemBooks, "counts 0 for it, not 1000000"},
+		{"another kind", func(r *payment.State) { r.End.Kind = "mismatch" }, problemBooks, "it ended mismatch"},
+		{"expired", func(r *payment.State) { r.End = &payment.End{Kind: "expired"} }, problemChain, "says expired, but it landed"},
+		{"failed", func(r *payment.State) { r.End = &payment.End{Kind: "failed"} }, problemChain, "says failed, but it landed"},
+		{"abandoned", func(r *payment.State) { r.End = &payment.End{Kind: "pending", Abandoned: true, SpentRaw: 1000000} }, problemChain, "abandoned, but landed"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := clone(landed)
@@ -70,11 +70,11 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 			}
 		}
 		// These keep a valid signature, so only the comparison with the pin can tell.
-		for name, change := range map[string]func(*journal.Record){
-			"product":  func(r *journal.Record) { r.Pin.Product = "Beans" },
-			"quantity": func(r *journal.Record) { r.Pin.Quantity = 2 },
-			"buyer":    func(r *journal.Record) { r.Pin.Buyer = r.Pin.Authority },
-			"lock":     func(r *journal.Record) { r.Locked = !r.Locked },
+		for name, change := range map[string]func(*payment.State){
+			"product":  func(r *payment.State) { r.Pin.Product = "Beans" },
+			"quantity": func(r *payment.State) { r.Pin.Quantity = 2 },
+			"buyer":    func(r *payment.State) { r.Pin.Buyer = r.Pin.Authority },
+			"lock":     func(r *payment.State) { r.Locked = !r.Locked },
 		} {
 			r := clone(landed)
 			if change(&r); len(checkBytes(config.Settings{}, r)) == 0 {
@@ -125,7 +125,7 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 		t.Errorf("an outage: asked %d times, %+v", down.asked, result)
 	}
 
-	r.End = &journal.End{Kind: "expired"}
+	r.End = &payment.End{Kind: "expired"}
 	s.rewrite(r)
 	for horizon, confirmed := range map[receipt.Horizon]int{whole: 1, pruned: 0, {Slot: far}: 0} {
 		s.node = &forgetful{horizon: horizon}
@@ -168,7 +168,7 @@ func TestAnHonestFailureHolds(t *testing.T) {
 	if outcome.Kind != buyer.Failed || s.expect(t, "", "").Counts.Confirmed != 1 {
 		t.Fatalf("%+v", outcome)
 	}
-	r.End = &journal.End{Kind: "expired"}
+	r.End = &payment.End{Kind: "expired"}
 	s.rewrite(r)
 	s.expect(t, problemChain, "failed in slot")
 }
@@ -178,7 +178,7 @@ func TestAnAbandonedPurchaseThatCanStillLandSaysSo(t *testing.T) {
 	_, r := s.buy("one espresso")
 	r.Signed.Signature[0]++
 	r.Signed.LastValidHeight += 1_000_000
-	r.End = &journal.End{Kind: "pending", Abandoned: true}
+	r.End = &payment.End{Kind: "pending", Abandoned: true}
 	w := witness{Settings: s.Settings, dial: s.Dial}
 	if found, gap := w.check(t.Context(), r); found != nil || w.failed() || gap == nil || gap.Reason != errAlive.Error() {
 		t.Errorf("found %v, gap %v", found, gap)

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/pin"
@@ -42,7 +44,7 @@ func listFiles(records *journal.Journal, home, copied string) (_ *shelf, total i
 	for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
 		err = errors.Join(err, s.list(evidence.DefaultDir(home, network)))
 	}
-	damaged := records.Each(func(r journal.Record) bool {
+	damaged := records.Each(context.Background(), func(r payment.State) bool {
 		if total++; r.Out != "" {
 			err = errors.Join(err, s.list(r.Out))
 		}
@@ -84,7 +86,7 @@ func (s *shelf) list(dir string) error {
 }
 
 // check compares a record's files, and every copy of them, with the record.
-func (s *shelf) check(r journal.Record) (findings []Finding) {
+func (s *shelf) check(r payment.State) (findings []Finding) {
 	if r.End != nil && r.End.Receipt != nil && r.Signed == nil {
 		return nil // checkBooks reports it, and its files have no name
 	}
@@ -112,7 +114,7 @@ func (s *shelf) check(r journal.Record) (findings []Finding) {
 	return findings
 }
 
-func (s *shelf) checkFile(r journal.Record, file, name string, content []byte) []Finding {
+func (s *shelf) checkFile(r payment.State, file, name string, content []byte) []Finding {
 	parse, first := parseJSON, refusalFields
 	switch {
 	case path.Ext(name) == ".md":
@@ -144,7 +146,7 @@ func (s *shelf) checkFile(r journal.Record, file, name string, content []byte) [
 }
 
 // judge tells an edit that passes a result off as another network's from any other.
-func judge(r journal.Record, changed changes) []Finding {
+func judge(r payment.State, changed changes) []Finding {
 	switch {
 	case len(changed) == 0:
 		return nil

@@ -7,7 +7,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
@@ -17,7 +17,7 @@ import (
 
 // checkBytes confirms that the pin's buyer signed the pinned purchase and
 // nothing else, so that another transaction cannot stand in for it.
-func checkBytes(_ config.Settings, r journal.Record) (findings []Finding) {
+func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 	if r.Signed == nil {
 		return nil
 	}
@@ -44,7 +44,7 @@ func checkBytes(_ config.Settings, r journal.Record) (findings []Finding) {
 // checkGuards has verify judge the instructions of locked bytes. The journal
 // has the token balance behind the guards but not the SOL balance, so that
 // floor is taken from the last guard: it moves nothing, whatever its amount.
-func checkGuards(r journal.Record, m solana.Message) []pin.Refusal {
+func checkGuards(r payment.State, m solana.Message) []pin.Refusal {
 	const tagSize = 4
 	facts := verify.Facts{Source: verify.TokenAccount{AmountRaw: r.Signed.Before.BuyerRaw}}
 	if last := m.Instructions[len(m.Instructions)-1].Data; len(last) == tagSize+8 {
@@ -56,7 +56,7 @@ func checkGuards(r journal.Record, m solana.Message) []pin.Refusal {
 
 // checkBooks confirms that a record agrees with itself, above all that the
 // daily total counts what was paid.
-func checkBooks(_ config.Settings, r journal.Record) []Finding {
+func checkBooks(_ config.Settings, r payment.State) []Finding {
 	if r.Source != receipt.Recorded && string(r.Source) != string(r.Asked.Network) {
 		return finding(problemMislabelled, "the journal marks it %s, but it was asked on %s", r.Source, r.Asked.Network)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -36,7 +36,7 @@ type vouched struct {
 	} `json:"outcome"`
 }
 
-func vouch(r journal.Record) vouched {
+func vouch(r payment.State) vouched {
 	v := vouched{Source: r.Source, Ask: r.Asked.Ask}
 	o := &v.Outcome
 	o.ID, o.Source, o.Network, o.At.Time = r.Key.ID, r.Source, r.Asked.Network, r.At
@@ -45,7 +45,7 @@ func vouch(r journal.Record) vouched {
 		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
 	}
 	if r.End != nil {
-		o.Kind, o.Receipt, o.Signed = r.End.Kind, r.End.Receipt, o.Signed || r.End.Discarded
+		o.Kind, o.Receipt, o.Signed = string(r.End.Kind), r.End.Receipt, o.Signed || r.End.Discarded
 		if len(r.End.Mismatches) > 0 {
 			o.Refusal = &r.End.Mismatches[0]
 		}
@@ -53,7 +53,7 @@ func vouch(r journal.Record) vouched {
 	return v
 }
 
-func (row *row) against(r journal.Record) []Finding {
+func (row *row) against(r payment.State) []Finding {
 	truth := vouch(r)
 	if said := row.text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
 		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))

@@ -2,6 +2,10 @@ package audit
 
 import (
 	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +13,10 @@ import (
 	"testing"
 	"time"
 
+	bolt "go.etcd.io/bbolt"
+
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
@@ -50,32 +57,29 @@ func newScene(t *testing.T, network pin.Network) *scene {
 	return s
 }
 
-func (s *scene) buy(ask string) (buyer.Outcome, journal.Record) {
+func (s *scene) buy(ask string) (buyer.Outcome, payment.State) {
 	b := must(buyer.Open(s.config))
 	defer b.Close()
 	outcome := must(b.Buy(s.Context(), buyer.Request{Ask: ask}))
-	return outcome, must(journal.New(s.config.Home).Latest(journal.Key{ID: outcome.ID}))
+	return outcome, must(journal.New(s.config.Home).Latest(s.Context(), payment.Key{ID: outcome.ID}))
 }
 
 // rewrite moves the audit to a new home whose one record is r, with the files
 // that go with it: what someone who edits the journal would leave.
-func (s *scene) rewrite(r journal.Record) {
+func (s *scene) rewrite(r payment.State) {
 	s.Settings.Home = s.TempDir()
-	j := journal.New(s.Settings.Home)
-	signed, end := *r.Signed, *r.End
-	r.Seq, r.Revision, r.Signed, r.End = 0, 0, nil, nil
-	r, turn, err := j.Begin(r)
-	if end.Receipt != nil {
-		made := *end.Receipt
-		made.PinnedAt.Time, end.Receipt = r.At, &made
-	}
-	for _, err := range []error{err, j.Reserve(&r, 1, nil, turn), j.Commit(&r, signed), j.Finish(&r, end)} {
-		must(0, err)
-	}
+	placed := must(journal.New(s.Settings.Home).Apply(s.Context(), r.Key, payment.Opened{Attempt: 1, Key: r.Key}))
+	r.Seq = placed.Seq
+	// The journal itself would refuse such a record, so it goes straight into the file.
+	data := must(json.Marshal(r))
+	db := must(bolt.Open(filepath.Join(s.Settings.Home, "journal.db"), 0o600, nil))
+	must(0, errors.Join(db.Update(func(tx *bolt.Tx) error {
+		return tx.Bucket([]byte("attempts")).Put(binary.BigEndian.AppendUint64(nil, r.Seq), append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
+	}), db.Close()))
 	must(0, evidence.Write(s.Settings.Home, r))
 }
 
-func (s *scene) file(r journal.Record, name string) string {
+func (s *scene) file(r payment.State, name string) string {
 	return filepath.Join(evidence.Dir(s.Settings.Home, r), name)
 }
 

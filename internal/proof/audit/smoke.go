@@ -11,7 +11,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -33,11 +33,11 @@ type reports struct {
 	files  [][]*row
 	byName map[string][]*row // by whatever names a record: its files, or its id
 	asks   map[string]bool
-	latest map[journal.Asked]string // how each of those requests last ended
+	latest map[payment.Asked]string // how each of those requests last ended
 }
 
 func readReports(paths []string) (*reports, error) {
-	all := &reports{byName: map[string][]*row{}, asks: map[string]bool{}, latest: map[journal.Asked]string{}}
+	all := &reports{byName: map[string][]*row{}, asks: map[string]bool{}, latest: map[payment.Asked]string{}}
 	for _, file := range paths {
 		rows, err := readRows(file)
 		if err != nil {
@@ -82,7 +82,7 @@ func readRows(file string) (rows []*row, err error) {
 }
 
 // check compares the rows that name a record with it. Records come newest first.
-func (all *reports) check(r journal.Record) (findings []Finding) {
+func (all *reports) check(r payment.State) (findings []Finding) {
 	ended := ending(r)
 	latest, rerun := all.latest[r.Asked]
 	if !rerun && all.asks[r.Asked.Ask] && ended != string(buyer.Checked) {
@@ -113,14 +113,14 @@ func (all *reports) check(r journal.Record) (findings []Finding) {
 	return findings
 }
 
-func ending(r journal.Record) string {
+func ending(r payment.State) string {
 	switch {
 	case r.End == nil:
 		return string(buyer.Pending)
 	case len(r.End.Mismatches) > 0:
 		return fmt.Sprintf("%s on %s", r.End.Kind, r.End.Mismatches[0].Field)
 	default:
-		return r.End.Kind
+		return string(r.End.Kind)
 	}
 }
 

@@ -145,7 +145,7 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 }
 
 func (e *exam) purchases() {
-	records, err := journal.New(e.Home).Open()
+	records, err := journal.New(e.Home).Open(context.Background())
 	if err != nil {
 		e.add("purchases", Failed, err.Error(), "do as that says, then run "+e.command("resume"))
 		return

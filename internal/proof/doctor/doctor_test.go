@@ -7,6 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
@@ -21,8 +22,8 @@ func TestAnOpenPurchaseFailsItsOwnNetwork(t *testing.T) {
 	links := connect.New(settings, zerolog.Nop())
 	defer links.Close()
 	for _, network := range []pin.Network{pin.Devnet, pin.Sandbox} {
-		open := journal.Record{Key: journal.Key{ID: "on-" + string(network)}, Attempt: 1, Asked: journal.Asked{Network: network}}
-		if _, _, err := journal.New(settings.Home).Begin(open); err != nil {
+		open := payment.Opened{Key: payment.Key{ID: "on-" + string(network)}, Attempt: 1, Order: payment.Order{Asked: payment.Asked{Network: network}}}
+		if _, err := journal.New(settings.Home).Apply(t.Context(), open.Key, open); err != nil {
 			t.Fatal(err)
 		}
 		report := Run(t.Context(), links, "test", func(Check) {})

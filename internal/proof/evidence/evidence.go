@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -23,7 +23,7 @@ import (
 const version = 1
 
 // Dir returns the folder that holds a record's files.
-func Dir(home string, r journal.Record) string {
+func Dir(home string, r payment.State) string {
 	return cmp.Or(r.Out, DefaultDir(home, r.Asked.Network))
 }
 
@@ -33,7 +33,7 @@ func DefaultDir(home string, network pin.Network) string {
 }
 
 // IntentPath returns the pin's file within Dir, or "" if nothing was pinned.
-func IntentPath(r journal.Record) string {
+func IntentPath(r payment.State) string {
 	if r.Pin == nil {
 		return ""
 	}
@@ -41,7 +41,7 @@ func IntentPath(r journal.Record) string {
 }
 
 // ResultPath returns the receipt's or the refusal's file within Dir, or "".
-func ResultPath(r journal.Record) string {
+func ResultPath(r payment.State) string {
 	switch {
 	case r.End == nil:
 		return ""
@@ -56,7 +56,7 @@ func ResultPath(r journal.Record) string {
 
 // stamped names a file by a record's time and a slug, which holds nothing but
 // letters, digits and dashes whatever its words were.
-func stamped(folder string, r journal.Record, words string) string {
+func stamped(folder string, r payment.State, words string) string {
 	slug := strings.Join(strings.FieldsFunc(strings.ToLower(words), func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < '0' || c > '9')
 	}), "-")
@@ -87,7 +87,7 @@ type refusal struct {
 }
 
 // Files returns the content of each of a record's files, by its path within Dir.
-func Files(r journal.Record) (map[string][]byte, error) {
+func Files(r payment.State) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	var (
 		intentPath           *string
@@ -104,7 +104,7 @@ func Files(r journal.Record) (map[string][]byte, error) {
 		files[strings.TrimSuffix(path, ".json")+".md"] = r.End.Receipt.Markdown()
 	default:
 		files[path], badResult = text.JSON(refusal{
-			Ask: r.Asked.Ask, Step: r.Step(), Refusal: r.End.Mismatches[0], Signed: r.End.Discarded,
+			Ask: r.Asked.Ask, Step: string(r.LastStep()), Refusal: r.End.Mismatches[0], Signed: r.End.Discarded,
 			Intent: intentPath, Source: r.Source, At: receipt.Time{Time: r.End.At},
 			Mismatches: r.End.Mismatches, Detail: r.End.Detail, ID: r.Key.String(), Version: version,
 		})
@@ -114,7 +114,7 @@ func Files(r journal.Record) (map[string][]byte, error) {
 
 // Write writes those of a record's files that are missing. It leaves an edited
 // file for the audit to find.
-func Write(home string, r journal.Record) error {
+func Write(home string, r payment.State) error {
 	files, err := Files(r)
 	if err != nil {
 		return err

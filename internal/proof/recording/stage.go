@@ -60,13 +60,14 @@ func (r Recording) Stage(play func(buyer.Config) error) error {
 	if err := os.WriteFile(filepath.Join(home, config.FileName), caps, 0o600); err != nil {
 		return err
 	}
-	builder, world := buyer.BuildGecko, actor{node, r}
+	world := actor{node, r}
+	builder, preparer := buyer.BuildGecko, buyer.Preparer(world)
 	if c.Local {
-		builder = buyer.BuildLocal
+		builder, preparer = buyer.BuildLocal, nil
 	}
 	return play(buyer.Config{
 		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder,
-		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: world, Preparer: world, Signer: world,
+		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: world, Preparer: preparer, Signer: world,
 	})
 }
 

@@ -3,6 +3,7 @@
 package desk
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
@@ -108,7 +110,7 @@ func (d *Desk) Decide(name string, v approval.Vote) (Tally, error) {
 	if err != nil {
 		return Tally{}, err
 	}
-	c, err := d.journal.Revise(journal.ParseKey(name), policy.Bundle, func(c approval.Case) (approval.Case, error) {
+	c, err := approval.CasesIn(d.journal).Revise(context.Background(), payment.ParseKey(name), policy.Bundle, func(c approval.Case) (approval.Case, error) {
 		return policy.Add(c, v, time.Now())
 	})
 	if err != nil {
@@ -140,14 +142,14 @@ func (d *Desk) find(name string, key approval.Key) (*approval.Policy, approval.C
 // caseOf never takes a bare id for an agent's, since any agent can choose any
 // id. It names the candidates instead.
 func (d *Desk) caseOf(name string) (approval.Case, error) {
-	c, err := d.journal.Case(journal.ParseKey(name))
+	c, err := approval.CasesIn(d.journal).Latest(context.Background(), payment.ParseKey(name))
 	if err != nil || c.Exists() {
 		return c, err
 	}
 	var names []string
 	for _, agent := range d.settings.Agents {
-		key := journal.Key{Agent: string(agent.Name), ID: name}
-		if other, _ := d.journal.Case(key); other.Exists() {
+		key := payment.Key{Agent: string(agent.Name), ID: name}
+		if other, _ := approval.CasesIn(d.journal).Latest(context.Background(), key); other.Exists() {
 			names = append(names, key.String())
 		}
 	}
@@ -173,8 +175,11 @@ func (d *Desk) History(name string) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	bundle, noBundle := d.journal.Bundle(c)
-	spender, err := d.journal.Spender(c)
+	bundle, noBundle := approval.CasesIn(d.journal).Bundle(context.Background(), c)
+	var spender payment.State
+	if c.SpentBy != 0 {
+		spender, err = d.journal.At(context.Background(), c.SpentBy)
+	}
 	if err = errors.Join(noBundle, err); err != nil {
 		return History{}, err
 	}

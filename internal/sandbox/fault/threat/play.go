@@ -72,7 +72,9 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 		return buyer.Outcome{}, err
 	}
 	defer preparer.Close()
-	config.Chain, config.Preparer = &clockedNode{Chain: node, w: w, stop: stop}, preparer
+	if config.Chain = (&clockedNode{Chain: node, w: w, stop: stop}); config.PrepareWith != buyer.BuildLocal {
+		config.Preparer = preparer
+	}
 	if config.Keypair == "" {
 		config.Signer = countedKey{wallet.FromPrivate(w.BuyerKey()), w}
 	}

@@ -1,6 +1,7 @@
 package threat
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/ed25519"
@@ -21,6 +22,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -124,8 +126,12 @@ func (w *world) expect(ok bool, problem string) {
 func (w *world) lie(lies ...fault.Lie) { w.gecko = fault.Lying(w.Ledger, lies...) }
 
 // on puts faults in front of the calls that match.
+// on adds a fault to the node. It spares the buyer's probe for history, or a
+// node that fails on statuses would be found out before there is anything to lose.
 func (w *world) on(match fault.Match, faults ...fault.NodeFault) {
-	w.faults = append(w.faults, fault.On(match, faults...))
+	w.faults = append(w.faults, fault.On(func(c fault.Call) bool {
+		return (len(c.Params) == 0 || !bytes.Contains(c.Params[0], []byte(chain.Unused.String()))) && match(c)
+	}, faults...))
 }
 
 // open creates or replaces a store.

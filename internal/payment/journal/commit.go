@@ -18,19 +18,12 @@ const (
 	grace = 2 * time.Second
 )
 
-// Within returns the same journal for one caller. An operation that is still
-// waiting for the lock soon after ctx ends fails, and changes nothing.
-func (j *Journal) Within(ctx context.Context) *Journal {
-	within := *j
-	within.caller = ctx
-	return &within
-}
-
-// patience returns a context that ends when one operation has waited enough.
-func (j *Journal) patience() (context.Context, context.CancelFunc) {
+// patience returns a context that ends when one operation has waited enough for
+// the file: soon after the caller's ends. The operation then changes nothing.
+func patience(caller context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	least := time.Now().Add(grace)
-	stop := context.AfterFunc(j.caller, func() { time.AfterFunc(time.Until(least), cancel) })
+	stop := context.AfterFunc(caller, func() { time.AfterFunc(time.Until(least), cancel) })
 	return ctx, func() { stop(); cancel() }
 }
 
@@ -38,8 +31,8 @@ func (j *Journal) held() error {
 	return fmt.Errorf("lock the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
 }
 
-// locked runs one operation alone.
-func (j *Journal) locked(ctx context.Context, operation func() error) error {
+// alone runs one operation while no other process or goroutine has the file.
+func (j *Journal) alone(ctx context.Context, operation func() error) error {
 	select {
 	case j.inUse <- struct{}{}:
 		defer func() { <-j.inUse }()
@@ -80,8 +73,8 @@ func (w *write) withdraw() bool {
 }
 
 // update makes one durable change, or none.
-func (j *Journal) update(change func(*bolt.Tx) error) error {
-	ctx, cancel := j.patience()
+func (j *Journal) update(ctx context.Context, change func(*bolt.Tx) error) error {
+	ctx, cancel := patience(ctx)
 	defer cancel()
 	own, done := &write{change: change}, make(chan error, 1)
 	go func() {

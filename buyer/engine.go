@@ -1,0 +1,109 @@
+package buyer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+func (b *Buyer) newEngine() *payment.Engine {
+	return &payment.Engine{
+		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
+		WriteFiles: func(s payment.State) error { return evidence.Write(b.settings.Home, s) },
+	}
+}
+
+// courier returns what follows an earlier run's payment on its rail.
+func (b *Buyer) courier(s payment.State) (payment.Courier, error) {
+	if network := s.Asked.Network; network != b.settings.Network {
+		return nil, fmt.Errorf("it was signed for %s, and this buyer is on %s", network, b.settings.Network)
+	}
+	node, err := b.chain()
+	switch s.Asked.Rail {
+	case pin.RailStore:
+		return &letmebuy.Courier{Chain: node, Poll: b.config.Poll}, err
+	default:
+		return nil, fmt.Errorf("this buyer knows no rail named %s; upgrade it", text.Quote(string(s.Asked.Rail)))
+	}
+}
+
+// order fills in what a request has on every rail. The caller adds the rest of
+// Asked, and the Rail.
+func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *policy.Guard, error) {
+	rules := policy.Request{Agent: req.Agent, DryRun: req.DryRun, BudgetRaw: b.config.BudgetRaw, Budget: b.config.Budget, LowerRaw: req.BudgetRaw}
+	guard, err := policy.New(ctx, b.settings, b.journal, rules)
+	order := payment.Request{
+		Key: payment.Key{Agent: req.Agent, ID: req.ID}, DryRun: req.DryRun, Progress: req.Progress.forEngine(), Policy: guard,
+		Order: payment.Order{
+			Asked:  payment.Asked{Network: b.settings.Network, Mint: b.settings.Mint, Budget: rules.AskedBudget()},
+			Source: receipt.Source(b.settings.Network), Out: b.config.Out,
+		},
+	}
+	if b.config.Recorded {
+		order.Source = receipt.Recorded
+	}
+	// What the id has already signed can be reported and settled with no key.
+	signer, noKey := b.signer()
+	if order.Signer = func() (payment.Signer, error) { return checkedSigner{signer}, noKey }; noKey == nil {
+		order.Asked.Buyer = signer.Address()
+	}
+	return order, guard, err
+}
+
+// pay runs an order on any rail.
+func (b *Buyer) pay(ctx context.Context, order payment.Request) (Outcome, error) {
+	if refusal := checkID(order.Key.ID); refusal != nil {
+		return outcomeOrError(b.engine.Refuse(ctx, order, refusal))
+	}
+	return outcomeOrError(b.engine.Pay(ctx, order))
+}
+
+func checkID(id string) *pin.Refusal {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+=-"
+	if len(id) <= 128 && strings.Trim(id, allowed) == "" && id != "." && id != ".." {
+		return nil
+	}
+	return &pin.Refusal{
+		Field: pin.FieldRequest, Asked: pin.Text("an id of at most 128 letters, digits and ._:@+=-"),
+		Found: pin.Name(text.Cut(id, 200)), Where: pin.InSigner, Note: "choose another id",
+	}
+}
+
+func (p Progress) forEngine() payment.Progress {
+	progress := payment.Progress{OnNote: p.OnNote}
+	if p.OnStep != nil {
+		progress.OnStep = func(s payment.Step, checks []payment.Check) { p.OnStep(stepOf(s, checks)) }
+	}
+	if p.OnPin != nil {
+		progress.OnPin = func(s payment.State) { p.OnPin(*pinnedOf(s)) }
+	}
+	return progress
+}
+
+// A checkedSigner lets the key see nothing but what package verify has checked.
+type checkedSigner struct{ key Signer }
+
+func (s checkedSigner) Sign(ctx context.Context, m payment.Message) ([]byte, error) {
+	checked, ok := m.(verify.Checked)
+	if !ok {
+		return nil, errors.New("only bytes that passed verify.Check may be signed")
+	}
+	return s.key.Sign(ctx, checked)
+}
+
+func (checkedSigner) Verify(m payment.Message, signed []byte) (solana.Signature, error) {
+	checked, _ := m.(verify.Checked) // the zero value verifies nothing
+	return verify.Signed(checked, signed)
+}

@@ -1,0 +1,39 @@
+package journal
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// put stores a value behind a checksum, which bbolt's data pages lack.
+func put[T any](b *bolt.Bucket, key []byte, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return b.Put(key, append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
+}
+
+// decode reads what put stored.
+func decode[T any](j *Journal, stored []byte) (value T, err error) {
+	if len(stored) < crc32.Size || binary.BigEndian.Uint32(stored) != crc32.ChecksumIEEE(stored[crc32.Size:]) {
+		return value, j.damaged("a record is missing or fails its checksum")
+	}
+	if err := json.Unmarshal(stored[crc32.Size:], &value); err != nil {
+		return value, j.damaged(fmt.Sprintf("a record cannot be read: %v", err))
+	}
+	return value, nil
+}
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+func toNumber(stored []byte) uint64 {
+	if stored == nil {
+		return 0
+	}
+	return binary.BigEndian.Uint64(stored)
+}

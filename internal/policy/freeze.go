@@ -1,0 +1,48 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// The freeze is a file of its own, so that it can be set while the journal is
+// busy and config.toml is broken. Only its presence counts.
+func freezePath(home string) string { return filepath.Join(home, "frozen") }
+
+// Freeze stops every new signature in every process that uses the home.
+func Freeze(home string) error {
+	return disk.Write(freezePath(home), []byte("While this file exists, buyer signs no payment. `buyer unfreeze` removes it.\n"), 0o600)
+}
+
+// Unfreeze lifts the freeze, if there is one.
+func Unfreeze(home string) error {
+	if err := os.Remove(freezePath(home)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Frozen reports whether the home is frozen.
+func Frozen(home string) (bool, error) {
+	_, err := os.Lstat(freezePath(home))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, fmt.Errorf("find out whether purchases are frozen: %w", err)
+	}
+	return err == nil, nil
+}
+
+func checkFreeze(home string) error {
+	if frozen, err := Frozen(home); !frozen {
+		return err
+	}
+	return &pin.Refusal{
+		Field: pin.FieldFrozen, Asked: pin.Text("a new signature"), Found: pin.Text("a frozen buyer"), Where: pin.InSigner,
+		Note: "the operator has stopped all new payments; `buyer unfreeze` allows them again",
+	}
+}
