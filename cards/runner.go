@@ -106,7 +106,7 @@ func (r Runner) play(ctx context.Context, cards []Card) (results []Result, err e
 	before, err := takeSurvey(ctx, r.Config, cards)
 	if err == nil {
 		r.fit(cards, before)
-		err = before.afford(r.Config, cards)
+		err = cmp.Or(before.payable(cards), before.afford(r.Config, cards))
 	}
 	for rest := cards; err == nil && len(rest) > 0; {
 		n := together(rest)

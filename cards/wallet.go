@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -99,7 +100,7 @@ func (s survey) needs(cards []Card) amounts {
 		read, _ := pin.New(pin.Request{Ask: card.Ask}, facts.Menu) // words that name nothing need nothing
 		product, listed := facts.Menu.Product(cmp.Or(want.Pin.Product, read.Product))
 		pays := want.Outcome == buyer.Landed || want.Outcome == buyer.Checked || card.Fault != ""
-		if !listed || !card.decoy() && !pays {
+		if !listed || !card.decoy() && (!pays || product.Mint != card.Mint) {
 			continue
 		}
 		if needs.add(product.Mint, product.PriceRaw); pays {
@@ -110,6 +111,19 @@ func (s survey) needs(cards []Card) amounts {
 		}
 	}
 	return needs
+}
+
+// payable refuses a deck whose every card would end on the pay mint, before its own test.
+func (s survey) payable(cards []Card) error {
+	for _, card := range cards {
+		if p, listed := s[till{card.Store, card.Mint}].Menu.Product(card.Expected.Pin.Product); card.anyStore && listed && p.Mint != card.Mint {
+			return &pin.Refusal{
+				Field: pin.FieldMint, Asked: pin.Address(card.Mint), Found: pin.Address(p.Mint), Where: pin.InMenu,
+				Note: "Nothing was tried: the cards buy " + text.Quote(p.Name) + ", which is not priced in your token. Drop --mint, or correct it.",
+			}
+		}
+	}
+	return nil
 }
 
 // afford refuses on funds, naming every shortfall so that one top-up is enough.
@@ -136,7 +150,7 @@ func (s survey) afford(c buyer.Config, cards []Card) error {
 		return nil
 	}
 	first.Note = fmt.Sprintf("%s\nNothing was tried. Send that to %s; %s.", strings.Join(lines, "\n"), c.Signer.Address(), remedy)
-	return fmt.Errorf("the wallet is short of %w\n%s", first, first.Note)
+	return fmt.Errorf("the wallet cannot pay for these cards; refused on %w\n%s", first, first.Note)
 }
 
 // losses lists what left the wallet between two surveys beyond the purchases

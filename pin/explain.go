@@ -73,7 +73,7 @@ func (r reader) noProduct() *Refusal {
 			return r.notSold("the words are not the whole name of any product; name one as the menu does")
 		}
 	}
-	return r.notAnOrder("the request is empty of any order; " + example)
+	return r.notAnOrder("the request orders nothing; " + example)
 }
 
 // notSold refuses on product, offering the products that share most words with

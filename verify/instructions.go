@@ -83,6 +83,9 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 
 	for position, index := range call.Accounts[:min(len(call.Accounts), codec.PurchaseAccounts)] {
 		want, key, as := c.want.AccountValues[position], m.AccountKeys[index], addressFields[position]
+		if position == codec.AtSource || position == codec.AtDestination {
+			as.note = c.unlessMint(as.note)
+		}
 		c.sameAddress(as.field, want.PublicKey, key, pin.InPrepared, as.note)
 		if m.IsWritableStatic(key) != want.IsWritable {
 			c.refuseFlag(key, want.IsWritable)

@@ -26,7 +26,8 @@ func (c *checker) checkListed(item pin.Item) {
 			"the price of "+text.Quote(item.Product)+" on chain is not the pinned one; ask again to accept the new price")
 	}
 	c.sameAddress(pin.FieldMint, c.pin.Mint, product.Mint, pin.InMenu,
-		text.Quote(item.Product)+" is priced in another token, whatever its label; pass that address as --mint only if you mean to spend it")
+		text.Quote(item.Product)+" is priced in another token than the one you pay in, whatever its label; choose another product, or correct --mint if that is the mistake")
+	c.otherMint = c.otherMint || product.Mint != c.pin.Mint
 }
 
 // products returns the name of the pin's product, or the names of several.

@@ -26,7 +26,7 @@ func (c *checker) checkTokenAccount(whose string, address solana.PublicKey, acco
 	refuse := func(asked, found pin.Value, trouble string) {
 		c.refuse(pin.FieldTokenAccount, asked, found, pin.InMenu, fmt.Sprintf("the %s's token account %s %s", whose, address, trouble))
 	}
-	const replace = "; that side needs another wallet"
+	replace := "; the " + whose + " needs another wallet"
 	switch {
 	case !account.Exists:
 	case !account.Classic:
@@ -65,7 +65,7 @@ func (c *checker) checkFunds(cost, fee uint64) {
 		if noSOL != "" {
 			note += ". Also, " + noSOL
 		}
-		c.refuse(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw), pin.InMenu, note)
+		c.refuse(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw), pin.InMenu, c.unlessMint(note))
 	case noSOL != "":
 		c.refuse(pin.FieldFunds, pin.Number(needed), pin.Number(lamports), pin.InMenu, noSOL)
 	default:
@@ -92,6 +92,9 @@ func (c *checker) checkSimulation() {
 		c.pass(pin.FieldSimulation, clean, clean)
 		return
 	}
-	c.refuse(pin.FieldSimulation, clean, pin.Text(c.facts.SimulationError), pin.InPrepared,
-		"the transaction fails on the buyer's node and would only cost its fee; remove the cause and buy again")
+	note := "the transaction fails on the buyer's node and would only cost its fee; remove the cause and buy again"
+	if !c.facts.BlockhashValid {
+		note = "this only follows from the blockhash"
+	}
+	c.refuse(pin.FieldSimulation, clean, pin.Text(c.facts.SimulationError), pin.InPrepared, c.unlessMint(note))
 }

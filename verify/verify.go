@@ -106,6 +106,8 @@ type checker struct {
 	terms  Terms
 	lines  []pin.Item // the pin's; never empty
 	bought []uint64   // for each line, the units that the bytes buy
+	// otherMint is set once the menu shows a product in another mint than the pin's.
+	otherMint bool
 	// want is a purchase built from the pin. Its addresses are derived here,
 	// once, and never copied from the pin or the bytes.
 	want *solana.GenericInstruction
@@ -123,4 +125,13 @@ func newChecker(p pin.Pin, facts *Facts, terms Terms) *checker {
 // derived returns the address that belongs at a position of a purchase.
 func (c *checker) derived(position int) solana.PublicKey {
 	return c.want.AccountValues[position].PublicKey
+}
+
+// unlessMint returns the remedy for a field that another mint upsets too. In
+// that case the remedy would mislead, and the mint's own is the only one.
+func (c *checker) unlessMint(remedy string) string {
+	if c.otherMint {
+		return "this only follows from the mint"
+	}
+	return remedy
 }

@@ -45,6 +45,7 @@ func recorded(tb testing.TB, name, product string, quantity uint64) (recording, 
 }
 
 func TestRecordedCases(t *testing.T) {
+	sharedtest.Path(t, "recorded") // a test whose every case skips would pass
 	for _, c := range []struct {
 		name, product string
 		quantity      uint64

@@ -36,6 +36,7 @@ type App struct {
 	Started bool // the command line was understood
 	Closers []func() error
 
+	unheeded string       // the running purchase's warning that is held back
 	pinShown bool         // by the running purchase's check
 	standIn  config.Flags // the store and mint that the fallback keeps from the live network
 }

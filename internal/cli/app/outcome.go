@@ -22,6 +22,9 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 		a.Out.Linef("An earlier run made this purchase; nothing new was signed.")
 	}
 	a.PrintVerdict(o)
+	if a.unheeded != "" && (o.Sent || o.Kind == buyer.Checked) {
+		a.Out.Notef("%s", a.unheeded)
+	}
 	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored {
 		a.Out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, evidence.DefaultDir(settings.Home, o.Network)), *o.RecordPath))
 	}

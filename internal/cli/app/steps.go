@@ -13,7 +13,21 @@ import (
 // Progress prints a purchase while it runs. Conclude ends it.
 func (a *App) Progress() buyer.Progress {
 	var pinned *pin.Pin
-	return buyer.Progress{OnNote: a.PrintNote, OnStep: func(step buyer.Step) { a.printStep(pinned, step) }}
+	return buyer.Progress{
+		OnStep: func(step buyer.Step) { a.printStep(pinned, step) },
+		OnNote: func(note string) {
+			if Unheeded(note) && !a.Full && !a.Out.JSON {
+				a.unheeded = note // for Conclude: it means nothing if no order is placed
+			} else {
+				a.PrintNote(note)
+			}
+		},
+	}
+}
+
+// Unheeded reports whether a note is the warning that a store tells nobody of its orders.
+func Unheeded(note string) bool {
+	return strings.HasPrefix(note, "warning: ") && strings.Contains(note, "Telegram")
 }
 
 // PrintNote prints a purchase's progress or warning. A wait is shown only while it lasts.

@@ -23,7 +23,7 @@ func (a group) runner(c buyer.Config, count int) cards.Runner {
 // noteOfCards leaves out the warning that the store tells nobody of an order:
 // cards test the buyer, and nobody waits for their goods.
 func (a group) noteOfCards(note string) {
-	if !strings.Contains(note, "Telegram") {
+	if !app.Unheeded(note) {
 		a.PrintNote(note)
 	}
 }

@@ -57,7 +57,7 @@ func (a group) listPurchases(limit int) error {
 		if s.LeftRaw != nil {
 			left = fmt.Sprintf("left %d of %d", *s.LeftRaw, *s.DailyRaw)
 		}
-		a.Out.Linef("%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
+		a.Out.Prosef(ui.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
 	}
 	return ui.Document(a.Out, struct {
 		Purchases []buyer.Outcome  `json:"purchases"`
@@ -74,9 +74,13 @@ func (a group) printRow(o buyer.Outcome, width int) {
 	case o.Refusal != nil:
 		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
 	case o.Kind == buyer.Landed:
-		tone, result = ui.Good, fmt.Sprintf("landed, %d", o.Receipt.PaidRaw())
+		tone, result = ui.Good, "landed, "+paid(o)
 	case o.Kind == buyer.Mismatch:
-		tone, result = ui.Bad, fmt.Sprintf("mismatch, %d", o.Receipt.PaidRaw())
+		tone, result = ui.Bad, "mismatch, "+paid(o)
 	}
-	a.Out.Tonef(tone, "%s  %-*s  %-8s  %-24s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
+	a.Out.Tonef(tone, "%s  %-*s  %-8s  %-28s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
+}
+
+func paid(o buyer.Outcome) string {
+	return fmt.Sprintf("%d (%s)", o.Receipt.PaidRaw(), app.WholeTokens(o.Receipt.PaidRaw(), o.Receipt.Decimals))
 }

@@ -45,7 +45,7 @@ func (a group) menu(ctx context.Context) error {
 		if product.Mint != menu.PayMint {
 			tone, other = ui.Warn, "  in another mint, "+product.Mint.String()
 		}
-		a.Out.Tonef(tone, "%-34s %8s %12d raw%s", text.Quote(product.Name), pin.FormatAmount(product.PriceRaw, product.Decimals), product.PriceRaw, other)
+		a.Out.Prosef(tone, "%-34s %8s %12d raw%s", text.Quote(product.Name), pin.FormatAmount(product.PriceRaw, product.Decimals), product.PriceRaw, other)
 	}
 	if len(menu.Products) == 0 {
 		a.Out.Linef("The store lists no products.")
