@@ -2,9 +2,12 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST    ?= dist
 TAGS    := bench,conformance
+# The README, the docs, and every other file that they link to.
+LINK    := \]\([^):\#]+[\#)]
+MANUAL   = LICENSE README.md docs $(shell (grep -ohE '$(LINK)' README.md; grep -ohE '$(LINK)' docs/*.md | sed -n 's|\.\./||p') | sed 's/^..//; s/.$$//')
 PEERS   := $(patsubst %/package.json,%/node_modules,$(wildcard conformance/*/package.json))
 
-.PHONY: help build test lint vet smoke cards conformance bench dist ci
+.PHONY: help build test lint vet api smoke cards conformance bench dist ci
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -20,6 +23,9 @@ lint: ## Run golangci-lint on all code and tests
 
 vet: ## Build and vet for Linux, macOS and Windows
 	for os in linux darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet -tags $(TAGS) ./... || exit; done
+
+api: ## Check that the public packages still serve programs written against the release
+	.ci/apidiff
 
 smoke: build ## Run the six cases on the sandbox; ARGS=--devnet runs them live
 	bin/buyer smoke $(ARGS)
@@ -39,12 +45,12 @@ dist: ## Build static archives and their checksums in dist/
 		name=buyer_$(VERSION)_$${GOOS}_$$GOARCH; binary="$(DIST)/buyer$$(go env GOEXE)"; \
 		case $$GOOS in windows) format=zip;; *) format=tar.gz;; esac; \
 		go build -trimpath -ldflags '-s -w -X main.stamp=$(VERSION)' -o "$$binary" ./cmd/buyer; \
-		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$binary" -o "$(DIST)/$$name.$$format" HEAD LICENSE README.md; \
+		git -c tar.umask=022 archive --prefix=$$name/ --add-file="$$binary" -o "$(DIST)/$$name.$$format" HEAD $(MANUAL); \
 		rm "$$binary"; \
 	done
 	cd "$(DIST)" && sha256sum buyer_$(VERSION)_* > SHA256SUMS
 
-ci: vet lint test conformance ## Run every check but the benchmarks
+ci: vet lint api test conformance ## Run every check but the benchmarks
 
 %/node_modules: %/package-lock.json
 	npm ci --prefix $* --no-audit --no-fund

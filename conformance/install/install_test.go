@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -32,9 +33,16 @@ func TestArchive(t *testing.T) {
 	run(t, dist, os.Environ(), "sha256sum", "--check", "SHA256SUMS")
 	name := strings.Join([]string{"buyer", version, runtime.GOOS, runtime.GOARCH}, "_")
 	run(t, dist, os.Environ(), "tar", "-xzf", name+".tar.gz")
-	for _, file := range []string{"LICENSE", "README.md"} {
-		if _, err := os.Stat(filepath.Join(dist, name, file)); err != nil {
+	docs, _ := filepath.Glob(filepath.Join(dist, name, "docs", "*.md"))
+	for _, path := range append(docs, filepath.Join(dist, name, "README.md"), filepath.Join(dist, name, "LICENSE")) {
+		page, err := os.ReadFile(path)
+		if err != nil {
 			t.Error(err)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), string(link[1]))); err != nil {
+				t.Errorf("%s links to %s, which the archive lacks", filepath.Base(path), link[1])
+			}
 		}
 	}
 	binary := filepath.Join(dist, name, "buyer")
