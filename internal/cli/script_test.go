@@ -15,8 +15,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"buyer": func() { os.Exit(Run("", os.Args[1:])) }})
+	testscript.Main(m, scriptPrograms)
 }
+
+// scriptPrograms are on a transcript's PATH. Other test files add theirs in init.
+var scriptPrograms = map[string]func(){"buyer": func() { os.Exit(Run("", os.Args[1:])) }}
 
 type scriptCommand = func(ts *testscript.TestScript, neg bool, args []string)
 
@@ -31,6 +34,9 @@ var scriptCommands = map[string]scriptCommand{
 // served holds the sandbox that a transcript's devnet or mainnet command started.
 type served struct{ box *sandbox.Sandbox }
 
+// testingT is the key of a transcript's test.
+type testingT struct{}
+
 func servedBy(ts *testscript.TestScript) *served { return ts.Value(served{}).(*served) }
 
 func TestScripts(t *testing.T) {
@@ -43,7 +49,7 @@ func TestScripts(t *testing.T) {
 // isolate gives a transcript a home of its own, and keeps a live flag that
 // lacks a URL away from the public services. The faucet follows Gecko's URL.
 func isolate(env *testscript.Env) error {
-	env.Values[served{}] = &served{}
+	env.Values[served{}], env.Values[testingT{}] = &served{}, env.T()
 	env.Setenv("BUYER_HOME", filepath.Join(env.WorkDir, "home"))
 	env.Setenv("DEV3PACK_HOME", filepath.Join(env.WorkDir, "dev3pack"))
 	for _, name := range []string{"GECKO_DEVNET_RPC", "GECKO_MAINNET_RPC", "GECKO_MCP_URL"} {

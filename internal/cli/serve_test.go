@@ -23,7 +23,7 @@ func render(ts *testscript.TestScript, _ bool, args []string) {
 func serving(ts *testscript.TestScript, _ bool, args []string) {
 	cmd := exec.Command("buyer", append([]string{"serve", "--json"}, args...)...)
 	cmd.Dir, cmd.Env = ts.MkAbs("."), []string{"PORT=0"}
-	for _, name := range []string{"BUYER_HOME", "DEV3PACK_HOME", "GECKO_DEVNET_RPC", "GECKO_MAINNET_RPC", "GECKO_MCP_URL", "GOCOVERDIR"} {
+	for _, name := range []string{"BUYER_HOME", "DEV3PACK_HOME", "GECKO_DEVNET_RPC", "GECKO_MAINNET_RPC", "GECKO_MCP_URL", "GOCOVERDIR", "PATH", "SSH_AUTH_SOCK"} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	out, err := cmd.StdoutPipe()

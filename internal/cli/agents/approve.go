@@ -100,14 +100,14 @@ func askServer[T any](ctx context.Context, call func(context.Context) (T, error)
 }
 
 func (a group) approve(ctx context.Context, name string, o approveOptions) error {
-	if a.Flags.Keypair == "" { // the configured key is the wallet's, which has no say
+	if !a.NamesKey() { // the configured key is the wallet's, which has no say
 		return errors.New("name the reviewer's or approver's key with --keypair FILE")
 	}
 	settings, err := a.Settings()
 	if err != nil {
 		return err
 	}
-	key, err := wallet.Load(settings.Keypair)
+	key, err := a.NamedKey()
 	if err != nil {
 		return err
 	}

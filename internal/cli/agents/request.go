@@ -88,8 +88,8 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 // identity loads the key that signs requests. It never falls back on the
 // configured wallet, whose key an agent should not hold.
 func (a group) identity(ethKey string, chainID uint64) (*httpsig.Signer, error) {
-	if (ethKey == "") == (a.Flags.Keypair == "") {
-		return nil, errors.New("name one identity key, with --keypair or --eth-key; `buyer wallet new --keypair FILE` makes one")
+	if (ethKey != "") == a.NamesKey() {
+		return nil, errors.New("name one identity key, with --keypair, --signer or --eth-key; `buyer wallet new --keypair FILE` makes one")
 	}
 	if ethKey != "" {
 		secret, err := wallet.ReadSecret(ethKey)
@@ -106,7 +106,7 @@ func (a group) identity(ethKey string, chainID uint64) (*httpsig.Signer, error) 
 	if err != nil {
 		return nil, err
 	}
-	key, err := wallet.Load(settings.Keypair)
+	key, err := a.NamedKey()
 	if err != nil {
 		return nil, err
 	}

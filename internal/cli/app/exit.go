@@ -11,6 +11,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -60,7 +61,7 @@ func Classify(err error) (code Exit, kind string, refusal *pin.Refusal) {
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 		return ExitNo, "refused", refusal
 	}
-	if _, ok := errors.AsType[unavailable](err); ok || errors.Is(err, buyer.ErrUnavailable) {
+	if _, ok := errors.AsType[unavailable](err); ok || errors.Is(err, buyer.ErrUnavailable) || errors.Is(err, wallet.ErrNoAnswer) {
 		return ExitUnavailable, "unavailable", nil
 	}
 	return ExitUsage, "error", nil

@@ -1,10 +1,13 @@
 package app
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
 
 // Configured fills c in from the common flags.
@@ -35,6 +38,22 @@ func (a *App) Links() (*connect.Links, error) {
 	links := connect.New(settings, a.Log)
 	a.Closers = append(a.Closers, links.Close)
 	return links, nil
+}
+
+// NamesKey reports whether the command line names a key. A command that signs
+// as someone other than the buyer must not fall back on the configured one.
+func (a *App) NamesKey() bool { return a.Flags.Keypair != "" || a.Flags.Signer != "" }
+
+// NamedKey returns that key.
+func (a *App) NamedKey() (wallet.Key, error) {
+	settings, err := a.Settings()
+	if err != nil {
+		return wallet.Key{}, err
+	}
+	if settings.Signer != nil {
+		return wallet.Open(context.Background(), settings.Signer)
+	}
+	return wallet.Load(settings.Keypair)
 }
 
 // AddSettleFlags gives a command the flags that bound and witness a wait.

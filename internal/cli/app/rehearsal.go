@@ -34,7 +34,7 @@ func (a *App) flags() config.Flags {
 func (a *App) fallBack(cmd *cobra.Command) {
 	live, err := a.Settings()
 	if a.Devnet || a.Mainnet {
-		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair = "", "", "", ""
+		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair, a.Flags.Signer = "", "", "", "", ""
 	}
 	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
 	a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")

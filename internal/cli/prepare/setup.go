@@ -56,7 +56,7 @@ func (a group) setup(ctx context.Context, funder, faucet string) error {
 	}
 	o.Settings.Faucet = cmp.Or(faucet, o.Settings.Faucet)
 	if funder != "" {
-		key, err := wallet.Load(config.Path(funder))
+		key, err := wallet.Load(funder)
 		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 			refusal.Note = "This is the key of --funder. " + refusal.Note
 			return refusal

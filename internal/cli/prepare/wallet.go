@@ -36,7 +36,8 @@ func walletCommand(a group) *cobra.Command {
 		GroupID: app.GroupSetup,
 		Short:   "Make, import or show a key",
 		Long: `Keys are Solana CLI key files. One is never overwritten, printed, or kept inside a
-git work tree. The file is --keypair, or else the network's own.`,
+git work tree. The file is --keypair, or else the network's own. To keep no key
+on disk, use --signer ssh-agent, or signer_command in config.toml.`,
 		Example: "  buyer wallet show --devnet",
 		Args:    noArgs,
 		RunE:    a.ListCommands,
@@ -76,12 +77,13 @@ git work tree. The file is --keypair, or else the network's own.`,
 type walletView struct {
 	Address  solana.PublicKey   `json:"address"`
 	Keypair  string             `json:"keypair,omitempty"`
+	Signer   string             `json:"signer,omitempty"`
 	Lamports *uint64            `json:"lamports,omitempty"`
 	Tokens   []merchant.Holding `json:"tokens,omitempty"`
 }
 
 func (a group) keyPath(links *connect.Links, owner bool) string {
-	if owner && a.Flags.Keypair == "" {
+	if owner && !a.NamesKey() {
 		return links.Settings.OwnerKeypair
 	}
 	return links.Settings.Keypair
@@ -91,6 +93,9 @@ func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) e
 	links, err := a.Links()
 	if err != nil {
 		return err
+	}
+	if a.Flags.Signer != "" {
+		return errors.New("this saves a key file; for ssh-agent, make a key with `ssh-keygen -t ed25519` and load it with `ssh-add`")
 	}
 	path := a.keyPath(links, owner)
 	if path == "" {
@@ -102,6 +107,9 @@ func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) e
 	}
 	a.Out.Linef("address  %s", key)
 	a.Out.Linef("file     %s", path)
+	if signer := links.Settings.Signer; signer != nil && !owner {
+		a.Out.Notef("warning: config.toml names %s, which pays instead of this key unless you pass --keypair", signer)
+	}
 	a.Out.Linef("Back the file up: it is the only way to this key's funds.")
 	return ui.Document(a.Out, walletView{Address: key.Address(), Keypair: path})
 }
@@ -142,11 +150,14 @@ func (a group) showWallet(ctx context.Context, owner bool) error {
 		return err
 	}
 	view := walletView{Keypair: a.keyPath(links, owner)}
-	if view.Address, err = walletAddress(links, owner && a.Flags.Keypair == ""); err != nil {
+	if view.Address, err = walletAddress(links, owner && !a.NamesKey()); err != nil {
 		return err
 	}
 	a.Out.Linef("address  %s", view.Address)
-	if _, err := os.Stat(view.Keypair); errors.Is(err, fs.ErrNotExist) {
+	if signer := links.Settings.Signer; signer != nil && (!owner || a.NamesKey()) {
+		view.Keypair, view.Signer = "", signer.String()
+		a.Out.Linef("signer   %s", signer)
+	} else if _, err := os.Stat(view.Keypair); errors.Is(err, fs.ErrNotExist) {
 		view.Keypair = "" // one of the sandbox's own
 	} else {
 		a.Out.Linef("file     %s", view.Keypair)

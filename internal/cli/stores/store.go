@@ -1,7 +1,6 @@
 package stores
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
@@ -98,13 +96,16 @@ func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
 }
 
 func (s *storeRun) ownerKey(links *connect.Links) (wallet.Manager, error) {
-	// No buyer's key is used here, so --keypair can only mean the owner's.
-	path := cmp.Or(s.owner, s.Flags.Keypair)
-	if path == "" {
+	switch {
+	case s.owner != "":
+		key, err := wallet.Load(s.owner)
+		return key.Manager(), err
+	case s.NamesKey(): // no buyer's key is used here, so it can only be the owner's
+		key, err := s.NamedKey()
+		return key.Manager(), err
+	default:
 		return links.Owner()
 	}
-	key, err := wallet.Load(config.Path(path))
-	return key.Manager(), err
 }
 
 func (s *storeRun) closeStore(ctx context.Context) error {

@@ -45,6 +45,7 @@ func (s Settings) NodeCommand(network pin.Network, words string) string {
 	}
 	if buys || verb == "doctor" {
 		add("--gecko", s.flags.Gecko, urlWord(s.Gecko, "SAME-GECKO-URL"))
+		add("--signer", s.flags.Signer, ShellWord(s.flags.Signer))
 		if _, err := os.Stat(s.Keypair); err == nil { // or it may be the secret itself
 			add("--keypair", s.flags.Keypair, ShellWord(s.Keypair))
 		}

@@ -56,6 +56,9 @@ type section struct {
 	Mint         Address `toml:"mint"`
 	OwnMint      Address `toml:"own_mint"`
 
+	Signer        Trimmed `toml:"signer"`
+	SignerCommand Words   `toml:"signer_command"`
+
 	Store      Word `toml:"store"`
 	Preparer   Word `toml:"preparer"`
 	Relay      Word `toml:"relay"`

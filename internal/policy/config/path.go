@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -74,6 +75,9 @@ func (s Settings) HomeIsRelative() bool {
 	return typed != "" && !filepath.IsAbs(Path(typed))
 }
 
+var errBackslash = errors.New(`a path holds a control character such as a backspace, because a backslash in "double quotes" begins an escape; ` +
+	`write Windows paths in 'single quotes', or with forward slashes`)
+
 // checkPaths catches a Windows path in double quotes, where TOML has read the
 // \b of "keys\buyer.json" as a backspace.
 func (f file) checkPaths() error {
@@ -82,9 +86,8 @@ func (f file) checkPaths() error {
 		paths = append(paths, s.Keypair, s.OwnerKeypair)
 	}
 	for _, path := range paths {
-		if at := strings.IndexFunc(string(path), unicode.IsControl); at >= 0 {
-			return fmt.Errorf(`a path holds the control character %q, because a backslash in "double quotes" begins an escape; `+
-				`write Windows paths in 'single quotes', or with forward slashes`, path[at])
+		if strings.ContainsFunc(string(path), unicode.IsControl) {
+			return errBackslash
 		}
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -25,7 +26,7 @@ type Flags struct {
 	Home                   string
 	Network                pin.Network
 	RPC, WitnessRPC, Gecko string
-	Keypair                string
+	Keypair, Signer        string
 	Store                  string
 	Mint                   solana.PublicKey
 	Preparer, Relay        string
@@ -39,7 +40,8 @@ type Settings struct {
 
 	// On the sandbox, an empty RPC, Gecko or Keypair is the embedded one's.
 	RPC, WitnessRPC, Gecko, Faucet string
-	Keypair, OwnerKeypair          string // paths; the files need not exist
+	Keypair, OwnerKeypair          string          // paths; the files need not exist
+	Signer                         wallet.External // holds the buyer's key instead of Keypair; may be nil
 
 	Store   string
 	Mint    solana.PublicKey // what purchases are paid in
@@ -104,13 +106,17 @@ func Load(flags Flags) (Settings, error) {
 	if network == pin.Mainnet {
 		limits.onlyMint = f.mainnetMint()
 	}
+	signer, err := s.external(flags, home)
+	if err != nil {
+		return Settings{}, err
+	}
 	seen := new(atomic.Bool)
 	seen.Store(f.hasContent)
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
 	return Settings{
 			Home: home, Network: network,
 			RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: cmp.Or(string(s.Faucet), origin(s.Gecko)),
-			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair),
+			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair), Signer: signer,
 			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
 			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
 			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook,
@@ -136,7 +142,7 @@ func origin(endpoint Trimmed) string {
 func layers(flags Flags, f file, network pin.Network, home string) (section, error) {
 	s := section{
 		RPC: Trimmed(flags.RPC), WitnessRPC: Trimmed(flags.WitnessRPC), Gecko: Trimmed(flags.Gecko),
-		Keypair: Trimmed(flags.Keypair), Store: Word(flags.Store), Mint: Address(flags.Mint),
+		Keypair: Trimmed(flags.Keypair), Signer: Trimmed(flags.Signer), Store: Word(flags.Store), Mint: Address(flags.Mint),
 		Preparer: Word(flags.Preparer), Relay: Word(flags.Relay),
 	}.tidy().from("")
 	if network == pin.Sandbox {
@@ -196,6 +202,9 @@ func (s section) over(w section) section {
 	s.Preparer, s.Relay = cmp.Or(s.Preparer, w.Preparer), cmp.Or(s.Relay, w.Relay)
 	s.BudgetRaw, s.DailyRaw = cmp.Or(s.BudgetRaw, w.BudgetRaw), cmp.Or(s.DailyRaw, w.DailyRaw)
 	s.MaxLamports, s.MaxFeeLamports = cmp.Or(s.MaxLamports, w.MaxLamports), cmp.Or(s.MaxFeeLamports, w.MaxFeeLamports)
+	if s.Signer == "" && s.SignerCommand == nil {
+		s.Signer, s.SignerCommand = w.Signer, w.SignerCommand
+	}
 	byMint := map[string]uint64{}
 	maps.Copy(byMint, w.DailyByMint)
 	maps.Copy(byMint, s.DailyByMint)

@@ -35,7 +35,7 @@ func (f file) tidy() file {
 }
 
 func (s section) tidy() section {
-	trim(&s.RPC, &s.WitnessRPC, &s.Gecko, &s.Faucet, &s.Keypair, &s.OwnerKeypair)
+	trim(&s.RPC, &s.WitnessRPC, &s.Gecko, &s.Faucet, &s.Keypair, &s.Signer, &s.OwnerKeypair)
 	for _, w := range []*Word{&s.Store, &s.Preparer, &s.Relay, &s.Commitment} {
 		*w = word(string(*w))
 	}

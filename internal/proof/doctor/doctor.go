@@ -122,7 +122,11 @@ func (e *exam) command(words string) string { return "`" + e.NodeCommand(e.Netwo
 
 func (e *exam) keys() (wallet.Key, bool) {
 	key, err := e.links.Key()
-	e.key("key", key, err)
+	if e.Signer == nil || err != nil {
+		e.key("key", key, err)
+	} else {
+		e.add("key", OK, fmt.Sprintf("%s, held by %s", key, e.Signer), "")
+	}
 	// Only a merchant has an owner's key.
 	if owner, err := wallet.Load(e.OwnerKeypair); !errors.Is(err, fs.ErrNotExist) {
 		e.key("owner key", owner, err)
@@ -137,6 +141,8 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
 		}
 		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
+	} else if errors.Is(err, wallet.ErrNoAnswer) {
+		e.add(name, Failed, err.Error(), "mend the signer, then run "+e.command("doctor"))
 	} else if err != nil {
 		e.add(name, Failed, err.Error(), "start the sandbox afresh with `"+e.Command(e.Network, "sandbox --reset")+"`")
 	} else {

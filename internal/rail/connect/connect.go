@@ -4,6 +4,7 @@
 package connect
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,9 +88,16 @@ func (l *Links) NewGecko(tap func(gecko.Tool, json.RawMessage)) (*gecko.Client, 
 	return gecko.New(url, o)
 }
 
-// Key returns the buyer's key. Trouble with the file is a *pin.Refusal.
-func (l *Links) Key() (wallet.Key, error) {
+// Key is KeyWithin for a caller with no deadline of its own.
+func (l *Links) Key() (wallet.Key, error) { return l.KeyWithin(context.Background()) }
+
+// KeyWithin returns the buyer's key. Trouble with the file, or a signer that
+// declines, is a *pin.Refusal.
+func (l *Links) KeyWithin(ctx context.Context) (wallet.Key, error) {
 	return l.key.get(func() (wallet.Key, error) {
+		if l.Settings.Signer != nil {
+			return wallet.Open(ctx, l.Settings.Signer)
+		}
 		if l.Settings.Keypair == "" {
 			e, err := l.sandbox()
 			if err != nil {

@@ -134,4 +134,3 @@ func (c *Client) entryOf(r record) (Entry, error) {
 	}
 	return Entry{Transaction: tx, Keys: keys, Ownership: holders, Logs: m.LogMessages}, nil
 }
-

@@ -23,7 +23,7 @@ var errNoKey = errors.New("no key is loaded")
 type Key struct {
 	address solana.PublicKey
 	// The secret is inside a closure, where no printer or encoder can reach it.
-	ed25519 func(message []byte) (solana.Signature, error)
+	ed25519 func(context.Context, []byte, *pin.Pin) (solana.Signature, error)
 }
 
 // FromPrivate wraps a secret that is already in memory. Anything but a seed and
@@ -32,7 +32,10 @@ func FromPrivate(secret solana.PrivateKey) Key {
 	if !IsSecret(secret) {
 		return Key{}
 	}
-	return Key{address: secret.PublicKey(), ed25519: slices.Clone(secret).Sign}
+	secret = slices.Clone(secret)
+	return Key{address: secret.PublicKey(), ed25519: func(_ context.Context, message []byte, _ *pin.Pin) (solana.Signature, error) {
+		return secret.Sign(message)
+	}}
 }
 
 // Address returns the key's public address.
@@ -43,20 +46,21 @@ func (k Key) String() string { return k.address.String() }
 
 // Sign signs a checked purchase and returns the whole transaction. It refuses
 // on buyer if the purchase was pinned for another key.
-func (k Key) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
+func (k Key) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 	message, err := checked.Message()
 	if err != nil {
 		return nil, err
 	}
-	if buyer := checked.Pin().Buyer; buyer != k.address {
-		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(buyer), Found: pin.Address(k.address), Where: pin.InSigner,
-			Note: "The purchase was pinned for another key; name that key's file with --keypair."}
+	p := checked.Pin()
+	if p.Buyer != k.address {
+		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(p.Buyer), Found: pin.Address(k.address), Where: pin.InSigner,
+			Note: "The purchase was pinned for another key; name that key with --keypair or --signer."}
 	}
-	signature, err := k.sign(message)
+	signature, err := k.ed25519(ctx, message, &p)
 	if err != nil {
 		return nil, err
 	}
-	return checked.Transaction(solana.SignatureFromBytes(signature)), nil
+	return checked.Transaction(signature), nil
 }
 
 // SignRequest signs an RFC 9421 signature base. Such text begins with a double
@@ -80,10 +84,11 @@ func (k Key) SignDecision(statement string) (solana.Signature, error) {
 	return solana.SignatureFromBytes(signature), err
 }
 
+// sign signs what is not a payment.
 func (k Key) sign(message []byte) ([]byte, error) {
 	if k.ed25519 == nil {
 		return nil, errNoKey
 	}
-	signature, err := k.ed25519(message)
+	signature, err := k.ed25519(context.Background(), message, nil)
 	return signature[:], err
 }

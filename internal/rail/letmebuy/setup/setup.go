@@ -73,7 +73,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := pin.Devnet.Confirm(genesis); err != nil {
 		return Result{}, err
 	}
-	if err := r.keys(); err != nil {
+	if err := r.keys(ctx); err != nil {
 		return Result{}, err
 	}
 	token, err := r.findToken(ctx)
@@ -97,23 +97,34 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	result.Owner = Wallet{r.owner.Address(), s.OwnerKeypair, r.funds.owner}
 	result.Buyer = Wallet{r.buyer.Address(), s.Keypair, r.funds.buyer}
+	if s.Signer != nil {
+		result.Buyer.Keypair = s.Signer.String()
+	}
 	result.MissingTokens, result.FaucetBroken = r.funds.missing, r.faucetBroken
 	return result, nil
 }
 
 // keys saves the paths at once, so that funds sent later reach the keys in use then.
-func (r *run) keys() (err error) {
+func (r *run) keys(ctx context.Context) (err error) {
 	s := r.Settings
 	if r.owner, err = r.key(s.OwnerKeypair); err != nil {
 		return err
 	}
-	if r.buyer, err = r.key(s.Keypair); err != nil {
+	paths := map[config.Name]string{config.OwnerKeypair: s.OwnerKeypair}
+	if s.Signer != nil {
+		var key wallet.Key
+		key, err = wallet.Open(ctx, s.Signer)
+		r.buyer = key.Manager()
+	} else {
+		paths[config.Keypair] = s.Keypair
+		r.buyer, err = r.key(s.Keypair)
+	}
+	if err != nil {
 		return err
 	}
 	if r.owner.Address() == r.buyer.Address() {
 		return fmt.Errorf("%s and %s are one key, and a store cannot sell to its owner; name another with --keypair", s.OwnerKeypair, s.Keypair)
 	}
-	paths := map[config.Name]string{config.Keypair: s.Keypair, config.OwnerKeypair: s.OwnerKeypair}
 	for name, path := range paths {
 		if paths[name], err = filepath.Abs(path); err != nil {
 			return err
