@@ -29,10 +29,14 @@ type network struct {
 }
 
 func newNetwork(t *testing.T, delay time.Duration) network {
-	box, err := sandbox.Open(sandbox.Options{Genesis: pin.Devnet.Genesis()})
+	return networkLike(t, sandbox.Profile{}, fault.Delay(delay))
+}
+
+func networkLike(t *testing.T, like sandbox.Profile, faults ...fault.NodeFault) network {
+	box, err := sandbox.Open(sandbox.Options{Genesis: pin.Devnet.Genesis(), Like: like})
 	check(t, err)
 	serve := func(h http.Handler) string {
-		server := httptest.NewServer(fault.Node(h, fault.Delay(delay)))
+		server := httptest.NewServer(fault.Node(h, faults...))
 		t.Cleanup(server.Close)
 		return server.URL
 	}

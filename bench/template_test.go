@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,22 +28,8 @@ type object = map[string]any
 // another. It starts no process and writes no file, which favours it.
 func buyAsTemplate(t *testing.T, n network) cost {
 	start, key := time.Now(), n.BuyerKey()
-	c := &template{t: t, network: n}
-
-	c.post(n.gecko, object{"id": 0, "method": "initialize", "params": object{
-		"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "template", "version": "1"},
-	}})
-	c.post(n.gecko, object{"method": "notifications/initialized"})
-	tool[object](c, "list_stores", object{"store": class.StoreName, "network": "devnet"})
-	prepared := tool[struct {
-		Binding     string
-		Transaction struct {
-			Unsigned []byte `json:"unsigned_transaction"`
-		}
-		Expires struct {
-			Height uint64 `json:"last_valid_block_height"`
-		}
-	}](c, "prepare_purchase", object{"store": class.StoreName, "product": "Espresso", "buyer": key.PublicKey(), "network": "devnet"})
+	c := connectAsTemplate(t, n)
+	prepared := c.prepare("Espresso")
 	before := c.read()
 
 	check(t, pin.Devnet.Confirm(call[solana.Hash](c, n.rpc, "getGenesisHash", []any{})))
@@ -60,6 +48,47 @@ func buyAsTemplate(t *testing.T, n network) cost {
 		t.Fatalf("the template paid %d in %d calls; verified %t, confirmed %t", paid, c.calls, verified, confirmed)
 	}
 	return since(start)
+}
+
+// smokeAsTemplate runs the template's six cases, each on a new session. Its
+// checks come after Gecko's prepare, but for the ticket's, which is taken to
+// fail at the pin.
+func smokeAsTemplate(t *testing.T, n network) cost {
+	start := time.Now()
+	buyAsTemplate(t, n)
+	connectAsTemplate(t, n)
+	for _, product := range []string{"Module 3", "Tip", "Beans", "Latte"} {
+		i := slices.IndexFunc(class.Store().Products, func(p codec.Product) bool { return strings.HasPrefix(p.Name, product) })
+		if len(connectAsTemplate(t, n).prepare(class.Store().Products[i].Name).Transaction.Unsigned) == 0 {
+			t.Fatalf("the template got no bytes for %s", product)
+		}
+	}
+	return since(start)
+}
+
+// connectAsTemplate opens a session and reads the menu.
+func connectAsTemplate(t *testing.T, n network) *template {
+	c := &template{t: t, network: n}
+	c.post(n.gecko, object{"id": 0, "method": "initialize", "params": object{
+		"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "template", "version": "1"},
+	}})
+	c.post(n.gecko, object{"method": "notifications/initialized"})
+	tool[object](c, "list_stores", object{"store": class.StoreName, "network": "devnet"})
+	return c
+}
+
+type preparation struct {
+	Binding     string
+	Transaction struct {
+		Unsigned []byte `json:"unsigned_transaction"`
+	}
+	Expires struct {
+		Height uint64 `json:"last_valid_block_height"`
+	}
+}
+
+func (c *template) prepare(product string) preparation {
+	return tool[preparation](c, "prepare_purchase", object{"store": class.StoreName, "product": product, "buyer": c.BuyerKey().PublicKey(), "network": "devnet"})
 }
 
 type template struct {

@@ -20,6 +20,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/purchases"
 	"github.com/pinbuy/pinbuy/internal/cli/stores"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -39,6 +40,7 @@ func Run(stamp string, args []string) int {
 		a.Out.JSON = wantsJSON
 		return a.Fail(err)
 	}
+	ctx = remote.WithNotes(ctx, func(line string) { a.Out.Waitf("%s", line) })
 	root := rootCommand(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
