@@ -16,6 +16,20 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+// Judge compares a purchase that has already ended, such as one from the
+// journal, with a card that has no Fault. Unlike Play it has only the buyer's
+// word, so the Result has no Proof.
+func (c Card) Judge(o buyer.Outcome) Result {
+	r := newResult(c, o.Source)
+	r.Outcome, r.At = &o, o.At
+	for _, step := range o.Steps {
+		r.Took += step.Took
+	}
+	r.judge(context.Background(), c, &watch{}) // a watch that saw no signature asks no node
+	r.Match, r.Proof = len(r.Findings) == 0, ""
+	return r
+}
+
 // judge compares an outcome with its card, and with what the watch saw.
 func (r *Result) judge(ctx context.Context, card Card, w *watch) {
 	o, want := r.Outcome, card.Expected

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
@@ -51,7 +52,7 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 			a.Out.Prosef(ui.Plain, "The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.Remedies().NodeCommand(o.Network, "resume"))
 		}
 	case buyer.Failed:
-		a.Out.Prosef(ui.Bad, "Failed: %s", o.Detail)
+		a.Out.Prosef(ui.Bad, "Failed: %s", strings.Replace(o.Detail, "it failed on chain:", "the chain rejected it with", 1))
 		a.Out.Prosef(ui.Plain, "Only the fee of %d lamports was paid. You may try %s again.", o.FeeLamports, name)
 	case buyer.Expired:
 		a.Out.Prosef(ui.Bad, "Expired: %s", o.Detail)

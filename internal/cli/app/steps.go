@@ -14,6 +14,7 @@ import (
 func (a *App) Progress() buyer.Progress {
 	var pinned *pin.Pin
 	return buyer.Progress{
+		OnPin:  func(p buyer.Pinned) { pinned = &p.Pin },
 		OnStep: func(step buyer.Step) { a.printStep(pinned, step) },
 		OnNote: func(note string) {
 			if Unheeded(note) && !a.Full && !a.Out.JSON {
@@ -32,7 +33,7 @@ func Unheeded(note string) bool {
 
 // PrintNote prints a purchase's progress or warning. A wait is shown only while it lasts.
 func (a *App) PrintNote(note string) {
-	if strings.HasPrefix(note, "waiting") {
+	if strings.HasPrefix(note, "waiting") || strings.Contains(note, ": waiting") { // resume leads with the id
 		a.Out.Waitf("%s", note)
 	} else {
 		a.Out.Notef("%s", note)

@@ -12,16 +12,10 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/proof/handin"
 	"github.com/pinbuy/pinbuy/internal/proof/scores"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
-)
-
-// The class's names for the two reports of a hand-in, and for its recorded cases.
-const (
-	liveReport     = "smoke-report.json"
-	recordedReport = "smoke-report.recorded.json"
-	recordedCases  = "fixtures/cases"
 )
 
 // earlierReport returns the report at path, if any. Its error keeps a slip of
@@ -98,4 +92,4 @@ func (a group) writeReport(p played) error {
 }
 
 const notForTheClass = `says "sandbox"; the self-check needs` +
-	" `buyer replay " + recordedCases + " --report " + recordedReport + "`"
+	" `buyer replay " + handin.RecordedCases + " --report " + handin.RecordedReport + "`"

@@ -16,6 +16,7 @@ func Commands(shared *app.App) []*cobra.Command {
 	return []*cobra.Command{
 		auditCommand(a),
 		cardsCommand(a),
+		handinCommand(a),
 		replayCommand(a),
 		reportCommand(a),
 		smokeCommand(a),

@@ -1,0 +1,160 @@
+package proofs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/proof/handin"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+func handinCommand(a group) *cobra.Command {
+	var out, recordings string
+	cmd := &cobra.Command{
+		Use:     "handin",
+		Aliases: []string{"hand-in"},
+		GroupID: app.GroupProve,
+		Short:   "Write the class's hand-in from the journal, and say what is missing",
+		Long: `Handin writes intents/, receipts/, refusals/ and smoke-report.json from the
+journal's devnet purchases, and smoke-report.recorded.json by replaying the
+class's recorded cases. Then it reads the folder as the class's self-check does.
+It needs no key or network, and spends nothing.
+
+Rehearsals are left out, and mainnet purchases too unless you pass --mainnet. It
+replaces no evidence file, and no passing report with a failing one.
+
+Exit codes: 0 the hand-in is complete, 1 something is missing.`,
+		Example: "  buyer handin\n  buyer handin --out ~/my-gecko-buyer --recordings fixtures/cases",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.handIn(cmd.Context(), config.Path(out), config.Path(recordings))
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", ".", "the `folder` to write to, usually your repository")
+	cmd.Flags().StringVar(&recordings, "recordings", "", "`folder` of the class's six recorded cases (default: "+handin.RecordedCases+" in --out)")
+	_ = errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("recordings"))
+	return cmd
+}
+
+func (a group) handIn(ctx context.Context, dir, recordings string) error {
+	sources := []receipt.Source{receipt.Devnet}
+	switch a.Chosen {
+	case pin.Sandbox:
+		return errors.New("the class takes no sandbox run; drop --sandbox")
+	case pin.Mainnet:
+		sources = append(sources, receipt.Mainnet)
+	}
+	settings, err := a.Settings()
+	if err != nil {
+		return err
+	}
+	attempts, err := handin.Attempts(ctx, settings.Home, sources...)
+	if err != nil {
+		return err
+	}
+	if err := a.writeRecordedReport(ctx, dir, recordings); err != nil {
+		return err
+	}
+	differing, err := handin.WriteEvidence(dir, attempts)
+	if err = cmp.Or(err, a.writeLiveReport(dir, attempts)); err != nil {
+		return err
+	}
+	command := func(words string) string { return "`" + settings.Command(pin.Devnet, words) + "`" }
+	counts, gaps := handin.Check(dir, handin.Remedies{Smoke: command("smoke"), Cards: command("cards")})
+	if differing != nil {
+		gaps = append(gaps, handin.Gap{What: "these files differ from the journal: " + handin.Some(differing), Remedy: "delete them, and they are written anew"})
+	}
+	if slices.ContainsFunc(attempts, func(s payment.State) bool { return s.Phase() == payment.PhaseReleased }) {
+		gaps = append(gaps, handin.Gap{What: "a purchase is still pending, so it has no receipt", Remedy: "run " + command("resume")})
+	}
+	return a.printHandIn(dir, counts, gaps)
+}
+
+func (a group) writeLiveReport(dir string, attempts []payment.State) error {
+	b, err := a.Open(buyer.Config{})
+	if err != nil {
+		return err
+	}
+	results, err := handin.Smoke(b, attempts)
+	if err != nil || len(results) < len(cards.ClassCases()) {
+		return err
+	}
+	return replaceReport(dir, handin.LiveReport, results)
+}
+
+// writeRecordedReport replays the named recordings, or the usual ones if the report is still needed.
+func (a group) writeRecordedReport(ctx context.Context, dir, recordings string) error {
+	if recordings == "" && handin.Passes(dir, handin.RecordedReport, receipt.Recorded) {
+		return nil
+	}
+	files, err := recordingsAt(cmp.Or(recordings, filepath.Join(dir, handin.RecordedCases)))
+	if recordings == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var results []cards.Result
+	for i, file := range files {
+		a.Out.Statusf("replaying %d of %d", i+1, len(files))
+		results = append(results, cards.Replay(ctx, file, ""))
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return replaceReport(dir, handin.RecordedReport, results)
+}
+
+// replaceReport writes one of the hand-in's reports, unless a better one is there.
+func replaceReport(dir, name string, results []cards.Result) error {
+	passes := len(results) == len(cards.ClassCases()) && !slices.ContainsFunc(results, func(r cards.Result) bool { return !r.Match })
+	if !passes && handin.Passes(dir, name, results[0].Source) {
+		return nil
+	}
+	path := filepath.Join(dir, name)
+	if _, err := earlierReport(path); err != nil {
+		return fmt.Errorf("%s is not a report, so it is left alone; move it away", text.Quote(path))
+	}
+	data, err := text.JSON(results)
+	if err != nil {
+		return err
+	}
+	return disk.Write(path, data, 0o644)
+}
+
+func (a group) printHandIn(dir string, counts handin.Counts, gaps []handin.Gap) error {
+	a.Out.Prosef(ui.Plain, "%s has %s, %s and %s.", text.Quote(dir),
+		app.Count(counts.Intents, "intent"), app.Count(counts.Receipts, "receipt"), app.Count(counts.Refusals, "refusal"))
+	for _, gap := range gaps {
+		a.Out.Stepf(ui.Bad, "NO", "%s", gap.What)
+		a.Out.Stepf(ui.Plain, "", "fix: %s", gap.Remedy)
+	}
+	var verdict error
+	if len(gaps) > 0 {
+		verdict = app.ExitNo
+		a.Out.Tonef(ui.Bad, "The hand-in is not complete. Mend that, and run this again.")
+	} else {
+		a.Out.Tonef(ui.Good, "The hand-in is complete, with 6 of 6 in both reports.")
+	}
+	return cmp.Or(ui.Document(a.Out, struct {
+		Dir      string `json:"dir"`
+		Complete bool   `json:"complete"`
+		handin.Counts
+		Missing []handin.Gap `json:"missing"`
+	}{dir, verdict == nil, counts, append([]handin.Gap{}, gaps...)}), verdict)
+}
