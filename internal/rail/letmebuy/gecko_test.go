@@ -1,0 +1,167 @@
+package letmebuy_test
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+)
+
+func TestAGeckoThatIsOnlyBehindIsWaitedFor(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
+	w.merchant("Espresso")
+	w.config.Poll = 50 * time.Millisecond // patience is counted in polls
+	w.node(fault.On(fault.Method(send), fault.After(func(fault.Call) { _ = w.Advance(33) })))
+	o := w.buy(buyer.Request{Progress: buyer.Progress{OnNote: func(note string) {
+		if strings.Contains(note, "behind") {
+			_ = w.Advance(33)
+		}
+	}}})
+	if w.want(o, buyer.Landed); o.Locked || w.asked(gecko.PreparePurchase) < 2 {
+		t.Errorf("locked %t, after %d calls of Gecko", o.Locked, w.asked(gecko.PreparePurchase))
+	}
+}
+
+func TestAGeckoThatStaysBehindIsRefused(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
+	w.merchant("Espresso")
+	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "store-unknown")
+}
+
+func TestBytesThatHaveJustLandedAreAskedForAgain(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	const neverRan = `{"refused":true,"code":"receipt-failed","reason":"the simulation did not pass","network":"devnet","revert_class":"other","units_consumed":0}`
+	declines := 2
+	w.gecko(standin.Handler(w.Ledger, standin.Options{Rewrite: func(_ gecko.Tool, _, honest json.RawMessage) json.RawMessage {
+		if w.asked(gecko.PreparePurchase) > declines {
+			return honest
+		}
+		_ = w.Advance(1)
+		return json.RawMessage(neverRan)
+	}}))
+	w.want(w.buy(buyer.Request{}), buyer.Landed)
+
+	declines = 1000
+	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "receipt-failed")
+}
+
+func TestAnEmptyWalletIsRefusedAtOnce(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	check(t, w.SetAccount(w.BuyerKey().PublicKey(), ledger.Account{}))
+	if w.want(w.buy(buyer.Request{}), buyer.Refused, `"field":"funds"`); w.asked(gecko.PreparePurchase) > 1 {
+		t.Errorf("Gecko was asked %d times", w.asked(gecko.PreparePurchase))
+	}
+}
+
+// relayBy has the purchase relayed, and submit answer in the stand-in's place.
+func (w *world) relayBy(submit http.HandlerFunc) {
+	w.config.RelayVia = buyer.RelayGecko
+	w.gecko(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if toolOf(r) == gecko.SubmitTransaction {
+			submit(out, r)
+		} else {
+			w.GeckoHandler().ServeHTTP(out, r)
+		}
+	}))
+}
+
+func TestARelayThatHangsDoesNotHoldThePurchase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sandbox.Profile{})
+	w.relayBy(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	w.want(w.buy(buyer.Request{}), buyer.Landed)
+}
+
+func TestARelaysErrorIsKeptWithALandedPurchase(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.config.RelayVia, w.config.Poll = buyer.RelayGecko, 50*time.Millisecond
+	w.gecko(standin.Handler(w.Ledger, standin.Options{DropSubmissions: true, Rewrite: func(tool gecko.Tool, _, honest json.RawMessage) json.RawMessage {
+		if tool != gecko.SubmitTransaction {
+			return honest
+		}
+		return json.RawMessage(`{"refused":true,"code":"send-failed","reason":"its node said 429"}`)
+	}}))
+	w.want(w.buy(buyer.Request{ID: "relayed"}), buyer.Landed)
+
+	b, err := buyer.Open(w.config)
+	check(t, err)
+	defer b.Close()
+	stored, err := b.Lookup("relayed")
+	check(t, err)
+	w.want(stored, buyer.Landed, "send-failed", "its node said 429")
+}
+
+func TestAGatedGeckoTakesTheKeyAndNothingElseDoes(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.gecko(standin.Gated(w.GeckoHandler()))
+	w.node(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "" {
+				t.Error("the node was sent the key")
+			}
+			next.ServeHTTP(out, r)
+		})
+	})
+	w.config.Out = filepath.Join(w.config.Home, "evidence")
+	for key, reason := range map[string]string{"": "missing_token", "gecko_sk_MARKER": "invalid_token", standin.DisabledKey: "not_enabled"} {
+		t.Setenv(gecko.KeyVariable, key)
+		w.want(w.buy(buyer.Request{}), buyer.Unavailable, reason, gecko.KeyVariable)
+	}
+	t.Setenv(gecko.KeyVariable, standin.Key)
+	w.want(w.buy(buyer.Request{}), buyer.Landed)
+	check(t, filepath.WalkDir(w.config.Home, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		stored, err := os.ReadFile(path)
+		if strings.Contains(string(stored), standin.Key) {
+			return errors.New(path + " holds the key")
+		}
+		return err
+	}))
+}
+
+func TestNamesThatGeckoConfusesAreNamed(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.config.Store = "twins"
+	check(t, w.Stock(codec.Store{Name: w.config.Store, Authority: class.Authority, Products: []codec.Product{
+		{Name: "Mocha", Price: 1, Decimals: class.Decimals, Mint: class.Lookalike}, {Name: "MOCHA", Price: 1, Decimals: class.Decimals, Mint: class.Mint},
+	}}))
+	request := buyer.Request{Ask: `one "MOCHA"`}
+	w.want(w.buy(request), buyer.Refused, "Mocha", "letter case", "--preparer local")
+	w.config.PrepareWith = buyer.BuildLocal
+	w.want(w.buy(request), buyer.Landed)
+}
+
+func TestNoRunLeavesASession(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	for kind, request := range map[buyer.Kind]buyer.Request{buyer.Landed: {}, buyer.Checked: {DryRun: true}, buyer.Refused: {Ask: "one unicorn"}} {
+		w.want(w.buy(request), kind)
+	}
+	for late := time.Now().Add(20 * time.Second); w.GeckoSessions() > 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(late) {
+			t.Fatalf("%d sessions are open", w.GeckoSessions())
+		}
+	}
+}
+
+func TestTheSessionEndsWhileThePurchaseSettles(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.config.Timeout = 20 * time.Second
+	w.node(fault.On(fault.Method(statuses).While(func() bool { return w.GeckoSessions() > 0 }), fault.NullStatus()))
+	w.want(w.buy(buyer.Request{}), buyer.Landed)
+}
