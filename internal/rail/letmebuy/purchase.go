@@ -125,6 +125,9 @@ func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin
 	if err != nil {
 		return payment.Proposal{}, err
 	}
+	if p.endSession != nil && p.Relay == nil {
+		p.endSession() // beside the node's calls, so that it costs no round trip
+	}
 	t.Done("%d unsigned bytes %s", len(p.unsigned), from)
 
 	t.Begin(payment.StepCheck)
@@ -143,14 +146,6 @@ func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin
 func (p *Purchase) BlockhashValid(ctx context.Context) (bool, error) {
 	facts, err := p.Chain.Facts(ctx, p.pin, p.unsigned)
 	return facts.BlockhashValid, err
-}
-
-// Deliver is the Courier's. With the bytes released, Gecko is needed only as a relay.
-func (p *Purchase) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (time.Duration, error) {
-	if p.endSession != nil && p.Relay == nil {
-		p.endSession()
-	}
-	return p.Courier.Deliver(ctx, t, s)
 }
 
 // within reports whether the caller has at least this long left.

@@ -88,7 +88,8 @@ func (c *Client) Warm(ctx context.Context) {
 }
 
 // Release undoes one Warm. After the last, the session is ended in the
-// background, since Gecko keeps every session until told. A later call opens another.
+// background, since Gecko keeps every session until told. A later call opens
+// another, which is kept until it has been idle for a minute.
 func (c *Client) Release() { c.sessions.release() }
 
 // Close ends the session, and waits a moment for Gecko to hear of it. Later calls fail.

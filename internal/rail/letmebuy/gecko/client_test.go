@@ -310,5 +310,12 @@ func TestTheLastReleaseEndsTheSession(t *testing.T) {
 	}
 	c.Release()
 	s.await(t, "DELETE", 1)
-	mustPrepare(t, c)
+	for range 3 {
+		c.Warm(t.Context())
+		mustPrepare(t, c)
+		c.Release()
+	}
+	if n := s.count("initialize"); n != 2 {
+		t.Errorf("%d openings for a client that is used again and again", n)
+	}
 }

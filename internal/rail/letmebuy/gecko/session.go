@@ -14,8 +14,10 @@ import (
 // Naming the version spares the SDK's discovery request, which Gecko refuses.
 const protocolVersion = "2025-06-18"
 
-// farewell is how long a closing client waits for its sessions to end.
-const farewell = time.Second
+const (
+	idleFor  = time.Minute // that a session is kept for a server's next purchase
+	farewell = time.Second // that a closing client waits for its sessions to end
+)
 
 var (
 	errClosed      = errors.New("the client is closed")
@@ -33,6 +35,7 @@ type sessions struct {
 	latest  *session
 	holders int             // callers that have said they will need it
 	ending  []chan struct{} // each is closed once a dropped session has ended
+	idle    *time.Timer     // nil until the first time that nobody needs it
 	closed  bool
 }
 
@@ -89,7 +92,15 @@ func (ss *sessions) open(s *session) {
 func (ss *sessions) drop(s *session) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	if s == nil || ss.latest != s {
+	if ss.latest == s {
+		ss.retire()
+	}
+}
+
+// retire ends the latest session in the background. The caller holds mu.
+func (ss *sessions) retire() {
+	s := ss.latest
+	if s == nil {
 		return
 	}
 	ss.latest = nil
@@ -112,13 +123,26 @@ func (ss *sessions) hold() {
 	ss.holders++
 }
 
+// release ends the session at once the first time that nobody needs it. A client
+// that is used again belongs to a server, which keeps it for the next purchase.
 func (ss *sessions) release() {
 	ss.mu.Lock()
-	ss.holders = max(ss.holders-1, 0)
-	s, unneeded := ss.latest, ss.holders == 0
-	ss.mu.Unlock()
-	if unneeded {
-		ss.drop(s)
+	defer ss.mu.Unlock()
+	switch ss.holders = max(ss.holders-1, 0); {
+	case ss.holders > 0:
+	case ss.idle == nil:
+		ss.retire()
+		ss.idle = time.AfterFunc(idleFor, ss.retireIfIdle)
+	default:
+		ss.idle.Reset(idleFor)
+	}
+}
+
+func (ss *sessions) retireIfIdle() {
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	if ss.holders == 0 {
+		ss.retire()
 	}
 }
 
@@ -126,14 +150,12 @@ func (ss *sessions) release() {
 func (ss *sessions) close() {
 	defer ss.end(errClosed)
 	ss.mu.Lock()
-	s, again := ss.latest, ss.closed
-	ss.closed = true
-	ss.mu.Unlock()
-	if again {
+	if ss.closed {
+		ss.mu.Unlock()
 		return
 	}
-	ss.drop(s)
-	ss.mu.Lock()
+	ss.closed = true
+	ss.retire()
 	ending := slices.Clone(ss.ending)
 	ss.mu.Unlock()
 	late := time.After(farewell)
