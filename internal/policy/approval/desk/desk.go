@@ -123,14 +123,37 @@ func (d *Desk) Decide(name string, v approval.Vote) (Tally, error) {
 	return tally, nil
 }
 
+// Check returns what Decide would object to, and records nothing.
+func (d *Desk) Check(name string, v approval.Vote) error {
+	policy, c, err := d.find(name, v.Key)
+	if err == nil {
+		_, err = policy.Add(c, v, time.Now())
+	}
+	return err
+}
+
+// Decides refuses a key that neither reviews nor approves.
+func (d *Desk) Decides(key approval.Key) error {
+	policy, err := d.policy()
+	if err != nil {
+		return err
+	}
+	return policy.Decides(key)
+}
+
+func (d *Desk) policy() (*approval.Policy, error) {
+	policy, err := d.settings.Roles.Policy()
+	if err == nil && policy == nil {
+		err = ErrNoRoles
+	}
+	return policy, err
+}
+
 // find judges the key first, so that one with no say learns nothing of the ids in use.
 func (d *Desk) find(name string, key approval.Key) (*approval.Policy, approval.Case, error) {
-	policy, err := d.settings.Roles.Policy()
-	switch {
-	case err != nil:
+	policy, err := d.policy()
+	if err != nil {
 		return nil, approval.Case{}, err
-	case policy == nil:
-		return nil, approval.Case{}, ErrNoRoles
 	}
 	if err := policy.Decides(key); err != nil {
 		return nil, approval.Case{}, err
