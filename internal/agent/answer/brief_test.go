@@ -43,7 +43,7 @@ func everyAnswer(id, words string) (all []Purchase) {
 			}
 		}
 	}
-	return append(all, Approved(base))
+	return append(all, Approved(base), Lapsed(base))
 }
 
 func TestABriefAlwaysFitsLeadsWithTheMoneyAndNamesNoFlag(t *testing.T) {

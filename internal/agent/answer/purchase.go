@@ -83,14 +83,18 @@ func Approved(o buyer.Outcome) Purchase {
 	return Purchase{Lead{Money: "Nothing is paid yet, but it is approved.", Next: "Call " + repeat + " to pay.", Approved: true}, o}
 }
 
+// Lapsed explains an outcome whose call for approval has expired or no longer applies.
+func Lapsed(o buyer.Outcome) Purchase {
+	return Purchase{Lead{Money: nothingPaid, Next: "Its call for approval has lapsed. If it is still wanted, call " + repeat + "."}, o}
+}
+
 // TurnedAway explains the refusal of a call whose id names an earlier purchase.
 // Alone, that refusal would read as if the id had paid nothing.
 func TurnedAway(o, earlier buyer.Outcome) Purchase {
 	p := Of(o)
-	p.Earlier = &Earlier{Kind: earlier.Kind, Ask: earlier.Ask}
+	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, PaidRaw(earlier)}
 	switch {
 	case earlier.Receipt != nil:
-		p.Earlier.PaidRaw = earlier.Receipt.PaidRaw()
 		p.Money = "This id already paid " + paid(earlier) + ". This call paid nothing more."
 		p.Next = "If this was a retry, stop: it is bought. For a separate purchase, use a new id."
 	case earlier.Abandoned:
@@ -102,8 +106,15 @@ func TurnedAway(o, earlier buyer.Outcome) Purchase {
 	return p
 }
 
-// paid reads the amount from the receipt, and so from the chain.
-func paid(o buyer.Outcome) string { return Amount(o.Receipt.PaidRaw(), o.Pin.Decimals) }
+// PaidRaw reads the amount from the receipt, and so from the chain.
+func PaidRaw(o buyer.Outcome) uint64 {
+	if o.Receipt == nil {
+		return 0
+	}
+	return o.Receipt.PaidRaw()
+}
+
+func paid(o buyer.Outcome) string { return Amount(PaidRaw(o), o.Pin.Decimals) }
 
 // Amount writes an amount in both of its units, such as "1.5 tokens (1500000 raw)".
 func Amount(raw uint64, decimals uint8) string {

@@ -6,6 +6,9 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+// OneUnitACall is the remedy where Gecko prepares the bytes.
+const OneUnitACall = "This server buys one unit a call. Buy each under its own new id."
+
 // Remedy says what a caller can do about a refusal. The refusal's own note is
 // for the operator, whose flags and files the caller cannot reach. An id stays
 // with the words first sent under it, so a changed request needs a new one.
@@ -18,10 +21,10 @@ func Remedy(refusal *pin.Refusal) string {
 		return "See get_budget and get_menu. Buy something that fits under a new id, or tell the user."
 	case field == pin.FieldApproval:
 		return "The operator's rules do not allow it. Tell the user, and do not try another id."
-	case field == "frozen":
+	case field == pin.FieldFrozen:
 		return "The operator has stopped all purchases. Tell the user; do not retry until they say so."
 	case field == pin.FieldQuantity && r.Where == pin.InPrepared:
-		return "This server buys one unit a call. Buy each under its own new id."
+		return OneUnitACall
 	case r.Where != pin.InMenu:
 	case field == pin.FieldStore:
 		return "Leave store out, or name another, and use a new id."

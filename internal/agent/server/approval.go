@@ -1,12 +1,10 @@
 package server
 
 import (
-	"context"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
@@ -56,8 +54,16 @@ func (*HTTP) permitDocket(id identity, r *http.Request) error {
 }
 
 func (*HTTP) permitVote(id identity, r *http.Request) error {
-	_, err := callOf(r.Context()).vote(r.PathValue("id"), id)
+	c, name := callOf(r.Context()), r.PathValue("id")
+	vote, err := c.vote(name, id)
+	if err == nil {
+		err = approvalProblem(desk.New(c.settings).Check(name, vote))
+	}
 	return ifForbidden(err)
+}
+
+func (*HTTP) permitVoter(id identity, r *http.Request) error {
+	return ifForbidden(approvalProblem(desk.New(callOf(r.Context()).settings).Decides(id.voter())))
 }
 
 // ifForbidden leaves any other problem to the route, after the nonce is spent.
@@ -66,6 +72,24 @@ func ifForbidden(err error) error {
 		return p
 	}
 	return nil
+}
+
+// Approvals is the list of what waits.
+type Approvals struct {
+	Waiting []desk.Waiting `json:"approvals"`
+}
+
+func (*HTTP) getApprovals(w http.ResponseWriter, r *http.Request) error {
+	c := callOf(r.Context())
+	d := desk.New(c.settings)
+	if err := cmp.Or(c.configured(), approvalProblem(d.Decides(c.voter()))); err != nil {
+		return err
+	}
+	waiting, err := d.Waiting()
+	if err != nil {
+		return approvalProblem(err)
+	}
+	return reply(w, Approvals{waiting})
 }
 
 func (*HTTP) getApproval(w http.ResponseWriter, r *http.Request) error {
@@ -99,27 +123,4 @@ func approvalProblem(err error) error {
 		return problem(http.StatusNotFound, "not_found", "%v", err)
 	}
 	return err
-}
-
-// Docket asks what the client's key may decide about the request ID or AGENT/ID.
-// Here and in Decide, what the roles forbid is a *pin.Refusal.
-func (c *Client) Docket(ctx context.Context, name string) (desk.Docket, error) {
-	return sendApproval[desk.Docket](ctx, c, http.MethodGet, name, nil)
-}
-
-// Decide sends a vote by the client's key. Sending it again does no harm.
-func (c *Client) Decide(ctx context.Context, name string, v approval.Vote) (desk.Tally, error) {
-	body, err := json.Marshal(sentVote{v.Ballot, v.Signature.String()})
-	if err != nil {
-		return desk.Tally{}, err
-	}
-	return sendApproval[desk.Tally](ctx, c, http.MethodPost, name, body)
-}
-
-func sendApproval[T any](ctx context.Context, c *Client, method, name string, body []byte) (T, error) {
-	answer, err := send[T](ctx, c, method, "/v1/purchases/"+url.PathEscape(name)+"/approval", body)
-	if p, ok := errors.AsType[*Problem](err); ok && p.Reason == approvalRefused {
-		err = &pin.Refusal{Field: pin.FieldApproval, Where: pin.InSigner, Note: p.Detail}
-	}
-	return answer, err
 }

@@ -12,21 +12,67 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/policy/roles"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+func as(key wallet.Key) *httpsig.Signer { return must(httpsig.NewSolanaSigner(key, pin.Devnet)) }
+
+// withRoles lets bob and the agent carol ask, and makes every purchase wait for approval.
+func (w *world) withRoles() (reviewer, approver wallet.Key) {
+	reviewer, approver = wallet.FromPrivate(solana.NewWallet().PrivateKey), wallet.FromPrivate(solana.NewWallet().PrivateKey)
+	must(0, os.WriteFile(filepath.Join(w.config.Home, "roles.json"), []byte(roles.Starter), 0o600))
+	w.configure(func(s string) string {
+		return s + fmt.Sprintf("[roles]\nbundle = 'roles.json'\nkeys = {requester = ['%s', ' Agent:Carol'], reviewer = ['%[1]s', '%s'], approver = ['%s']}\n", w.bob.KeyID(), reviewer, approver)
+	})
+	return reviewer, approver
+}
+
+func TestATokensPurchaseIsListedApprovedAndSaysThatItMayGoOn(t *testing.T) {
+	w := newWorld(t).start()
+	reviewer, approver := w.withRoles()
+	carol, dave := w.issue(config.Agent{Name: "carol"}), w.issue(config.Agent{Name: "dave"})
+	list := func(key wallet.Key) []desk.Waiting {
+		client := &Client{origin, as(key).Client(w)}
+		return must(client.Approvals(t.Context())).Waiting
+	}
+	status := bearing(carol, request(nil, "GET", "/v1/purchases/a", ""))
+	w.expect(bearing(dave, order(nil, "a")), 200, "refusal.field=approval").says(t, "refusal.note", "agent:dave")
+	w.expect(bearing(carol, order(nil, "a")), 200, "kind=awaiting-approval", "approved=")
+	w.expect(bearing(carol, request(nil, "GET", "/v1/approvals", "")), 403)
+	w.expect(bearing(carol, request(nil, "GET", "/v1/purchases/carol%2Fa/approval", "")), 403)
+	w.expect(request(as(approver), "GET", "/v1/approvals", ""), 200)
+	w.expect(request(as(approver), "GET", "/metrics", ""), 403)
+	for signed, key := range []wallet.Key{reviewer, approver} {
+		if waiting := list(key); len(waiting) != 1 || waiting[0].Request != "carol/a" || waiting[0].TotalRaw != 1_000_000 || len(waiting[0].Missing) != 2-signed {
+			t.Fatalf("%+v", waiting)
+		}
+		w.expect(status, 200, "approved=").says(t, "money", "needs approval")
+		client := &Client{origin, as(key).Client(w)}
+		must(client.Decide(t.Context(), "carol/a", must(must(must(client.Docket(t.Context(), "carol/a")).Ballot("carol/a", true)).Sign(key))))
+	}
+	w.expect(status, 200, "kind=awaiting-approval", "approved=true").says(t, "next", "to pay")
+	if waiting := list(approver); len(waiting) != 1 || !waiting[0].Approved {
+		t.Errorf("%+v", waiting)
+	}
+	w.expect(bearing(carol, order(nil, "a")), 200, "kind=landed")
+	if waiting := list(approver); len(waiting) != 0 {
+		t.Errorf("%+v", waiting)
+	}
+
+	w.expect(order(w.bob, "b"), 200, "kind=awaiting-approval")
+	w.configure(strings.NewReplacer(approver.String(), solana.NewWallet().PublicKey().String()).Replace)
+	w.expect(request(as(approver), "GET", "/v1/approvals", ""), 401)
+	must(0, os.WriteFile(filepath.Join(w.config.Home, "roles.json"), []byte(strings.Replace(roles.Starter, `"policy_version": "`, `"policy_version": "2`, 1)), 0o600))
+	w.expect(request(w.bob, "GET", "/v1/purchases/b", ""), 200).says(t, "next", "lapsed")
+}
+
 func TestVotesOverHTTP(t *testing.T) {
 	w := newWorld(t)
-	home := w.config.Home
-	reviewer, approver := wallet.FromPrivate(solana.NewWallet().PrivateKey), wallet.FromPrivate(solana.NewWallet().PrivateKey)
-	as := func(key wallet.Key) *httpsig.Signer { return must(httpsig.NewSolanaSigner(key, pin.Devnet)) }
-	settings := fmt.Appendf(must(os.ReadFile(filepath.Join(home, config.FileName))),
-		"[roles]\nbundle = 'roles.json'\nkeys = {requester = ['%s'], reviewer = ['%[1]s', '%s'], approver = ['%s']}", w.bob.KeyID(), reviewer, approver)
-	must(0, os.WriteFile(filepath.Join(home, config.FileName), settings, 0o600))
-	must(0, os.WriteFile(filepath.Join(home, "roles.json"), []byte(roles.Starter), 0o600))
+	reviewer, approver := w.withRoles()
 	w.start()
 
 	const path = "/v1/purchases/bob%2Fa/approval"
@@ -54,7 +100,10 @@ func TestVotesOverHTTP(t *testing.T) {
 	for _, incomplete := range []string{"", `{"decision": "pass"}`, "[1]"} {
 		says(w.expect(request(as(reviewer), "POST", path, incomplete), 400), digest)
 	}
-	says(w.expect(request(as(approver), "POST", path, body(reviewer, "approver", roles.Approved)), 403), "does not verify")
+	forged := request(as(approver), "POST", path, body(reviewer, "approver", roles.Approved))
+	for range 2 { // a 403 spends no nonce
+		says(w.expect(forged, 403), "does not verify")
+	}
 	says(w.expect(request(as(reviewer), "POST", path, body(reviewer, "approver", roles.Approved)), 403), "a role and a decision open to")
 	w.expect(request(as(reviewer), "POST", path, body(reviewer, "reviewer", roles.Pass)), 200, "denied=false")
 	says(w.expect(request(w.bob, "GET", "/v1/purchases/a", ""), 200, "kind=awaiting-approval"), "approver must still sign")

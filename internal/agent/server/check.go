@@ -112,6 +112,7 @@ func (in intent) pin() (pin.Pin, error) {
 func (s *service) inspect(ctx context.Context, p pin.Pin, q checkQuery) (verify.Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, nodeTimeout)
 	defer cancel()
+	ctx = chain.WithFailureHook(ctx, func(string) {}) // a caller's node is none of the operator's trouble
 	node, err := s.callersNode(ctx, q.RPCURL)
 	if err != nil {
 		return verify.Report{}, err

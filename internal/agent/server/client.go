@@ -16,7 +16,10 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/answer"
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
 	"github.com/pinbuy/pinbuy/internal/text/b58"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // ErrNoAnswer is wrapped when a request may have reached the server and no
@@ -51,6 +54,36 @@ func (c *Client) Buy(ctx context.Context, o Order) (answer.Purchase, error) {
 // Purchase asks how a purchase stands.
 func (c *Client) Purchase(ctx context.Context, id string) (answer.Purchase, error) {
 	return send[answer.Purchase](ctx, c, http.MethodGet, "/v1/purchases/"+url.PathEscape(id), nil)
+}
+
+// Approvals asks what waits, as a reviewer or an approver.
+func (c *Client) Approvals(ctx context.Context) (Approvals, error) {
+	return sendApproval[Approvals](ctx, c, http.MethodGet, "/v1/approvals", nil)
+}
+
+// Docket asks what the client's key may decide about the request ID or AGENT/ID.
+// Here and in Decide, what the roles forbid is a *pin.Refusal.
+func (c *Client) Docket(ctx context.Context, name string) (desk.Docket, error) {
+	return sendApproval[desk.Docket](ctx, c, http.MethodGet, approvalPath(name), nil)
+}
+
+// Decide sends a vote by the client's key. Sending it again does no harm.
+func (c *Client) Decide(ctx context.Context, name string, v approval.Vote) (desk.Tally, error) {
+	body, err := json.Marshal(sentVote{v.Ballot, v.Signature.String()})
+	if err != nil {
+		return desk.Tally{}, err
+	}
+	return sendApproval[desk.Tally](ctx, c, http.MethodPost, approvalPath(name), body)
+}
+
+func approvalPath(name string) string { return "/v1/purchases/" + url.PathEscape(name) + "/approval" }
+
+func sendApproval[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
+	document, err := send[T](ctx, c, method, path, body)
+	if p, ok := errors.AsType[*Problem](err); ok && p.Reason == approvalRefused {
+		err = &pin.Refusal{Field: pin.FieldApproval, Where: pin.InSigner, Note: p.Detail}
+	}
+	return document, err
 }
 
 // send makes one signed request and decodes its answer.

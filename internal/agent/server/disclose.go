@@ -22,12 +22,7 @@ func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
 		o.Warnings[i] = c.withhold(o.Warnings[i])
 	}
 	for i := range o.Mismatches {
-		m := &o.Mismatches[i]
-		if m.Field == pin.FieldKey { // both values and the note can name the key's file
-			c.note("error", m.Error()+"; "+m.Note)
-			m.Asked, m.Found, m.Note = pin.Text("a usable wallet key"), pin.Text("none"), withheld
-		}
-		m.Note = c.withhold(m.Note)
+		o.Mismatches[i] = c.discloseRefusal(o.Mismatches[i])
 		o.Refusal = &o.Mismatches[0]
 	}
 	for i := range o.Steps {
@@ -41,6 +36,15 @@ func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
 		}
 	}
 	return o
+}
+
+func (c *call) discloseRefusal(r pin.Refusal) pin.Refusal {
+	if r.Field == pin.FieldKey { // both values and the note can name the key's file
+		c.note("error", r.Error()+"; "+r.Note)
+		r.Asked, r.Found, r.Note = pin.Text("a usable wallet key"), pin.Text("none"), withheld
+	}
+	r.Note = c.withhold(r.Note)
+	return r
 }
 
 var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s("'])(/|[A-Za-z]:\\|\\\\)[^\s"']`) })

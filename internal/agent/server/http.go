@@ -11,7 +11,11 @@ import (
 	"path"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
+	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -37,6 +41,7 @@ type HTTP struct {
 	mux      *http.ServeMux
 	mcp      map[string]http.Handler // by the media type of its answers
 	private  map[string]bool         // the tools that a stranger cannot call
+	checks   readinessChecks
 }
 
 // NewHTTP prepares to serve on l, which it closes only if Serve is called.
@@ -53,6 +58,7 @@ func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 		service: newService(o.Options), listener: l, mux: http.NewServeMux(),
 		gate: &gate{limits: o.Limits, rosters: trusted, takesTokens: hidesTokens(l.Addr(), origin), lanes: map[string]*lane{}},
 	}
+	h.checks.links = connect.New(o.Settings, zerolog.Nop())
 	tools := h.tools()
 	h.private = tools.private
 	h.mcp = map[string]http.Handler{jsonType: streamable(tools.Server, jsonType, proxied), streamType: streamable(tools.Server, streamType, proxied)}
@@ -68,11 +74,14 @@ func (h *HTTP) TakesTokens() bool { return h.gate.takesTokens }
 // Serve resumes open purchases and answers requests until ctx ends. It then
 // takes no more, and returns once those in flight are done.
 func (h *HTTP) Serve(ctx context.Context) error {
-	defer h.resume(ctx)()
+	defer h.announcer.webhook.Close()
+	ctx = chain.WithFailureHook(ctx, h.announcer.counters.NodeError)
+	defer h.keepSettling(ctx)()
 	server := &http.Server{
 		Handler:     http.HandlerFunc(h.logged),
 		ReadTimeout: slowPeer, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: stdlog.New(h.Log, "", 0),
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+		ErrorLog:    stdlog.New(h.Log, "", 0),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(h.listener) }()

@@ -141,7 +141,7 @@ func TestBuyingIsOffUntilAllowed(t *testing.T) {
 				t.Errorf("%s is listed", tool.Name)
 			}
 		}
-		if fmt.Sprint(names) != "[check_purchase get_menu get_purchase]" {
+		if fmt.Sprint(names) != "[check_purchase get_budget get_menu get_purchase list_purchases quote]" {
 			t.Error(names)
 		}
 	}

@@ -65,6 +65,9 @@ func conforms(t *testing.T, r *http.Request, response *http.Response, body []byt
 		t.Errorf("openapi.json has no %d for %s %s", response.StatusCode, r.Method, r.URL.Path)
 		return
 	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		return
+	}
 	pointer := ref + "/content/" + strings.ReplaceAll(response.Header.Get("Content-Type"), "/", "~1") + "/schema"
 	schema, _ := compiled.LoadOrStore(pointer, sync.OnceValue(func() *jsonschema.Schema {
 		return compile(must(jsonschema.UnmarshalJSON(bytes.NewReader(openAPI()))), pointer)

@@ -3,12 +3,9 @@ package server
 import (
 	"context"
 	"errors"
-	"net/http"
-	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/answer"
-	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // An Order is all that a caller may choose about a purchase. The network, node
@@ -50,6 +47,13 @@ func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
 	}
 	c := callOf(ctx)
 	outcome = c.disclose(outcome)
+	s.announcer.announce(c.settings, outcome)
+	if outcome.Kind == buyer.Pending {
+		select {
+		case s.unsettled <- struct{}{}:
+		default:
+		}
+	}
 	if outcome.Kind != buyer.Refused || outcome.Attempt > 0 {
 		return answer.Of(outcome), nil
 	}
@@ -59,28 +63,4 @@ func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
 		return answer.Of(outcome), nil
 	}
 	return answer.TurnedAway(outcome, earlier), err
-}
-
-type purchaseQuery struct {
-	ID string `json:"id" jsonschema:"The id that the purchase was asked under."`
-}
-
-func (s *service) purchase(ctx context.Context, q purchaseQuery) (answer.Purchase, error) {
-	c := callOf(ctx)
-	outcome, err := s.lookup(c, q.ID)
-	if errors.Is(err, buyer.ErrNotFound) {
-		err = problem(http.StatusNotFound, "not_found", "you have no purchase with the id %s; ask for it under that same id", text.Quote(q.ID))
-	}
-	if err != nil {
-		return answer.Purchase{}, err
-	}
-	return answer.Of(c.disclose(outcome)), nil
-}
-
-// lookup finds only the caller's own purchases.
-func (s *service) lookup(c *call, id string) (buyer.Outcome, error) {
-	if strings.Contains(id, "/") { // the journal would read it as agent/id
-		return buyer.Outcome{}, buyer.ErrNotFound
-	}
-	return s.Buyer.Lookup(strings.TrimPrefix(c.agent+"/"+id, "/"))
 }

@@ -18,9 +18,12 @@ type route struct {
 // routes is every route; a test compares it with docs/openapi.json.
 var routes = []route{
 	{"GET /healthz", probe, nil, (*HTTP).health},
+	{"GET /readyz", probe, nil, (*HTTP).ready},
+	{"GET /metrics", known, (*HTTP).permitAgent, (*HTTP).metrics},
 	{"POST /mcp", anyone, (*HTTP).permitSameOrigin, (*HTTP).serveMCP},
 	{"POST /v1/purchases", known, (*HTTP).permitBuying, (*HTTP).postPurchase},
 	{"GET /v1/purchases/{id}", known, (*HTTP).permitAgent, (*HTTP).getPurchase},
+	{"GET /v1/approvals", known, (*HTTP).permitVoter, (*HTTP).getApprovals},
 	{"GET /v1/purchases/{id}/approval", known, (*HTTP).permitDocket, (*HTTP).getApproval},
 	{"POST /v1/purchases/{id}/approval", known, (*HTTP).permitVote, (*HTTP).postApproval},
 }
@@ -41,10 +44,6 @@ func (h *HTTP) permitBuying(id identity, r *http.Request) error {
 		return err
 	}
 	return problem(http.StatusForbidden, "buying_disabled", "this server does not buy; ask its operator to start it with --allow-buy")
-}
-
-func (*HTTP) health(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, map[string]bool{"ok": true})
 }
 
 func (h *HTTP) postPurchase(w http.ResponseWriter, r *http.Request) error {

@@ -7,11 +7,14 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/urlguard"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -20,6 +23,7 @@ import (
 type Options struct {
 	Buyer    *buyer.Buyer
 	Settings config.Settings // Buyer's, as config.toml stood at the start
+	Cap      policy.Request  // Buyer's cap on one purchase, if flags set one
 	AllowBuy bool
 	Brief    bool           // the tools give short results
 	Guard    urlguard.Guard // for the nodes that callers name
@@ -30,24 +34,66 @@ type Options struct {
 // A service is what the tools and the routes do, for a caller already known.
 type service struct {
 	Options
-	guarded *http.Client
+	guarded   *http.Client
+	journal   *journal.Journal // only read here
+	announcer *announcer
+	unsettled chan struct{} // holds a value once a purchase has been left pending
 }
 
-func newService(o Options) *service { return &service{o, o.Guard.Client()} }
+func newService(o Options) *service {
+	return &service{o, o.Guard.Client(), journal.New(o.Settings.Home), newAnnouncer(o.Log), make(chan struct{}, 1)}
+}
 
-// resume settles what an earlier process left open, without delaying callers:
-// a dead node would hold it for the whole timeout. Stopping it loses nothing.
-func (s *service) resume(ctx context.Context) (stop func()) {
+// keepSettling settles what an earlier process left open, and later whatever
+// stays pending, so that none waits for its caller to come back. It delays
+// nobody, and stopping it loses nothing.
+func (s *service) keepSettling(ctx context.Context) (stop func()) {
+	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() {
-		outcomes, err := s.Buyer.Resume(ctx, nil)
-		if err != nil {
-			s.Log.Error().Str("error", text.Line(err.Error())).Msg("resume")
-		}
-		for _, o := range outcomes {
-			s.Log.Info().Str("agent", o.Agent).Str("id", o.ID).Str("kind", string(o.Kind)).Msg("resume")
+		for pause := firstPause; ctx.Err() == nil; {
+			if s.resume(ctx) {
+				pause = firstPause
+				waitFor(ctx, s.unsettled)
+			} else {
+				pause = min(2*pause, longestPause)
+			}
+			waitFor(ctx, time.After(pause))
 		}
 	})
 	return func() { cancel(); work.Wait() }
+}
+
+func waitFor[T any](ctx context.Context, event <-chan T) {
+	select {
+	case <-ctx.Done():
+	case <-event:
+	}
+}
+
+// resume reports whether it left nothing that another try could settle.
+func (s *service) resume(ctx context.Context) (settled bool) {
+	outcomes, err := s.Buyer.Resume(ctx, nil)
+	if err != nil {
+		s.Log.Error().Str("error", text.Line(err.Error())).Msg("resume")
+	}
+	settled = err == nil
+	c := s.localCall()
+	for _, o := range outcomes {
+		s.Log.Info().Str("agent", o.Agent).Str("id", o.ID).Str("kind", string(o.Kind)).Msg("resume")
+		o.Stored = false // this process is the first to see how it ends
+		s.announcer.announce(c.settings, c.disclose(o))
+		settled = settled && (o.Kind != buyer.Pending || o.Network != s.Buyer.Network())
+	}
+	return settled
+}
+
+// localCall starts a call by the operator, under config.toml as it now stands.
+func (s *service) localCall() *call {
+	c := &call{local: true}
+	if c.settings, c.broken = s.Settings.Reload(); c.broken != nil {
+		c.settings = s.Settings
+	}
+	return c
 }

@@ -22,16 +22,14 @@ const maxLine = 1 << 20
 // process, so it needs no signature and shares the operator's ids.
 func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	s := newService(o)
+	defer s.announcer.webhook.Close()
 	if s.AllowBuy {
-		defer s.resume(ctx)()
+		defer s.keepSettling(ctx)()
 	}
 	tools := s.tools()
 	tools.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-			c := &call{local: true}
-			if c.settings, c.broken = o.Settings.Reload(); c.broken != nil {
-				c.settings = o.Settings
-			}
+			c := s.localCall()
 			c.note("method", method)
 			defer c.log(s.Log.Info(), time.Now())
 			return next(c.into(ctx), method, request)

@@ -40,6 +40,19 @@ func (s *service) tools() *toolbox {
 		Name: "get_purchase", Title: "Look up a purchase", Annotations: readsJournal,
 		Description: "Returns how one of your purchases stands. To settle a pending one, or pay for an approved one, repeat its buy call.",
 	})
+	addTool(box, known, s.list, &mcp.Tool{
+		Name: "list_purchases", Title: "List your purchases", Annotations: readsJournal,
+		Description: "Lists your latest purchases, with how each stands and what it paid. Look here before you buy something that you may have bought.",
+	})
+	addTool(box, known, s.budget, &mcp.Tool{
+		Name: "get_budget", Title: "See what you may spend", Annotations: readsChain,
+		Description: "Returns the cap on one purchase, and what is left of the daily total.",
+	})
+	addTool(box, known, s.quote, &mcp.Tool{
+		Name: "quote", Title: "Price an order", Annotations: readsChain,
+		Description: "Returns exactly what buy would pay for, its total, and whether that fits your limits. It signs and reserves nothing. " +
+			"Give ask or items, not both.",
+	})
 	if s.AllowBuy {
 		addBriefable(box, known, s.buy, answer.Purchase.Brief, &mcp.Tool{
 			Name: "buy", Title: "Buy", Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true), IdempotentHint: true},

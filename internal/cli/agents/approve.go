@@ -46,12 +46,7 @@ Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 	f := cmd.Flags()
 	f.BoolVar(&o.deny, "deny", false, "refuse the purchase for good")
 	f.BoolVarP(&o.yes, "yes", "y", false, "sign without asking")
-	f.Func("url", "the `origin` of the buyer serve that holds the purchase (default: this home holds it)", func(s string) error {
-		if o.url = s; s == "" {
-			return app.ErrEmpty
-		}
-		return nil
-	})
+	f.StringVar(&o.url, "url", "", "the `origin` of the buyer serve that holds the purchase (default: this home holds it)")
 	return cmd
 }
 
@@ -68,16 +63,28 @@ func localBox(d *desk.Desk, name string, key wallet.Key) ballotBox {
 	}
 }
 
-func (a group) remoteBox(ctx context.Context, origin, name string, key wallet.Key) (ballotBox, error) {
+// voterKey loads the key that the flags name. The configured one is the wallet's, which has no say.
+func (a group) voterKey() (wallet.Key, error) {
+	if !a.NamesKey() {
+		return wallet.Key{}, errors.New("name the reviewer's or approver's key with --keypair FILE")
+	}
+	return a.NamedKey()
+}
+
+func (a group) voterClient(origin string, key wallet.Key) (*server.Client, error) {
 	signer, err := httpsig.NewSolanaSigner(key, pin.Sandbox) // a server trusts a role's key on every network
 	if err != nil {
-		return ballotBox{}, err
+		return nil, err
 	}
-	client, err := server.NewClient(origin, signer)
+	a.Out.Notef("Asking the server as %s", key)
+	return server.NewClient(origin, signer)
+}
+
+func (a group) remoteBox(ctx context.Context, origin, name string, key wallet.Key) (ballotBox, error) {
+	client, err := a.voterClient(origin, key)
 	if err != nil {
 		return ballotBox{}, err
 	}
-	a.Out.Notef("Asking the server as %s", key)
 	return ballotBox{
 		func() (desk.Docket, error) {
 			return askServer(ctx, func(ctx context.Context) (desk.Docket, error) { return client.Docket(ctx, name) })
@@ -100,14 +107,11 @@ func askServer[T any](ctx context.Context, call func(context.Context) (T, error)
 }
 
 func (a group) approve(ctx context.Context, name string, o approveOptions) error {
-	if !a.NamesKey() { // the configured key is the wallet's, which has no say
-		return errors.New("name the reviewer's or approver's key with --keypair FILE")
-	}
 	settings, err := a.Settings()
 	if err != nil {
 		return err
 	}
-	key, err := a.NamedKey()
+	key, err := a.voterKey()
 	if err != nil {
 		return err
 	}

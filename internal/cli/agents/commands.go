@@ -15,6 +15,7 @@ func Commands(shared *app.App) []*cobra.Command {
 	a := group{shared}
 	return []*cobra.Command{
 		agentCommand(a),
+		approvalsCommand(a),
 		approveCommand(a),
 		mcpCommand(a),
 		requestCommand(a),

@@ -16,6 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -70,7 +71,10 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 	b, err := a.Open(o.config)
 	log := zerolog.New(zerolog.SyncWriter(a.Out.Err)).With().Timestamp().Logger()
 	surviveHangups(settings, log)
-	return server.Options{Buyer: b, Settings: settings, AllowBuy: o.allowBuy, Brief: o.brief, Log: log, Version: a.Version}, err
+	return server.Options{
+		Buyer: b, Settings: settings, Cap: policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw},
+		AllowBuy: o.allowBuy, Brief: o.brief, Log: log, Version: a.Version,
+	}, err
 }
 
 // surviveHangups answers SIGHUP, which operators send to have a file read

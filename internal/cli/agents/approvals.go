@@ -1,0 +1,79 @@
+package agents
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinbuy/pinbuy/internal/agent/server"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
+)
+
+func approvalsCommand(a group) *cobra.Command {
+	var url string
+	cmd := &cobra.Command{
+		Use:     "approvals",
+		GroupID: app.GroupAgents,
+		Short:   "List the purchases that await approval",
+		Long: `Approvals lists each purchase that waits for a review or an approval, the most
+urgent first, and who must still sign. One that everybody has signed stays on
+the list until its requester asks again, which pays it.
+
+With --url it asks a server, as the reviewer or approver that --keypair names.`,
+		Example: `  buyer approvals
+  buyer approvals --url https://buyer.example --keypair approver.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.listApprovals(cmd.Context(), url) },
+	}
+	cmd.Flags().StringVar(&url, "url", "", "the `origin` of the buyer serve to ask (default: this home)")
+	return cmd
+}
+
+func (a group) listApprovals(ctx context.Context, url string) error {
+	settings, err := a.Settings()
+	if err != nil {
+		return err
+	}
+	list, err := a.approvals(ctx, url, settings)
+	if err != nil {
+		return err
+	}
+	for _, w := range list.Waiting {
+		tone := ui.Warn
+		if w.Approved {
+			tone = ui.Good
+		}
+		a.Out.Tonef(tone, "%s: %s at %s, on %s", w.Request, app.Tokens(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
+		a.Out.Linef("  %s", w.Pin.Summary())
+		a.Out.Prosef(ui.Plain, "  %s", w.Detail)
+	}
+	if len(list.Waiting) == 0 {
+		a.Out.Linef("No purchase awaits approval.")
+	} else {
+		a.Out.Tonef(ui.Faint, "To decide one, run `buyer approve ID --keypair FILE`, with these same flags.")
+	}
+	return ui.Document(a.Out, list)
+}
+
+func (a group) approvals(ctx context.Context, url string, settings config.Settings) (list server.Approvals, err error) {
+	if url == "" {
+		if list.Waiting, err = desk.New(settings).Waiting(); errors.Is(err, desk.ErrNoRoles) {
+			a.Out.Notef("%v", err)
+			return server.Approvals{Waiting: []desk.Waiting{}}, nil
+		}
+		return list, err
+	}
+	key, err := a.voterKey()
+	if err != nil {
+		return list, err
+	}
+	client, err := a.voterClient(url, key)
+	if err != nil {
+		return list, err
+	}
+	return askServer(ctx, client.Approvals)
+}
