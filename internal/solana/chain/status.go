@@ -90,7 +90,21 @@ func (c *Client) flush(ctx context.Context, b *batch) {
 	close(b.done)
 }
 
+// RecentStatus is Status within the last few hundred slots, which even a node
+// without history knows. That it has not seen a transaction proves nothing.
+func (c *Client) RecentStatus(ctx context.Context, signature solana.Signature) (receipt.Status, error) {
+	statuses, err := c.searchStatuses(ctx, false, signature)
+	if err != nil {
+		return receipt.Status{}, err
+	}
+	return statuses[0], nil
+}
+
 func (c *Client) statuses(ctx context.Context, signatures ...solana.Signature) ([]receipt.Status, error) {
+	return c.searchStatuses(ctx, true, signatures...)
+}
+
+func (c *Client) searchStatuses(ctx context.Context, history bool, signatures ...solana.Signature) ([]receipt.Status, error) {
 	type entry struct {
 		Slot               *uint64
 		Err                json.RawMessage
@@ -106,7 +120,7 @@ func (c *Client) statuses(ctx context.Context, signatures ...solana.Signature) (
 			}
 			return counted(len(entries), len(signatures))
 		},
-	}, config{SearchHistory: true, MinContextSlot: c.floor(Confirmed)})
+	}, config{SearchHistory: history, MinContextSlot: c.floor(Confirmed)})
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func await(ctx context.Context, node *chain.Client, signature solana.Signature, 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		switch status, err := node.Status(ctx, signature); {
+		switch status, err := node.RecentStatus(ctx, signature); {
 		case err != nil:
 		case status.Error != "":
 			return fmt.Errorf("transaction %s failed with %s; run the command again to plan afresh", signature, status.Error)
