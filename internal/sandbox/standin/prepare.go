@@ -93,7 +93,8 @@ func (s *standin) build(node target, p codec.Purchase) (object, error) {
 	}
 	if run.Err != nil {
 		class, diagnosis := diagnose(p, run.Result)
-		reason := "the simulation failed, so there are no bytes to sign: " + run.Err.Error()
+		// Gecko never quotes the node, so bytes that have just landed look like an empty wallet's.
+		reason := "the simulation failed, so there are no bytes to sign"
 		if diagnosis != "" {
 			reason += "; " + diagnosis
 		}
