@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/node"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// TestProfiles runs the transcripts in testdata/like on a loopback devnet under
+// each profile, with its real limits.
+func TestProfiles(t *testing.T) {
+	t.Parallel()
+	var plays sync.WaitGroup // they mostly wait, so t.Parallel's limit would only slow them
+	for _, like := range sandbox.Profiles() {
+		like.FinalityGap = min(like.FinalityGap, 5) // 2 s in place of 13
+		scripts := []string{"purchase", "resume", "smoke", "defence", "store"}
+		if like.Limits.NoHistory {
+			scripts = []string{"no_history"}
+		}
+		for _, script := range scripts {
+			plays.Go(func() {
+				t.Run(like.Name+"/"+script, func(t *testing.T) {
+					testscript.RunT(atOnce{t}, testscript.Params{
+						Files: []string{filepath.Join("..", "..", "testdata", "like", script+".txtar")},
+						Setup: func(env *testscript.Env) error { return devnetLike(env, like) }, RequireExplicitExec: true,
+						Cmds: map[string]scriptCommand{
+							"exits": exits, "json": jsonField, "landed": landedCount, "seal": seal, "hurry": hurry, "killed-at-send": killedAtSend,
+						},
+					})
+				})
+			})
+		}
+	}
+	plays.Wait()
+}
+
+// atOnce runs a transcript in the test that it is given.
+type atOnce struct{ *testing.T }
+
+func (atOnce) Parallel()                               {}
+func (atOnce) Verbose() bool                           { return false }
+func (t atOnce) Run(_ string, play func(testscript.T)) { play(t) }
+
+func devnetLike(env *testscript.Env, like sandbox.Profile) error {
+	if err := isolate(env); err != nil {
+		return err
+	}
+	box, err := sandbox.Open(sandbox.Options{Dir: filepath.Join(env.WorkDir, ".chain"), Genesis: pin.Devnet.Genesis(), Like: like})
+	if err != nil {
+		return err
+	}
+	env.Defer(func() { _ = box.Close() })
+	urls, err := box.Serve("127.0.0.1:0")
+	env.Values[served{}] = &served{box}
+	env.Setenv("GECKO_DEVNET_RPC", urls.RPC)
+	env.Setenv("GECKO_MCP_URL", urls.Gecko)
+	env.Setenv("GECKO_DEVNET_KEYPAIR", box.KeyPath())
+	return err
+}
+
+// landed N demands that the chain holds so many transactions.
+func landedCount(ts *testscript.TestScript, _ bool, args []string) {
+	if n, err := servedBy(ts).box.Count(); strconv.Itoa(n) != args[0] || err != nil {
+		ts.Fatalf("%d transactions have landed (%v)", n, err)
+	}
+}
+
+// seal N seals so many empty blocks.
+func seal(ts *testscript.TestScript, _ bool, args []string) {
+	blocks, err := strconv.ParseUint(args[0], 10, 64)
+	ts.Check(err)
+	ts.Check(servedBy(ts).box.Advance(blocks))
+}
+
+// hurry makes a blockhash last 15 s.
+func hurry(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(servedBy(ts).box.SetPace(100 * time.Millisecond))
+}
+
+// killed-at-send ARGS... runs buyer through a node with no limits, and kills it
+// at a send that the chain never sees. The blockhash then lasts a minute,
+// however slow the next command is.
+func killedAtSend(ts *testscript.TestScript, _ bool, args []string) {
+	box := servedBy(ts).box
+	ts.Check(box.SetPace(400 * time.Millisecond))
+	running := make(chan *os.Process, 1)
+	kill := sync.OnceFunc(func() { _ = (<-running).Kill() })
+	server := httptest.NewServer(fault.Node(node.Handler(box.Ledger, nil, node.Limits{}),
+		fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) { kill() }), fault.HTTPStatus(http.StatusBadGateway, ""))))
+	defer server.Close()
+	cmd := exec.Command("buyer", slices.Concat(args, []string{"--rpc", server.URL})...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), ts.Stdout(), ts.Stderr()
+	for _, name := range []string{"BUYER_HOME", "DEV3PACK_HOME", "GECKO_MCP_URL", "GECKO_DEVNET_KEYPAIR", "SYSTEMROOT"} {
+		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+	}
+	ts.Check(cmd.Start())
+	running <- cmd.Process
+	if err := cmd.Wait(); len(running) > 0 {
+		ts.Fatalf("it ended without a send: %v", err)
+	}
+}
