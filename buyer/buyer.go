@@ -1,6 +1,6 @@
-// Package buyer buys from let_me_buy stores on Solana. Its key signs only the
-// purchase that was asked, one request pays at most once, a refusal names the
-// field and both values, and a receipt comes from the chain.
+// Package buyer pays on Solana: let_me_buy stores, x402 sellers and Solana Pay
+// links. Its key signs only the purchase that was asked, one request pays at most
+// once, a refusal names the field and both values, and a receipt comes from the chain.
 //
 // Start with Open and Buy. This package is a thin front: what happens to money
 // is decided in internal/payment.
@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -97,6 +98,8 @@ type Buyer struct {
 	links    *connect.Links
 	journal  *journal.Journal
 	engine   *payment.Engine
+
+	background sync.WaitGroup // a Transport's requests, up to their receipts
 }
 
 // Open reads the settings. It connects to nothing until that is needed.
@@ -133,8 +136,12 @@ func Open(c Config) (*Buyer, error) {
 	return b, nil
 }
 
-// Close releases the connections. Open purchases stay in the journal.
-func (b *Buyer) Close() error { return b.links.Close() }
+// Close waits for a Transport's receipts, and releases the connections. Open
+// purchases stay in the journal.
+func (b *Buyer) Close() error {
+	b.background.Wait()
+	return b.links.Close()
+}
 
 // Network returns the network on which b buys.
 func (b *Buyer) Network() pin.Network { return b.settings.Network }

@@ -12,6 +12,8 @@ import (
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/transfer"
+	"github.com/pinbuy/pinbuy/internal/rail/x402"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -34,6 +36,10 @@ func (b *Buyer) courier(s payment.State) (payment.Courier, error) {
 	switch s.Asked.Rail {
 	case pin.RailStore:
 		return &letmebuy.Courier{Chain: node, Poll: b.config.Poll}, err
+	case pin.RailTransfer:
+		return &transfer.Courier{Chain: node, Poll: b.config.Poll}, err
+	case pin.RailX402:
+		return &x402.Courier{Bodies: x402.BodiesOf(b.settings.Home)}, err
 	default:
 		return nil, fmt.Errorf("this buyer knows no rail named %s; upgrade it", text.Quote(string(s.Asked.Rail)))
 	}

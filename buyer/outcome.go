@@ -28,6 +28,8 @@ const (
 	Expired          Kind = "expired"           // proved unable to land; nothing was paid
 	Mismatch         Kind = "mismatch"          // landed, but not as pinned
 	AwaitingApproval Kind = "awaiting-approval" // nothing signed
+	Free             Kind = "free"              // a seller answered a Fetch without asking for payment
+	Undelivered      Kind = "undelivered"       // a Fetch paid as pinned, and got no body
 )
 
 // A StepName names a step of the pipeline.
@@ -95,6 +97,8 @@ type Outcome struct {
 	Abandoned bool           `json:"abandoned"` // pending for good; see Abandon
 	Steps     []Step         `json:"steps"`
 	Warnings  []string       `json:"warnings,omitempty"`
+
+	Response *Response `json:"response,omitempty"` // of a Fetch, if its seller answered
 }
 
 // MarshalJSON adds the two things that the class's outcome object has and a Go
@@ -137,14 +141,15 @@ func outcomeOf(r payment.Result) Outcome {
 	if r.Seq != 0 {
 		o.IntentPath, o.RecordPath = orNil(evidence.IntentPath(r.State)), orNil(evidence.ResultPath(r.State))
 	}
-	end := r.End
-	if end == nil {
-		return o
+	if end := r.End; end != nil {
+		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.DeclineCode), end.Abandoned
+		o.Signed, o.Receipt, o.FeeLamports = o.Signed || end.Discarded, end.Receipt, end.FeeLamports
+		if len(end.Mismatches) > 0 {
+			o.Refusal, o.Mismatches = &end.Mismatches[0], end.Mismatches
+		}
 	}
-	o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.DeclineCode), end.Abandoned
-	o.Signed, o.Receipt, o.FeeLamports = o.Signed || end.Discarded, end.Receipt, end.FeeLamports
-	if len(end.Mismatches) > 0 {
-		o.Refusal, o.Mismatches = &end.Mismatches[0], end.Mismatches
+	if r.Asked.Rail == pin.RailX402 {
+		o.addReply(r.Reply)
 	}
 	return o
 }

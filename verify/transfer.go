@@ -81,7 +81,7 @@ func (t *transferChecker) checkParties() {
 	// These sign or are written to, and a key has one set of flags in a message.
 	active := []solana.PublicKey{p.Buyer, t.source, p.Destination}
 	if payer := t.fixed.FeePayer; slices.Contains(active, payer) || payer == p.Mint {
-		t.refuse(pin.FieldFee, pin.Text("a fee payer with no part in the transfer"), pin.Address(payer), pin.InMenu,
+		t.refuse(pin.FieldSigners, pin.Text("a fee payer with no part in the transfer"), pin.Address(payer), pin.InMenu,
 			"as its own fee payer the buyer would pay the fee, and anyone could send the bytes; the seller must name its facilitator")
 	}
 	for _, reference := range t.fixed.References {

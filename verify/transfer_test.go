@@ -87,7 +87,7 @@ func TestTransfers(t *testing.T) {
 		{"a memo that is no nonce", func(s *scene) { s.calls[3] = call(solana.MemoProgramID, []byte("my key")) }, "instructions", "a random nonce"},
 		{"unread terms", func(s *scene) { s.pin.Terms += "&tip=1" }, "program fee", ""},
 	}...))
-	runTransfers(t, pin.RailX402, terms.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts fee", ""}})
+	runTransfers(t, pin.RailX402, terms.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
 	runTransfers(t, pin.RailTransfer, terms.Terms{Memo: "order 7", References: references}, append(both, []row{
 		{"another memo", func(s *scene) { s.calls[0] = call(solana.MemoProgramID, []byte("order 8")) }, "instructions", `asked "order 7"`},
 		{"no memo", func(s *scene) { s.calls = s.calls[1:] }, "instructions", "asked memo, transfer, found transfer"},

@@ -13,7 +13,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/pin"
 )
 
 // A Request is what the rules need to know of a request, besides its state.
@@ -99,26 +98,4 @@ func (g *Guard) admit(t *payment.Trace, s payment.State) (standing, error) {
 		return standing{}, err
 	}
 	return g.standing(t, s)
-}
-
-// allowSeller applies the allow list. A pinned authority stops a store that was
-// closed and opened again by a stranger, and a node that lies about who owns it.
-func (g *Guard) allowSeller(s payment.State) error {
-	var names []string
-	for _, allowed := range g.settings.Allow {
-		names = append(names, string(allowed.Store))
-		if want := allowed.Authority.Key(); string(allowed.Store) == s.Asked.Store && s.Pin != nil && !want.IsZero() && want != s.Pin.Authority {
-			return &pin.Refusal{
-				Field: pin.FieldDestination, Asked: pin.Address(want), Found: pin.Address(s.Pin.Authority), Where: pin.InMenu,
-				Note: "the store's authority is not the one that config.toml pins; ask the merchant before you change it there",
-			}
-		}
-	}
-	if g.settings.Allow == nil || slices.Contains(names, s.Asked.Store) {
-		return nil
-	}
-	return &pin.Refusal{
-		Field: pin.FieldStore, Asked: pin.Name(s.Asked.Store), Found: pin.Names(names), Where: pin.InMenu,
-		Note: "only these stores are allowed; add an [[allow]] entry to config.toml",
-	}
 }

@@ -58,6 +58,10 @@ func Of(o buyer.Outcome) Purchase {
 		l.Money, l.Next = "Paid "+paid(o)+".", "Done. Only a new id buys again."
 	case buyer.Mismatch:
 		l.Money, l.Next = "Paid "+paid(o)+", but not as asked.", "Do not buy again. Tell the user to take it up with the store."
+	case buyer.Undelivered:
+		l.Money, l.Next = "Paid "+paid(o)+", but the seller did not deliver.", "A new id would pay again. The same id asks once more, at no cost."
+	case buyer.Free:
+		l.Next = "Done. The seller asked for no payment."
 	case buyer.Refused, buyer.GeckoRefused:
 		l.Next = Remedy(o.Refusal)
 	case buyer.Unavailable, buyer.Expired:

@@ -58,7 +58,7 @@ func describe(s *jsonschema.Schema) {
 var meanings = map[string]string{
 	"id":           "The request's id.",
 	"ask":          "What was asked for.",
-	"kind":         "landed and mismatch have paid, and pending may still pay. No other kind has paid tokens.",
+	"kind":         "landed, mismatch and undelivered have paid, and pending may still pay. No other kind has paid tokens.",
 	"step":         "The last step that ran.",
 	"steps":        "Every step that ran.",
 	"pin":          "The exact purchase, fixed before any transaction existed.",
@@ -69,6 +69,8 @@ var meanings = map[string]string{
 	"signed":       "The wallet's key signed.",
 	"sent":         "The signed bytes left the process, or may have.",
 	"signature":    "The transaction on chain.",
+	"response":     "What an x402 seller answered. It proves nothing.",
+	"status":       "The HTTP status.",
 	"receipt":      "What the chain shows.",
 	"fee_lamports": "The network's fee.",
 	"intent_path":  "The pin's file in the operator's evidence folder.",

@@ -69,13 +69,7 @@ type section struct {
 	DailyByMint    map[string]uint64 `toml:"daily_raw_by_mint"`
 	MaxLamports    *uint64           `toml:"max_lamports"`
 	MaxFeeLamports *uint64           `toml:"max_fee_lamports"`
-	Allow          []AllowedStore    `toml:"allow"`
-}
-
-// An AllowedStore is one of the stores to which purchases are confined.
-type AllowedStore struct {
-	Store     Word    `toml:"store"`
-	Authority Address `toml:"authority"` // zero allows any
+	Allow          []AllowedSeller   `toml:"allow"`
 }
 
 // Trimmed is a value without the spaces around it.

@@ -9,9 +9,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
-	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -30,7 +28,7 @@ type Limits struct {
 
 	MaxLamports, MaxFeeLamports uint64 // zero leaves verify's defaults
 
-	Allow []AllowedStore // nil allows every store
+	Allow []AllowedSeller // nil allows every seller
 
 	dailyRaw    uint64
 	dailyByMint map[solana.PublicKey]uint64
@@ -80,8 +78,8 @@ func (s section) limits(network pin.Network) (Limits, error) {
 		l.dailyByMint[mint.Key()] = total
 	}
 	for _, allowed := range s.Allow {
-		if allowed.Store == "" || !codec.ValidStoreName(string(allowed.Store)) {
-			return l, fmt.Errorf("[[allow]] has the store %s; a store's name is 1 to 32 of a-z, 0-9 and inner hyphens", text.Quote(string(allowed.Store)))
+		if err := allowed.check(); err != nil {
+			return l, err
 		}
 	}
 	return l, nil

@@ -46,7 +46,7 @@ func ResultPath(r payment.State) string {
 	case r.End == nil:
 		return ""
 	case r.End.Receipt != nil:
-		return "receipts/" + r.Signed.Signature.String()[:8] + ".json"
+		return "receipts/" + r.End.Receipt.Signature.String()[:8] + ".json"
 	case len(r.End.Mismatches) > 0:
 		return stamped("refusals", r, strings.TrimPrefix(string(r.End.Mismatches[0].Field), "gecko:"))
 	default:

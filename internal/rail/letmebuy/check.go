@@ -2,53 +2,43 @@ package letmebuy
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/rail/onchain"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/verify"
 )
 
 // check reads the chain and verifies the bytes against it. It reads again only
 // for what passes by itself: a node that has not yet seen the blockhash, and
 // guards built from balances that have since moved.
-func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ verify.Checked, err error) {
+func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Proposal, err error) {
 	const rebuilds = 2
 	blockhash, wait := p.facts.LatestBlockhash, payment.Waiter{Poll: p.Poll}
 	for reads := 1; ; reads++ {
 		p.priceReadAt = time.Now() // the price may be read at once, and the last answer come late
 		if p.facts, err = p.Chain.Facts(ctx, p.pin, p.unsigned); err != nil {
-			return verify.Checked{}, payment.Outage(err)
+			return payment.Proposal{}, payment.Outage(err)
 		}
-		checked, report := verify.Check(p.pin, p.unsigned, p.facts, p.Terms)
-		checks := make([]payment.Check, len(report.Lines))
-		for i, line := range report.Lines {
-			checks[i] = payment.Check(line)
-		}
-		t.Compared(checks)
-		if len(report.Mismatches) == 0 {
-			if p.facts.NoHistory != nil {
-				return verify.Checked{}, payment.Outage(p.facts.NoHistory)
+		proposal, verdict := onchain.Check(t, p.pin, p.unsigned, p.facts, p.Terms)
+		refused, isRefused := errors.AsType[*payment.Stop](verdict)
+		if !isRefused {
+			if verdict == nil {
+				p.warnUnlocked(t)
 			}
-			p.warnUnlocked(t)
-			t.Done("%d fields agree with the pin", len(report.Lines))
-			return checked, nil
+			return proposal, verdict
 		}
-		first := report.Mismatches[0].Field
-		// Behind one URL, the node that simulates may trail the one that knows the hash.
-		unseen := first == pin.FieldBlockhash || first == pin.FieldSimulation && p.facts.SimulationError == chain.BlockhashNotFound
-		moved := p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		first, unseen := refused.Mismatches[0].Field, onchain.BlockhashUnseen(refused, p.facts)
+		refused.BalancesMoved = p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
 		switch {
-		case first == pin.FieldSimulation && p.facts.SimulationError == chain.AlreadyProcessed:
-			return checked, payment.ErrSameBytes
-		case moved && reads <= rebuilds:
+		case refused.BalancesMoved && reads <= rebuilds:
 			if p.unsigned, err = p.build(blockhash); err != nil {
-				return checked, err
+				return proposal, err
 			}
 		case unseen && reads < p.blockhashReads() && wait.Pause(ctx):
 		default:
-			return checked, &payment.Stop{Kind: payment.Refused, Mismatches: report.Mismatches, BalancesMoved: moved}
+			return proposal, refused
 		}
 	}
 }

@@ -2,23 +2,17 @@ package letmebuy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/rail/onchain"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
-const (
-	// freshFor is how long a check vouches for the price. A later send reads the store first.
-	freshFor = 2 * time.Second
-	// resendPolls spaces the sends of bytes that a node has taken: 2 s on a cluster.
-	resendPolls = 8
-)
+// freshFor is how long a check vouches for the price. A later send reads the store first.
+const freshFor = 2 * time.Second
 
 // A Relay can send signed bytes in the node's place.
 type Relay interface {
@@ -27,6 +21,8 @@ type Relay interface {
 
 // A Courier follows one purchase's released bytes.
 type Courier struct {
+	onchain.Sender
+	onchain.Receipts
 	Chain Chain
 	Poll  time.Duration
 	Relay Relay // if set, it has the first try at bytes that come straight from the check
@@ -34,7 +30,6 @@ type Courier struct {
 	priceReadAt time.Time
 	relayed     chan error // how the relay ended; nil until it starts
 	relayUntil  time.Time
-	turnedAway  int
 }
 
 // Deliver sends the bytes, unless the store has changed: they name no price, so
@@ -53,18 +48,15 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 			err = changed(*s.Pin, menu)
 		}
 		if err != nil {
-			return resendPolls * c.Poll, fmt.Errorf("the bytes are held back: %w", err)
+			return onchain.ResendPolls * c.Poll, fmt.Errorf("the bytes are held back: %w", err)
 		}
 	}
 	err := c.Chain.Send(ctx, s.Signed.Bytes)
-	if e, ok := errors.AsType[*chain.Error](err); ok {
-		if pause, briefly := e.TurnedAway(); briefly {
-			c.turnedAway++
-			return max(pause, c.Poll*time.Duration(min(c.turnedAway, resendPolls))), err
-		}
+	again, turnedAway := c.Resend(err, c.Poll)
+	if !turnedAway {
+		c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
 	}
-	c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
-	return resendPolls * c.Poll, err
+	return again, err
 }
 
 // startRelay hands the bytes to Gecko, which can take minutes to answer. Our
@@ -128,15 +120,4 @@ func (c *Courier) Cause(ctx context.Context, s payment.State) string {
 	default:
 		return fmt.Sprintf("the store changed after the check (%v)", change)
 	}
-}
-
-// Find asks for the status of the buyer's signature, which names the transaction.
-func (*Courier) Find(ctx context.Context, node payment.Node, s payment.State) (payment.Sighting, error) {
-	status, err := node.Status(ctx, s.Signed.Signature)
-	return payment.Sighting{Status: status, Signature: s.Signed.Signature}, err
-}
-
-// Reconcile writes the receipt.
-func (*Courier) Reconcile(s payment.State, tx receipt.Transaction, after receipt.Read) (receipt.Receipt, error) {
-	return receipt.New(receipt.Purchase{Pin: *s.Pin, PinnedAt: s.At, Source: s.Source, Signed: s.Signed.Bytes}, s.Signed.Before, after, tx)
 }

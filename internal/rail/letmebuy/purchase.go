@@ -15,7 +15,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
@@ -131,15 +130,7 @@ func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin
 	t.Done("%d unsigned bytes %s", len(p.unsigned), from)
 
 	t.Begin(payment.StepCheck)
-	checked, err := p.check(ctx, t)
-	f := p.facts
-	return payment.Proposal{Checked: checked, Baseline: payment.Baseline{
-		Slot: f.BlockhashSlot, LastValidHeight: f.LastValidHeight, ChainTime: f.ChainTime,
-		Before: receipt.Read{
-			Slot: f.Slot, BuyerRaw: f.Source.AmountRaw, StoreRaw: f.Destination.AmountRaw,
-			TotalPurchases: f.Menu.TotalPurchases, Authority: f.Menu.Authority,
-		},
-	}}, err
+	return p.check(ctx, t)
 }
 
 // BlockhashValid asks whether the latest proposal could still land.

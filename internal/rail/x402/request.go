@@ -69,11 +69,8 @@ func isToken(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
 }
 
-// Origin names the seller: scheme and host in lower case, with no default port.
-func (r Request) Origin() string {
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[r.url.Scheme]
-	return r.url.Scheme + "://" + strings.TrimSuffix(strings.ToLower(r.url.Host), defaultPort)
-}
+// Origin names the seller.
+func (r Request) Origin() string { return text.Origin(r.url) }
 
 // Resource names what is bought: the method and the path.
 func (r Request) Resource() string { return r.method + " " + r.url.EscapedPath() }

@@ -47,6 +47,7 @@ type Mention struct {
 	Slot      uint64
 	Error     string    // empty if it ran cleanly
 	BlockTime time.Time // zero if the node does not know it
+	Memo      string    // its memos, each after its length; empty if the node lists none
 }
 
 // Signatures lists one page of the transactions that named an address, newest
@@ -57,6 +58,7 @@ func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page 
 		Slot      *uint64
 		Err       json.RawMessage
 		BlockTime unixTime
+		Memo      string
 	}
 	level := cmp.Or(page.Commitment, c.commitment)
 	cfg := config{Commitment: level, MinContextSlot: max(c.floor(level), page.MinSlot), Before: page.Before, Limit: cmp.Or(page.Limit, MaxPage)}
@@ -74,7 +76,7 @@ func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page 
 	}})
 	var mentions []Mention
 	for _, e := range entries {
-		mentions = append(mentions, Mention{*e.Signature, *e.Slot, c.describe(e.Err), e.BlockTime.time()})
+		mentions = append(mentions, Mention{*e.Signature, *e.Slot, c.describe(e.Err), e.BlockTime.time(), e.Memo})
 	}
 	return mentions, err
 }

@@ -15,20 +15,20 @@ import (
 
 var aPayment = http.Header{"Payment-Signature": {"e30="}}
 
-func exchangeWith(t *testing.T, method, body string, seller http.HandlerFunc) *exchange {
+func sellerOf(t *testing.T, method, body string, seller http.HandlerFunc) *Seller {
 	server := httptest.NewServer(seller)
 	t.Cleanup(server.Close)
 	request, err := NewRequest(method, server.URL, nil, []byte(body))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &exchange{request: request, transport: server.Client().Transport, maxBody: 1000}
+	return &Seller{Request: request, Transport: server.Client().Transport, MaxBody: 1000}
 }
 
 func TestAPaidRequestLeavesOnce(t *testing.T) {
 	for method, body := range map[string]string{"GET": "", "HEAD": "", "POST": "order", "PUT": ""} {
 		var paid atomic.Int32
-		e := exchangeWith(t, method, body, func(w http.ResponseWriter, r *http.Request) {
+		e := sellerOf(t, method, body, func(w http.ResponseWriter, r *http.Request) {
 			if got, _ := io.ReadAll(r.Body); string(got) != body || r.TransferEncoding != nil {
 				t.Errorf("%s: body %q, encoded %q", method, got, r.TransferEncoding)
 			}
@@ -46,7 +46,7 @@ func TestAPaidRequestLeavesOnce(t *testing.T) {
 }
 
 func TestARedirectIsAnAnswer(t *testing.T) {
-	e := exchangeWith(t, "GET", "", func(w http.ResponseWriter, r *http.Request) {
+	e := sellerOf(t, "GET", "", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/" {
 			t.Error("the redirect was followed")
 		}
@@ -59,7 +59,7 @@ func TestARedirectIsAnAnswer(t *testing.T) {
 
 func TestABodyEndsAtTheLimit(t *testing.T) {
 	for size, whole := range map[int]bool{1000: true, 1001: false} {
-		e := exchangeWith(t, "GET", "", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) })
+		e := sellerOf(t, "GET", "", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) })
 		if r, err := e.send(t.Context(), nil); (err == nil) != whole || (len(r.Body) == size) != whole || r.Status != http.StatusOK {
 			t.Errorf("%d bytes gave %d, %v", size, len(r.Body), err)
 		}
