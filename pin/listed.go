@@ -20,6 +20,7 @@ func priced(items []Item, menu Menu) ([]Item, *Refusal) {
 		case !listed:
 			refusal := refuse(FieldProduct, Name(item.Product), Names(menu.names()),
 				"the store lists no product named exactly "+text.Quote(item.Product)+"; copy the name from the menu")
+			refusal.Suggestions = newReader(menu).suggestFor(item.Product)
 			return nil, refusal
 		case item.PriceRaw != 0 && item.PriceRaw != product.PriceRaw:
 			return nil, refuse(FieldPrice, Number(item.PriceRaw), Number(product.PriceRaw),

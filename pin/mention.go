@@ -19,47 +19,111 @@ const (
 	verbatim            // the same bytes, in quotes or as the entire request
 )
 
+// An entry is a product, with its name cut into words.
+type entry struct {
+	Product
+	words    []word
+	wordings []wording
+	outline  string
+}
+
+func newEntry(p Product) entry {
+	words := split(p.Name)
+	return entry{Product: p, words: words, wordings: wordings(p.Name, words), outline: outline(p.Name, words)}
+}
+
+func (e *entry) has(w word) bool {
+	return slices.ContainsFunc(e.words, func(own word) bool { return sameWord(w, own) })
+}
+
 // A mention is a run of the request's words that names a product.
 type mention struct {
-	product    Product
+	*entry
 	from, to   int // the words, as slice bounds
 	fit        fit
-	name       []word // all of the product's name
 	omitted    []word // what an abridged mention leaves out
 	pluralised bool   // the request has a plural where the name has none
 	// The reverse: "one egg" is not one of "Eggs (12)".
 	singularised bool
+	interrupted  bool // punctuation splits the name, so this only casts doubt on its parts
+
+	tied       []*entry // the products that have as good a claim
+	tiedIfBare []*entry // those that have one unless a count comes first
 }
 
 // contains reports whether m takes in all of other's words and more.
-func (m mention) contains(other mention) bool {
+func (m *mention) contains(other *mention) bool {
 	return m.from <= other.from && other.to <= m.to && m.to-m.from > other.to-other.from
 }
 
-// mentions finds every place where the request names a product.
-func mentions(ask string, words []word, products []Product) []mention {
-	var found []mention
-	for _, product := range products {
-		name := split(product.Name)
-		for _, f := range wordings(product.Name, name) {
-			for from := 0; len(f.words) > 0 && from+len(f.words) <= len(words); from++ {
-				said := words[from : from+len(f.words)]
-				if !slices.EqualFunc(said, f.words, sameWord) || interrupted(said, f.words) {
+// findMentions finds every run of words that names a product, and keeps the
+// best fit for each run.
+func (r *reader) findMentions() {
+	for i := range r.entries {
+		e := &r.entries[i]
+		for _, f := range e.wordings {
+			for from := 0; len(f.words) > 0 && from+len(f.words) <= len(r.words) && len(r.mentions) <= maxMentions; from++ {
+				said := r.words[from : from+len(f.words)]
+				if !slices.EqualFunc(said, f.words, sameWord) {
 					continue
 				}
-				m := mention{product: product, from: from, to: from + len(said), fit: f.fit, name: name, omitted: f.omitted}
+				m := &mention{entry: e, from: from, to: from + len(said), fit: f.fit, omitted: f.omitted, interrupted: interrupted(said, f.words)}
 				for i, w := range said {
 					m.pluralised = m.pluralised || w.pluralOf(f.words[i].text)
 					m.singularised = m.singularised || f.words[i].pluralOf(w.text)
 				}
 				if f.fit == whole {
-					m.fit = closeness(ask, said, product.Name, name)
+					m.fit = closeness(r.ask, said, e.Name, e.words)
 				}
-				found = append(found, m)
+				r.keep(m)
 			}
 		}
 	}
-	return found
+}
+
+func (r *reader) keep(m *mention) {
+	i := slices.IndexFunc(r.mentions, func(kept *mention) bool {
+		return kept.from == m.from && kept.to == m.to && kept.interrupted == m.interrupted
+	})
+	switch {
+	case i < 0:
+		r.mentions = append(r.mentions, m)
+	case m.fit > r.mentions[i].fit:
+		r.mentions[i] = m
+	case m.fit == r.mentions[i].fit && m.Product != r.mentions[i].Product:
+		r.mentions[i].tied = append(r.mentions[i].tied, m.entry)
+	}
+}
+
+// preferWholeNames drops the mentions inside a longer one, so that "fish and
+// chips" is never two items and "coffee to go" never a coffee. Only quotes
+// around the shorter name overrule that.
+func (r *reader) preferWholeNames() {
+	dropped := map[*mention]bool{}
+	for _, long := range r.mentions {
+		for _, short := range r.mentions {
+			switch {
+			case short.interrupted || !long.contains(short):
+			case short.fit == verbatim && long.fit < exact:
+				dropped[long] = true
+			case long.interrupted && short.from > long.from: // "espresso, tonic"
+				short.tiedIfBare = append(short.tiedIfBare, long.entry)
+			case !long.interrupted:
+				dropped[short] = true
+				// "4 cheese pizza" may be four of "Cheese Pizza".
+				count := cursor(r.words[long.from:short.from])
+				if _, ok := count.count(); ok && len(count) == 0 && short.to == long.to && long.fit < verbatim {
+					long.tiedIfBare = append(long.tiedIfBare, short.entry)
+				}
+			}
+		}
+		for i := range r.entries {
+			if twin := &r.entries[i]; long.fit < exact && twin.Product != long.Product && twin.outline == long.outline {
+				long.tied = append(long.tied, twin)
+			}
+		}
+	}
+	r.mentions = slices.DeleteFunc(r.mentions, func(m *mention) bool { return m.interrupted || dropped[m] })
 }
 
 // A wording is one way to say a name.
@@ -91,8 +155,10 @@ func wordings(raw string, name []word) []wording {
 	list = append(list, wording{words: plain, fit: list[len(list)-1].fit})
 	list = append(list, wording{words: slices.Concat(remark, head), fit: whole})
 	if len(remark) == 1 && isContainer(remark[0]) {
-		for link := range strings.SplitSeq(of, "|") {
-			list = append(list, wording{words: slices.Concat(remark, []word{{text: link}}, head), fit: whole})
+		for _, p := range vocabulary().phrases[of] {
+			vocabulary().firstWords(p, func(link string) {
+				list = append(list, wording{words: slices.Concat(remark, []word{wordOf(link)}, head), fit: whole})
+			})
 		}
 	}
 	if bracket >= 0 && remark[0].start > bracket && strings.IndexAny(raw, ")]") >= remark[len(remark)-1].end {
@@ -106,9 +172,12 @@ func sameWord(said, name word) bool {
 		return true
 	}
 	// "module three" is Module 3.
+	if said.numeral() == name.numeral() {
+		return false
+	}
 	a, spelled := said.value()
 	b, counted := name.value()
-	return spelled && counted && a == b && said.numeral() != name.numeral()
+	return spelled && counted && a == b
 }
 
 // interrupted reports whether punctuation splits what the name keeps together.
@@ -143,13 +212,19 @@ func closeness(ask string, said []word, raw string, name []word) fit {
 
 // outline returns a name as it looks, with Cyrillic and Greek twins of Latin
 // letters replaced. It only ever adds a candidate to a tie; it matches nothing.
-func outline(name string) string {
+func outline(name string, words []word) string {
 	twins, latin := []rune("авеѕіјкмнорстухԁӏαβεζηικμνορτυχ"), "abesijkmhopctyxdlabezhikmnoptyx"
+	if plain := norm.NFKC.String(name); plain != name {
+		words = split(plain)
+	}
 	var texts []string
-	for _, w := range split(norm.NFKC.String(name)) {
+	for _, w := range words {
 		texts = append(texts, w.text)
 	}
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r >= ' ' && r <= '~' {
+			return r
+		}
 		if i := slices.Index(twins, r); i >= 0 {
 			return rune(latin[i])
 		}

@@ -53,14 +53,14 @@ func (c *cursor) cardinal() (uint64, bool) {
 		*c = (*c)[1:]
 		return w.value()
 	}
-	if c.take("a hundred") {
+	if c.take(aHundred) {
 		return 100 + c.addend(99), true
 	}
-	hundred := "hundred"
-	if len(*c) > 0 && (*c)[0].in("deux|trois|quatre|cinq|six|sept|huit|neuf") { // "five cent stamps" are not 500
-		hundred = "hundred|cent|cents"
-	}
+	start := *c
 	n, ok := c.spelled()
+	if ok && start[0].in(frenchDigit) && c.then(cent) { // "five cent stamps" are not 500
+		return n*100 + c.addend(99), true
+	}
 	if ok && (n == 100 || n >= 1 && n <= 9 && c.then(hundred)) {
 		return max(n%100, 1)*100 + c.addend(99), true
 	}
@@ -70,7 +70,7 @@ func (c *cursor) cardinal() (uint64, bool) {
 // spelled consumes number words up to a hundred. Only real compounds add up:
 // "two three" is two numbers, never five.
 func (c *cursor) spelled() (uint64, bool) {
-	if c.take("quatre vingt|vingts") {
+	if c.take(eighty) {
 		return 80 + c.addend(19), true
 	}
 	if len(*c) == 0 {
@@ -85,7 +85,7 @@ func (c *cursor) spelled() (uint64, bool) {
 	switch {
 	case first == "soixante":
 		n += c.addend(19)
-	case first == "dix" && c.continues() && (*c)[0].in("sept|huit|neuf"), n >= 20 && n <= 90 && n%10 == 0:
+	case first == "dix" && c.continues() && (*c)[0].in(afterDix), n >= 20 && n <= 90 && n%10 == 0:
 		n += c.addend(9)
 	}
 	return n, true
@@ -94,7 +94,7 @@ func (c *cursor) spelled() (uint64, bool) {
 // addend consumes the end of a compound, if there is one from 1 to most.
 func (c *cursor) addend(most uint64) uint64 {
 	rest := *c
-	rest.then("and|et|y|e")
+	rest.then(and)
 	if !rest.continues() {
 		return 0
 	}
@@ -106,21 +106,15 @@ func (c *cursor) addend(most uint64) uint64 {
 	return n
 }
 
-const (
-	dozen = "dozen|douzaine|docena|duzia"
-	pair  = "pair|paire|par"
-	pairs = pair + "|pairs|paires|pares"
-)
-
 // count consumes a number of units: "3", "an", "twenty-one", "half a dozen".
 func (c *cursor) count() (uint64, bool) {
-	if c.take("a|une? half|demi|media|meia a? " + dozen) {
+	if c.take(halfDozen) {
 		return 6, true
 	}
 	n, ok := c.cardinal()
 	switch {
 	case ok:
-	case c.take("a|an|another|otro|otra|outro|outra"):
+	case c.take(article):
 		n = 1
 	case c.take(dozen):
 		return 12, true
@@ -130,9 +124,9 @@ func (c *cursor) count() (uint64, bool) {
 	// Clamped first, so that the products below cannot wrap round to a small count.
 	n = min(n, maxQuantity+1)
 	switch {
-	case c.then(dozen + "|dozens|douzaines|docenas|duzias"):
+	case c.then(dozen), c.then(dozens):
 		n *= 12
-	case c.then(pairs):
+	case c.then(pair):
 		n *= 2
 	}
 	return n, true
@@ -141,26 +135,26 @@ func (c *cursor) count() (uint64, bool) {
 // amount consumes a sum of money and returns it as ParseAmount reads it.
 func (c *cursor) amount() (string, bool) {
 	rest, sign := *c, ""
-	if rest.take("-") {
-		sign = "-"
+	if len(rest) > 0 && rest[0].text == "-" {
+		rest, sign = rest[1:], "-"
 	}
 	if len(rest) > 0 && rest[0].numeral() {
 		*c = rest[1:]
 		return sign + rest[0].text, true
 	}
-	if c.take("half a?") {
+	if c.take(half) {
 		return "0.5", true
 	}
 	start := *c
 	n, ok := c.cardinal()
-	if !ok || anyIn(start[:len(start)-len(*c)], "cent|cents") { // "two cents" is not the French for 200
+	if !ok || anyIn(start[:len(start)-len(*c)], cent) { // "two cents" is not the French for 200
 		return "", false
 	}
 	digits := strconv.FormatUint(n, 10)
-	if c.then("and a half", "et demi", "y medio", "e meio") {
+	if c.then(andAHalf) {
 		return digits + ".5", true
 	}
-	if rest := *c; rest.then("point|virgule|coma|virgula") {
+	if rest := *c; rest.then(point) {
 		for digits += "."; rest.continues(); *c = rest {
 			digit, ok := rest.spelled()
 			if !ok || digit > 9 {

@@ -11,7 +11,7 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-func pick(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 // A sentence built from an order reads back as that order, and stops being an
 // order wherever one word is added that the reader has no rule for.
@@ -36,6 +36,55 @@ func TestEveryWordCounts(t *testing.T) {
 	}
 }
 
+// Talk may go before or after any count, name or joiner. It may cost a refusal,
+// and must never change the order. The menus are made of few words, so that names nest and overlap.
+func TestTalkNeverChangesTheOrder(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	const rounds = 1500
+	pinned := 0
+	for range rounds {
+		var names []string
+		for len(names) < 8 {
+			name := pick(r, "", "", "", "Iced ", "Table ", "4 ", "Mac and ", "Cup of ") + pick(r, "Coffee", "Tea", "Water", "Cheese", "Mac", "Thé") +
+				pick(r, "", "", "", " 2", " to go", " for Two", " Cake", " (double)", ", large")
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		menu := menuOf(names...)
+		var items []pin.Item
+		var units []string
+		for i, at := range r.Perm(len(names))[:1+r.IntN(4)] {
+			item := pin.Item{Product: names[at], Quantity: 1 + r.Uint64N(4)}
+			count := pick(r, fmt.Sprint(item.Quantity), []string{1: "a", "two", "trois", "cuatro"}[item.Quantity])
+			if i > 0 {
+				units = append(units, pick(r, ",", "and", ", and", "&", "plus", "et", "y"))
+			}
+			items, units = append(items, item), append(units, count, pick(r, item.Product, strings.ToLower(item.Product)))
+		}
+		table := uint8(r.UintN(2) * r.UintN(256))
+		if table > 0 {
+			units = append(units, pick(r, ", for table", ". Mesa"), fmt.Sprint(table))
+		}
+		for range r.IntN(4) {
+			talk := pick(r, "please", "thanks", "hi", "um", "ok", "for me", "for Alice", "for my friend", "to take away", "when you get a chance",
+				"because I'm tired", "I'd like", "could I get", "s'il vous plaît", "por favor", "obrigada", "today")
+			units = slices.Insert(units, pick(r, 0, len(units), r.IntN(len(units)+1)), fmt.Sprintf(pick(r, "%s", ", %s,", "%s."), talk))
+		}
+		ask := strings.ReplaceAll(strings.Join(units, " "), " ,", ",")
+		switch got, _ := reads(t, ask, menu); got {
+		case spell(items, table, math.MaxUint64):
+			pinned++
+		case refused:
+		default:
+			t.Errorf("%q on %q pinned %s", ask, names, got)
+		}
+	}
+	if pinned < rounds/2 {
+		t.Errorf("only %d of %d orders were pinned", pinned, rounds)
+	}
+}
+
 func TestAmountsRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
@@ -52,6 +101,8 @@ func FuzzNew(f *testing.F) {
 	f.Add("could I get a 7 up?", "7 Up", "")
 	f.Add("quatre-vingt-un \"Latte \" x-2", "Latte ", "L\u0430tte\u200b")
 	f.Add("a glass of wine", "🍷 Wine [glass", "(Wine), #1\xff")
+	f.Add("Hi! Table 4: two fish and chips, a tea for Zed and another tea, it's been a long day", "Fish and Chips", "Tea")
+	f.Add("an expresso and 2 cokies?", "Cookie", "Expressos")
 	f.Fuzz(func(t *testing.T, ask, first, second string) {
 		menu := menuOf(first, second, "Espresso")
 		p, refusal := order(t, ask, menu)
@@ -59,8 +110,14 @@ func FuzzNew(f *testing.F) {
 			if shown := refusal.Error() + refusal.Note; strings.ContainsAny(shown, "\x1b\r\n\u202e") {
 				t.Fatalf("the refusal is unsafe to print: %q", shown)
 			}
-		} else if product, ok := menu.Product(p.Product); !ok || product.PriceRaw != p.PriceRaw || p.Quantity < 1 || p.Quantity > 1000 {
-			t.Fatalf("pinned %+v", p)
+			if len(refusal.Suggestions) > 3 || slices.ContainsFunc(refusal.Suggestions, func(name string) bool { _, ok := menu.Product(name); return !ok }) {
+				t.Fatalf("suggested %q", refusal.Suggestions)
+			}
+			if _, again := order(t, refusal.Try, menu); refusal.Try != "" && again != nil {
+				t.Fatalf("offered %q, which is refused: %v", refusal.Try, again)
+			}
+		} else if listed, err := pin.New(pin.Request{Items: pin.ItemsOf(p.Lines()...)}, menu); err != nil || !slices.Equal(listed.Lines(), p.Lines()) {
+			t.Fatalf("pinned %+v, which as items gives %+v, %v", p, listed, err)
 		}
 		// The merchant chooses the menu's order, so it must decide nothing.
 		slices.Reverse(menu.Products)
@@ -71,13 +128,4 @@ func FuzzNew(f *testing.F) {
 			t.Fatalf("a budget of 7 became %d", capped.BudgetRaw)
 		}
 	})
-}
-
-func BenchmarkNew(b *testing.B) {
-	req := pin.Request{Ask: "could I get two double espressos, up to 5 USDC in total?", BudgetRaw: math.MaxUint64}
-	for b.Loop() {
-		if _, err := pin.New(req, shop); err != nil {
-			b.Fatal(err)
-		}
-	}
 }

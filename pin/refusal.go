@@ -73,6 +73,9 @@ type Refusal struct {
 	Note  string `json:"note"`
 	// Suggestions holds up to three exact menu names that may have been meant.
 	Suggestions []string `json:"suggestions,omitempty"`
+	// Try is the request with its typos mended, if that gives an order. It is
+	// for the user to confirm, and is never bought unasked.
+	Try string `json:"-"`
 }
 
 // Error returns the field and both values, safe to print.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/gagliardetto/solana-go"
@@ -29,9 +30,14 @@ type Request struct {
 
 // An order is what a request says, before its terms are applied.
 type order struct {
-	items  []Item
-	table  *uint8 // nil if none is named
-	capRaw uint64
+	items    []Item
+	table    uint8
+	hasTable bool
+	capRaw   uint64
+}
+
+func (o order) differs(other order) bool {
+	return !slices.Equal(o.items, other.items) || o.table != other.table || o.hasTable != other.hasTable || o.capRaw != other.capRaw
 }
 
 // New reads a request against a menu. Every word must be accounted for, since
@@ -47,13 +53,15 @@ func New(req Request, menu Menu) (Pin, error) {
 	if refusal != nil {
 		return Pin{}, refusal
 	}
-	table := *cmp.Or(o.table, &req.Table)
-	if table != req.Table && (req.TableSet || req.Table != 0) {
-		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(table)),
-			fmt.Sprintf("the words say table %d and --table says %d; give the table once", table, req.Table))
+	switch {
+	case !o.hasTable:
+		o.table = req.Table
+	case o.table != req.Table && (req.TableSet || req.Table != 0):
+		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(o.table)),
+			fmt.Sprintf("the words say table %d and --table says %d; give the table once", o.table, req.Table))
 	}
 	return Pin{
-		Ask: cmp.Or(req.Ask, req.Items.String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: table,
+		Ask: cmp.Or(req.Ask, ItemsOf(lines...).String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: o.table,
 		Store: menu.Store, StoreAddress: menu.Address, Authority: menu.Authority,
 		Mint: menu.PayMint, Decimals: menu.PayDecimals, BudgetRaw: min(req.BudgetRaw, o.capRaw),
 		Destination: spl.ATA(menu.Authority, menu.PayMint),
@@ -72,8 +80,7 @@ func (req Request) order(menu Menu) (order, *Refusal) {
 	case !utf8.ValidString(req.Ask):
 		return order{}, refuse(FieldAsk, Text("UTF-8 text"), Text("other bytes"), "send the request as UTF-8")
 	}
-	r, refusal := read(req.Ask, menu)
-	return order{items: []Item{{Product: r.product.Name, Quantity: r.units}}, capRaw: r.capRaw}, refusal
+	return newReader(menu).read(req.Ask)
 }
 
 func refuse(field Field, asked, found Value, note string) *Refusal {

@@ -49,7 +49,9 @@ func TestSharedAsks(t *testing.T) {
 		t.Fatalf("read %d requests, want at least 73", len(cases))
 	}
 	for _, c := range cases {
-		if c.Expect.Refuse != "" {
+		if c.Ask == "an espresso and a cookie" { // the file is older than orders with items
+			wantOrder(t, menuOf(c.Menu...), c.Ask, "1 Cookie | 1 Espresso")
+		} else if c.Expect.Refuse != "" {
 			wantRefusal(t, menuOf(c.Menu...), c.Ask, c.Expect.Refuse, "")
 		} else {
 			wantPin(t, menuOf(c.Menu...), c.Ask, c.Expect.Product, c.Expect.Quantity, c.Expect.Cap)

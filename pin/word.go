@@ -1,7 +1,6 @@
 package pin
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,12 @@ type word struct {
 	text       string // without case, accents or invisible characters
 	start, end int    // in the original bytes
 	pause      bool   // follows punctuation: "espresso, tonic" is not one name
+	maybeName  bool   // of a person; see markNames
+	begins *beginnings // nil if no phrase begins with it
 }
+
+// wordOf returns a word that stands in no text.
+func wordOf(folded string) word { return word{text: folded, begins: vocabulary().begins[folded]} }
 
 const (
 	dashes  = "-‐‑–—−"
@@ -26,16 +30,45 @@ const (
 	quotes  = "\"'‘’“”«»"
 )
 
-var wordPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(?:[.,]?\d+)+|[dlDL]['’]|[\pL\pM\p{Cf}]+(?:['’][\pL\pM\p{Cf}]+)*|.`)
-})
+// nextToken returns the length of the numeral ("2,5"), the elided article
+// ("d'"), the run of letters ("it's") or the one other character that begins s.
+func nextToken(s string) int {
+	isLetter := func(r rune) bool { return unicode.IsLetter(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.M, unicode.Cf) }
+	first, size := utf8.DecodeRuneInString(s)
+	second, secondSize := utf8.DecodeRuneInString(s[size:])
+	belongs, inner := isLetter, "'’"
+	switch {
+	case isDigit(first), (first == '.' || first == ',') && isDigit(second):
+		belongs, inner = isDigit, ".,"
+	case !isLetter(first):
+		return size
+	case strings.ContainsRune("dlDL", first) && strings.ContainsRune(inner, second):
+		return size + secondSize
+	}
+	for i, r := range s {
+		if belongs(r) {
+			continue
+		}
+		if !strings.ContainsRune(inner, r) {
+			return i
+		}
+		if next, _ := utf8.DecodeRuneInString(s[i+utf8.RuneLen(r):]); !belongs(next) {
+			return i
+		}
+	}
+	return len(s)
+}
 
 // split cuts a request or a product's name into words.
 func split(s string) []word {
-	var words []word
+	words := make([]word, 0, len(s)/4+1)
 	pause := false
-	for _, at := range wordPattern().FindAllStringIndex(s, -1) {
-		raw, before, after := s[at[0]:at[1]], s[:at[0]], s[at[1]:]
+	for start, end := 0, 0; end < len(s); start = end {
+		end += nextToken(s[start:])
+		raw, before, after := s[start:end], s[:start], s[end:]
+		if raw == " " {
+			continue
+		}
 		folded := fold(raw)
 		switch {
 		case strings.Contains(dashes, raw):
@@ -56,7 +89,7 @@ func split(s string) []word {
 		case strings.Contains(openers, raw) || strings.TrimSpace(folded) == "":
 			continue
 		}
-		words = append(words, word{text: folded, start: at[0], end: at[1], pause: pause})
+		words = append(words, word{text: folded, start: start, end: end, pause: pause, begins: vocabulary().begins[folded]})
 		pause = false
 	}
 	return words
@@ -69,7 +102,7 @@ var spellings = sync.OnceValue(func() *strings.Replacer {
 // fold removes the differences that a reader would not hear.
 func fold(raw string) string {
 	lower := strings.ToLower(raw)
-	if !strings.ContainsFunc(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
+	if !strings.ContainsFunc(lower, func(r rune) bool { return (r < 'a' || r > 'z') && !isDigit(r) }) {
 		return lower
 	}
 	switch lower {
@@ -92,18 +125,18 @@ func fold(raw string) string {
 	}
 }
 
-// in reports whether the word is in a list separated by bars.
-func (w word) in(list string) bool {
-	for item := range strings.SplitSeq(list, "|") {
-		if item == w.text {
-			return true
-		}
+// key returns what the lists are searched for.
+func (w word) key() string {
+	if w.maybeName {
+		return anyName
 	}
-	return false
+	return w.text
 }
 
 // numeral reports whether the word is written in digits, whole or not.
-func (w word) numeral() bool { return strings.ContainsAny(w.text, "0123456789") }
+func (w word) numeral() bool { return w.text != "" && isDigit(rune(w.text[len(w.text)-1])) }
+
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
 // pluralOf reports whether the word is a regular plural of singular, in any of
 // the four languages.
@@ -135,42 +168,22 @@ func (w word) plural() bool {
 	return strings.HasSuffix(w.text, "s") && !strings.HasSuffix(w.text, "ss")
 }
 
-func anyIn(words []word, list string) bool {
-	return slices.ContainsFunc(words, func(w word) bool { return w.in(list) })
-}
-
-// A cursor is the words that are still to be read.
-type cursor []word
-
-// take consumes the longest of the phrases that the next words spell. A phrase
-// is a row of slots: "a|b" is either word, and "a?" may be left out. No phrase
-// runs across punctuation, so "no, more than 2" is not a cap.
-func (c *cursor) take(phrases ...string) bool {
-	if len(*c) == 0 {
-		return false
+// markNames notes the words that may be someone's name: capitalised in the
+// middle of a sentence, and known to neither the lists nor the menu. A plural is
+// left out, since "for Vegans" names a diet.
+func (r *reader) markNames() {
+	capitalised := func(w word) bool {
+		first, _ := utf8.DecodeRuneInString(r.ask[w.start:])
+		return unicode.IsUpper(first) && unicode.Is(unicode.Latin, first)
 	}
-	longest := 0
-	for _, phrase := range phrases {
-		if !strings.Contains(phrase, (*c)[0].text) {
-			continue // most phrases end here, unsplit
+	for i := 1; i < len(r.words); i++ {
+		w, before := &r.words[i], r.words[i-1]
+		w.maybeName = capitalised(*w) && (!capitalised(before) || before.maybeName || before.in(firstOrAnyName)) &&
+			r.ask[w.start:w.end] != strings.ToUpper(r.ask[w.start:w.end]) &&
+			!vocabulary().known[w.text] && !w.plural() && !isQuantity(*w) &&
+			!slices.ContainsFunc(r.entries, func(e entry) bool { return e.has(*w) })
+		if w.maybeName {
+			w.begins = vocabulary().begins[anyName]
 		}
-		n := 0
-		for slot := range strings.SplitSeq(phrase, " ") {
-			list, optional := strings.CutSuffix(slot, "?")
-			if n < len(*c) && (n == 0 || !(*c)[n].pause) && (*c)[n].in(list) {
-				n++
-			} else if !optional {
-				n = 0
-				break
-			}
-		}
-		longest = max(longest, n)
 	}
-	*c = (*c)[longest:]
-	return longest > 0
 }
-
-// then is take for words that must continue a phrase, with no pause.
-func (c *cursor) then(phrases ...string) bool { return c.continues() && c.take(phrases...) }
-
-func (c *cursor) continues() bool { return len(*c) > 0 && !(*c)[0].pause }

@@ -1,0 +1,172 @@
+package pin
+
+import (
+	"fmt"
+	"slices"
+)
+
+// longestMeasure bounds the words before a name that can be its count and container.
+const longestMeasure = 12
+
+// An item is a name with the words that say how much of it:
+//
+//	[count] [container of] NAME [x count] [too]
+type item struct {
+	*mention
+	counted       []word // the words of the count before the name
+	before, after *uint64
+	container     word // in the singular; zero if there is none
+	several       bool // the container was a plural
+	definite      bool // "the latte" may be one that was already ordered
+	added         bool // "another latte" and "a latte too" are not
+}
+
+// bare reports whether nothing but the name was said.
+func (it *item) bare() bool {
+	return it.before == nil && it.after == nil && it.container.text == "" && !it.definite
+}
+
+func (it *item) units() uint64 {
+	switch {
+	case it.before != nil:
+		return *it.before
+	case it.after != nil:
+		return *it.after
+	}
+	return 1
+}
+
+// itemsAround returns every way to read the words around a mention as an item.
+func (r *reader) itemsAround(m *mention) []piece {
+	var found []piece
+	for from := m.from; from >= max(0, m.from-longestMeasure); from-- {
+		if it, ok := measure(m, r.words[from:m.from+1]); ok {
+			add := func(it item, rest cursor) {
+				to := len(r.words) - len(rest)
+				found = append(found, piece{from: from, to: to, item: &it})
+				if added := it; rest.take(too) {
+					added.added = true
+					found = append(found, piece{from: from, to: len(r.words) - len(rest), item: &added})
+				}
+			}
+			rest := cursor(r.words[m.to:])
+			add(it, rest)
+			if n, ok := rest.multiplier(); ok {
+				it.after = &n
+				add(it, rest)
+			}
+		}
+		if r.words[from].pause {
+			break
+		}
+	}
+	return found
+}
+
+// measure reads a count and a container that lead straight into the name,
+// whose first word is the last of all.
+func measure(m *mention, all cursor) (item, bool) {
+	it, c := item{mention: m}, all[:len(all)-1]
+	// "twenty five dollar cards" is not twenty of "5 dollar card".
+	if _, ok := all.cardinal(); ok && len(all) == 0 && len(c) > 0 && m.fit != verbatim {
+		return it, false
+	}
+	if len(c) > 1 && c[0].in(the) && isQuantity(c[1]) && !c[0].in(choice) { // "the two teas"
+		it.definite, c = true, c[1:]
+	}
+	it.added = len(c) > 1 && isQuantity(c[1]) && c.take(further)
+	start := c
+	marked := c.take(times)
+	n, hasCount := uint64(1), c.take(another)
+	if it.added = it.added || hasCount; !hasCount {
+		n, hasCount = c.count()
+	}
+	if hasCount {
+		it.before, it.counted = &n, start[:len(start)-len(c)]
+		it.added = c.take(more) || it.added
+	}
+	// An article never follows a bare count: "seize the lattes" is not sixteen.
+	if !hasCount || c.take(afterCount) || c.take(of) {
+		it.definite = c.take(the) || it.definite
+	}
+	if hasCount || it.definite { // alone, "good" begins "good morning"
+		c.take(praise)
+	}
+	if len(c) == 1 && c[0].in(single) {
+		it.container, c = c[0], nil
+	} else if len(c) > 1 && c[1].in(of) && isContainer(c[0]) {
+		it.container = singularContainer(c[0])
+		it.several, c = c[0].text != it.container.text, c[2:]
+		c.take(the)
+		c.take(praise)
+	}
+	return it, len(c) == 0 && (hasCount || !marked)
+}
+
+// multiplier consumes a count after the name. It needs a marker, since the
+// bare number in "module 4" or "tip 2" is no count.
+func (c *cursor) multiplier() (uint64, bool) {
+	marked := c.take(beforeMultiplier)
+	n, ok := c.cardinal()
+	return n, ok && (marked || c.then(afterMultiplier))
+}
+
+// checkItem refuses an item whose words leave the product or the count in doubt.
+func (r *reader) checkItem(it *item) *Refusal {
+	tied := it.tied
+	if it.bare() {
+		tied = slices.Concat(tied, it.tiedIfBare)
+	}
+	// "A slice of pizza" is not "Pizza", where "Pizza Slice" is sold.
+	if it.container.text != "" && it.fit < verbatim && !it.has(it.container) {
+		for i := range r.entries {
+			if other := &r.entries[i]; other.has(it.container) && len(it.beyond(other)) > 0 {
+				tied = append(slices.Clip(tied), other)
+			}
+		}
+	}
+	if len(tied) > 0 {
+		return r.tie(append(slices.Clip(tied), it.entry))
+	}
+	if it.otherSize(it.container) {
+		return r.notSoldAs(it, "the menu sells it in another size or container; order it by its whole name")
+	}
+	if doubt := it.countInDoubt(); doubt != "" {
+		return r.noCount(doubt)
+	}
+	if it.container.text != "" && !it.comesIn(it.container) {
+		return r.notSoldAs(it, "the menu does not say that it comes in that container; give a count of the product itself")
+	}
+	return nil
+}
+
+// countInDoubt returns why the words give no one number of units, or "".
+func (it *item) countInDoubt() string {
+	n, stated := it.units(), it.before != nil || it.after != nil
+	pluralName := slices.ContainsFunc(it.words[:len(it.words)-len(it.omitted)], word.plural)
+	loose := it.container.text == ""
+	// Six wings are not six of "Wings (6 pieces)", but two bags of "Beans (250 g)" are two.
+	counts := slices.ContainsFunc(it.omitted, isQuantity) && !it.container.in(serving) && (pluralName && loose || anyIn(it.omitted, pieces))
+	switch {
+	case it.before != nil && it.after != nil:
+		return "the count is given twice; give it once"
+	case n == 0 || n > maxQuantity:
+		return fmt.Sprintf("give a count from 1 to %d", maxQuantity)
+	case !stated && (it.pluralised || it.several):
+		return "a plural does not say how many; put a count before it"
+	case !loose && it.pluralised, it.container.in(pack) && !pluralName && !it.has(it.container):
+		return "the menu does not say how many that holds; give a count of the product itself"
+	case anyIn(it.counted, pair) && pluralName && loose:
+		return "a pair could be one unit of this product or two; give the count in digits"
+	case len(it.counted) == 1 && it.counted[0].in(falseNumber) && !it.pluralised && !pluralName && !it.several:
+		return "that word is a number in one language and not in another; give the count in digits"
+	case counts && (n > 1 || it.singularised || stated && loose && !pluralName && anyIn(it.omitted, multipack)):
+		return "the product's name has a count of its own; give the count and then the whole name"
+	}
+	return ""
+}
+
+func isQuantity(w word) bool {
+	_, spelled := w.value()
+	return spelled || w.numeral() || w.in(dozen) || w.in(pair)
+}

@@ -1,0 +1,214 @@
+package pin
+
+import (
+	"embed"
+	"io/fs"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The files hold every phrase that the reader knows, in named lists:
+//
+//	[opening]
+//	i|we just? want|need; let's <get>
+//
+// Phrases are separated by semicolons or lines. A phrase is a row of slots:
+// "a|b" is either word, "<get>" is any phrase of that list, a slot that ends
+// in "?" may be left out, and one that ends in "*" may also be repeated. Lists
+// of one name in several files are one list. No list may refer to itself.
+//
+//go:embed words/*.txt
+var wordFiles embed.FS
+
+// A list is the name of a list of phrases.
+type list string
+
+type slot struct {
+	words    []string
+	lists    []list
+	optional bool
+	repeats  bool
+}
+
+type phrase []slot
+
+// A lexicon is the files, parsed.
+type lexicon struct {
+	phrases map[list][]phrase
+	begins  map[string]*beginnings // by the first word
+	known   map[string]bool        // every word of every list
+}
+
+// beginnings holds the phrases that one word can begin, list by list.
+type beginnings struct {
+	lists   []list
+	phrases [][]phrase
+}
+
+// anyName stands, in the list firstOrAnyName, for a word that may be a name.
+const anyName = "Name"
+
+var vocabulary = sync.OnceValue(func() *lexicon {
+	lex := &lexicon{
+		phrases: map[list][]phrase{firstOrAnyName: {{{words: []string{anyName}}}}},
+		begins: map[string]*beginnings{}, known: map[string]bool{},
+	}
+	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
+	for _, path := range paths {
+		content, _ := wordFiles.ReadFile(path)
+		lex.parse(string(content))
+	}
+	for name, phrases := range lex.phrases {
+		for _, p := range phrases {
+			lex.firstWords(p, func(first string) { lex.index(first, name, p) })
+		}
+	}
+	return lex
+})
+
+func (lex *lexicon) parse(content string) {
+	var name list
+	for line := range strings.Lines(content) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			name = list(strings.Trim(line, "[]"))
+		default:
+			for source := range strings.SplitSeq(line, ";") {
+				var p phrase
+				for field := range strings.FieldsSeq(source) {
+					p = append(p, lex.parseSlot(field))
+				}
+				lex.phrases[name] = append(lex.phrases[name], p)
+			}
+		}
+	}
+}
+
+func (lex *lexicon) parseSlot(source string) slot {
+	var s slot
+	source, s.repeats = strings.CutSuffix(source, "*")
+	source, s.optional = strings.CutSuffix(source, "?")
+	s.optional = s.optional || s.repeats
+	for choice := range strings.SplitSeq(source, "|") {
+		if strings.HasSuffix(choice, ">") {
+			s.lists = append(s.lists, list(strings.Trim(choice, "<>")))
+		} else {
+			folded := fold(choice)
+			s.words, lex.known[folded] = append(s.words, folded), true
+		}
+	}
+	return s
+}
+
+// firstWords visits each word that can begin a phrase.
+func (lex *lexicon) firstWords(p phrase, visit func(string)) {
+	for _, s := range p {
+		for _, first := range s.words {
+			visit(first)
+		}
+		for _, name := range s.lists {
+			for _, inner := range lex.phrases[name] {
+				lex.firstWords(inner, visit)
+			}
+		}
+		if !s.optional {
+			return
+		}
+	}
+}
+
+// index must be given all of one list's phrases, in turn, before the next list's.
+func (lex *lexicon) index(first string, name list, p phrase) {
+	b := lex.begins[first]
+	if b == nil {
+		b = &beginnings{}
+		lex.begins[first] = b
+	}
+	if len(b.lists) == 0 || b.lists[len(b.lists)-1] != name {
+		b.lists, b.phrases = append(b.lists, name), append(b.phrases, nil)
+	}
+	if found := &b.phrases[len(b.phrases)-1]; len(*found) == 0 || &(*found)[len(*found)-1][0] != &p[0] {
+		*found = append(*found, p)
+	}
+}
+
+// lengths is a set of small numbers: bit n is set if n words match. A phrase
+// of more than 63 words is not found.
+type lengths uint64
+
+func (l lengths) all(yield func(int) bool) {
+	for ; l != 0 && yield(bits.TrailingZeros64(uint64(l))); l &= l - 1 {
+	}
+}
+
+// A cursor is the words that are still to be read.
+type cursor []word
+
+// match returns the lengths of the list's phrases that the next words spell. No
+// phrase runs across punctuation, so "no, more than 2" is not a cap.
+func (c cursor) match(name list) lengths {
+	if len(c) == 0 || c[0].begins == nil {
+		return 0
+	}
+	i := slices.Index(c[0].begins.lists, name)
+	if i < 0 {
+		return 0
+	}
+	var found lengths
+	for _, p := range c[0].begins.phrases[i] {
+		reached := lengths(1)
+		for _, s := range p {
+			next := c.fill(s, reached)
+			for fresh := next &^ reached; s.repeats && fresh != 0; next |= fresh {
+				fresh = c.fill(s, fresh) &^ next
+			}
+			if s.optional {
+				next |= reached
+			}
+			if reached = next; reached == 0 {
+				break
+			}
+		}
+		found |= reached
+	}
+	return found &^ 1
+}
+
+// fill returns the lengths that follow from the given ones by one more slot.
+func (c cursor) fill(s slot, reached lengths) lengths {
+	var next lengths
+	for n := range reached.all {
+		if n == len(c) || n > 0 && c[n].pause {
+			continue
+		}
+		if slices.Contains(s.words, c[n].key()) {
+			next |= 2 << n
+		}
+		for _, inner := range s.lists {
+			next |= c[n:].match(inner) << n
+		}
+	}
+	return next
+}
+
+// take consumes the longest phrase of a list that the next words spell.
+func (c *cursor) take(name list) bool {
+	found := c.match(name)
+	*c = (*c)[bits.Len64(uint64(found>>1)):]
+	return found != 0
+}
+
+// then is take for words that must continue a phrase, with no pause.
+func (c *cursor) then(name list) bool { return c.continues() && c.take(name) }
+
+func (c cursor) continues() bool { return len(c) > 0 && !c[0].pause }
+
+// in reports whether the word, alone, is a phrase of the list.
+func (w word) in(name list) bool { return cursor{w}.match(name) != 0 }
+
+func anyIn(words []word, name list) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.in(name) })
+}

@@ -1,0 +1,247 @@
+package pin
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A reading is what the words order so far, on one way to cut them into pieces.
+// Its methods are the grammar: they say which piece may follow which.
+type reading struct {
+	items []*item
+	state
+}
+
+type state struct {
+	last   list // of the piece before; empty after an item or a cap
+	listed int  // once the order is being said again, how many items came before
+	people int  // whom the order is for
+	things uint64
+
+	table    uint8
+	hasTable bool
+	limit    *limit
+	closed   bool // a cap has followed the items
+	takeaway bool
+	eatIn    bool
+
+	// Since the last item.
+	awaited bool // words have promised another
+	joined  bool // "and"
+	added   bool // "also"
+	broken  bool // talk or a new opening, which is how a correction begins
+
+	anyJoined bool // a joiner has stood between two items
+	unjoined  bool // a bare name has followed a comma, and no "and" has made that a list
+
+	// In this sentence.
+	hasItem, polite bool
+}
+
+func (a reading) equal(b reading) bool { return a.state == b.state && slices.Equal(a.items, b.items) }
+
+// add returns the reading with one more piece, or why the piece cannot follow.
+func (s reading) add(r *reader, p *piece) (reading, *Refusal) {
+	if strings.ContainsAny(r.gap(p.from), ".!?") {
+		// "Can I get a tea? And a cookie?" is one polite request.
+		s.hasItem, s.polite = false, s.polite && p.list == joiner
+	}
+	var refusal *Refusal
+	switch {
+	case p.item != nil:
+		refusal = s.addItem(r, p)
+	case p.limit != nil:
+		refusal = s.addLimit(r, p.limit)
+	default:
+		refusal = s.addPhrase(r, p)
+	}
+	marks := strings.Count(r.ask[r.words[p.from].start:r.words[p.to-1].end], "?") + strings.Count(r.gap(p.to), "?")
+	if p.item != nil {
+		marks -= strings.Count(p.item.Name, "?")
+	}
+	if refusal == nil && marks > 0 && s.hasItem && !s.polite {
+		refusal = r.notAnOrder(`this is a question; to order, drop the question mark or say "please"`)
+	}
+	s.last = p.list
+	return s, refusal
+}
+
+func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
+	switch p.list {
+	case lead, things:
+		if len(s.items) > 0 {
+			return r.notAnOrder("after an item, " + r.quote(p.from, p.to) + " could be a correction; say only the final order")
+		}
+		s.things = max(s.things, p.number)
+	case talk, aside:
+		s.broken = true
+	case plea:
+		s.polite = true
+	case opening, request, other:
+		s.awaited, s.broken, s.polite = true, true, s.polite || p.list == request
+		s.added = s.added || p.list == other || anyIn(r.words[p.from:p.to], also)
+	case joiner:
+		s.joined, s.added = true, s.added || anyIn(r.words[p.from:p.to], also)
+	case takeaway:
+		s.takeaway = true
+	case eatIn:
+		s.eatIn = true
+	case forOne, forSeveral:
+		s.awaited = s.awaited || s.joined // "a tea, and for Bob"
+		if s.people++; p.list == forSeveral {
+			s.people++
+		}
+	case recap:
+		if len(s.items) == 0 || s.listed > 0 {
+			return r.notUnderstood(r.quote(p.from, p.to))
+		}
+		s.listed, s.awaited, s.added = len(s.items), true, true
+	case table:
+		if p.number > math.MaxUint8 || s.hasTable && uint64(s.table) != p.number {
+			return refuse(FieldTable, Text("one table, from 0 to 255"), Name(r.ask), "an order goes to one table, numbered from 0 to 255; make a request for each")
+		}
+		s.table, s.hasTable = uint8(p.number), true
+	default:
+	}
+	return nil
+}
+
+func (s *reading) addLimit(r *reader, l *limit) *Refusal {
+	switch {
+	case s.limit != nil:
+		return r.noCap("the request has more than one cap; give one")
+	case len(s.items) == 0 && !l.money:
+		return r.notAnOrder(`before a name, a limit could count the product; give one count, or a cap like "up to 2.5 USDC"`)
+	}
+	s.limit, s.closed = l, len(s.items) > 0
+	return nil
+}
+
+func (s *reading) addItem(r *reader, p *piece) *Refusal {
+	it, touches := p.item, p.from > 0 && !r.words[p.from].pause
+	s.added = s.added || it.added
+	if refusal := r.checkItem(it); refusal != nil {
+		return refusal
+	}
+	switch {
+	case s.closed:
+		return r.noCap("a cap between items could be for some or for all; put it at the end")
+	// "Take away a tea" may subtract one, "morning bun" may be a kind of bun, and
+	// in "table 2 espresso" the number may be the count.
+	case touches && (s.last == takeaway || s.last == aside), touches && it.before == nil && !it.definite && (s.last == lead || s.last == table):
+		return r.notAnOrder("the words before " + r.quote(p.from, p.to) + " could belong to it; put a comma and a count before the name")
+	case len(s.items) == 0 && s.joined && s.broken && !s.awaited: // "I had a long day and a latte"
+		return r.notAnOrder("nothing asks for " + r.quote(p.from, p.to) + "; " + example)
+	case len(s.items) > 0:
+		if doubt := s.listInDoubt(r, p, touches); doubt != "" {
+			return r.notAnOrder(doubt)
+		}
+		s.anyJoined = s.anyJoined || s.joined
+		s.unjoined = !s.joined && (s.unjoined || it.bare() && !s.added && !s.items[0].bare())
+	}
+	s.items = append(slices.Clip(s.items), it)
+	s.awaited, s.joined, s.added, s.broken, s.hasItem = false, false, false, false, true
+	return nil
+}
+
+// listInDoubt returns why an item may not be one more on the list, or "". The
+// same words can correct, repeat, describe or break down the item before.
+func (s *reading) listInDoubt(r *reader, p *piece, touches bool) string {
+	it, previous, gap := p.item, s.items[len(s.items)-1], r.gap(p.from)
+	linked := s.joined || s.added
+	sameSide := it.before != nil && previous.before != nil || it.after != nil && previous.after != nil
+	var doubt string
+	switch {
+	case !linked && (s.broken || strings.Contains(gap, "..") || strings.Contains(gap, "…")):
+		doubt = ` could replace the item before it; join them with "and"`
+	case !linked && s.last == "" && strings.ContainsAny(gap, ":(["):
+		doubt = ` could describe the item before it; join them with "and"`
+	case !linked && touches && !sameSide, !s.joined && touches && s.last == "" && !sameSide:
+		doubt = ` runs into the item before it; give each a count, and join them with "and"`
+	case r.words[p.from].in(choice) && !(touches && (s.last == joiner || s.awaited)): // "o" is Portuguese for "the" and Spanish for "or"
+		doubt = " could offer a choice; name one product"
+	case it.bare() && previous.before != nil && previous.units() > 1:
+		doubt = " could share the count before it; give it a count of its own"
+	case s.repeats(r, p):
+		doubt = ` could be the same order said again; say "another", or give one count for all of them`
+	default:
+		return ""
+	}
+	return r.quote(p.from, p.to) + doubt
+}
+
+// repeats reports whether a product is named again without words that add it.
+func (s *reading) repeats(r *reader, p *piece) bool {
+	it, earlier := p.item, s.items[s.listed:]
+	if !slices.ContainsFunc(earlier, func(e *item) bool { return e.entry == it.entry }) {
+		return false
+	}
+	if it.definite || it.before == nil && it.after == nil {
+		return true
+	}
+	inList := earlier[len(earlier)-1].entry != it.entry && !s.anyJoined && !strings.ContainsAny(r.gap(p.from), ".!?")
+	forAnother := s.last == forOne && cursor(r.words[p.to:]).match(forOne) != 0
+	return !s.added && (s.broken || !s.joined && !inList && !forAnother)
+}
+
+// finish returns the order, once every word has been read.
+func (s reading) finish(r *reader) (order, *Refusal) {
+	said, again := s.items, []*item(nil)
+	if s.listed > 0 {
+		said, again = s.items[:s.listed], s.items[s.listed:]
+	}
+	o := order{table: s.table, hasTable: s.hasTable}
+	var units uint64
+	for _, it := range said {
+		o.items, units = append(o.items, Item{Product: it.Name, Quantity: it.units()}), units+it.units()
+		if refusal := s.checkService(r, it); refusal != nil {
+			return o, refusal
+		}
+	}
+	switch {
+	case len(said) == 0:
+		return o, r.notAnOrder("the request is empty, or orders nothing; " + example)
+	case s.awaited || s.last == joiner:
+		return o, r.notAnOrder("the request stops before the item that it leads to; " + example)
+	case s.unjoined:
+		return o, r.notAnOrder("a name after a comma could describe the item before it; give each item a count")
+	case again != nil && !maps.Equal(counts(said), counts(again)):
+		return o, r.noCount("the order is said twice, and differently; say it once")
+	case s.things > 0 && s.things != units:
+		return o, r.noCount(fmt.Sprintf("the request announces %d and lists %d; list every item", s.things, units))
+	case uint64(s.people) > units:
+		return o, r.noCount("the order is for more people than it has units; give a count for each")
+	}
+	var refusal *Refusal
+	o.capRaw, refusal = r.capRaw(s.limit, said, units)
+	return o, refusal
+}
+
+// checkService refuses where "to go" or "for here" is no idle talk, because the
+// menu sells the product both ways.
+func (s *reading) checkService(r *reader, it *item) *Refusal {
+	if !s.takeaway && !s.eatIn || it.fit == verbatim {
+		return nil
+	}
+	says := func(words cursor, name list) bool { return words.take(name) && len(words) == 0 }
+	if s.takeaway && says(it.omitted, eatIn) || s.eatIn && says(it.omitted, takeaway) {
+		return r.notSoldAs(it, "the menu does not sell it that way; order it by its whole name")
+	}
+	for i := range r.entries {
+		if rest := it.beyond(&r.entries[i]); &r.entries[i] != it.entry && (s.takeaway && says(rest, takeaway) || s.eatIn && says(rest, eatIn)) {
+			return r.tie([]*entry{it.entry, &r.entries[i]})
+		}
+	}
+	return nil
+}
+
+func counts(items []*item) map[*entry]uint64 {
+	sums := map[*entry]uint64{}
+	for _, it := range items {
+		sums[it.entry] += it.units()
+	}
+	return sums
+}
