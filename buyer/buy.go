@@ -3,6 +3,7 @@ package buyer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -17,7 +18,9 @@ import (
 // A Request asks for one purchase. Nothing in it can loosen what Config and
 // config.toml allow, so it may come from a caller who is not the operator.
 type Request struct {
-	Ask string // in plain words
+	// The order is given once: in plain words, or as exact names and counts.
+	Ask   string
+	Items pin.Items // see pin.ItemsOf
 
 	// ID names the request: up to 128 letters, digits and any of ._:@+=-. Reuse
 	// it on every retry, and the request pays at most once. Without one, a
@@ -29,8 +32,9 @@ type Request struct {
 
 	Store     string  // "" is the default store
 	BudgetRaw *uint64 // can only lower the operator's cap
-	Table     uint8
-	DryRun    bool // stop after the check
+	Table     uint8   // words that name another table are refused
+	TableSet  bool    // Table was chosen, even if it is zero
+	DryRun    bool    // stop after the check
 
 	Progress
 }
@@ -79,8 +83,15 @@ func (b *Buyer) Quote(ctx context.Context, req Request) (pin.Pin, error) {
 // storeOrder sets a request up on the let_me_buy rail.
 func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, error) {
 	order, guard, err := b.order(ctx, req)
+	ask := req.Ask
+	if !req.Items.IsZero() {
+		if ask != "" {
+			return order, errors.New("the order is given twice; give it in words or as items")
+		}
+		ask, order.Asked.Terms = askOf(req.Items)
+	}
 	// The reader refuses an ask that either change would affect.
-	order.Asked.Ask = text.Cut(strings.ToValidUTF8(req.Ask, "\ufffd"), 2000)
+	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)
 	order.Asked.Store = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
 	order.Asked.Table, order.Locked = req.Table, b.settings.Local
 	order.Rail = func() (payment.Rail, error) { return b.purchase(req, order.Order, guard) }
@@ -94,8 +105,11 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Guard) 
 	purchase := &letmebuy.Purchase{
 		Courier: letmebuy.Courier{Chain: node, Poll: b.config.Poll},
 		Order:   order, Budget: guard.Budget, Preparer: preparer,
-		Request: pin.Request{Ask: req.Ask, Requester: req.Agent, Network: order.Asked.Network, Buyer: order.Asked.Buyer, Table: req.Table},
-		Terms:   verify.Terms{Locked: order.Locked, MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
+		Request: pin.Request{
+			Ask: req.Ask, Items: req.Items, Table: req.Table, TableSet: req.TableSet,
+			Requester: req.Agent, Network: order.Asked.Network, Buyer: order.Asked.Buyer,
+		},
+		Terms: verify.Terms{Locked: order.Locked, MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
 
 		ReadsFinalized: chain.Commitment(b.settings.Commitment) == chain.Finalized,
 	}

@@ -19,7 +19,7 @@ import (
 // stored, so an endless one would fill the journal and the evidence folder.
 const maxReason = 4000
 
-// Prepare asks for the unsigned bytes of one unit of the pinned product. They
+// Prepare asks for the unsigned bytes of one unit of the pin's first product. They
 // are unchecked. The error is a *pin.Refusal as for ReadPrepared; any other
 // error means that the call failed and may be repeated.
 func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
@@ -32,7 +32,7 @@ func (c *Client) Prepare(ctx context.Context, p pin.Pin) ([]byte, error) {
 		Buyer   solana.PublicKey `json:"buyer"`
 		Network string           `json:"network"`
 		Table   uint8            `json:"table"`
-	}{p.Store, p.Product, p.Buyer, label(p.Network), p.Table})
+	}{p.Store, p.Lines()[0].Product, p.Buyer, label(p.Network), p.Table})
 	if err != nil {
 		return nil, err
 	}
