@@ -147,7 +147,7 @@ func describe(o buyer.Outcome) string {
 	case o.Refusal != nil:
 		return fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Error())
 	case o.Kind == buyer.Landed:
-		return fmt.Sprintf("landed: %d × %s, buyer %+d, store %+d, sales %d to %d", made.Quantity, text.Quote(made.Product),
+		return fmt.Sprintf("landed: %s, buyer %+d, store %+d, sales %d to %d", made.Summary(),
 			made.BuyerDeltaRaw, made.StoreDeltaRaw, made.TotalPurchasesBefore, made.TotalPurchasesAfter)
 	default:
 		return text.Line(fmt.Sprintf("%s: %s", o.Kind, cmp.Or(o.Detail, "the bytes agree with the pin")))

@@ -79,7 +79,9 @@ func NodeFault(err error) error {
 func (a *App) Fail(err error) int {
 	code, kind, refusal := Classify(err)
 	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
-		if i == 0 {
+		if i == 0 && refusal != nil && line == refusal.Error() {
+			line = "buyer: refused on " + line
+		} else if i == 0 {
 			line = "buyer: " + line
 		}
 		a.Out.Notef("%s", strings.ReplaceAll(line, "\t", "  "))

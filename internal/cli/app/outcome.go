@@ -37,7 +37,7 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 	name := NameOf(o)
 	switch o.Kind {
 	case buyer.Landed:
-		a.Out.Prosef(ui.Good, "Landed on %s: %s from %s.", Where(o.Source), o.Pin.Summary(), o.Pin.Store)
+		a.Out.Prosef(ui.Good, "Landed on %s: %s from %s.", Where(o.Source), a.Shorten(o.Pin.Summary(), 2), o.Pin.Store)
 		a.Out.Prosef(ui.Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
 	case buyer.Checked:
 		a.Out.Prosef(ui.Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", Where(o.Source))

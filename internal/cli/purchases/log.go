@@ -78,7 +78,7 @@ func (a group) printRow(o buyer.Outcome, width int) {
 	case o.Kind == buyer.Mismatch:
 		tone, result = ui.Bad, "mismatch, "+paid(o)
 	}
-	a.Out.Tonef(tone, "%s  %-*s  %-8s  %-28s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
+	a.Out.Prosef(tone, "%s  %-*s  %-8s  %-25s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
 }
 
 func paid(o buyer.Outcome) string {

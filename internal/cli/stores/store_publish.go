@@ -53,7 +53,11 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 	}
 	s.Out.Linef("%s on %s, at %s", text.Quote(d.plan.Store), d.settings.Network, d.plan.Address)
 	for _, c := range d.plan.Changes {
-		s.Out.Prosef(ui.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), describePrices(c))
+		prices := describePrices(c)
+		if c.To != nil {
+			prices += " (" + app.WholeTokens(c.To.Raw, d.plan.Decimals[c.To.Mint]) + ")"
+		}
+		s.Out.Prosef(ui.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), prices)
 	}
 	if len(d.plan.Changes) == 0 {
 		s.Out.Linef("Nothing to change.")

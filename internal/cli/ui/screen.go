@@ -30,7 +30,7 @@ func widthOf(w io.Writer) (int, bool) {
 var (
 	// A command in backticks is one word, so that it can be pasted. So is a
 	// name in quotes, and a value with its label.
-	word = regexp.MustCompile(" *(?:(?:asked|found|mint|id) )?(?:`[^`]*`|\"[^\"]{0,40}\"|[^ ])+")
+	word = regexp.MustCompile(" *(?:(?:asked|found|mint|id) )?(?:`[^`]*`|\"[^\"]{0,40}\"|\\([\\d.]+ tokens?\\)|[^ ])+")
 	// The rows after the first hang under the line's last column.
 	columns = regexp.MustCompile(`^.{0,22}  +`)
 )
@@ -41,7 +41,7 @@ func wrap(s string, width int) []string {
 	if lipgloss.Width(s) <= width {
 		return []string{s}
 	}
-	indent := strings.Repeat(" ", max(lipgloss.Width(columns.FindString(s)), 2))
+	indent := strings.Repeat(" ", min(max(lipgloss.Width(columns.FindString(s)), 2), width/3))
 	rows := []string{""}
 	for _, w := range word.FindAllString(s, -1) {
 		row, next := &rows[len(rows)-1], indent+strings.TrimLeft(w, " ")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/proof/scores"
-	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -108,7 +107,7 @@ func verdict(o buyer.Outcome) (tone, string) {
 	switch {
 	case o.Receipt != nil:
 		made := o.Receipt
-		paid := fmt.Sprintf("Paid %d raw for %d × %s", made.PaidRaw(), made.Quantity, text.Quote(made.Product))
+		paid := fmt.Sprintf("Paid %d raw for %s", made.PaidRaw(), made.Summary())
 		if o.Kind == buyer.Landed {
 			return good, paid + ", as pinned."
 		}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -38,10 +37,11 @@ func (m Merchant) Plan(ctx context.Context, file storefile.File) (Plan, error) {
 		file = file.SpeltAs(*have)
 	}
 	want := file.Store(m.Owner.Address(), m.OwnMint)
-	if err := m.checkMints(ctx, want.Products); err != nil {
+	decimals, err := m.checkMints(ctx, want.Products)
+	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Store: want.Name, Address: codec.StoreAddress(want.Name), Authority: want.Authority, Changes: diff(have, want)}
+	plan := Plan{Store: want.Name, Address: codec.StoreAddress(want.Name), Authority: want.Authority, Changes: diff(have, want), Decimals: decimals}
 	if plan.batches, err = pack(plan.Changes, want.Name, want.Authority); err != nil {
 		return Plan{}, err
 	}
@@ -140,26 +140,27 @@ func noStore(name string) error {
 }
 
 // checkMints stops a bad address before the first transaction, not halfway through.
-func (m Merchant) checkMints(ctx context.Context, products []codec.Product) error {
-	var seen []solana.PublicKey
+// It returns each mint's decimals.
+func (m Merchant) checkMints(ctx context.Context, products []codec.Product) (map[solana.PublicKey]uint8, error) {
+	decimals := map[solana.PublicKey]uint8{}
 	for _, p := range products {
 		if p.Mint.IsZero() {
-			return &pin.Refusal{Field: pin.FieldMint, Asked: pin.Text("your own token, for " + text.Quote(p.Name)), Found: pin.Text("none"),
+			return nil, &pin.Refusal{Field: pin.FieldMint, Asked: pin.Text("your own token, for " + text.Quote(p.Name)), Found: pin.Text("none"),
 				Where: pin.InMenu, Note: "Write a token's address in place of \"own\"; on devnet, `buyer setup --devnet` makes you one."}
 		}
-		if slices.Contains(seen, p.Mint) {
+		if _, seen := decimals[p.Mint]; seen {
 			continue
 		}
-		seen = append(seen, p.Mint)
-		_, err := m.Node.Mint(ctx, p.Mint)
+		mint, err := m.Node.Mint(ctx, p.Mint)
 		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 			refusal.Note = "Correct the \"mint\" of " + text.Quote(p.Name) + " in the store file; `buyer wallet show` lists your tokens."
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
+		decimals[p.Mint] = mint.Decimals
 	}
-	return nil
+	return decimals, nil
 }
 
 func (m Merchant) afford(ctx context.Context, cost uint64) error {

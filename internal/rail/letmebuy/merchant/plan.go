@@ -45,7 +45,8 @@ type Plan struct {
 	Transactions int              `json:"transactions"`
 	Lamports     uint64           `json:"cost_lamports"` // fees, and the rent that closing gives back
 
-	batches [][]solana.Instruction
+	Decimals map[solana.PublicKey]uint8 `json:"-"` // of the file's mints
+	batches  [][]solana.Instruction
 }
 
 // Removed returns the names of the products that the plan takes off the menu.
