@@ -11,6 +11,9 @@ import (
 // horizonPolls spaces the reads of how far the finalized chain has come: 2 s on a cluster.
 const horizonPolls = 8
 
+// briskRounds are spaced by one Poll, since most payments are final by the last of them.
+const briskRounds = 6
+
 // A settlement follows released bytes to their end. It gathers evidence, asks
 // Judge, and delivers the same bytes again. It has no way to sign others.
 type settlement struct {
@@ -37,7 +40,7 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 		s.nextHorizon = time.Now().Add(horizonPolls * s.Poll)
 	}
 	gap := errors.New("no answer yet")
-	for wait := (Waiter{Poll: s.Poll}); ; {
+	for rounds, wait := 1, (Waiter{Poll: s.Poll}); ; rounds++ {
 		verdict := s.round(ctx)
 		if verdict.Gap == nil {
 			return s.finish(ctx, verdict)
@@ -49,7 +52,10 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 			break
 		}
 		s.trace.Note("waiting: %v", gap)
-		pause := wait.next()
+		pause := s.Poll
+		if rounds > briskRounds {
+			pause = wait.next()
+		}
 		if due := time.Until(s.nextDelivery); due > 0 {
 			pause = min(pause, due)
 		}
