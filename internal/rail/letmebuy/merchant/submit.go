@@ -8,6 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
@@ -51,7 +52,18 @@ func (m Merchant) Airdrop(ctx context.Context, lamports uint64) error {
 	if err != nil {
 		return err
 	}
-	signature, err := m.Node.Airdrop(ctx, m.Owner.Address(), lamports)
+	// A 429 is the faucet's limit, which lasts hours, or the node's own, which a pause cures.
+	advise := func(err error) remote.Advice {
+		if e, ok := errors.AsType[*chain.Error](err); ok {
+			if pause, briefly := e.TurnedAway(); (briefly || e.RateLimited()) && pause <= 10*time.Second {
+				return remote.Advice{Attempts: 2, Pause: pause}
+			}
+		}
+		return remote.Advice{}
+	}
+	signature, err := remote.Retry(ctx, 1500*time.Millisecond, advise, func() (solana.Signature, error) {
+		return m.Node.Airdrop(ctx, m.Owner.Address(), lamports)
+	})
 	if err != nil {
 		return err
 	}
