@@ -36,9 +36,19 @@ func TestAGeckoThatIsOnlyBehindIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestGeckoIsWaitedForAtTheSandboxsPoll(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
+	w.merchant("Espresso")
+	w.config.Poll = 15 * time.Millisecond
+	w.node(fault.On(fault.Method(send), fault.After(func(fault.Call) { _ = w.Advance(33) })))
+	defer time.AfterFunc(4*time.Second, func() { _ = w.Advance(33) }).Stop()
+	w.want(w.buy(buyer.Request{}), buyer.Landed)
+}
+
 func TestAGeckoThatStaysBehindIsRefused(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
 	w.merchant("Espresso")
+	w.config.Poll = 500 * time.Microsecond
 	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "store-unknown")
 }
 

@@ -49,8 +49,10 @@ func (p *Purchase) build(blockhash solana.Hash) ([]byte, error) {
 func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error) {
 	const mostProposals = 10
 	// Gecko reads a store at finalized, so it learns of a new product after our node.
-	caughtUp := time.Now().Add(min(160*p.Poll, 20*time.Second))
-	for wait := (payment.Waiter{Poll: p.Poll}); ; {
+	// The sandbox's quick polls get the whole 20 s too, since it can play a slow chain.
+	patience := min(1400*p.Poll, 20*time.Second)
+	caughtUp := time.Now().Add(patience)
+	for wait := (payment.Waiter{Poll: patience / 80}); ; {
 		unsigned, err := p.Preparer.Prepare(ctx, p.pin)
 		refusal, refused := errors.AsType[*pin.Refusal](err)
 		if !refused || !strings.HasPrefix(string(refusal.Field), declinePrefix) {
@@ -65,7 +67,7 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 		case fromGecko && declined.NeverRan() && p.proposals < mostProposals:
 			// This is all that Gecko says when identical bytes have just landed.
 			return nil, payment.ErrSameBytes
-		case fromGecko && declined.Unlisted() && time.Now().Before(caughtUp) && within(ctx, 12*p.Poll):
+		case fromGecko && declined.Unlisted() && time.Now().Before(caughtUp) && within(ctx, 12*wait.Poll):
 			t.Note("waiting for Gecko, which is behind: our node lists the product, and Gecko does not yet")
 			if wait.Pause(ctx) {
 				continue
