@@ -26,8 +26,10 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// shownInFolder bounds the results that one folder puts on the screen or in a cell.
-const shownInFolder = 10
+const (
+	shownInFolder = 10 // results that one folder puts on the screen or in a cell
+	fewResults    = 3  // up to which each payment is spelt out
+)
 
 func verifyCommand(a group) *cobra.Command {
 	var report sheet.File
@@ -95,7 +97,7 @@ func (a group) verify(ctx context.Context, args []string, report sheet.File) err
 
 	folders := claims.Folders(results)
 	for _, folder := range folders {
-		a.printFolder(folder, len(results) <= shownInFolder)
+		a.printFolder(folder, len(results) <= fewResults)
 	}
 	summary := fmt.Sprintf("Checked against %s: %s.", app.Where(receipt.Source(network)), countVerdicts(results))
 	notes := append([]string{summary}, limits(results)...)

@@ -30,7 +30,7 @@ func Read(path string) Claim {
 	case err != nil:
 	case says["signature"] == "" || !resembles:
 		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
-	case version != "" && version != "1":
+	case version != "" && !same(version, "1"):
 		claim.Says, claim.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
 	default:
 		claim.Says = says
