@@ -23,7 +23,7 @@ import (
 func (b *Buyer) newEngine() *payment.Engine {
 	return &payment.Engine{
 		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
-		WriteFiles: func(s payment.State) error { return evidence.Write(b.settings.Home, s) },
+		WriteFiles: func(s payment.State) error { return evidence.Write(b.settings.Home, s) }, CheckFiles: evidence.Check,
 	}
 }
 

@@ -37,6 +37,11 @@ func (a *attempt) run(ctx context.Context) (_ Result, err error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if a.CheckFiles != nil {
+		if err := a.CheckFiles(a.state.Order); err != nil {
+			return Result{}, err
+		}
+	}
 	if err := a.pin(ctx); err != nil {
 		return a.stop(ctx, err)
 	}
@@ -71,7 +76,7 @@ func (a *attempt) pin(ctx context.Context) error {
 		return err
 	}
 	if err := a.WriteFiles(a.state); err != nil {
-		return fmt.Errorf("write the pin's file: %w; choose a writable folder with --out", err)
+		return fmt.Errorf("nothing was signed: %w", err)
 	}
 	a.trace.pinned(a.state)
 	a.trace.Done("%s at %d, budget %d, id %s", p.Summary(), p.PriceRaw, p.BudgetRaw, a.state.Key)

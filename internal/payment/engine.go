@@ -13,8 +13,11 @@ type Engine struct {
 	// Nodes and Courier are asked for when a payment needs them.
 	Nodes   func() (Nodes, error)
 	Courier func(State) (Courier, error)
-	// WriteFiles derives an attempt's evidence files from its state.
+	// WriteFiles derives an attempt's evidence files from its state, and words
+	// its own error for the reader. CheckFiles, which may be nil, finds out
+	// beforehand whether it could.
 	WriteFiles func(State) error
+	CheckFiles func(Order) error
 	// Poll is the shortest pause between two questions to the chain.
 	Poll time.Duration
 }
@@ -119,7 +122,7 @@ func (w *work) pending(gap string) Result {
 // result stands even if they cannot be written.
 func (w *work) conclude() Result {
 	if err := w.WriteFiles(w.state); err != nil {
-		w.trace.Warn("the evidence files are not written (%v); the journal has the outcome, and `buyer resume` writes them", err)
+		w.trace.Warn("%v", err)
 	}
 	return w.result()
 }

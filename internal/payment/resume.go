@@ -24,7 +24,7 @@ func (e *Engine) Resume(ctx context.Context, onNote func(note string)) ([]Result
 	var open, abandoned []State
 	err := e.Journal.Each(context.WithoutCancel(ctx), func(s State) bool {
 		if err := e.WriteFiles(s); err != nil {
-			newTrace(progressOf(s.Key)).Note("its evidence files are not written: %v", err)
+			newTrace(progressOf(s.Key)).Note("%v", err)
 		}
 		if s.End == nil {
 			open = append([]State{s}, open...)

@@ -3,18 +3,16 @@ package proofs
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/proof/audit"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/proof/claims"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -30,6 +28,10 @@ and confirms that no failed, expired or abandoned purchase landed. It names each
 evidence file or row of a smoke report that is edited, missing, unknown to the
 journal, stale, or presented as live when it is not. Line endings, a byte order
 mark and indentation are no edit. It needs no key and changes nothing.
+A missing file is written again by "buyer resume".
+
+The class template's files are in no journal. Its receipts are compared with the
+chain, as "buyer verify" does.
 
 A purchase that is pending, of another network or older than the node's history
 is listed as not checked, with the command that would check it.
@@ -55,24 +57,15 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 		return err
 	}
 	o.Settings = links.Settings
+	dial := func(ctx context.Context) (*chain.Client, error) { return dialExisting(ctx, links) }
 	o.Dial = func(ctx context.Context) (audit.Node, error) {
-		if s := o.Settings; s.Network == pin.Sandbox && s.RPC == "" {
-			// Asking for the embedded node would make a new, empty one.
-			if _, err := os.Stat(connect.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
-				return nil, audit.ErrNoChain
-			}
-		} else {
+		if s := o.Settings; s.Network != pin.Sandbox || s.RPC != "" {
 			a.Out.Notef("asking the %s node, one purchase at a time", s.Network)
 		}
-		return links.ConfirmedNode(ctx)
+		return dial(ctx)
 	}
-	told := time.Now()
-	o.Progress = func(done, total int) {
-		if time.Since(told) > 2*time.Second {
-			told = time.Now()
-			a.Out.Notef("audited %d of %d records", done, total)
-		}
-	}
+	o.Template = claims.Checker{Network: o.Settings.Network, Dial: dial, Progress: a.Counting("receipts of the template")}
+	o.Progress = a.Counting("records")
 	result, err := audit.Run(ctx, o)
 	if err != nil {
 		return err
@@ -95,6 +88,9 @@ func (a group) printAudit(result audit.Result, asked receipt.Source) {
 		a.Out.Linef("Each list stops at %d; the counts below cover everything.", audit.MaxListed)
 	}
 	a.Out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, app.Where(asked), n.Confirmed, n.Files, n.Rows)
+	if n.Template > 0 {
+		a.Out.Linef("The template's receipts that the chain bears out: %d.", n.Template)
+	}
 	switch {
 	case n.Findings > 0:
 		a.Out.Tonef(ui.Bad, "The audit fails. Findings: %d. Not checked: %d.", n.Findings, n.Unchecked)
@@ -102,31 +98,31 @@ func (a group) printAudit(result audit.Result, asked receipt.Source) {
 		a.Out.Tonef(ui.Bad, "The audit is incomplete: the node could not be used. Not checked: %d.", n.Unchecked)
 	case n.Unchecked > 0:
 		a.Out.Tonef(ui.Warn, "What was checked holds. Not checked: %d.", n.Unchecked)
-	case n.Records == 0:
+	case n.Records+n.Files+n.Rows == 0:
 		a.Out.Linef(`Nothing to audit yet. Try: buyer buy "one espresso"`)
 	default:
 		a.Out.Tonef(ui.Good, "Everything holds.")
 	}
 }
 
-// printGaps prints each reason once, with the first purchases that it covers.
+// printGaps prints each reason once, with the first purchases or files that it covers.
 func (a group) printGaps(gaps []audit.Gap) {
 	const shown = 8
 	var order []audit.Gap
 	ids := map[audit.Gap][]string{}
 	for _, gap := range gaps {
-		id := gap.ID
-		if gap.ID = ""; ids[gap] == nil {
+		id := cmp.Or(gap.File, gap.ID)
+		if gap.ID, gap.File = "", ""; ids[gap] == nil {
 			order = append(order, gap)
 		}
 		ids[gap] = append(ids[gap], id)
 	}
 	for _, gap := range order {
-		names := ids[gap]
+		names := slices.Compact(ids[gap])
 		if len(names) > shown {
 			names = append(names[:shown], "and more (see --json)")
 		}
-		a.Out.Stepf(ui.Warn, "--", "not checked against the chain: %s", cmp.Or(gap.File, strings.Join(names, ", ")))
+		a.Out.Stepf(ui.Warn, "--", "not checked against the chain: %s", strings.Join(names, ", "))
 		a.Out.Linef("       %s; run `%s`", gap.Reason, gap.Command)
 	}
 }

@@ -1,5 +1,6 @@
 // Package audit checks the journal against the chain, and evidence files and
-// smoke reports against the journal. It needs no key and writes nothing.
+// smoke reports against the journal. The class template's receipts, which no
+// journal knows, it checks against the chain. It needs no key and writes nothing.
 package audit
 
 import (
@@ -9,6 +10,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/proof/claims"
 )
 
 // MaxListed bounds each list of a Result. The counts cover everything.
@@ -26,7 +28,7 @@ const (
 	problemStale       Problem = "stale"       // the journal has a later, different result
 	problemBytes       Problem = "bytes"       // the signed bytes are not the pinned purchase
 	problemBooks       Problem = "books"       // a record contradicts itself
-	problemChain       Problem = "chain"       // the chain contradicts a record
+	problemChain       Problem = "chain"       // the chain contradicts a record, or a receipt of the template's
 	problemApproval    Problem = "approval"    // its reviews or approval do not verify
 )
 
@@ -61,6 +63,7 @@ type Counts struct {
 	Records   int `json:"records"`
 	Signed    int `json:"signed"`
 	Confirmed int `json:"confirmed"` // signed records with which the chain agrees
+	Template  int `json:"template"`  // the template's receipts that the chain bears out
 	Files     int `json:"files"`
 	Rows      int `json:"rows"`
 	Findings  int `json:"findings"`
@@ -72,7 +75,9 @@ type Options struct {
 	Settings config.Settings
 	// Dial returns a node that has proved to be on the settings' network, or
 	// ErrNoChain. It is called once, and only if a record needs it.
-	Dial     func(context.Context) (Node, error)
+	Dial func(context.Context) (Node, error)
+	// Template checks the class template's receipts, which are in no journal.
+	Template claims.Checker
 	Copy     string   // a folder with copies of some evidence files, or ""
 	Reports  []string // paths of smoke reports
 	Progress func(done, total int)
@@ -97,7 +102,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	// A file is written after its record. Listing first keeps a purchase that
 	// runs beside the audit from looking unknown.
-	files, total, err := listFiles(records, o.Settings.Home, o.Copy)
+	files, total, err := listFiles(records, o.Settings, o.Copy)
 	if err != nil {
 		return Result{}, err
 	}
@@ -133,9 +138,11 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, fmt.Errorf("the audit stopped after %d of %d records: %w", result.Counts.Records, total, err)
 	}
-	files.finish(&result)
-	reports.finish(&result)
-	result.Holds = result.Counts.Findings == 0 && !node.failed()
+	class := template{Settings: o.Settings, checker: o.Template}
+	files.finish(&result, &class)
+	reports.finish(&result, &class)
+	answered := class.finish(ctx, &result)
+	result.Holds = result.Counts.Findings == 0 && !node.failed() && answered
 	return result, nil
 }
 

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -81,6 +81,9 @@ func (w *witness) check(ctx context.Context, r payment.State) ([]Finding, *Gap) 
 
 func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 	end, signature := r.End, r.Signed.Signature
+	if end.Receipt != nil {
+		signature = end.Receipt.Signature
+	}
 	covered := w.horizon.FirstSlot <= r.Signed.Slot
 	if end.Receipt == nil && buyer.Kind(end.Kind) != buyer.Failed {
 		status, err := w.node.Status(ctx, signature)
@@ -88,7 +91,8 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 		case err != nil:
 			return nil, err
 		case status.Seen && status.Error == "" && end.Abandoned:
-			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again", status.Slot, signature), nil
+			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again; `%s` gives it its receipt",
+				status.Slot, signature, w.NodeCommand(w.Network, "resume")), nil
 		case status.Seen && status.Error == "":
 			return finding(problemChain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
 		case status.Seen && !end.Abandoned:
@@ -111,11 +115,11 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 		return finding(problemChain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil
 	case err != nil:
 		return nil, err
-	case !bytes.Equal(tx.Bytes, r.Signed.Bytes):
+	case !r.Signed.Matches(tx.Bytes):
 		return finding(problemChain, "transaction %s has other bytes than the journal's", signature), nil
 	case end.Receipt == nil && tx.Error == "":
 		return finding(problemChain, "the journal says failed, but it landed in slot %d as %s: any retry paid a second time", tx.Slot, signature), nil
-	case tx.FeeLamports != end.FeeLamports:
+	case tx.FeeLamports != end.FeeLamports && !sponsored(r):
 		return finding(problemChain, "the fee was %d lamports, and the journal says %d", tx.FeeLamports, end.FeeLamports), nil
 	case end.Receipt == nil:
 		return nil, nil
@@ -152,9 +156,9 @@ func rederive(r payment.State, tx receipt.Transaction) ([]Finding, error) {
 	made.Reconciled = made.Reconciled && (saved.Reconciled || saved.After.Authority == r.Pin.Authority)
 	made.After, made.Findings, made.Notes, made.Version = saved.After, saved.Findings, saved.Notes, saved.Version
 
-	want, badMade := fieldsOf(made)
-	got, badSaved := fieldsOf(saved)
-	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(c change) bool { return !receiptFields.has(c.path) })
+	want, badMade := fields.Of(made)
+	got, badSaved := fields.Of(saved)
+	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(c change) bool { return !(receiptFields + " items rail payee terms").has(c.path) })
 	if err := errors.Join(badMade, badSaved); err != nil || len(changed) == 0 {
 		return nil, err
 	}

@@ -151,7 +151,7 @@ func (r repricing) Send(_ context.Context, signed []byte) error {
 
 func TestAnHonestMismatchHolds(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
-	s.config.Chain = repricing{s.node.(*chain.Client), s}
+	s.config.Chain = repricing{s.client, s}
 	outcome, r := s.buy("one espresso")
 	if outcome.Kind != buyer.Mismatch || s.expect(t, "", "").Counts.Confirmed != 1 {
 		t.Fatalf("%+v", outcome)
@@ -163,7 +163,7 @@ func TestAnHonestMismatchHolds(t *testing.T) {
 
 func TestAnHonestFailureHolds(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
-	s.config.Chain, s.config.PrepareWith = repricing{s.node.(*chain.Client), s}, "local"
+	s.config.Chain, s.config.PrepareWith = repricing{s.client, s}, "local"
 	outcome, r := s.buy("one espresso")
 	if outcome.Kind != buyer.Failed || s.expect(t, "", "").Counts.Confirmed != 1 {
 		t.Fatalf("%+v", outcome)

@@ -1,23 +1,16 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
-
-// fields is a document as values by dotted path, such as "before.slot", so
-// that neither layout nor order counts in a comparison.
-type fields map[string]string
 
 // A format lists the fields of a file's first version. A file may lack any
 // other, having been written before it existed; to lack one of these is an edit.
@@ -44,87 +37,10 @@ func (f format) has(path string) bool {
 	return slices.Contains(strings.Fields(string(f)), path[strings.LastIndex(path, ".")+1:])
 }
 
-func fieldsOf[T any](v T) (fields, error) {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	return parseJSON(data)
-}
-
-func parseJSON(data []byte) (fields, error) {
-	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-		return nil, fmt.Errorf("it is not JSON (%w)", err)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	f := fields{}
-	return f, f.read(decoder, "")
-}
-
-func (f fields) read(decoder *json.Decoder, path string) error {
-	const maxPath = 500
-	if len(path) > maxPath {
-		return errors.New("it is nested too deeply")
-	}
-	// A parser keeps the last of two values, and a person reads the first.
-	if _, twice := f[path]; twice {
-		return fmt.Errorf("it gives %s twice", text.Quote(path))
-	}
-	token, err := decoder.Token()
-	if err != nil {
-		return err
-	}
-	switch token := token.(type) {
-	case nil:
-		f[path] = "null"
-	case string:
-		// Some tools save a time in the local zone, and 5 as 5.0.
-		if at, err := time.Parse(time.RFC3339, token); err == nil {
-			token = at.UTC().Format(time.RFC3339Nano)
-		}
-		f[path] = strconv.Quote(token)
-	case json.Number:
-		f[path] = strings.TrimSuffix(token.String(), ".0")
-	case json.Delim:
-		return f.readMembers(decoder, path, token == '{')
-	default:
-		f[path] = fmt.Sprint(token)
-	}
-	return nil
-}
-
-func (f fields) readMembers(decoder *json.Decoder, path string, named bool) error {
-	if f[path] = "a list"; named {
-		f[path] = "an object"
-	}
-	for i := 0; decoder.More(); i++ {
-		key := strconv.Itoa(i)
-		if named {
-			name, err := decoder.Token()
-			if err != nil {
-				return err
-			}
-			key = strings.ReplaceAll(fmt.Sprint(name), ".", `\x2e`)
-		}
-		if err := f.read(decoder, strings.TrimPrefix(path+"."+key, ".")); err != nil {
-			return err
-		}
-	}
-	_, err := decoder.Token()
-	return err
-}
-
-// text returns the string at a path, or "".
-func (f fields) text(path string) string {
-	s, _ := strconv.Unquote(f[path])
-	return s
-}
-
 // parseMarkdown reads a receipt's page: each "- label: value" is a field, and
 // every other line is "text".
-func parseMarkdown(data []byte) (fields, error) {
-	f, seen := fields{}, map[string]int{}
+func parseMarkdown(data []byte) (fields.Map, error) {
+	f, seen := fields.Map{}, map[string]int{}
 	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -147,7 +63,7 @@ type change struct{ path, want, got string }
 type changes []change
 
 // compare returns how got differs from want, in the order of the paths.
-func compare(want, got fields, first format) (changed changes) {
+func compare(want, got fields.Map, first format) (changed changes) {
 	all := maps.Clone(want)
 	maps.Copy(all, got)
 	for _, path := range slices.Sorted(maps.Keys(all)) {

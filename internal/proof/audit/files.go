@@ -15,64 +15,55 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
 const maxFileBytes = 1 << 20
 
 // A shelf is the evidence files on disk that no record has claimed yet.
 type shelf struct {
-	home    string
+	config.Settings
 	folders map[string][]string // that hold a file, by its name within them
 	listed  map[string]bool     // folders
 	read    int
 }
 
 // listFiles lists every folder that may hold evidence, and counts the records.
-func listFiles(records *journal.Journal, home, copied string) (_ *shelf, total int, err error) {
-	s := &shelf{home: home, folders: map[string][]string{}, listed: map[string]bool{}}
+func listFiles(records *journal.Journal, settings config.Settings, copied string) (_ *shelf, total int, err error) {
+	s := &shelf{Settings: settings, folders: map[string][]string{}, listed: map[string]bool{}}
 	if copied != "" {
 		if err := s.list(copied); err != nil {
-			return nil, 0, err
+			return nil, 0, fmt.Errorf("list the evidence files: %w", err)
 		}
 		if len(s.folders) == 0 {
 			return nil, 0, fmt.Errorf("%s holds no evidence files; name the folder that has intents, receipts and refusals in it", copied)
 		}
 	}
+	// A folder that cannot be listed shows as the files that are missing from it.
 	for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
-		err = errors.Join(err, s.list(evidence.DefaultDir(home, network)))
+		_ = s.list(evidence.DefaultDir(s.Home, network))
 	}
-	damaged := records.Each(context.Background(), func(r payment.State) bool {
+	err = records.Each(context.Background(), func(r payment.State) bool {
 		if total++; r.Out != "" {
-			err = errors.Join(err, s.list(r.Out))
+			_ = s.list(r.Out)
 		}
-		return err == nil
+		return true
 	})
-	return s, total, errors.Join(damaged, err)
+	return s, total, err
 }
 
-// resolve gives a folder one name, however it was reached.
-func resolve(dir string) string {
-	if absolute, err := filepath.Abs(dir); err == nil {
-		dir = absolute
-	}
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	return dir
-}
-
-func (s *shelf) list(dir string) error {
-	if dir = resolve(dir); s.listed[dir] {
+func (s *shelf) list(dir string) (unlisted error) {
+	if dir = disk.Resolve(dir); s.listed[dir] {
 		return nil
 	}
 	s.listed[dir] = true
-	for _, kind := range []string{"intents", "receipts", "refusals"} {
+	for _, kind := range evidence.Folders {
 		entries, err := os.ReadDir(filepath.Join(dir, kind))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("list the evidence files: %w", err)
+		if !errors.Is(err, fs.ErrNotExist) {
+			unlisted = errors.Join(unlisted, err)
 		}
 		for _, entry := range entries {
 			lower := strings.ToLower(entry.Name())
@@ -82,7 +73,7 @@ func (s *shelf) list(dir string) error {
 			}
 		}
 	}
-	return nil
+	return unlisted
 }
 
 // check compares a record's files, and every copy of them, with the record.
@@ -94,16 +85,26 @@ func (s *shelf) check(r payment.State) (findings []Finding) {
 	if err != nil {
 		return finding(problemBooks, "its files cannot be derived: %v", err)
 	}
-	own := resolve(evidence.Dir(s.home, r))
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		copies := slices.DeleteFunc(s.folders[name], func(dir string) bool { return dir == own })
+		dirs := s.folders[name]
 		delete(s.folders, name)
-		for _, dir := range append(copies, own) {
+		// A purchase beside the audit may have written the file since the listing.
+		if own := evidence.Find(s.Home, r, name); own != "" {
+			if own = disk.Resolve(own); !slices.Contains(dirs, own) {
+				dirs = append(dirs, own)
+			}
+		} else if r.End != nil || r.Signed != nil { // else it may be about to
+			findings = append(findings, Finding{
+				Problem: problemMissing, File: filepath.Join(evidence.Dir(s.Home, r), filepath.FromSlash(name)),
+				Detail: fmt.Sprintf("the file is gone, or was never written; `%s` writes it from the journal", s.Command(s.Network, "resume")),
+			})
+		}
+		for _, dir := range dirs {
 			file := filepath.Join(dir, filepath.FromSlash(name))
 			found := s.checkFile(r, file, name, files[name])
-			label := receipt.Source(strings.ToLower(filepath.Base(dir)))
-			if placed := dir != own || r.Out != ""; len(found) == 0 && placed && label.Live() && label != r.Source {
-				found = finding(problemMislabelled, "a %s result is in a folder named %s; move it out", r.Source, label)
+			if len(found) == 0 && evidence.Mislabels(dir, r.Source) && dir != disk.Resolve(evidence.DefaultDir(s.Home, r.Asked.Network)) {
+				found = finding(problemMislabelled, "a %s result is in a folder named %s; remove it, and `%s` writes it where it belongs",
+					r.Source, filepath.Base(dir), s.Command(s.Network, "resume"))
 			}
 			for _, f := range found {
 				f.File = file
@@ -115,7 +116,7 @@ func (s *shelf) check(r payment.State) (findings []Finding) {
 }
 
 func (s *shelf) checkFile(r payment.State, file, name string, content []byte) []Finding {
-	parse, first := parseJSON, refusalFields
+	parse, first := fields.Parse, refusalFields
 	switch {
 	case path.Ext(name) == ".md":
 		parse, first = parseMarkdown, markdownFields
@@ -125,14 +126,8 @@ func (s *shelf) checkFile(r payment.State, file, name string, content []byte) []
 		first = intentFields
 	}
 	saved, err := disk.ReadText(file, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		if r.End == nil && r.Signed == nil {
-			return nil // a running purchase may be about to write it
-		}
-		return finding(problemMissing, "the file is gone; `buyer show %s` still has its facts", r.Key)
-	}
 	s.read++
-	var want, got fields
+	var want, got fields.Map
 	if err == nil {
 		got, err = parse(saved)
 	}
@@ -157,15 +152,16 @@ func judge(r payment.State, changed changes) []Finding {
 	}
 }
 
-// finish reports the files that no record claimed.
-func (s *shelf) finish(result *Result) {
+// finish hands the class template's files to t, and reports the others that no record claimed.
+func (s *shelf) finish(result *Result, t *template) {
 	for _, name := range slices.Sorted(maps.Keys(s.folders)) {
 		for _, dir := range s.folders[name] {
-			s.read++
-			result.add(Finding{
-				Problem: problemUnknown, File: filepath.Join(dir, filepath.FromSlash(name)),
-				Detail: "the journal has no record of this file; if another home wrote it, audit that one with --home",
-			})
+			if s.read++; !t.takeFile(result, dir, name) {
+				result.add(Finding{
+					Problem: problemUnknown, File: filepath.Join(dir, filepath.FromSlash(name)),
+					Detail: "the journal has no record of this file; if another home wrote it, audit that one with --home, or check a receipt with `buyer verify`",
+				})
+			}
 		}
 	}
 	result.Counts.Files = s.read

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -101,8 +102,8 @@ func TestWhereFilesAre(t *testing.T) {
 }
 
 func TestALaterFieldIsNoEdit(t *testing.T) {
-	old := must(parseJSON([]byte(`{"source": "devnet", "before": {"slot": 1}}`)))
-	later := must(parseJSON([]byte(`{"source": "devnet", "before": {"slot": 1, "epoch": 2}, "refund": {"slot": 3}, "tags": ["a"]}`)))
+	old := must(fields.Parse([]byte(`{"source": "devnet", "before": {"slot": 1}}`)))
+	later := must(fields.Parse([]byte(`{"source": "devnet", "before": {"slot": 1, "epoch": 2}, "refund": {"slot": 3}, "tags": ["a"]}`)))
 	if changed := compare(later, old, receiptFields); len(changed) != 0 {
 		t.Error(changed)
 	}

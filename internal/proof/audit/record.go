@@ -35,24 +35,48 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 	for _, m := range mismatches {
 		findings = append(findings, finding(problemBytes, "the signed bytes differ from the pin on %s", m.Error())...)
 	}
-	if len(findings) == 0 && (tx.VerifySignatures() != nil || tx.Signatures[0] != r.Signed.Signature) {
+	// The buyer signs last. Before it, an x402 seller's facilitator has yet to.
+	if len(findings) == 0 && (tx.Signatures[len(tx.Signatures)-1] != r.Signed.Signature || !r.Signed.Signature.Verify(r.Pin.Buyer, spl.Message(r.Signed.Bytes))) {
 		return finding(problemBytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
 	}
 	return findings
 }
 
 // checkGuards has verify judge the instructions of locked bytes. The journal
-// has the token balance behind the guards but not the SOL balance, so that
-// floor is taken from the last guard: it moves nothing, whatever its amount.
-func checkGuards(r payment.State, m solana.Message) []pin.Refusal {
-	const tagSize = 4
-	facts := verify.Facts{Source: verify.TokenAccount{AmountRaw: r.Signed.Before.BuyerRaw}}
-	if last := m.Instructions[len(m.Instructions)-1].Data; len(last) == tagSize+8 {
-		facts.Lamports = binary.LittleEndian.Uint64(last[tagSize:]) + spl.SignatureFee
+// has the token balance behind the guards, but not the SOL balance or the
+// priority fee. Those are taken from the bytes, where they move no tokens.
+func checkGuards(r payment.State, m solana.Message) (mismatches []pin.Refusal) {
+	const amountSize = 8
+	var floor, limit, price uint64
+	for _, call := range m.Instructions {
+		program, _ := m.Program(call.ProgramIDIndex)
+		switch data := call.Data; {
+		case program == solana.SystemProgramID && len(data) == 4+amountSize:
+			floor = binary.LittleEndian.Uint64(data[4:])
+		case program == solana.ComputeBudget && len(data) == 1+amountSize:
+			price = binary.LittleEndian.Uint64(data[1:])
+		case program == solana.ComputeBudget && len(data) == 1+4:
+			limit = uint64(binary.LittleEndian.Uint32(data[1:]))
+		}
 	}
-	_, report := verify.Check(*r.Pin, r.Signed.Bytes, facts, verify.Terms{Locked: true})
-	return slices.DeleteFunc(report.Mismatches, func(m pin.Refusal) bool { return m.Field != pin.FieldInstructions })
+	// The limit is higher if the purchase opened the store's token account, at any rent.
+	for _, rent := range []uint64{0, 1} {
+		facts := verify.Facts{
+			Source:   verify.TokenAccount{AmountRaw: r.Signed.Before.BuyerRaw},
+			Lamports: floor + spl.SignatureFee + spl.PriorityFee(limit, price) + rent, AccountRent: rent,
+		}
+		_, report := verify.Check(*r.Pin, r.Signed.Bytes, facts, verify.Terms{Locked: true, PriorityFee: price})
+		mismatches = slices.DeleteFunc(report.Mismatches, func(m pin.Refusal) bool { return m.Field != pin.FieldInstructions })
+		if len(mismatches) == 0 {
+			break
+		}
+	}
+	return mismatches
 }
+
+// sponsored reports whether another pays the fee. The transaction is then named
+// by that one's signature, which the buyer learns only from the chain.
+func sponsored(r payment.State) bool { return r.Asked.Rail == pin.RailX402 }
 
 // checkBooks confirms that a record agrees with itself, above all that the
 // daily total counts what was paid.
@@ -70,7 +94,7 @@ func checkBooks(_ config.Settings, r payment.State) []Finding {
 		return finding(problemBooks, "it ended %s, which its receipt, or the lack of one, contradicts", kind)
 	case (made != nil || r.End.Abandoned) && (r.Pin == nil || r.Signed == nil):
 		return finding(problemBooks, "it ended %s with no pin or no signed bytes", kind)
-	case made != nil && (made.PinDigest != r.Pin.Digest() || made.Signature != r.Signed.Signature || made.Source != r.Source):
+	case made != nil && (made.PinDigest != r.Pin.Digest() || made.Signature != r.Signed.Signature && !sponsored(r) || made.Source != r.Source):
 		return finding(problemBooks, "its receipt belongs to another pin, signature or source")
 	case made != nil:
 		due = made.PaidRaw()

@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -55,54 +56,54 @@ func vouch(r payment.State) vouched {
 
 func (row *row) against(r payment.State) []Finding {
 	truth := vouch(r)
-	if said := row.text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
+	if said := row.Text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
 		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))
 	}
-	want, err := fieldsOf(truth)
+	want, err := fields.Of(truth)
 	if err != nil {
 		return finding(problemBooks, "its row cannot be derived: %v", err)
 	}
-	changed := slices.DeleteFunc(compare(want, row.fields, rowFields), func(c change) bool { return c.want == "" })
-	if file, own := row.text("outcome.record_path"), evidence.ResultPath(r); file != "" && baseName(file) != baseName(own) {
+	changed := slices.DeleteFunc(compare(want, row.Map, rowFields), func(c change) bool { return c.want == "" })
+	if file, own := row.Text("outcome.record_path"), evidence.ResultPath(r); file != "" && baseName(file) != baseName(own) {
 		changed = append(changed, change{"outcome.record_path", own, file})
 	}
 	// A later date would pass an old run off as today's.
-	if at, _ := time.Parse(time.RFC3339, row.text("at")); r.End != nil && at.After(r.End.At.Add(time.Minute)) {
-		changed = append(changed, change{"at", want["outcome.at"], row.fields["at"]})
+	if at, _ := time.Parse(time.RFC3339, row.Text("at")); r.End != nil && at.After(r.End.At.Add(time.Minute)) {
+		changed = append(changed, change{"at", want["outcome.at"], row.Map["at"]})
 	}
 	return judge(r, changed)
 }
 
 // earned reports whether the outcome is the one that the row expects.
 func (row *row) earned() bool {
-	kind, field := row.text("outcome.kind"), row.text("outcome.refusal.field")
-	allowed := row.fields["expected.field"] == "" || row.text("expected.field") == field
-	for i := 0; !allowed && row.fields[fmt.Sprint("expected.field.", i)] != ""; i++ {
-		allowed = row.text(fmt.Sprint("expected.field.", i)) == field
+	kind, field := row.Text("outcome.kind"), row.Text("outcome.refusal.field")
+	allowed := row.Map["expected.field"] == "" || row.Text("expected.field") == field
+	for i := 0; !allowed && row.Map[fmt.Sprint("expected.field.", i)] != ""; i++ {
+		allowed = row.Text(fmt.Sprint("expected.field.", i)) == field
 	}
-	for path, value := range row.fields {
+	for path, value := range row.Map {
 		rest, expected := strings.CutPrefix(path, "expected.")
 		var got string
 		switch name, _, _ := strings.Cut(rest, "."); {
 		case expected && (name == "asked" || name == "found"):
-			got = row.fields["outcome.refusal."+rest]
+			got = row.Map["outcome.refusal."+rest]
 		case expected && name == "pin" && value != `""` && value != "0":
-			got = row.fields["outcome."+rest]
+			got = row.Map["outcome."+rest]
 		default:
 			continue
 		}
 		allowed = allowed && strings.Trim(got, `" `) == strings.Trim(value, `" `)
 	}
-	return allowed && kind != "" && kind == row.text("expected.outcome") && row.fields["findings.0"] == "" && row.fitsClass()
+	return allowed && kind != "" && kind == row.Text("expected.outcome") && row.Map["findings.0"] == "" && row.fitsClass()
 }
 
 // fitsClass holds a row that is named as a class case to that case, since the
 // row's own expectation can be edited to suit its outcome.
 func (row *row) fitsClass() bool {
-	kind, field := buyer.Kind(row.text("outcome.kind")), pin.Field(row.text("outcome.refusal.field"))
+	kind, field := buyer.Kind(row.Text("outcome.kind")), pin.Field(row.Text("outcome.refusal.field"))
 	return !slices.ContainsFunc(cards.ClassCases(), func(c cards.Card) bool {
 		want := c.Expected
 		fits := slices.Contains(want.Field, field) || want.Outcome == buyer.Landed && (kind == buyer.Landed || kind == buyer.Checked)
-		return c.Name == row.text("case") && (!fits || c.Ask != row.text("ask"))
+		return c.Name == row.Text("case") && (!fits || c.Ask != row.Text("ask"))
 	})
 }

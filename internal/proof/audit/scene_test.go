@@ -19,6 +19,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/proof/claims"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
@@ -31,7 +32,8 @@ type scene struct {
 	*testing.T
 	Options
 	box    *sandbox.Sandbox
-	node   Node
+	client *chain.Client
+	node   Node // what the audit asks
 	config buyer.Config
 }
 
@@ -47,12 +49,14 @@ func newScene(t *testing.T, network pin.Network) *scene {
 	box := must(sandbox.Open(sandbox.Options{Genesis: network.Genesis()}))
 	t.Cleanup(func() { _ = box.Close() })
 	urls := must(box.Serve("127.0.0.1:0"))
-	s := &scene{T: t, box: box, node: must(chain.New(urls.RPC, chain.Options{Backoff: time.Millisecond}))}
+	s := &scene{T: t, box: box, client: must(chain.New(urls.RPC, chain.Options{Backoff: time.Millisecond}))}
 	s.config = buyer.Config{
 		Home: t.TempDir(), Network: network, RPC: urls.RPC, Gecko: urls.Gecko,
 		Signer: wallet.FromPrivate(box.BuyerKey()), Poll: time.Millisecond,
 	}
 	s.Settings = config.Settings{Home: s.config.Home, Network: network}
+	s.node = s.client
+	s.Template = claims.Checker{Network: network, Dial: func(context.Context) (*chain.Client, error) { return s.client, nil }}
 	s.Dial = func(context.Context) (Node, error) { return s.node, nil }
 	return s
 }
@@ -76,7 +80,7 @@ func (s *scene) rewrite(r payment.State) {
 	must(0, errors.Join(db.Update(func(tx *bolt.Tx) error {
 		return tx.Bucket([]byte("attempts")).Put(binary.BigEndian.AppendUint64(nil, r.Seq), append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
 	}), db.Close()))
-	must(0, evidence.Write(s.Settings.Home, r))
+	_ = evidence.Write(s.Settings.Home, r) // the audit names what is missing
 }
 
 func (s *scene) file(r payment.State, name string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/proof/fields"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -21,7 +22,7 @@ const maxReportBytes = 4 << 20
 
 // A row is one case of a smoke report.
 type row struct {
-	fields
+	fields.Map
 	file  string
 	known bool   // the journal has its record
 	rerun bool   // the journal has a later attempt at the same request
@@ -45,8 +46,8 @@ func readReports(paths []string) (*reports, error) {
 		}
 		all.files = append(all.files, rows)
 		for _, r := range rows {
-			name := baseName(cmp.Or(r.text("outcome.intent_path"), r.text("outcome.record_path"), r.text("outcome.id")))
-			all.byName[name], all.asks[r.text("ask")] = append(all.byName[name], r), true
+			name := baseName(cmp.Or(r.Text("outcome.intent_path"), r.Text("outcome.record_path"), r.Text("outcome.id")))
+			all.byName[name], all.asks[r.Text("ask")] = append(all.byName[name], r), true
 		}
 	}
 	return all, nil
@@ -68,14 +69,14 @@ func readRows(file string) (rows []*row, err error) {
 		return nil, errors.New("it holds no list of cases")
 	}
 	for i, raw := range list {
-		f, err := parseJSON(raw)
+		f, err := fields.Parse(raw)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("row %d: %w", i+1, err)
-		case f.text("case") == "" || f.text("source") == "":
+		case f.Text("case") == "" || f.Text("source") == "":
 			return nil, fmt.Errorf("row %d lacks a case or a source", i+1)
-		case f.text("outcome.kind") != "" || f["match"] == "true": // else it claims nothing
-			rows = append(rows, &row{fields: f, file: file})
+		case f.Text("outcome.kind") != "" || f["match"] == "true": // else it claims nothing
+			rows = append(rows, &row{Map: f, file: file})
 		}
 	}
 	return rows, nil
@@ -125,26 +126,26 @@ func ending(r payment.State) string {
 }
 
 func (row *row) finding(problem Problem, detail string) Finding {
-	return Finding{Problem: problem, File: row.file, Detail: fmt.Sprintf("case %s: %s", text.Quote(row.text("case")), detail)}
+	return Finding{Problem: problem, File: row.file, Detail: fmt.Sprintf("case %s: %s", text.Quote(row.Text("case")), detail)}
 }
 
 // finish reports what can be said only once every record has been seen.
-func (all *reports) finish(result *Result) {
+func (all *reports) finish(result *Result, class *template) {
 	for _, rows := range all.files {
 		result.Counts.Rows += len(rows)
 		// One repeated request may be a failure card. All of them are a later run.
 		superseded := !slices.ContainsFunc(rows, func(r *row) bool { return !r.rerun })
 		for _, row := range rows {
-			source := receipt.Source(row.text("source"))
+			source := receipt.Source(row.Text("source"))
 			switch {
-			case row.fields["match"] == "true" && !row.earned():
+			case row.Map["match"] == "true" && !row.earned():
 				result.add(row.finding(problemEdited, "it is marked as a match, but its outcome is not the expected one"))
 			case superseded && row.since != "":
 				result.add(row.finding(problemStale, "a later run ended "+row.since+"; write the report again"))
-			case row.known:
+			case row.known, class.takeRow(result, row):
 			case source != receipt.Sandbox && source != receipt.Recorded:
 				result.add(row.unknown(source))
-			case row.text("outcome.receipt.explorer") != "" || receipt.Source(row.text("outcome.receipt.source")).Live() || receipt.Source(row.text("outcome.source")).Live():
+			case row.Text("outcome.receipt.explorer") != "" || receipt.Source(row.Text("outcome.receipt.source")).Live() || receipt.Source(row.Text("outcome.source")).Live():
 				result.add(row.finding(problemMislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
 			case source == receipt.Recorded:
 				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
@@ -157,7 +158,7 @@ func (all *reports) finish(result *Result) {
 
 // unknown describes a row that claims a live run which the journal never saw.
 func (row *row) unknown(source receipt.Source) Finding {
-	for _, inner := range []string{row.text("outcome.source"), row.text("outcome.receipt.source")} {
+	for _, inner := range []string{row.Text("outcome.source"), row.Text("outcome.receipt.source")} {
 		if inner != "" && !receipt.Source(inner).Live() {
 			return row.finding(problemMislabelled, fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
 		}

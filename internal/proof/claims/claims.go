@@ -55,10 +55,7 @@ type Result struct {
 	Notes      []string   `json:"notes"`
 	Unproven   []string   `json:"unproven"` // the receipt's fields on which the chain is silent
 	Payment    *Payment   `json:"payment"`  // as the chain has it
-	// Elsewhere is the network to ask instead, and NodeFault says that the
-	// verdict is unknown because the node did not answer.
-	Elsewhere pin.Network `json:"-"`
-	NodeFault bool        `json:"-"`
+	Trouble    error      `json:"-"`        // set if the verdict is unknown because the node did not answer
 }
 
 var errInterrupted = errors.New("the check was interrupted before it came to this one")
@@ -118,8 +115,7 @@ func (c Checker) screen(claim Claim) Result {
 	case source == receipt.Sandbox && c.Network != pin.Sandbox:
 		r.contradict("source", name(source), name(c.Network), "it is a rehearsal on a sandbox, where no money moves")
 	case source.Live() && pin.Network(source) != c.Network && network != c.Network:
-		r.Verdict, r.Elsewhere = Unknown, pin.Network(source)
-		r.Reason = fmt.Sprintf("it is of %s, and %s was asked; pass --%[1]s", source, c.Network)
+		r.Verdict, r.Reason = Unknown, fmt.Sprintf("it is of %s, and %s was asked; pass --%[1]s", source, c.Network)
 	}
 	return r
 }
@@ -136,9 +132,9 @@ func (c Claim) Source() receipt.Source {
 func (c Checker) judge(r *Result, claim Claim, f *finding) {
 	switch {
 	case errors.Is(f.err, context.Canceled):
-		r.Verdict, r.Reason, r.NodeFault = Unknown, errInterrupted.Error(), true
+		r.Verdict, r.Reason, r.Trouble = Unknown, errInterrupted.Error(), f.err
 	case f.err != nil:
-		r.Verdict, r.Reason, r.NodeFault = Unknown, f.err.Error(), true
+		r.Verdict, r.Reason, r.Trouble = Unknown, f.err.Error(), f.err
 	case f.absent != nil:
 		r.Verdict, r.Reason = f.absent.judge(claim, c.Network)
 	case f.failure != "":

@@ -214,7 +214,9 @@ func (r *Result) checkPayee(p Payment, o owner) {
 		r.contradict("store_delta_raw", Value(price.String()), Value(p.StoreDeltaRaw.String()), "the seller did not keep the price")
 	}
 	if o.err != nil && r.Verdict == Genuine {
-		_, r.NodeFault = errors.AsType[*chain.Error](o.err)
-		r.Verdict, r.Reason = Unknown, fmt.Sprintf("the rest holds, but not known is whether %s, who was paid, owned the store: %v", p.Payee, o.err)
+		if _, outage := errors.AsType[*chain.Error](o.err); outage {
+			r.Trouble = o.err
+		}
+		r.Verdict, r.Reason = Unknown, fmt.Sprintf("the rest holds, but it is not known whether %s, who was paid, owned the store: %v", p.Payee, o.err)
 	}
 }

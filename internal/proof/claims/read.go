@@ -18,16 +18,24 @@ const maxReceiptBytes = 64 << 10
 
 // Read reads one file as a receipt.
 func Read(path string) Claim {
-	claim := Claim{Path: path}
 	data, err := disk.ReadText(path, maxReceiptBytes)
 	var says fields.Map
 	if err == nil {
 		says, err = fields.Parse(data)
 	}
+	if err != nil {
+		return Claim{Path: path, Unusable: fmt.Errorf("it is no receipt: %w", err)}
+	}
+	return Of(path, says)
+}
+
+// Of reads a receipt that is in, or is part of, the file at path.
+func Of(path string, says fields.Map) Claim {
+	claim := Claim{Path: path}
+	var err error
 	// A transaction's signature alone is also in the class's fixtures.
 	resembles := slices.ContainsFunc(usual, func(field string) bool { return field != "slot" && says[field] != "" })
 	switch version := says["version"]; {
-	case err != nil:
 	case says["signature"] == "" || !resembles:
 		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
 	case version != "" && !same(version, "1"):

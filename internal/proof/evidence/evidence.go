@@ -6,14 +6,8 @@ package evidence
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -21,16 +15,6 @@ import (
 )
 
 const version = 1
-
-// Dir returns the folder that holds a record's files.
-func Dir(home string, r payment.State) string {
-	return cmp.Or(r.Out, DefaultDir(home, r.Asked.Network))
-}
-
-// DefaultDir returns where a network's files go unless a folder is named.
-func DefaultDir(home string, network pin.Network) string {
-	return filepath.Join(home, "evidence", string(network))
-}
 
 // IntentPath returns the pin's file within Dir, or "" if nothing was pinned.
 func IntentPath(r payment.State) string {
@@ -110,24 +94,4 @@ func Files(r payment.State) (map[string][]byte, error) {
 		})
 	}
 	return files, errors.Join(badIntent, badResult)
-}
-
-// Write writes those of a record's files that are missing. It leaves an edited
-// file for the audit to find.
-func Write(home string, r payment.State) error {
-	files, err := Files(r)
-	if err != nil {
-		return err
-	}
-	var writes errgroup.Group // side by side, their syncs share the disk's wait
-	for name, content := range files {
-		writes.Go(func() error {
-			path := filepath.Join(Dir(home, r), filepath.FromSlash(name))
-			if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			return disk.Write(path, content, 0o644)
-		})
-	}
-	return writes.Wait()
 }

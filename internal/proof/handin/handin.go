@@ -52,11 +52,10 @@ func Attempts(ctx context.Context, home string, sources ...receipt.Source) (atte
 // and returns those that differ from the journal.
 func WriteEvidence(dir string, attempts []payment.State) (differing []string, err error) {
 	for _, s := range attempts {
-		s.Out = dir
-		if err := evidence.Write("", s); err != nil {
+		if err := evidence.WriteTo(dir, s); err != nil {
 			return nil, err
 		}
-		files, _ := evidence.Files(s) // Write has just made them
+		files, _ := evidence.Files(s) // WriteTo has just made them
 		for _, name := range slices.Sorted(maps.Keys(files)) {
 			saved, _ := disk.ReadText(filepath.Join(dir, filepath.FromSlash(name)), maxFileBytes)
 			if strings.HasSuffix(name, ".json") && !slices.EqualFunc(bytes.Fields(saved), bytes.Fields(files[name]), bytes.Equal) {
