@@ -60,7 +60,7 @@ func (m *team) bundle(edits ...string) {
 }
 
 func (m *team) settings() config.Settings {
-	settings, err := config.Load(config.Flags{Home: m.home})
+	settings, err := config.Load(config.Options{Home: m.home})
 	m.must(err)
 	return settings
 }

@@ -35,6 +35,7 @@ type Config struct {
 	RPC, Gecko string // URLs
 	WitnessRPC string // a second node, which must agree before a purchase counts as expired
 	Keypair    string // path of a Solana CLI key file
+	SignWith   string // "ssh-agent" or "ssh-agent:ADDRESS", instead of Keypair
 
 	Store string
 	Mint  solana.PublicKey // what purchases are paid in
@@ -107,10 +108,7 @@ func Open(c Config) (*Buyer, error) {
 	if c.Preparer != nil {
 		c.PrepareWith = cmp.Or(c.PrepareWith, BuildGecko) // over config.toml's, as every field is
 	}
-	settings, err := config.Load(config.Flags{
-		Home: c.Home, Network: c.Network, RPC: c.RPC, WitnessRPC: c.WitnessRPC, Gecko: c.Gecko, Keypair: c.Keypair,
-		Store: c.Store, Mint: c.Mint, Preparer: string(c.PrepareWith), Relay: string(c.RelayVia), Isolated: c.Recorded,
-	})
+	settings, err := config.Load(config.Fill(config.Options{}, c))
 	switch {
 	case err != nil:
 		return nil, err
@@ -122,7 +120,7 @@ func Open(c Config) (*Buyer, error) {
 		return nil, errors.New("a timeout or a pause cannot be negative")
 	}
 	if c.Out != "" {
-		if c.Out, err = filepath.Abs(c.Out); err != nil {
+		if c.Out, err = filepath.Abs(config.Path(c.Out)); err != nil {
 			return nil, err
 		}
 	}

@@ -61,7 +61,7 @@ func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *polic
 		order.Source = receipt.Recorded
 	}
 	// What the id has already signed can be reported and settled with no key.
-	signer, noKey := b.signer()
+	signer, noKey := b.signer(ctx)
 	if order.Signer = func() (payment.Signer, error) { return checkedSigner{signer}, noKey }; noKey == nil {
 		order.Asked.Buyer = signer.Address()
 	}

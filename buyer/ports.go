@@ -2,9 +2,12 @@ package buyer
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -67,9 +70,13 @@ func (b *Buyer) preparer() (Preparer, error) {
 	}
 }
 
-func (b *Buyer) signer() (Signer, error) {
+func (b *Buyer) signer(ctx context.Context) (Signer, error) {
 	if b.config.Signer != nil {
 		return b.config.Signer, nil
 	}
-	return b.links.Key()
+	key, err := b.links.KeyWithin(ctx)
+	if errors.Is(err, wallet.ErrNoAnswer) {
+		err = payment.Outage(err)
+	}
+	return key, err
 }

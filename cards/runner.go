@@ -78,10 +78,7 @@ func (r *Runner) connect(ctx context.Context) (*connect.Links, error) {
 }
 
 func linksOf(c buyer.Config) (*connect.Links, error) {
-	settings, err := config.Load(config.Flags{
-		Home: c.Home, Network: c.Network, RPC: c.RPC, Gecko: c.Gecko, Keypair: c.Keypair, Store: c.Store, Mint: c.Mint,
-		Preparer: string(c.PrepareWith),
-	})
+	settings, err := config.Load(config.Fill(config.Options{}, c))
 	return connect.New(settings, c.Log), err
 }
 

@@ -284,7 +284,7 @@ func TestBadSetUpStopsTheStart(t *testing.T) {
 	} {
 		home := t.TempDir()
 		must(0, os.WriteFile(filepath.Join(home, config.FileName), []byte(c.settings), 0o600))
-		o := HTTPOptions{Origin: c.origin, Options: Options{Settings: must(config.Load(config.Flags{Home: home}))}}
+		o := HTTPOptions{Origin: c.origin, Options: Options{Settings: must(config.Load(config.Options{Home: home}))}}
 		if _, err := NewHTTP(publicListener{}, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -74,7 +74,7 @@ func newWorld(t *testing.T, faults ...fault.NodeFault) *world {
 		Options: Options{AllowBuy: true, Log: zerolog.New(zerolog.SyncWriter(&w.log)), Guard: urlguard.Guard{Resolver: offline, Dialer: offline}},
 		Origin:  origin,
 	}
-	w.options.Settings = must(config.Load(config.Flags{Home: home, RPC: w.config.RPC}))
+	w.options.Settings = must(config.Load(config.Options{Home: home, RPC: w.config.RPC}))
 	return w
 }
 

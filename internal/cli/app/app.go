@@ -27,7 +27,7 @@ type App struct {
 
 	Version string
 
-	Flags                    config.Flags
+	Flags                    config.Options
 	Sandbox, Devnet, Mainnet bool
 	Chosen                   pin.Network // by one of those flags, even if the fallback overrides it; else ""
 	Full                     bool        // print the long form
@@ -36,9 +36,9 @@ type App struct {
 	Started bool // the command line was understood
 	Closers []func() error
 
-	unheeded string       // the running purchase's warning that is held back
-	pinShown bool         // by the running purchase's check
-	standIn  config.Flags // the store and mint that the fallback keeps from the live network
+	unheeded string         // the running purchase's warning that is held back
+	pinShown bool           // by the running purchase's check
+	standIn  config.Options // the store and mint that the fallback keeps from the live network
 }
 
 // AddFlags gives the root command the flags that every command takes.
@@ -51,6 +51,7 @@ func (a *App) AddFlags(root *cobra.Command) {
 	f.StringVar(&a.Flags.RPC, "rpc", "", "`URL` of your Solana node")
 	f.StringVar(&a.Flags.Gecko, "gecko", "", "`URL` of Gecko's MCP endpoint")
 	f.StringVar(&a.Flags.Keypair, "keypair", "", "Solana CLI key `file`")
+	f.StringVar(&a.Flags.SignWith, "signer", "", "sign with a key that `ssh-agent[:ADDRESS]` holds, instead of a key file")
 	f.BoolVar(&a.Out.JSON, "json", false, "print one JSON document")
 	f.BoolVar(&a.verbose, "verbose", false, "log each network call to standard error")
 	_ = root.MarkPersistentFlagDirname("home")
@@ -60,7 +61,7 @@ func (a *App) AddFlags(root *cobra.Command) {
 func (a *App) AddStoreFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.Flags.Store, "store", "", "the store's `name` (default: the config's, else store/store.json's on a live network, else dev3pack-cafe)")
 	cmd.Flags().Func("mint", "`address` of the token to pay in", func(s string) error {
-		return (*config.Address)(&a.Flags.Mint).UnmarshalText([]byte(s))
+		return a.Flags.Mint.UnmarshalText([]byte(s))
 	})
 }
 

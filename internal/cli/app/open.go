@@ -6,18 +6,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
 
 // Configured fills c in from the common flags.
 func (a *App) Configured(c buyer.Config) buyer.Config {
-	f := a.flags()
-	c.Home, c.Network, c.Log = f.Home, f.Network, a.Log
-	c.RPC, c.WitnessRPC, c.Gecko, c.Keypair = f.RPC, f.WitnessRPC, f.Gecko, f.Keypair
-	c.Store, c.Mint = f.Store, f.Mint
-	c.PrepareWith, c.RelayVia = buyer.Builder(f.Preparer), buyer.Relay(f.Relay)
-	return c
+	c.Log = a.Log
+	return config.Fill(c, a.flags())
 }
 
 // Open returns a buyer for c and the common flags, which lasts for the command.
@@ -42,7 +39,7 @@ func (a *App) Links() (*connect.Links, error) {
 
 // NamesKey reports whether the command line names a key. A command that signs
 // as someone other than the buyer must not fall back on the configured one.
-func (a *App) NamesKey() bool { return a.Flags.Keypair != "" || a.Flags.Signer != "" }
+func (a *App) NamesKey() bool { return a.Flags.Keypair != "" || a.Flags.SignWith != "" }
 
 // NamedKey returns that key.
 func (a *App) NamedKey() (wallet.Key, error) {
@@ -81,8 +78,8 @@ func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
 		return err
 	})
 	f.StringVar(&c.Out, "out", "", "`folder` for intents, receipts and refusals (default: evidence/<network> in the home folder)")
-	f.StringVar(&a.Flags.Preparer, "preparer", "", "who builds the bytes: `gecko|local`; local buys any quantity under a price lock (default gecko)")
-	f.StringVar(&a.Flags.Relay, "relay", "", "who sends Gecko's bytes: `node|gecko` (default node)")
+	f.StringVar((*string)(&a.Flags.PrepareWith), "preparer", "", "who builds the bytes: `gecko|local`; local buys any quantity under a price lock (default gecko)")
+	f.StringVar((*string)(&a.Flags.RelayVia), "relay", "", "who sends Gecko's bytes: `node|gecko` (default node)")
 	cmd.MarkFlagsMutuallyExclusive("budget", "budget-raw")
 	_ = cmd.MarkFlagDirname("out")
 	Complete(cmd, "preparer", "gecko", "local")

@@ -23,18 +23,14 @@ import (
 )
 
 // flags returns the typed flags, over what the fallback keeps.
-func (a *App) flags() config.Flags {
-	f := a.Flags
-	f.Store, f.Mint = cmp.Or(f.Store, a.standIn.Store), cmp.Or(f.Mint, a.standIn.Mint)
-	return f
-}
+func (a *App) flags() config.Options { return config.Fill(a.Flags, a.standIn) }
 
 // fallBack moves a command to the sandbox. It stays with the store and the
 // token that it would have used live, so the same words buy the same thing.
 func (a *App) fallBack(cmd *cobra.Command) {
 	live, err := a.Settings()
 	if a.Devnet || a.Mainnet {
-		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair, a.Flags.Signer = "", "", "", "", ""
+		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair, a.Flags.SignWith = "", "", "", "", ""
 	}
 	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
 	a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")
@@ -45,7 +41,7 @@ func (a *App) fallBack(cmd *cobra.Command) {
 	if err := a.copyStore(live); err != nil {
 		a.Out.Notef("warning: %s was not copied to the sandbox: %v", text.Quote(live.Store), err)
 	} else {
-		a.standIn.Mint = live.Mint
+		a.standIn.Mint = config.Address(live.Mint)
 	}
 }
 

@@ -94,7 +94,7 @@ func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) e
 	if err != nil {
 		return err
 	}
-	if a.Flags.Signer != "" {
+	if a.Flags.SignWith != "" {
 		return errors.New("this saves a key file; for ssh-agent, make a key with `ssh-keygen -t ed25519` and load it with `ssh-add`")
 	}
 	path := a.keyPath(links, owner)

@@ -24,7 +24,7 @@ func TestAddingAndRemovingAnAgentLeavesTheRestAsTyped(t *testing.T) {
 		if err := AddAgent(home, Agent{Name: "new", TokenHash: HashToken("t"), DailyRaw: new(uint64(0))}); err != nil {
 			t.Fatal(err)
 		}
-		agents := load(t, Flags{Home: home}).Agents
+		agents := load(t, Options{Home: home}).Agents
 		if added := agents[len(agents)-1]; added.TokenHash != HashToken("t") || added.DailyRaw == nil || *added.DailyRaw != 0 || added.BudgetRaw != nil {
 			t.Errorf("%+v", added)
 		}
@@ -59,7 +59,7 @@ func TestEditorsLoseNoAgent(t *testing.T) {
 		editors.Go(func() { _ = AddAgent(home, Agent{Name: Word(fmt.Sprint(i)), TokenHash: HashToken(fmt.Sprint(i))}) })
 	}
 	editors.Wait()
-	if agents := load(t, Flags{Home: home}).Agents; len(agents) != 8 {
+	if agents := load(t, Options{Home: home}).Agents; len(agents) != 8 {
 		t.Error(agents)
 	}
 }
@@ -74,7 +74,7 @@ func TestBadTokensAndWebhooksNameTheCauseAndNoSecret(t *testing.T) {
 		"[webhook]\nurl = 'a.example/SECRET'\nsecret = 'SECRETSECRETSECRET'":                  "starts with https://",
 	} {
 		home, _ := homeWith(t, document)
-		if _, err := Load(Flags{Home: home}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+		if _, err := Load(Options{Home: home}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

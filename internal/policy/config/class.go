@@ -26,11 +26,7 @@ func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 // classVariables reads the class's environment variables for a live network.
 func classVariables(network pin.Network) (section, error) {
 	prefix := "GECKO_" + strings.ToUpper(string(network))
-	s := section{
-		RPC:     Trimmed(env(prefix + "_RPC")),
-		Gecko:   Trimmed(env("GECKO_MCP_URL")),
-		Keypair: Trimmed(Path(env(prefix + "_KEYPAIR"))),
-	}
+	s := section{Options: Options{RPC: env(prefix + "_RPC"), Gecko: env("GECKO_MCP_URL"), Keypair: Path(env(prefix + "_KEYPAIR"))}}
 	// The class sets this variable to a devnet token, which mainnet does not have.
 	if mint := env("GECKO_PAY_MINT"); network == pin.Devnet && mint != "" {
 		if err := s.Mint.UnmarshalText([]byte(mint)); err != nil {
@@ -42,17 +38,17 @@ func classVariables(network pin.Network) (section, error) {
 
 // classSetup reads what the class's own set-up left in dir.
 func classSetup(network pin.Network, dir string) (section, error) {
-	existing := func(name string) Trimmed {
+	existing := func(name string) string {
 		path := resolve(dir, name)
 		if _, err := os.Lstat(path); err != nil {
 			return ""
 		}
-		return Trimmed(path)
+		return path
 	}
 	if network == pin.Mainnet {
-		return section{Keypair: existing("mainnet-wallet.json")}, nil
+		return section{Options: Options{Keypair: existing("mainnet-wallet.json")}}, nil
 	}
-	s := section{Keypair: existing("devnet-buyer.json"), OwnerKeypair: existing("devnet-owner.json")}
+	s := section{Options: Options{Keypair: existing("devnet-buyer.json"), OwnerKeypair: existing("devnet-owner.json")}}
 	path := filepath.Join(dir, "devnet.json")
 	data, err := disk.ReadText(path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -69,7 +65,7 @@ func classSetup(network pin.Network, dir string) (section, error) {
 		return s, fmt.Errorf("%s: %w; mend it, or move it away and run `buyer setup --devnet`", path, err)
 	}
 	return section{
-		RPC: saved.RPC, OwnMint: saved.Mint,
-		Keypair: saved.Buyer.Keypair, OwnerKeypair: saved.Owner.Keypair,
+		Options: Options{RPC: string(saved.RPC), Keypair: string(saved.Buyer.Keypair), OwnerKeypair: string(saved.Owner.Keypair)},
+		OwnMint: saved.Mint,
 	}.from(dir).over(s), nil
 }

@@ -45,7 +45,7 @@ func (s Settings) NodeCommand(network pin.Network, words string) string {
 	}
 	if buys || verb == "doctor" {
 		add("--gecko", s.flags.Gecko, urlWord(s.Gecko, "SAME-GECKO-URL"))
-		add("--signer", s.flags.Signer, ShellWord(s.flags.Signer))
+		add("--signer", s.flags.SignWith, ShellWord(s.flags.SignWith))
 		if _, err := os.Stat(s.Keypair); err == nil { // or it may be the secret itself
 			add("--keypair", s.flags.Keypair, ShellWord(s.Keypair))
 		}
@@ -60,7 +60,7 @@ func (s Settings) NodeCommand(network pin.Network, words string) string {
 }
 
 func urlWord(endpoint, allusion string) string {
-	if server := origin(Trimmed(endpoint)); server == strings.TrimSuffix(endpoint, "/") {
+	if server := origin(endpoint); server == strings.TrimSuffix(endpoint, "/") {
 		return ShellWord(server)
 	}
 	return allusion

@@ -41,28 +41,16 @@ type file struct {
 	Mainnet section `toml:"mainnet"`
 	Agents  []Agent `toml:"agent"`
 	Roles   Roles   `toml:"roles"`
+	Webhook Webhook `toml:"webhook"`
 
 	hasContent bool
-	Webhook    Webhook `toml:"webhook"`
 }
 
+// A section is one table: the options, and what no flag can set.
 type section struct {
-	RPC          Trimmed `toml:"rpc"`
-	WitnessRPC   Trimmed `toml:"witness_rpc"`
-	Gecko        Trimmed `toml:"gecko"`
-	Faucet       Trimmed `toml:"faucet"`
-	Keypair      Trimmed `toml:"keypair"`
-	OwnerKeypair Trimmed `toml:"owner_keypair"`
-	Mint         Address `toml:"mint"`
-	OwnMint      Address `toml:"own_mint"`
-
-	Signer        Trimmed `toml:"signer"`
+	Options
+	OwnMint       Address `toml:"own_mint"`
 	SignerCommand Words   `toml:"signer_command"`
-
-	Store      Word `toml:"store"`
-	Preparer   Word `toml:"preparer"`
-	Relay      Word `toml:"relay"`
-	Commitment Word `toml:"commitment"`
 
 	BudgetRaw      *uint64           `toml:"budget_raw"`
 	DailyRaw       *uint64           `toml:"daily_raw"`
@@ -88,6 +76,9 @@ func word(s string) Word { return Word(strings.ToLower(strings.TrimSpace(s))) }
 
 // An Address is an account's address as people paste it.
 type Address solana.PublicKey
+
+// IsZero reports whether no address was given.
+func (a Address) IsZero() bool { return a == Address{} }
 
 // Key returns the address as a public key.
 func (a Address) Key() solana.PublicKey { return solana.PublicKey(a) }

@@ -104,7 +104,7 @@ func (f file) forMainnet() section {
 		}
 	}
 	return section{
-		Gecko: s.Gecko, Store: s.Store, Preparer: s.Preparer, Relay: s.Relay, Commitment: s.Commitment,
-		Allow: s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
+		Options: Options{Gecko: s.Gecko, Store: s.Store, PrepareWith: s.PrepareWith, RelayVia: s.RelayVia, Commitment: s.Commitment},
+		Allow:   s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
 	}
 }

@@ -81,12 +81,12 @@ var errBackslash = errors.New(`a path holds a control character such as a backsp
 // checkPaths catches a Windows path in double quotes, where TOML has read the
 // \b of "keys\buyer.json" as a backspace.
 func (f file) checkPaths() error {
-	paths := []Trimmed{f.Roles.Bundle}
+	paths := []string{string(f.Roles.Bundle)}
 	for _, s := range []section{f.section, f.Sandbox, f.Devnet, f.Mainnet} {
 		paths = append(paths, s.Keypair, s.OwnerKeypair)
 	}
 	for _, path := range paths {
-		if strings.ContainsFunc(string(path), unicode.IsControl) {
+		if strings.ContainsFunc(path, unicode.IsControl) {
 			return errBackslash
 		}
 	}

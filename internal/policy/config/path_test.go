@@ -25,7 +25,7 @@ func TestAHomeThatNoShellExpandedIsNeverUnderTheWorkingFolder(t *testing.T) {
 		"~": user, "~/": user, " ~/b ": filepath.Join(user, "b"),
 		"50%": filepath.Join(dir, "50%"), "a~/US$": filepath.Join(dir, "a~", "US$"),
 	} {
-		if got := load(t, Flags{Home: typed}).Home; got != want {
+		if got := load(t, Options{Home: typed}).Home; got != want {
 			t.Errorf("%q is %s, want %s", typed, got, want)
 		}
 	}
@@ -34,18 +34,18 @@ func TestAHomeThatNoShellExpandedIsNeverUnderTheWorkingFolder(t *testing.T) {
 		"{{home}}/b", "./$HOME", "b-${USER}", "~other/b", `"~/b"`, "'/b'", filepath.Join(user, "$USER"),
 	} {
 		t.Setenv("BUYER_HOME", typed)
-		for _, flags := range []Flags{{Home: typed}, {}} {
+		for _, flags := range []Options{{Home: typed}, {}} {
 			if s, err := Load(flags); err == nil || !strings.Contains(err.Error(), "no shell has expanded") {
 				t.Errorf("%q is %s (%v)", typed, s.Home, err)
 			}
 		}
 	}
 	write(t, filepath.Join(user, "$odd", FileName), "")
-	load(t, Flags{Home: "~/$odd"})
+	load(t, Options{Home: "~/$odd"})
 
 	t.Setenv("HOME", "")
 	t.Setenv("USERPROFILE", "")
-	if s, err := Load(Flags{Home: "~/b"}); err == nil {
+	if s, err := Load(Options{Home: "~/b"}); err == nil {
 		t.Errorf("with no user's folder, the home is %s", s.Home)
 	}
 }
@@ -57,7 +57,7 @@ func TestATildeIsTheUsersFolderInVariablesAndSettings(t *testing.T) {
 	write(t, filepath.Join(user, "devnet-owner.json"), "[]")
 	t.Setenv("GECKO_DEVNET_KEYPAIR", "~/k.json")
 	write(t, FileName, "[roles]\nbundle = '~/roles.json'")
-	s := load(t, Flags{Network: pin.Devnet})
+	s := load(t, Options{Network: pin.Devnet})
 	for got, want := range map[string]string{s.Keypair: "k.json", s.OwnerKeypair: "devnet-owner.json", string(s.Roles.Bundle): "roles.json"} {
 		if got != filepath.Join(user, want) {
 			t.Errorf("%s is at %s", want, got)
@@ -71,7 +71,7 @@ func TestADanglingLinkIsNotAMissingFile(t *testing.T) {
 		if err := os.Symlink("unmounted", link); err != nil {
 			t.Skip(err)
 		}
-		if _, err := Load(Flags{Home: home}); err == nil || !strings.Contains(err.Error(), "is a link to unmounted") {
+		if _, err := Load(Options{Home: home}); err == nil || !strings.Contains(err.Error(), "is a link to unmounted") {
 			t.Errorf("%s: %v", link, err)
 		}
 	}
@@ -83,7 +83,7 @@ func TestABackslashInDoubleQuotesGetsAHint(t *testing.T) {
 		`keypair = "keys\buyer.json"`, `keypair = "C:\Users\k.json"`, "[devnet]\n" + `owner_keypair = "keys\new.json"`, "[roles]\n" + `bundle = "my\roles.json"`,
 	} {
 		write(t, FileName, content)
-		if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), "'single quotes'") {
+		if _, err := Load(Options{}); err == nil || !strings.Contains(err.Error(), "'single quotes'") {
 			t.Errorf("%s: %v", content, err)
 		}
 	}
@@ -100,7 +100,7 @@ func TestAnotherTokenHasNoMainnetTotalUntilMainnetGivesItOne(t *testing.T) {
 		"[mainnet]\nmint = '%'":              {0, 300_000},
 	} {
 		write(t, FileName, strings.ReplaceAll(content, "%", other.String()))
-		s := load(t, Flags{Network: pin.Mainnet, Mint: other})
+		s := load(t, Options{Network: pin.Mainnet, Mint: Address(other)})
 		if got := [2]uint64{s.DailyRaw(class.USDC), s.DailyRaw(other)}; got != want {
 			t.Errorf("%q: %v, want %v", content, got, want)
 		}
@@ -111,7 +111,7 @@ func TestARemedyCarriesWhatItsCommandNeeds(t *testing.T) {
 	dir := isolate(t)
 	key := filepath.Join(dir, "k.json")
 	write(t, key, "[]")
-	s := load(t, Flags{Network: pin.Devnet, RPC: "http://a.test/", WitnessRPC: "http://b.test/SECRET", Gecko: "http://u:SECRET@c.test", Keypair: key, Store: "mine"})
+	s := load(t, Options{Network: pin.Devnet, RPC: "http://a.test/", WitnessRPC: "http://b.test/SECRET", Gecko: "http://u:SECRET@c.test", Keypair: key, Store: "mine"})
 	for words, flags := range map[string]string{
 		"resume": "--rpc http://a.test --witness-rpc SAME-WITNESS-URL",
 		"doctor": fmt.Sprintf("--rpc http://a.test --gecko SAME-GECKO-URL --keypair %s --store mine", ShellWord(key)),
@@ -125,7 +125,7 @@ func TestARemedyCarriesWhatItsCommandNeeds(t *testing.T) {
 
 func TestReloadFollowsTheFileAndNeverTakesItsLossForNoLimits(t *testing.T) {
 	isolate(t)
-	s := load(t, Flags{Store: "flag"})
+	s := load(t, Options{Store: "flag"})
 	if _, err := s.Reload(); err != nil {
 		t.Errorf("with no file from the start: %v", err)
 	}

@@ -15,7 +15,7 @@ func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {
 	_, commented, _ := strings.Cut(Example, "# [roles]")
 	example := "[roles]" + strings.ReplaceAll(commented, "\n# ", "\n")
 	write(t, FileName, example)
-	settings := load(t, Flags{})
+	settings := load(t, Options{})
 	if err := os.WriteFile(string(settings.Roles.Bundle), []byte(roles.Starter), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -26,11 +26,11 @@ func TestTheExampleRolesLoadHoweverTheyAreSaved(t *testing.T) {
 	write(t, FileName, "\ufeff"+strings.NewReplacer(
 		"\n", " \r\n", "requester =", "Requester =", `"eip155`, `" EIP155`, `"24h"`, `" 24H"`, "= 1000000", `= "1000000"`, "[roles.keys]", "[Roles.Keys]",
 	).Replace(example))
-	if got, err := load(t, Flags{}).Roles.Policy(); !reflect.DeepEqual(got, want) {
+	if got, err := load(t, Options{}).Roles.Policy(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v)\nwant %+v", got, err, want)
 	}
 	write(t, FileName, strings.NewReplacer("requester =", "approver =", "approver =", "requester =").Replace(example))
-	if _, err := load(t, Flags{}).Roles.Policy(); err == nil || !strings.Contains(err.Error(), "need Solana keys") {
+	if _, err := load(t, Options{}).Roles.Policy(); err == nil || !strings.Contains(err.Error(), "need Solana keys") {
 		t.Errorf("an Ethereum approver: %v", err)
 	}
 }
@@ -44,7 +44,7 @@ func TestBadRolesNameTheCause(t *testing.T) {
 		"bundle = 'b'\nkeys.reviewer = ['SECRET0']": `key 1 of "reviewer"`,
 	} {
 		write(t, FileName, "[roles]\n"+content)
-		if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+		if _, err := Load(Options{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: %v, want %s", content, err, want)
 		}
 	}

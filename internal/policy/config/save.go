@@ -112,5 +112,5 @@ func (f file) value(network pin.Network, name Name) string {
 	if name == OwnMint && s.OwnMint != (Address{}) {
 		return s.OwnMint.Key().String()
 	}
-	return string(map[Name]Trimmed{RPC: s.RPC, Gecko: s.Gecko, Faucet: s.Faucet, Keypair: s.Keypair, OwnerKeypair: s.OwnerKeypair}[name])
+	return map[Name]string{RPC: s.RPC, Gecko: s.Gecko, Faucet: s.Faucet, Keypair: s.Keypair, OwnerKeypair: s.OwnerKeypair}[name]
 }

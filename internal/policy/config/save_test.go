@@ -30,7 +30,7 @@ func TestSaveOnlyAddsLines(t *testing.T) {
 					t.Fatalf("%v differ: %v", differ, err)
 				}
 			}
-			s, err := Load(Flags{Home: home, Network: pin.Devnet})
+			s, err := Load(Options{Home: home, Network: pin.Devnet})
 			if err != nil || s.RPC != "http://127.0.0.1:1" || s.OwnMint != class.Mint || s.Keypair != key {
 				t.Errorf("loaded %+v, %v", s, err)
 			}

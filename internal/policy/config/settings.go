@@ -21,42 +21,23 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Flags are what the caller chose. A zero value leaves the choice open.
-type Flags struct {
-	Home                   string
-	Network                pin.Network
-	RPC, WitnessRPC, Gecko string
-	Keypair, Signer        string
-	Store                  string
-	Mint                   solana.PublicKey
-	Preparer, Relay        string
-	Isolated               bool // ignore the class's variables, its set-up and store.json
-}
-
 // Settings are the resolved settings for one network.
 type Settings struct {
-	Home    string
-	Network pin.Network
+	Options
 
-	// On the sandbox, an empty RPC, Gecko or Keypair is the embedded one's.
-	RPC, WitnessRPC, Gecko, Faucet string
-	Keypair, OwnerKeypair          string          // paths; the files need not exist
-	Signer                         wallet.External // holds the buyer's key instead of Keypair; may be nil
-
-	Store   string
-	Mint    solana.PublicKey // what purchases are paid in
+	// What the options come to, in the types that their users need.
+	Mint    solana.PublicKey
 	OwnMint solana.PublicKey // the user's own token; zero if there is none
-
-	Local      bool // bytes are built here, not by Gecko
-	Relay      bool // signed bytes travel through Gecko
-	Commitment Word
+	Signer  wallet.External  // holds the buyer's key instead of Keypair; may be nil
+	Local   bool             // bytes are built here, not by Gecko
+	Relay   bool             // signed bytes travel through Gecko
 
 	Limits
 	Agents  []Agent
 	Roles   Roles
 	Webhook Webhook
 
-	flags Flags        // as typed, for Command
+	flags Options      // as typed, for Command
 	usual pin.Network  // config.toml's, which needs no flag
 	seen  *atomic.Bool // config.toml has had content, at Load or at any Reload since
 }
@@ -81,7 +62,7 @@ func (s Settings) Reload() (Settings, error) {
 }
 
 // Load resolves the settings.
-func Load(flags Flags) (Settings, error) {
+func Load(flags Options) (Settings, error) {
 	home, err := homeDir(flags.Home)
 	if err != nil {
 		return Settings{}, err
@@ -110,28 +91,26 @@ func Load(flags Flags) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	s.Home, s.Network, s.Faucet = home, network, cmp.Or(s.Faucet, origin(s.Gecko))
 	seen := new(atomic.Bool)
 	seen.Store(f.hasContent)
 	f.Roles.Bundle = Trimmed(resolve(home, string(f.Roles.Bundle)))
 	return Settings{
-			Home: home, Network: network,
-			RPC: string(s.RPC), WitnessRPC: string(s.WitnessRPC), Gecko: string(s.Gecko), Faucet: cmp.Or(string(s.Faucet), origin(s.Gecko)),
-			Keypair: string(s.Keypair), OwnerKeypair: string(s.OwnerKeypair), Signer: signer,
-			Store: string(s.Store), Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(),
-			Local: s.Preparer == "local", Relay: s.Relay == "gecko", Commitment: s.Commitment,
+			Options: s.Options, Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(), Signer: signer,
+			Local: s.PrepareWith == "local", Relay: s.RelayVia == "gecko",
 			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook,
 			flags: flags, usual: f.Network, seen: seen,
 		}, cmp.Or(
-			oneOf("preparer", s.Preparer, "gecko", "local"),
-			oneOf("relay", s.Relay, "node", "gecko"),
+			oneOf("preparer", s.PrepareWith, "gecko", "local"),
+			oneOf("relay", s.RelayVia, "node", "gecko"),
 			oneOf("commitment", s.Commitment, "confirmed", "finalized"),
 		)
 }
 
 // origin returns the server of a URL. The class faucet is on Gecko's, so whoever
 // names another Gecko never reaches the public faucet by accident.
-func origin(endpoint Trimmed) string {
-	u, err := url.Parse(string(endpoint))
+func origin(endpoint string) string {
+	u, err := url.Parse(endpoint)
 	if err != nil || u.Host == "" {
 		return ""
 	}
@@ -139,12 +118,8 @@ func origin(endpoint Trimmed) string {
 }
 
 // layers lays each source of settings over the weaker ones.
-func layers(flags Flags, f file, network pin.Network, home string) (section, error) {
-	s := section{
-		RPC: Trimmed(flags.RPC), WitnessRPC: Trimmed(flags.WitnessRPC), Gecko: Trimmed(flags.Gecko),
-		Keypair: Trimmed(flags.Keypair), Signer: Trimmed(flags.Signer), Store: Word(flags.Store), Mint: Address(flags.Mint),
-		Preparer: Word(flags.Preparer), Relay: Word(flags.Relay),
-	}.tidy().from("")
+func layers(flags Options, f file, network pin.Network, home string) (section, error) {
+	s := section{Options: flags}.tidy().from("")
 	if network == pin.Sandbox {
 		return s.over(f.Sandbox.over(f.section).from(home)).over(defaults(network, home)), nil
 	}
@@ -152,7 +127,7 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 	if network == pin.Mainnet {
 		saved = f.Mainnet.over(f.forMainnet())
 	}
-	if flags.Isolated {
+	if flags.Recorded {
 		return s.over(saved.from(home)).over(defaults(network, home)), nil
 	}
 	variables, badVariable := classVariables(network)
@@ -163,7 +138,7 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return s, fmt.Errorf("%w; mend it, or name the store with --store", err)
 		}
-		s.Store = word(name)
+		s.Store = string(word(name))
 	}
 	if s.Store != "" && s.Store != class.StoreName && network == pin.Devnet {
 		s.Mint = cmp.Or(s.Mint, s.OwnMint) // a student's store sells for the student's token
@@ -173,10 +148,11 @@ func layers(flags Flags, f file, network pin.Network, home string) (section, err
 
 func defaults(network pin.Network, home string) section {
 	s := section{
-		Store: class.StoreName, Mint: Address(class.Mint),
-		Preparer: "gecko", Relay: "node", Commitment: "confirmed",
+		Options: Options{
+			Store: class.StoreName, Mint: Address(class.Mint), OwnerKeypair: filepath.Join("keys", string(network)+"-owner.json"),
+			PrepareWith: "gecko", RelayVia: "node", Commitment: "confirmed",
+		},
 		BudgetRaw: new(uint64(defaultBudgetRaw)), DailyRaw: new(uint64(math.MaxUint64)),
-		OwnerKeypair: Trimmed(filepath.Join("keys", string(network)+"-owner.json")),
 	}
 	switch network {
 	case pin.Devnet:
@@ -194,30 +170,19 @@ func defaults(network pin.Network, home string) section {
 
 // over fills what s leaves open from a weaker section.
 func (s section) over(w section) section {
-	s.RPC, s.WitnessRPC = cmp.Or(s.RPC, w.RPC), cmp.Or(s.WitnessRPC, w.WitnessRPC)
-	s.Gecko, s.Faucet = cmp.Or(s.Gecko, w.Gecko), cmp.Or(s.Faucet, w.Faucet)
-	s.Keypair, s.OwnerKeypair = cmp.Or(s.Keypair, w.Keypair), cmp.Or(s.OwnerKeypair, w.OwnerKeypair)
-	s.Mint, s.OwnMint = cmp.Or(s.Mint, w.Mint), cmp.Or(s.OwnMint, w.OwnMint)
-	s.Store, s.Commitment = cmp.Or(s.Store, w.Store), cmp.Or(s.Commitment, w.Commitment)
-	s.Preparer, s.Relay = cmp.Or(s.Preparer, w.Preparer), cmp.Or(s.Relay, w.Relay)
-	s.BudgetRaw, s.DailyRaw = cmp.Or(s.BudgetRaw, w.BudgetRaw), cmp.Or(s.DailyRaw, w.DailyRaw)
-	s.MaxLamports, s.MaxFeeLamports = cmp.Or(s.MaxLamports, w.MaxLamports), cmp.Or(s.MaxFeeLamports, w.MaxFeeLamports)
-	if s.Signer == "" && s.SignerCommand == nil {
-		s.Signer, s.SignerCommand = w.Signer, w.SignerCommand
+	if s.SignWith != "" || s.SignerCommand != nil { // the two are one choice
+		w.SignWith, w.SignerCommand = "", nil
 	}
 	byMint := map[string]uint64{}
 	maps.Copy(byMint, w.DailyByMint)
 	maps.Copy(byMint, s.DailyByMint)
 	s.DailyByMint = byMint
-	if s.Allow == nil {
-		s.Allow = w.Allow
-	}
-	return s
+	return Fill(s, w)
 }
 
 // from resolves the section's paths against dir.
 func (s section) from(dir string) section {
-	s.Keypair = Trimmed(resolve(dir, string(s.Keypair)))
-	s.OwnerKeypair = Trimmed(resolve(dir, string(s.OwnerKeypair)))
+	s.Keypair = resolve(dir, s.Keypair)
+	s.OwnerKeypair = resolve(dir, s.OwnerKeypair)
 	return s
 }

@@ -32,7 +32,7 @@ func write(t *testing.T, path, content string) {
 	}
 }
 
-func load(t *testing.T, flags Flags) Settings {
+func load(t *testing.T, flags Options) Settings {
 	t.Helper()
 	s, err := Load(flags)
 	if err != nil {
@@ -43,7 +43,7 @@ func load(t *testing.T, flags Flags) Settings {
 
 func TestPrecedence(t *testing.T) {
 	isolate(t)
-	flags := Flags{Network: pin.Devnet}
+	flags := Options{Network: pin.Devnet}
 	expect := func(rpc, store string) {
 		t.Helper()
 		if s := load(t, flags); s.RPC != rpc || s.Store != store {
@@ -54,7 +54,7 @@ func TestPrecedence(t *testing.T) {
 	write(t, "class/devnet.json", `{"rpc": "class"}`)
 	write(t, "store/store.json", `{"store": "mine"}`)
 	expect("class", "mine")
-	if s := load(t, Flags{}); s.Store != class.StoreName || s.RPC != "" {
+	if s := load(t, Options{}); s.Store != class.StoreName || s.RPC != "" {
 		t.Errorf("the sandbox took %s and %s from a live set-up", s.Store, s.RPC)
 	}
 	write(t, FileName, "rpc = 'top'\nstore = 'top'")
@@ -71,11 +71,11 @@ func TestTheClassSetupIsAdopted(t *testing.T) {
 	dir := isolate(t)
 	write(t, "class/devnet-owner.json", "[]")
 	write(t, "class/devnet.json", "\ufeff"+`{"buyer": {"keypair": "b.json"}, "mint": "`+class.Lookalike.String()+`", "decimals": 6}`)
-	s := load(t, Flags{Network: pin.Devnet})
+	s := load(t, Options{Network: pin.Devnet})
 	if s.Keypair != filepath.Join(dir, "class", "b.json") || s.OwnerKeypair != filepath.Join(dir, "class", "devnet-owner.json") || s.Mint != class.Mint {
 		t.Errorf("%+v", s)
 	}
-	if s := load(t, Flags{Network: pin.Devnet, Store: "mine"}); s.Mint != class.Lookalike {
+	if s := load(t, Options{Network: pin.Devnet, Store: "mine"}); s.Mint != class.Lookalike {
 		t.Errorf("a student's store is paid in %s", s.Mint)
 	}
 }
@@ -85,7 +85,7 @@ func TestMainnetTakesNothingRiskyFromElsewhere(t *testing.T) {
 	t.Setenv("GECKO_PAY_MINT", class.Mint.String())
 	t.Setenv("GECKO_DEVNET_KEYPAIR", "devnet.json")
 	write(t, FileName, "keypair = 'k'\nrpc = 'r'\nbudget_raw = 9000000\ndaily_raw = 5\nmax_lamports = 9000000000")
-	s := load(t, Flags{Network: pin.Mainnet})
+	s := load(t, Options{Network: pin.Mainnet})
 	if s.Keypair != filepath.Join(dir, "keys", "mainnet-wallet.json") || s.RPC != class.MainnetRPC || s.Mint != class.USDC ||
 		s.CeilingRaw != 300_000 || s.DailyRaw(class.USDC) != 5 || s.MaxLamports != 0 {
 		t.Errorf("%+v", s)
@@ -96,10 +96,10 @@ func TestLimitsByMintMergeAndNeverLoosenMainnet(t *testing.T) {
 	isolate(t)
 	write(t, FileName, fmt.Sprintf("[daily_raw_by_mint]\n%s = 0\n%s = 5000000\n[sandbox.daily_raw_by_mint]\n%s = 7\n[mainnet]\ndaily_raw = 0",
 		class.Mint, class.USDC, class.Lookalike))
-	if s := load(t, Flags{}); s.DailyRaw(class.Mint) != 0 || s.DailyRaw(class.Lookalike) != 7 {
+	if s := load(t, Options{}); s.DailyRaw(class.Mint) != 0 || s.DailyRaw(class.Lookalike) != 7 {
 		t.Errorf("%+v", s.Limits)
 	}
-	if total := load(t, Flags{Network: pin.Mainnet}).DailyRaw(class.USDC); total != 0 {
+	if total := load(t, Options{Network: pin.Mainnet}).DailyRaw(class.USDC); total != 0 {
 		t.Errorf("mainnet allows %d", total)
 	}
 }
@@ -107,7 +107,7 @@ func TestLimitsByMintMergeAndNeverLoosenMainnet(t *testing.T) {
 func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	isolate(t)
 	write(t, FileName, Example)
-	want := load(t, Flags{})
+	want := load(t, Options{})
 	if want.DailyRaw(class.Mint) != 5_000_000 || want.DailyRaw(class.Lookalike) != 0 || len(want.Allow) != 1 || len(want.Agents) != 1 {
 		t.Errorf("%+v", want)
 	}
@@ -115,7 +115,7 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 		"\n", " \r\n", `"sandbox"`, `" Sandbox"`, `"dev3pack-cafe"`, `"Dev3Pack-Cafe "`, "budget_raw", "Budget_Raw", "[[allow]]", "[[Allow]]",
 		"= 5000000", "=\u00a0'5000000'",
 	).Replace(Example))
-	if got := load(t, Flags{}); !reflect.DeepEqual(got, want) {
+	if got := load(t, Options{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
@@ -140,7 +140,7 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 		"[roles]\napproval_above = 1":            "names no bundle",
 	} {
 		write(t, FileName, content)
-		if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+		if _, err := Load(Options{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: %v, want %q", content, err, want)
 		}
 	}
@@ -150,7 +150,7 @@ func TestTheFaucetFollowsGecko(t *testing.T) {
 	isolate(t)
 	for gecko, want := range map[string]string{"": "https://mcp.geckovision.tech", "http://u:p@127.0.0.1:1/mcp?key=k": "http://127.0.0.1:1", "no URL": ""} {
 		t.Setenv("GECKO_MCP_URL", gecko)
-		if s := load(t, Flags{Network: pin.Devnet}); s.Faucet != want {
+		if s := load(t, Options{Network: pin.Devnet}); s.Faucet != want {
 			t.Errorf("with Gecko at %q the faucet is %q", gecko, s.Faucet)
 		}
 	}

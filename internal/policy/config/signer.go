@@ -27,20 +27,20 @@ func (w *Words) UnmarshalText(line []byte) error {
 // external returns what holds the buyer's key, or nil if a key file does. A
 // signer outranks any key file but the flag's: set-up saves a keypair, and
 // whoever names a signer after that must not go on paying from the file.
-func (s section) external(flags Flags, home string) (wallet.External, error) {
+func (s section) external(flags Options, home string) (wallet.External, error) {
 	switch {
-	case flags.Keypair != "" && flags.Signer != "":
+	case flags.Keypair != "" && flags.SignWith != "":
 		return nil, errors.New("pass only one of --keypair and --signer")
-	case s.Signer != "" && s.SignerCommand != nil:
+	case s.SignWith != "" && s.SignerCommand != nil:
 		return nil, errors.New("one table sets both signer and signer_command; keep one")
 	case flags.Keypair != "":
 		return nil, nil
 	case s.SignerCommand != nil:
 		return s.SignerCommand.command(home)
-	case s.Signer == "":
+	case s.SignWith == "":
 		return nil, nil
 	}
-	kind, typed, named := strings.Cut(string(s.Signer), ":")
+	kind, typed, named := strings.Cut(s.SignWith, ":")
 	if word(kind) != "ssh-agent" {
 		return nil, errors.New("a signer is ssh-agent or ssh-agent:ADDRESS; for a program of your own, set signer_command in config.toml")
 	}

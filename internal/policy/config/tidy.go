@@ -35,8 +35,9 @@ func (f file) tidy() file {
 }
 
 func (s section) tidy() section {
-	trim(&s.RPC, &s.WitnessRPC, &s.Gecko, &s.Faucet, &s.Keypair, &s.Signer, &s.OwnerKeypair)
-	for _, w := range []*Word{&s.Store, &s.Preparer, &s.Relay, &s.Commitment} {
+	trim(&s.RPC, &s.WitnessRPC, &s.Gecko, &s.Faucet, &s.Keypair, &s.SignWith, &s.OwnerKeypair)
+	s.Store = string(word(s.Store))
+	for _, w := range []*Word{&s.PrepareWith, &s.RelayVia, &s.Commitment} {
 		*w = word(string(*w))
 	}
 	for i, allowed := range s.Allow {
@@ -45,9 +46,9 @@ func (s section) tidy() section {
 	return s
 }
 
-func trim(values ...*Trimmed) {
+func trim[T ~string](values ...*T) {
 	for _, value := range values {
-		*value = Trimmed(strings.TrimSpace(string(*value)))
+		*value = T(strings.TrimSpace(string(*value)))
 	}
 }
 

@@ -26,7 +26,7 @@ func TestApprovalsAreVerified(t *testing.T) {
 	s.write(filepath.Join(home, "roles.json"), roles.Starter)
 	s.write(filepath.Join(home, config.FileName), fmt.Sprintf(
 		"[roles]\nbundle = 'roles.json'\nkeys = {requester = ['%s'], reviewer = ['%s'], approver = ['%s']}", s.config.Signer.Address(), reviewer, approver))
-	b, d, request := must(buyer.Open(s.config)), desk.New(must(config.Load(config.Flags{Home: home}))), buyer.Request{Ask: "one espresso", ID: "a"}
+	b, d, request := must(buyer.Open(s.config)), desk.New(must(config.Load(config.Options{Home: home}))), buyer.Request{Ask: "one espresso", ID: "a"}
 	defer b.Close()
 	for _, key := range []wallet.Key{reviewer, approver} {
 		must(b.Buy(t.Context(), request))

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAnOpenPurchaseFailsItsOwnNetwork(t *testing.T) {
-	settings, err := config.Load(config.Flags{Home: t.TempDir()})
+	settings, err := config.Load(config.Options{Home: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -46,7 +46,7 @@ func (tt probeCase) run(t *testing.T) Report {
 		t.Cleanup(server.Close)
 		return server.URL + "/?api-key=MARKER"
 	}
-	flags := config.Flags{Home: t.TempDir(), RPC: serve(tt.faults), Gecko: urls.Gecko, Keypair: box.KeyPath()}
+	flags := config.Options{Home: t.TempDir(), RPC: serve(tt.faults), Gecko: urls.Gecko, Keypair: box.KeyPath()}
 	if strings.HasPrefix(tt.gecko, "/") {
 		flags.Gecko = urls.RPC + tt.gecko
 	} else if tt.gecko != "" {
@@ -120,9 +120,9 @@ func TestProbes(t *testing.T) {
 }
 
 func TestTheSummaryNamesAProviderButNotAnEndpoint(t *testing.T) {
-	e := exam{show: func(Check) {}, Settings: config.Settings{
+	e := exam{show: func(Check) {}, Settings: config.Settings{Options: config.Options{
 		RPC: "https://my-own.solana-devnet.provider.example/key", WitnessRPC: "http://192.0.2.7:8899", Gecko: "https://api.devnet.solana.com",
-	}}
+	}}}
 	e.observe(Check{Name: "node", Status: OK, Detail: "my-own.solana-devnet.provider.example, 192.0.2.7:8899, api.devnet.solana.com"})
 	if got := e.summary("test"); !strings.HasSuffix(got, "node: ok: ***.provider.example, ***:8899, api.devnet.solana.com") {
 		t.Error(got)

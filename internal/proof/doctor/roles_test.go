@@ -33,7 +33,7 @@ func TestRoles(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		settings, err := config.Load(config.Flags{Home: home})
+		settings, err := config.Load(config.Options{Home: home})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -45,7 +45,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) run(ctx context.Context, t *testing.T, rpc string) (Result, error) {
-	settings, err := config.Load(config.Flags{Home: w.home, Network: pin.Devnet})
+	settings, err := config.Load(config.Options{Home: w.home, Network: pin.Devnet})
 	check(t, err)
 	settings.Faucet = w.urls.Faucet
 	node, err := chain.New(rpc, chain.Options{})
