@@ -81,11 +81,12 @@ func (a group) writeReport(p played) error {
 	if err != nil {
 		return err
 	}
-	if p.keepAs != scores.Smoke || p.results[0].Source != receipt.Sandbox || strings.EqualFold(ext, ".xml") {
+	switch {
+	case p.keepAs != scores.Smoke || p.results[0].Source != receipt.Sandbox || strings.EqualFold(ext, ".xml"):
 		a.Out.Tonef(ui.Faint, "Report: %s", path)
-	} else if a.Out.JSON {
+	case a.Out.JSON:
 		a.Out.Notef("%s %s", path, notForTheClass)
-	} else {
+	default:
 		a.Out.Prosef(ui.Faint, "Report: %s %s", path, notForTheClass)
 	}
 	return nil

@@ -54,10 +54,10 @@ Exit codes: 0 the hand-in is complete, 1 something is missing.`,
 
 func (a group) handIn(ctx context.Context, dir, recordings string) error {
 	sources := []receipt.Source{receipt.Devnet}
-	switch a.Chosen {
-	case pin.Sandbox:
+	if a.Chosen == pin.Sandbox {
 		return errors.New("the class takes no sandbox run; drop --sandbox")
-	case pin.Mainnet:
+	}
+	if a.Chosen == pin.Mainnet {
 		sources = append(sources, receipt.Mainnet)
 	}
 	settings, err := a.Settings()

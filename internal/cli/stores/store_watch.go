@@ -37,8 +37,7 @@ func (s *storeRun) watch(ctx context.Context, w *merchant.Watch) error {
 		}
 		news, err := w.Poll(ctx)
 		switch _, closed := errors.AsType[*pin.Refusal](err); {
-		case ctx.Err() != nil:
-			return nil
+		case ctx.Err() != nil: // the error only says so
 		case closed:
 			return err
 		case err != nil && !down:
