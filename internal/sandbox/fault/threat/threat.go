@@ -71,7 +71,7 @@ func (r Result) Held() bool { return len(r.Problems) == 0 }
 
 // Deck returns the threats in the order of their rows.
 func Deck() []Threat {
-	deck := slices.Concat(falsePurchases(), riders(), merchantMoves(), nodeFailures())
+	deck := slices.Concat(falsePurchases(), falseRounds(), riders(), merchantMoves(), nodeFailures())
 	slices.SortStableFunc(deck, func(a, b Threat) int { return a.Row - b.Row })
 	return deck
 }
