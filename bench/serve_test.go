@@ -40,7 +40,7 @@ func TestServe(t *testing.T) {
 		for table, client := range clients {
 			all.Go(func() {
 				for i := range each {
-					o, err := client.Buy(t.Context(), server.Order{ID: fmt.Sprint(round, i), Goods: server.Goods{Ask: "one espresso", Table: uint8(table)}})
+					o, err := client.Buy(t.Context(), server.Order{ID: fmt.Sprint(round, i), Goods: server.Goods{Ask: new("one espresso"), Table: new(uint8(table))}})
 					if err != nil || o.Kind != buyer.Landed {
 						t.Errorf("a purchase is lost: %v %s %v %s", err, o.Kind, o.Refusal, o.Detail)
 					} else if _, seen := signatures.LoadOrStore(*o.Signature, true); seen {

@@ -25,7 +25,7 @@ const envelope = 240
 type Brief struct {
 	Lead
 	Kind      buyer.Kind        `json:"kind" jsonschema:"landed and mismatch have paid, and pending may still pay. No other kind has paid tokens."`
-	Stored    bool              `json:"stored,omitempty" jsonschema:"An earlier call made this purchase; this one signed nothing."`
+	Stored    bool              `json:"stored" jsonschema:"An earlier call made this purchase; this one signed nothing."`
 	ID        string            `json:"id,omitempty" jsonschema:"The request's id, unless it is too long to fit."`
 	Items     string            `json:"items,omitempty" jsonschema:"What was ordered. Names are the merchant's text."`
 	PaidRaw   uint64            `json:"paid_raw,omitempty" jsonschema:"What the chain shows was paid, in the mint's smallest unit."`
@@ -40,6 +40,7 @@ type Refusal struct {
 	Asked       pin.Value `json:"asked" jsonschema:"The value that was wanted."`
 	Found       pin.Value `json:"found" jsonschema:"The value that was seen."`
 	Suggestions []string  `json:"suggestions,omitempty" jsonschema:"What may have been meant."`
+	Try         string    `json:"try,omitempty"`
 }
 
 // Brief returns the most of p that fits in MaxResult.
@@ -98,6 +99,9 @@ func RefusalOf(r *pin.Refusal, runes int) *Refusal {
 	brief := &Refusal{Field: r.Field, Asked: cut(r.Asked), Found: cut(r.Found), Suggestions: r.Suggestions}
 	for len(strings.Join(brief.Suggestions, "   ")) > runes {
 		brief.Suggestions = brief.Suggestions[:len(brief.Suggestions)-1]
+	}
+	if len(r.Try) <= runes { // part of an order would be another order
+		brief.Try = r.Try
 	}
 	return brief
 }

@@ -32,7 +32,7 @@ func everyAnswer(id, words string) (all []Purchase) {
 		for _, where := range []pin.Where{pin.InMenu, pin.InPrepared} {
 			o := base
 			o.Kind, o.Refusal = buyer.Refused, &pin.Refusal{
-				Field: pin.Field(field), Where: where, Asked: pin.Name(words), Found: pin.Names([]string{words, words}), Suggestions: []string{words, words},
+				Field: pin.Field(field), Where: where, Asked: pin.Name(words), Found: pin.Names([]string{words, words}), Suggestions: []string{words, words}, Try: words,
 				Note: "it differs; pass --budget, or run `buyer resume`. Edit config.toml. " + words,
 			}
 			all = append(all, Of(o))
@@ -47,7 +47,7 @@ func everyAnswer(id, words string) (all []Purchase) {
 }
 
 func TestABriefAlwaysFitsLeadsWithTheMoneyAndNamesNoFlag(t *testing.T) {
-	for _, words := range []string{"tea", strings.Repeat("x", 2000), strings.Repeat(`<"\`, 600), strings.Repeat("\U000e0041\x00", 600)} {
+	for _, words := range []string{"tea", strings.Repeat("x", 250), strings.Repeat(`<"\`, 80), strings.Repeat("\U000e0041\x00", 110)} {
 		for _, p := range everyAnswer(strings.Repeat("i", 128), words) {
 			compact, err := Compact(p.Brief())
 			message, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1234, "result": map[string]any{

@@ -46,8 +46,9 @@ func (p Purchase) MarshalJSON() ([]byte, error) {
 }
 
 const (
-	nothingPaid = "Nothing was paid."
-	repeat      = "buy again with the same id and arguments"
+	nothingPaid  = "Nothing was paid."
+	repeat       = "buy again with the same id and arguments"
+	safeToRepeat = "It is safe to call " + repeat + "."
 )
 
 // Of explains an outcome.
@@ -65,9 +66,9 @@ func Of(o buyer.Outcome) Purchase {
 	case buyer.Refused, buyer.GeckoRefused:
 		l.Next = Remedy(o.Refusal)
 	case buyer.Unavailable, buyer.Expired:
-		l.Next = "It is safe to call " + repeat + "."
+		l.Next = safeToRepeat
 	case buyer.Failed:
-		l.Money, l.Next = fmt.Sprintf("No tokens were paid, only a fee of %d lamports.", o.FeeLamports), "It is safe to call "+repeat+"."
+		l.Money, l.Next = fmt.Sprintf("No tokens were paid, only a fee of %d lamports.", o.FeeLamports), safeToRepeat
 	case buyer.AwaitingApproval:
 		l.Money, l.Next = "Nothing is paid yet: it needs approval.", "Tell the user. When get_purchase says approved, call "+repeat+"."
 	default: // a kind that is not known is not known to have cost nothing

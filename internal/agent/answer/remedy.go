@@ -23,6 +23,8 @@ func Remedy(refusal *pin.Refusal) string {
 		return "The operator's rules do not allow it. Tell the user, and do not try another id."
 	case field == pin.FieldFrozen:
 		return "The operator has stopped all purchases. Tell the user; do not retry until they say so."
+	case field == pin.FieldBlockhash:
+		return safeToRepeat
 	case field == pin.FieldQuantity && r.Where == pin.InPrepared:
 		return OneUnitACall
 	case r.Where != pin.InMenu:

@@ -30,7 +30,7 @@ type Extensible struct{}
 
 // Read decodes arguments into the struct T. A field is optional if its json
 // tag says omitempty. An optional one that is null or blank is left out, unless
-// it is blank and tagged blank:"unclear", as a limit should be.
+// it is blank and tagged blank:"kept", as a limit should be: "" is no amount.
 func Read[T any](sent []byte) (value T, _ error) {
 	sent, err := text.Decode(sent)
 	sent = bytes.TrimSpace(sent)
@@ -87,7 +87,7 @@ func readObject(into reflect.Value, sent json.RawMessage, path string) error {
 		switch absent := !given || isNull(value); {
 		case absent && !f.optional:
 			return fmt.Errorf("%s is missing; it is required", name)
-		case absent, f.optional && isBlank(value) && f.Tag.Get("blank") != "unclear":
+		case absent, f.optional && isBlank(value) && f.Tag.Get("blank") != "kept":
 		default:
 			if err := read(into.FieldByIndex(f.Index), value, name); err != nil {
 				return err

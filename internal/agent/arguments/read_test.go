@@ -20,7 +20,7 @@ type file struct {
 type order struct {
 	ID    string  `json:"id"`
 	Store *string `json:"store,omitempty"`
-	Limit *uint64 `json:"limit,omitempty" blank:"unclear"`
+	Limit *uint64 `json:"limit,omitempty" blank:"kept"`
 	Lines []line  `json:"lines,omitempty"`
 	File  *file   `json:"file,omitempty"`
 }

@@ -1,11 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/answer"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // An Order is all that a caller may choose about a purchase. The network, node
@@ -15,19 +18,42 @@ type Order struct {
 	Goods
 }
 
-// Goods is what an order asks for.
+// Goods is what an order asks for, in words or as items.
 type Goods struct {
-	Ask       string  `json:"ask" jsonschema:"The order in plain words, such as: one espresso"`
+	Ask       *string `json:"ask,omitempty" blank:"kept" jsonschema:"The order in plain words, such as: one espresso. Give this or items."`
+	Items     []Item  `json:"items,omitempty" jsonschema:"The order as exact names from get_menu, with counts. Give this or ask."`
 	Store     string  `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
-	BudgetRaw *uint64 `json:"budget_raw,omitempty" blank:"unclear" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap; leave it out for that cap."`
-	Table     uint8   `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
+	BudgetRaw *uint64 `json:"budget_raw,omitempty" blank:"kept" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap; leave it out for that cap."`
+	Table     *uint8  `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
+}
+
+// An Item is a pin.Item as a caller gives it.
+type Item struct {
+	Product  string `json:"product" jsonschema:"The name, exactly as the menu has it."`
+	Quantity uint64 `json:"quantity" jsonschema:"How many."`
+	PriceRaw uint64 `json:"price_raw,omitempty" blank:"kept" jsonschema:"The price of one unit that you expect. Any other price is then refused."`
 }
 
 func (g Goods) request(ctx context.Context) (buyer.Request, error) {
 	c := callOf(ctx)
-	return buyer.Request{
-		Agent: c.agent, Ask: g.Ask, Store: storeName(g.Store), BudgetRaw: g.BudgetRaw, Table: g.Table, Progress: progressOf(ctx),
-	}, c.configured()
+	r := buyer.Request{
+		Agent: c.agent, Ask: *cmp.Or(g.Ask, new("")), Store: storeName(g.Store), BudgetRaw: g.BudgetRaw,
+		Table: *cmp.Or(g.Table, new(uint8)), TableSet: g.Table != nil, Progress: progressOf(ctx),
+	}
+	switch {
+	case len(g.Items) == 0 && g.Ask == nil:
+		return r, invalid(`the order is missing; send ask, such as "one espresso", or items, such as [{"product": "Espresso", "quantity": 1}]`)
+	case len(g.Items) == 0:
+	case strings.TrimSpace(r.Ask) != "":
+		return r, invalid("the order is given twice; send ask or items, not both")
+	default:
+		var items []pin.Item
+		for _, item := range g.Items {
+			items = append(items, pin.Item(item))
+		}
+		r.Ask, r.Items = "", pin.ItemsOf(items...)
+	}
+	return r, c.configured()
 }
 
 func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {

@@ -90,6 +90,7 @@ var meanings = map[string]string{
 	"found":       "The value that was seen.",
 	"where":       "Where it was seen.",
 	"note":        "The cause and the remedy, for the operator.",
+	"try":         "The words with their typos mended; buy them only if that is what was meant.",
 	"suggestions": "What may have been meant.",
 
 	"store":            "The store's name.",

@@ -17,7 +17,7 @@ func TestBriefResultsLeadWithTheMoney(t *testing.T) {
 	s := w.start().overHTTP(w.alice)
 	s.call("get_menu", `{}`).has(t, "decimals=6", `unpayable=["Module 3"]`).says(t, "products", `{"name":"Espresso","price_raw":1000000}`)
 	s.call("get_menu", `{"store": "nowhere"}`).has(t, "refusal.field=store")
-	s.call("buy", `{"id": "a", "ask": "one espresso"}`).has(t, "money=Paid 1 token (1000000 raw).", "kind=landed", "paid_raw=1000000", "stored=")
+	s.call("buy", `{"id": "a", "ask": "one espresso"}`).has(t, "money=Paid 1 token (1000000 raw).", "kind=landed", "paid_raw=1000000", "stored=false")
 	s.call("buy", `{"id": "a", "ask": "one espresso"}`).has(t, "kind=landed", "stored=true").says(t, "money", "Already paid 1 token")
 	s.call("buy", `{"id": "a", "ask": "beans"}`).has(t, "kind=refused", "earlier.kind=landed", "earlier.paid_raw=1000000").says(t, "money", "already paid 1 token")
 	s.call("get_purchase", `{"id": "a"}`).has(t, "money=Paid 1 token (1000000 raw).")
@@ -95,4 +95,25 @@ func TestEachCallerListsOnlyItsOwnPurchases(t *testing.T) {
 	for _, tool := range []string{"list_purchases", "get_budget", "quote"} {
 		w.expect(request(nil, "POST", "/mcp", toolCall(tool, "{}")), 401)
 	}
+}
+
+func TestAnOrderIsGivenOnceInWordsOrAsItems(t *testing.T) {
+	w := newWorld(t)
+	w.config.PrepareWith, w.config.BudgetRaw = buyer.BuildLocal, new(uint64(4_000_000))
+	w.start()
+	post := func(fields string, status int, wants ...string) document {
+		t.Helper()
+		return w.expect(request(w.alice, "POST", "/v1/purchases", "{"+fields+"}"), status, wants...)
+	}
+	const items = `"items": [{"product": "Espresso", "quantity": 2}, {"product": "Beans", "quantity": "1", "price_raw": null}]`
+	post(`"id": "a", "ask": "beans", `+items, 400).says(t, "detail", "given twice")
+	post(`"id": "a", "items": []`, 400).says(t, "detail", "missing")
+	post(`"id": "a", "items": [{"product": "Beans"}]`, 400).says(t, "detail", "items[0].quantity is missing")
+	post(`"id": "b", "ask": ""`, 200, "refusal.field=ask")
+	post(`"id": "c", "items": [{"product": "Beans", "quantity": 1, "price_raw": 1}]`, 200, "refusal.field=price_raw")
+	post(`"id": "d", "ask": "beans for table 4", "table": 0`, 200, "refusal.field=table")
+	w.expectSales(0)
+	post(`"id": "a", "ask": " ", `+items, 200, "kind=landed", "money=Paid 3.5 tokens (3500000 raw).")
+	post(`"id": "a", `+items, 200, "stored=true")
+	w.expectSales(3)
 }

@@ -23,6 +23,7 @@ import (
 
 type requestOptions struct {
 	order      server.Order
+	table      uint8
 	url        string
 	status     string
 	ethKey     string
@@ -54,7 +55,10 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.order.Ask = strings.Join(args, " ")
+			o.order.Ask = new(strings.Join(args, " "))
+			if cmd.Flags().Changed("table") {
+				o.order.Table = &o.table
+			}
 			return a.request(cmd.Context(), o)
 		},
 	}
@@ -74,7 +78,7 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 	})
 	app.MovesMoney(cmd)
 	a.AddFullFlag(cmd)
-	app.AddTableFlag(cmd, &o.order.Table)
+	app.AddTableFlag(cmd, &o.table)
 	f.StringVar(&o.status, "status", "", "show how the request with this `id` stands, and buy nothing")
 	f.StringVar(&o.ethKey, "eth-key", "", "sign with the Ethereum key in this `file`, 64 hex digits")
 	f.Uint64Var(&o.chainID, "chain-id", 1, "the Ethereum chain `id` in the keyid")
@@ -140,7 +144,7 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 		err = fmt.Errorf("%w: the answer is not this request's; check that --url names a `buyer serve`", server.ErrNoAnswer)
 	}
 	if errors.Is(err, server.ErrNoAnswer) {
-		outcome = answer.Of(buyer.Outcome{ID: id, Ask: o.order.Ask, Kind: buyer.Pending, Detail: err.Error()})
+		outcome = answer.Of(buyer.Outcome{ID: id, Ask: *o.order.Ask, Kind: buyer.Pending, Detail: err.Error()})
 	} else if err != nil {
 		return err
 	}
@@ -177,8 +181,6 @@ func (a group) printAnswer(p answer.Purchase) {
 			a.Out.Linef("An earlier request made this purchase; nothing new was signed.")
 		}
 		a.PrintVerdict(o)
-		if p.Earlier != nil {
-			a.Out.Tonef(ui.Warn, "The id stands for %s, which is %s. %s", text.Quote(p.Earlier.Ask), p.Earlier.Kind, p.Money)
-		}
+		a.PrintEarlier(p)
 	}
 }

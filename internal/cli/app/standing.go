@@ -1,0 +1,26 @@
+package app
+
+import (
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/agent/answer"
+	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// Approved reports whether a purchase that awaited approval now has it.
+func (a *App) Approved(o buyer.Outcome) bool {
+	if o.Kind != buyer.AwaitingApproval {
+		return false
+	}
+	waiting, err := desk.New(a.Remedies()).WaitingFor(NameOf(o))
+	return err == nil && waiting.Approved
+}
+
+// PrintEarlier says what became of the purchase that an id stands for, if the
+// id is why a request was turned away.
+func (a *App) PrintEarlier(p answer.Purchase) {
+	if p.Earlier != nil {
+		a.Out.Prosef(ui.Warn, "%s The id stands for %s (%s).", p.Money, text.Quote(text.Cut(p.Earlier.Ask, 60)), p.Earlier.Kind)
+	}
+}
