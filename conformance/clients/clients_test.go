@@ -1,7 +1,8 @@
 //go:build conformance
 
 // Package clients runs other people's clients against the buyer binary: the
-// ERC-8128 authors' library, and the official TypeScript MCP SDK.
+// ERC-8128 authors' library, the official TypeScript MCP SDK, and the Standard
+// Webhooks verifier.
 //
 // The tests need Node.js:
 //
@@ -111,6 +112,9 @@ func TestClients(t *testing.T) {
 			t.Errorf("%+v", bought)
 		}
 	})
+	t.Run("MCP with a token", func(t *testing.T) { buyWithAToken(t, binary) })
+	t.Run("brief MCP with a token", func(t *testing.T) { buyWithAToken(t, binary, "--brief") })
+	t.Run("a webhook's signature verifies", func(t *testing.T) { verifyAWebhook(t, binary) })
 	t.Run("the rate script runs", func(t *testing.T) {
 		if got := node[map[string]any](t, "verify-rate.js", "5"); got["verified"] != 5.0 || got["per_second"] == nil {
 			t.Error(got)
@@ -140,7 +144,7 @@ func callTools(t *testing.T, target string, secret ...string) answer {
 		Tools   []string
 		Results [3]answer
 	}](t, append([]string{"tools.js", target, string(calls)}, secret...)...)
-	if fmt.Sprint(got.Tools) != "[buy check_purchase get_menu get_purchase]" ||
+	if fmt.Sprint(got.Tools) != "[buy check_purchase get_budget get_menu get_purchase list_purchases quote]" ||
 		got.Results[0] != (answer{Field: "quantity", Asked: 2, Found: 1}) || got.Results[1].Menu.Store != class.StoreName {
 		t.Errorf("%+v", got)
 	}
