@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -8,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -46,6 +49,29 @@ func TestProfiles(t *testing.T) {
 		}
 	}
 	plays.Wait()
+}
+
+func TestSandboxCommandServesAProfile(t *testing.T) {
+	t.Parallel()
+	said, _ := exec.CommandContext(t.Context(), "buyer", "sandbox", "--like", "devnet", "--home", t.TempDir()).CombinedOutput()
+	if !strings.Contains(string(said), "choose one of public, ") {
+		t.Errorf("an unknown profile: %s", said)
+	}
+	server := exec.CommandContext(t.Context(), "buyer", "sandbox", "--like", "No-History", "--json", "--home", t.TempDir())
+	out, err := server.StdoutPipe()
+	if err := cmp.Or(err, server.Start()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	var at map[string]string
+	if err := json.NewDecoder(out).Decode(&at); err != nil || at["like"] != "no-history" || !strings.HasPrefix(at["ws"], "ws://127.0.0.1:") || at["seller"] != at["rpc"]+"/x402" {
+		t.Fatal(at, err)
+	}
+	said, _ = exec.CommandContext(t.Context(), "buyer", "buy", "one espresso", "--json", "--home", t.TempDir(),
+		"--rpc", at["rpc"], "--gecko", at["gecko"], "--keypair", at["keypair"]).Output()
+	if !strings.Contains(string(said), "-32011") {
+		t.Errorf("the node has history: %s", said)
+	}
 }
 
 // atOnce runs a transcript in the test that it is given.

@@ -92,7 +92,7 @@ var errNoHistory = &Error{Code: codeNoHistory, Message: "Transaction history is 
 func (n *node) withhold(method string, p params) error {
 	var list []json.RawMessage
 
-	if json.Unmarshal(p, &list) != nil || len(list) == 0 {
+	if _ = json.Unmarshal(p, &list); len(list) == 0 {
 		return nil
 	}
 	last := list[len(list)-1]
