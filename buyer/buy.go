@@ -113,6 +113,9 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Guard) 
 
 		ReadsFinalized: chain.Commitment(b.settings.Commitment) == chain.Finalized,
 	}
+	if fee := b.settings.PriorityFee; fee != nil && order.Locked {
+		purchase.Terms.PriorityFee = *fee
+	}
 	if b.settings.Relay {
 		purchase.Relay, _ = preparer.(letmebuy.Relay)
 	}

@@ -47,6 +47,9 @@ type Config struct {
 
 	PrepareWith Builder
 	RelayVia    Relay
+	// PriorityFee is what BuildLocal pays for each compute unit, in
+	// micro-lamports. The fee counts against max_fee_lamports.
+	PriorityFee *uint64
 
 	Out      string // the folder for evidence files
 	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
@@ -116,6 +119,8 @@ func Open(c Config) (*Buyer, error) {
 		return nil, errors.New("the budget is given twice; give it in tokens or in raw units")
 	case c.Preparer != nil && settings.Local:
 		return nil, errors.New("a Preparer is set, but BuildLocal would never ask it; choose one of the two")
+	case c.PriorityFee != nil && *c.PriorityFee > 0 && !settings.Local:
+		return nil, errors.New("a priority fee cannot be added to Gecko's bytes; use it with --preparer local")
 	case c.Timeout < 0 || c.Poll < 0:
 		return nil, errors.New("a timeout or a pause cannot be negative")
 	}

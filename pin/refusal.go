@@ -75,7 +75,7 @@ type Refusal struct {
 	Suggestions []string `json:"suggestions,omitempty"`
 	// Try is the request with its typos mended, if that gives an order. It is
 	// for the user to confirm, and is never bought unasked.
-	Try string `json:"-"`
+	Try string `json:"try,omitempty"`
 }
 
 // Error returns the field and both values, safe to print.

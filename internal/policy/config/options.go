@@ -30,6 +30,8 @@ type Options struct {
 	PrepareWith Word    `toml:"preparer"`
 	RelayVia    Word    `toml:"relay"`
 	Commitment  Word    `toml:"commitment"`
+
+	PriorityFee *uint64 `toml:"priority_fee"` // micro-lamports a compute unit, on bytes built here
 }
 
 // Flags is the earlier name of Options.
