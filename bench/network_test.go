@@ -26,6 +26,7 @@ type network struct {
 	rpc, gecko string
 	flags      []string // point a buyer with a home of its own at this network
 	home       string
+	keypair    string
 }
 
 func newNetwork(t *testing.T, delay time.Duration) network {
@@ -43,9 +44,9 @@ func networkLike(t *testing.T, like sandbox.Profile, faults ...fault.NodeFault) 
 	n := network{Sandbox: box, rpc: serve(box.NodeHandler()), gecko: serve(box.GeckoHandler()), home: t.TempDir()}
 	key, err := json.Marshal([64]byte(box.BuyerKey()))
 	check(t, err)
-	keypair := filepath.Join(t.TempDir(), "buyer.json")
-	check(t, os.WriteFile(keypair, key, 0o600))
-	n.flags = []string{"--devnet", "--rpc", n.rpc, "--gecko", n.gecko, "--keypair", keypair, "--home", n.home}
+	n.keypair = filepath.Join(t.TempDir(), "buyer.json")
+	check(t, os.WriteFile(n.keypair, key, 0o600))
+	n.flags = []string{"--devnet", "--rpc", n.rpc, "--gecko", n.gecko, "--keypair", n.keypair, "--home", n.home}
 	return n
 }
 

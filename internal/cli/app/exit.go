@@ -28,6 +28,7 @@ const (
 	ExitFailed      Exit = 5
 	ExitMismatch    Exit = 6
 	ExitAwaiting    Exit = 7
+	ExitUndelivered Exit = 8 // paid, and no goods
 )
 
 func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }

@@ -74,7 +74,12 @@ func PrintPinFields(line func(format string, args ...any), p pin.Pin) {
 	line("product      %s at %d, table %d", p.Summary(), p.PriceRaw, p.Table)
 	line("budget       %d", p.BudgetRaw)
 	line("mint         %s, %d decimals", p.Mint, p.Decimals)
-	line("store        %s, %s", p.Store, p.StoreAddress)
+	if p.Rail == pin.RailStore {
+		line("store        %s, %s", p.Store, p.StoreAddress)
+	} else {
+		line("seller       %s, by %s", p.Store, p.Rail)
+		line("terms        %s", p.Terms)
+	}
 	line("authority    %s", p.Authority)
 	line("destination  %s", p.Destination)
 	line("buyer        %s", p.Buyer)

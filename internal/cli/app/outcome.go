@@ -10,6 +10,8 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/proof/evidence"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -37,8 +39,14 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 	name := NameOf(o)
 	switch o.Kind {
 	case buyer.Landed:
-		a.Out.Prosef(ui.Good, "Landed on %s: %s from %s.", Where(o.Source), a.Shorten(o.Pin.Summary(), 2), o.Pin.Store)
+		a.Out.Prosef(ui.Good, "Landed on %s: %s %s.", Where(o.Source), a.bought(o.Pin.Pin), o.Pin.Store)
 		a.Out.Prosef(ui.Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
+	case buyer.Undelivered:
+		a.Out.Prosef(ui.Bad, "Undelivered: %s.", o.Detail)
+		a.Out.Prosef(ui.Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
+		a.Out.Prosef(ui.Plain, "The same fetch with --id %s asks again at no cost; a new id would pay again. If that fails, take the receipt to the seller.", o.ID)
+	case buyer.Free:
+		a.Out.Prosef(ui.Good, "Free: %s. Nothing was signed.", o.Detail)
 	case buyer.Checked:
 		a.Out.Prosef(ui.Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", Where(o.Source))
 	case buyer.Refused, buyer.GeckoRefused:
@@ -48,7 +56,9 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 		a.Out.Prosef(ui.Plain, "Nothing was signed, so it is safe to try again. `%s` tests each service.", a.Remedies().NodeCommand(o.Network, "doctor"))
 	case buyer.Pending:
 		a.Out.Prosef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
-		if !o.Abandoned {
+		if !o.Abandoned && o.Pin != nil && o.Pin.Rail == pin.RailX402 {
+			a.Out.Prosef(ui.Plain, "The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.", o.ID, a.Remedies().NodeCommand(o.Network, "resume"))
+		} else if !o.Abandoned {
 			a.Out.Prosef(ui.Plain, "The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.Remedies().NodeCommand(o.Network, "resume"))
 		}
 	case buyer.Failed:
@@ -77,6 +87,18 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 	}
 }
 
+// bought says what a pin pays for, up to the seller's name.
+func (a *App) bought(p pin.Pin) string {
+	switch p.Rail {
+	case pin.RailX402:
+		return text.Quote(p.Product) + " from"
+	case pin.RailTransfer:
+		return "a transfer to"
+	default:
+		return a.Shorten(p.Summary(), 2) + " from"
+	}
+}
+
 // NameOf returns the name by which the operator's commands know a purchase.
 func NameOf(o buyer.Outcome) string { return payment.Key{Agent: o.Agent, ID: o.ID}.String() }
 
@@ -102,8 +124,10 @@ func (a *App) Remedies() config.Settings {
 // ExitOf maps a kind to its exit code; nil is 0.
 func ExitOf(kind buyer.Kind) error {
 	switch kind {
-	case buyer.Landed, buyer.Checked:
+	case buyer.Landed, buyer.Checked, buyer.Free:
 		return nil
+	case buyer.Undelivered:
+		return ExitUndelivered
 	case buyer.Refused, buyer.GeckoRefused:
 		return ExitNo
 	case buyer.Unavailable:

@@ -46,14 +46,8 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 	a.AddPurchaseFlags(cmd, &o.config)
 	a.AddFullFlag(cmd)
 	app.AddTableFlag(cmd, &o.request.Table)
+	addRetryFlags(cmd, &o.request.ID, &o.request.DryRun)
 	f := cmd.Flags()
-	f.Func("id", "a `key` that names this request, so that a retry cannot pay twice", func(s string) error {
-		if o.request.ID = s; s == "" {
-			return app.ErrEmpty
-		}
-		return nil
-	})
-	f.BoolVar(&o.request.DryRun, "dry-run", false, "stop after the check; sign nothing")
 	f.Func("card", "inject a failure: `tampered|stale`; never on mainnet", func(s string) error {
 		if o.extras.Fault = cards.Fault(strings.TrimSpace(s)); o.extras.Fault == "" {
 			return app.ErrEmpty

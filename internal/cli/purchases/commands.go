@@ -15,8 +15,10 @@ func Commands(shared *app.App) []*cobra.Command {
 	a := group{shared}
 	return []*cobra.Command{
 		buyCommand(a),
+		fetchCommand(a),
 		logCommand(a),
 		menuCommand(a),
+		payCommand(a),
 		resumeCommand(a),
 		showCommand(a),
 	}

@@ -75,8 +75,10 @@ func (a group) printRow(o buyer.Outcome, width int) {
 		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
 	case o.Kind == buyer.Landed:
 		tone, result = ui.Good, "landed, "+paid(o)
-	case o.Kind == buyer.Mismatch:
-		tone, result = ui.Bad, "mismatch, "+paid(o)
+	case o.Kind == buyer.Free:
+		tone = ui.Plain
+	case o.Receipt != nil:
+		tone, result = ui.Bad, string(o.Kind)+", "+paid(o)
 	}
 	a.Out.Prosef(tone, "%s  %-*s  %-8s  %-25s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
 }

@@ -26,7 +26,8 @@ func resumeCommand(a group) *cobra.Command {
 bytes have expired. It never signs. Pass the network flag of the purchase.
 
 It exits 4 while anything is pending, else 6 if anything landed as a mismatch,
-else 5 if anything failed or expired, else 0.
+else 8 if a URL was paid for and not delivered, else 5 if anything failed
+or expired, else 0.
 
 Where nothing can be proved, --abandon retires the id and counts its amount as
 spent.`,
@@ -77,7 +78,7 @@ func (a group) resume(ctx context.Context, b *buyer.Buyer) error {
 	if err := ui.Document(a.Out, resumed{outcomes}); err != nil {
 		return err
 	}
-	for _, worst := range []buyer.Kind{buyer.Pending, buyer.Mismatch, buyer.Failed, buyer.Expired} {
+	for _, worst := range []buyer.Kind{buyer.Pending, buyer.Mismatch, buyer.Undelivered, buyer.Failed, buyer.Expired} {
 		if slices.ContainsFunc(outcomes, func(o buyer.Outcome) bool { return o.Kind == worst }) {
 			return app.ExitOf(worst)
 		}
@@ -88,7 +89,11 @@ func (a group) resume(ctx context.Context, b *buyer.Buyer) error {
 func (a group) abandon(b *buyer.Buyer, id string, yes bool) error {
 	o, err := b.Lookup(id)
 	if err == nil && !yes && o.Kind == buyer.Pending && o.Signed && !o.Abandoned {
-		err = a.Confirm(fmt.Sprintf("%s may have paid, or may yet, as %s.\nRetire its id for good and count its amount as spent?", app.NameOf(o), o.Signature))
+		as := "under a signature that its seller makes"
+		if o.Signature != nil {
+			as = "as " + o.Signature.String()
+		}
+		err = a.Confirm(fmt.Sprintf("%s may have paid, or may yet, %s.\nRetire its id for good and count its amount as spent?", app.NameOf(o), as))
 	}
 	if err != nil {
 		return err

@@ -111,7 +111,12 @@ func verdict(o buyer.Outcome) (tone, string) {
 		if o.Kind == buyer.Landed {
 			return good, paid + ", as pinned."
 		}
+		if o.Kind == buyer.Undelivered {
+			return bad, paid + ", as pinned, but the seller did not deliver."
+		}
 		return bad, paid + ", but not as pinned."
+	case o.Kind == buyer.Free:
+		return good, "The seller asked for no payment. Nothing was signed."
 	case o.Refusal != nil && o.Signed:
 		return held, fmt.Sprintf("Refused on %s. The signature was discarded, and nothing was sent.", o.Refusal.Field)
 	case o.Refusal != nil:

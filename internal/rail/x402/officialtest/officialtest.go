@@ -39,7 +39,7 @@ func Open(t *testing.T, scripts string) *Market {
 			t.Fatalf("%v; has `npm ci --prefix conformance/x402` run?", err)
 		}
 	}
-	box, err := sandbox.Open(sandbox.Options{Genesis: pin.Devnet.Genesis()})
+	box, err := sandbox.Open(sandbox.Options{Genesis: pin.Devnet.Genesis(), Manual: true}) // so that no blockhash expires on a slow machine
 	check(err)
 	node := httptest.NewServer(box.NodeHandler())
 	t.Cleanup(node.Close)
