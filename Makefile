@@ -36,7 +36,7 @@ cards: build ## Play the failure cards; ARGS="--deck hostile" plays the other de
 conformance: $(PEERS) ## Test against the real runtime, real clients and both ways to install; needs Node.js 20
 	go test -count=1 -tags conformance ./conformance/...
 
-bench: conformance/clients/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows
+bench: conformance/clients/node_modules conformance/x402/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows
 	go test -C bench -tags bench -run '(?i)$(ROWS)'
 
 dist: ## Build static archives and their checksums in dist/

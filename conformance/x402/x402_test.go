@@ -125,7 +125,7 @@ func settlesDuringTheRetry() []fault.NodeFault {
 	}
 }
 
-// Each client asks twice, as a caller who retries would. docs/x402.md quotes these figures.
+// Each client asks twice, as a caller who retries would. The README quotes these figures.
 func TestARetryPaysAtMostOnce(t *testing.T) {
 	m := market{officialtest.Open(t, ".")}
 	one := func(f fault.NodeFault) []fault.NodeFault { return []fault.NodeFault{f} }

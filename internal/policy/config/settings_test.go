@@ -108,7 +108,7 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	isolate(t)
 	write(t, FileName, Example)
 	want := load(t, Options{})
-	if want.DailyRaw(class.Mint) != 5_000_000 || want.DailyRaw(class.Lookalike) != 0 || len(want.Allow) != 1 || len(want.Agents) != 1 {
+	if want.DailyRaw(class.Mint) != 5_000_000 || want.DailyRaw(class.Lookalike) != 0 || len(want.Allow) != 2 || len(want.Agents) != 1 {
 		t.Errorf("%+v", want)
 	}
 	write(t, FileName, "\ufeff"+strings.NewReplacer(
