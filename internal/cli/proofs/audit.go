@@ -62,7 +62,8 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 		if s := o.Settings; s.Network != pin.Sandbox || s.RPC != "" {
 			a.Out.Notef("asking the %s node, one purchase at a time", s.Network)
 		}
-		return dial(ctx)
+		node, err := dial(ctx)
+		return audit.NodeOf(node), err
 	}
 	o.Template = claims.Checker{Network: o.Settings.Network, Dial: dial, Progress: a.Counting("receipts of the template")}
 	o.Progress = a.Counting("records")

@@ -9,10 +9,10 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/proof/fields"
+	"github.com/pinbuy/pinbuy/internal/rail/x402"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -22,11 +22,14 @@ import (
 var ErrNoChain = errors.New("it ran on a sandbox that this home does not hold")
 
 // A Node is the part of a chain client that an audit uses. It cannot send.
-type Node interface {
-	Status(context.Context, solana.Signature) (receipt.Status, error)
-	Transaction(context.Context, solana.Signature) (receipt.Transaction, error)
-	Horizon(context.Context) (receipt.Horizon, error)
-}
+type Node = payment.Node
+
+// NodeOf returns a client as a Node.
+func NodeOf(c *chain.Client) Node { return client{c} }
+
+type client struct{ *chain.Client }
+
+func (c client) Host() payment.Host { return payment.Host(c.Machine()) }
 
 // A witness puts signed records to one network's node.
 type witness struct {
@@ -80,16 +83,16 @@ func (w *witness) check(ctx context.Context, r payment.State) ([]Finding, *Gap) 
 }
 
 func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
-	end, signature := r.End, r.Signed.Signature
-	if end.Receipt != nil {
-		signature = end.Receipt.Signature
-	}
-	covered := w.horizon.FirstSlot <= r.Signed.Slot
-	if end.Receipt == nil && buyer.Kind(end.Kind) != buyer.Failed {
-		status, err := w.node.Status(ctx, signature)
+	end, covered := r.End, w.horizon.FirstSlot <= r.Signed.Slot
+	status, err := w.find(ctx, r)
+	signature := status.Signature
+	switch {
+	case err != nil:
+		return nil, err
+	case end.Kind == payment.Failed && !status.Seen:
+		return nil, errForgotten
+	case end.Receipt == nil && end.Kind != payment.Failed:
 		switch {
-		case err != nil:
-			return nil, err
 		case status.Seen && status.Error == "" && end.Abandoned:
 			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again; `%s` gives it its receipt",
 				status.Slot, signature, w.NodeCommand(w.Network, "resume")), nil
@@ -125,6 +128,24 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 		return nil, nil
 	}
 	return rederive(r, tx)
+}
+
+// find returns the signature under which a payment is on the chain. Unless the
+// record has a receipt, it also asks the node what became of it.
+func (w *witness) find(ctx context.Context, r payment.State) (payment.Sighting, error) {
+	switch {
+	case r.End.Receipt != nil:
+		return payment.Sighting{Signature: r.End.Receipt.Signature}, nil
+	case sponsored(r):
+		sighting, err := new(x402.Courier).Find(ctx, w.node, r)
+		if sighting.Seen && !sighting.Final { // so far only the seller says that it is this payment
+			err = errAlive
+		}
+		return sighting, err
+	default:
+		status, err := w.node.Status(ctx, r.Signed.Signature)
+		return payment.Sighting{Status: status, Signature: r.Signed.Signature}, err
+	}
 }
 
 // transaction reads a transaction. The client asks again and again for one that

@@ -86,6 +86,7 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 
 // A forgetful node has no transactions, or with err gives no answer.
 type forgetful struct {
+	Node
 	horizon receipt.Horizon
 	err     error
 	asked   int

@@ -55,7 +55,7 @@ func newScene(t *testing.T, network pin.Network) *scene {
 		Signer: wallet.FromPrivate(box.BuyerKey()), Poll: time.Millisecond,
 	}
 	s.Settings = config.Settings{Options: config.Options{Home: s.config.Home, Network: network}}
-	s.node = s.client
+	s.node = NodeOf(s.client)
 	s.Template = claims.Checker{Network: network, Dial: func(context.Context) (*chain.Client, error) { return s.client, nil }}
 	s.Dial = func(context.Context) (Node, error) { return s.node, nil }
 	return s

@@ -153,6 +153,8 @@ func (a absence) judge(claim Claim, network pin.Network) (Verdict, string) {
 		return Unknown, fmt.Sprintf("the node does not have it, but its history starts only at slot %d", first) + another
 	case undated == nil && slot > last && slot-last <= epoch:
 		return Unknown, fmt.Sprintf("the node has reached slot %d, and the receipt names %d; check again later", last, slot) + another
+	case network == pin.Sandbox && claim.Says == nil:
+		return NotFound, "the sandbox has no such transaction; for a public one, pass --devnet or --mainnet"
 	default:
 		return NotFound, fmt.Sprintf("%s has no such transaction in slots %d to %d", network, first, last)
 	}
