@@ -32,7 +32,7 @@ func TestAFolderThatCannotBeWrittenGetsIntoNoRecord(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
 	dir := t.TempDir()
 	s.write(filepath.Join(dir, "receipts"), "a file")
-	for _, out := range []string{".", "receipts", "receipts/below", strings.Repeat("x", 300), "Devnet"} {
+	for _, out := range []string{".", "receipts", "receipts/below", strings.Repeat("x", 300)} {
 		s.config.Out = filepath.Join(dir, out)
 		if _, err := s.open().Buy(t.Context(), buyer.Request{Ask: "one espresso"}); err == nil || !strings.Contains(err.Error(), "another folder with --out") {
 			t.Errorf("%.20s: %v", out, err)
@@ -66,7 +66,13 @@ func TestResumeRestoresFilesThatTheirFolderWillNotTake(t *testing.T) {
 		t.Error("the mended folder did not get its files")
 	}
 
-	// An earlier release let a rehearsal into a folder named for a cluster.
+	s.config.Out = filepath.Join(t.TempDir(), "Devnet")
+	if o, _ := s.buy("one espresso"); o.Kind != buyer.Landed || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "pass a sandbox result off") {
+		t.Errorf("a rehearsal into a folder named for a cluster: %+v", o)
+	}
+	s.expect(t, "", "")
+
+	// An earlier release wrote it there.
 	r.Out = filepath.Join(t.TempDir(), "devnet")
 	must(0, evidence.WriteTo(r.Out, r))
 	s.rewrite(r)

@@ -53,20 +53,13 @@ func Mislabels(dir string, source receipt.Source) bool {
 	return label.Live() && label != source
 }
 
-func checkLabel(o payment.Order) error {
-	if Mislabels(o.Out, o.Source) {
-		return fmt.Errorf("its name would pass a %s result off as %s", o.Source, filepath.Base(o.Out))
-	}
-	return nil
-}
-
 // Check finds out whether the folder that an order names can take its files,
 // so that a mistyped one gets into no record. It leaves nothing behind.
 func Check(o payment.Order) error {
 	if o.Out == "" {
 		return nil
 	}
-	err := checkLabel(o)
+	var err error
 	for _, folder := range Folders {
 		err = cmp.Or(err, tryWriting(filepath.Join(o.Out, folder)))
 	}
@@ -103,11 +96,14 @@ func cause(err error) error {
 
 // Write writes those of a record's files that are missing, and leaves an edited
 // one for the audit to find. A record cannot change, so what its folder will not
-// take goes to DefaultDir. The call that puts it there returns an error that says so.
+// take goes to DefaultDir. Once the attempt has ended, the call that puts a
+// file there returns an error that says so.
 func Write(home string, r payment.State) error {
 	named, fallback := Dir(home, r), DefaultDir(home, r.Asked.Network)
-	refused := checkLabel(r.Order)
-	if refused == nil {
+	var refused error
+	if Mislabels(r.Out, r.Source) {
+		refused = fmt.Errorf("its name would pass a %s result off as %s", r.Source, filepath.Base(r.Out))
+	} else {
 		refused = WriteTo(named, r)
 	}
 	if refused == nil {
@@ -116,7 +112,7 @@ func Write(home string, r payment.State) error {
 	switch written, err := writeMissing(fallback, r, func(name string) bool { return Find(home, r, name) != "" }); {
 	case err != nil:
 		return fmt.Errorf("the evidence files are not written (%w); the journal has the facts, and `buyer resume` writes them once that is mended", err)
-	case written && named != fallback:
+	case written && named != fallback && r.End != nil:
 		return fmt.Errorf("%s cannot take the evidence files (%w), so they are in %s", named, cause(refused), fallback)
 	}
 	return nil
