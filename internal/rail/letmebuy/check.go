@@ -7,6 +7,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/rail/onchain"
+	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -36,11 +37,21 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 			if p.unsigned, err = p.build(blockhash); err != nil {
 				return proposal, err
 			}
+		case unseen && p.proposals == 1 && p.rateLimited():
+			return proposal, errOutwaited
 		case unseen && reads < p.blockhashReads() && wait.Pause(ctx):
 		default:
 			return proposal, refused
 		}
 	}
+}
+
+// errOutwaited asks for new bytes, since waiting for the node may have used up their blockhash.
+var errOutwaited = errors.New("the blockhash may have expired while the node limited our calls")
+
+func (p *Purchase) rateLimited() bool {
+	node, ok := p.Chain.(interface{ Objection() *chain.Error })
+	return ok && node.Objection() != nil
 }
 
 // blockhashReads gives the node about 4 s to catch up with Gecko's. Gecko takes

@@ -61,6 +61,14 @@ func TestALongRunOf429IsOutlastedAtEachRead(t *testing.T) {
 	}
 }
 
+func TestBytesThatExpireDuringARateLimitAreReplaced(t *testing.T) {
+	withEachPreparer(t, sandbox.Profile{}, func(_ *testing.T, w *world) {
+		w.node(fault.On(fault.Method("isBlockhashValid").Nth(1), fault.Before(func(fault.Call) { _ = w.Advance(200) }), fault.RateLimitText()))
+		w.hurried()
+		w.want(w.buy(buyer.Request{}), buyer.Landed)
+	})
+}
+
 func TestNothingIsSignedOnANodeWithoutHistory(t *testing.T) {
 	withEachPreparer(t, limited(node.Limits{NoHistory: true}), func(t *testing.T, w *world) {
 		o := w.buy(buyer.Request{})

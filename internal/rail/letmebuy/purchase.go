@@ -130,7 +130,13 @@ func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin
 	t.Done("%d unsigned bytes %s", len(p.unsigned), from)
 
 	t.Begin(payment.StepCheck)
-	return p.check(ctx, t)
+	proposal, err := p.check(ctx, t)
+	if errors.Is(err, errOutwaited) {
+		t.Note("waiting for new bytes: %v", err)
+		t.Begin(payment.StepPrepare)
+		return p.Propose(ctx, t, pinned)
+	}
+	return proposal, err
 }
 
 // BlockhashValid asks whether the latest proposal could still land.
