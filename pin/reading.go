@@ -183,7 +183,8 @@ func (s *reading) repeats(r *reader, p *piece) bool {
 		return true
 	}
 	inList := earlier[len(earlier)-1].entry != it.entry && !s.anyJoined && !strings.ContainsAny(r.gap(p.from), ".!?")
-	forAnother := s.last == forOne && cursor(r.words[p.to:]).match(forOne) != 0
+	rest := cursor(r.words[p.to:]) // "a tea for me, a tea for Bob"
+	forAnother := s.last == forOne && rest.take(forOne) && r.words[len(r.words)-len(rest)-1].text != r.words[p.from-1].text
 	return !s.added && (s.broken || !s.joined && !inList && !forAnother)
 }
 
