@@ -263,6 +263,9 @@ func (x *explorer) answers(m model, s State, host Host, horizon uint8, honest bo
 // explore returns how many states there are, the most debits in any, and
 // whether a second attempt ever lands.
 func explore(t *testing.T, s setting) (states int, mostDebits uint64, retried bool) {
+	if testing.Short() {
+		t.Skip("takes a second")
+	}
 	x := &explorer{setting: s, indexes: map[stateKey]uint16{}, verdicts: map[uint16]Verdict{}, seen: map[model]bool{}}
 	for x.visit(model{journal: x.index(State{})}); len(x.queue) > 0 && mostDebits < 2; {
 		m := x.queue[0]

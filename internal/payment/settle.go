@@ -76,7 +76,7 @@ func (s *settlement) round(ctx context.Context) Verdict {
 		s.rounds <- struct{}{} // whoever has a place leaves it when the shared time is up
 		defer func() { <-s.rounds }()
 	}
-	evidence := s.inquiry.gather(ctx, s.state, time.Now().After(s.nextHorizon))
+	evidence := s.inquiry.gather(ctx, s.state, !time.Now().Before(s.nextHorizon))
 	if evidence.Node.Horizon.Slot > 0 && !s.state.Signed.Outlived(evidence.Node.Horizon) {
 		s.nextHorizon = time.Now().Add(horizonPolls * s.Poll)
 	}
@@ -86,7 +86,7 @@ func (s *settlement) round(ctx context.Context) Verdict {
 	if verdict.Gap == nil || seen || node.serves(s.state.Asked.Network) != nil || s.state.Signed.Outlived(node.Horizon) {
 		return verdict
 	}
-	if time.Now().After(s.nextDelivery) {
+	if !time.Now().Before(s.nextDelivery) {
 		s.deliver(ctx)
 	}
 	// A failed delivery explains a payment that is not seen, and hides nothing else.

@@ -99,6 +99,9 @@ func expiry(s payment.State) payment.Verdict {
 // Six callers, in three journals that share nothing but the file as processes
 // do, each act on what they last read. Their history must be that of one caller.
 func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes a second")
+	}
 	var (
 		home     = t.TempDir()
 		journals = []*Journal{New(home), New(home), New(home)}

@@ -1,0 +1,199 @@
+package payment_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+var errRefused = &pin.Refusal{Field: pin.FieldProduct}
+
+func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
+	for _, test := range []struct {
+		at         string
+		err        error
+		want       Kind // "" for an error of this machine
+		recorded   bool
+		signatures int
+	}{
+		{"key", errRefused, Refused, false, 0},
+		{"rail", errDown, "", false, 0},
+		{"nodes", errDown, "", false, 0},
+		{"folder", errDown, "", false, 0},
+		{"screen", errRefused, Refused, true, 0},
+		{"pin", Outage(errDown), Unavailable, true, 0},
+		{"pin", errDown, "", false, 0},
+		{"files", errDown, "", true, 0},
+		{"propose", &Stop{Kind: "declined"}, "declined", true, 0},
+		{"propose", &Stop{Kind: Refused, BalancesMoved: true}, Refused, true, 0},
+		{"permit", errRefused, Refused, true, 0},
+		{"permit", errDown, "", true, 0},
+		{"sign", errDown, Unavailable, true, 1},
+		{"sign", errRefused, Refused, true, 1},
+		{"verify", errRefused, Refused, true, 1},
+	} {
+		play(t, func(s *stage) {
+			s.fail(test.at, test.err)
+			r, err := s.try(s.request("a"))
+			if (err != nil) != (test.want == "") || err == nil && (r.End.Kind != test.want || r.End.Discarded != (test.at == "verify")) {
+				t.Errorf("%s fails with %v: %+v, %v", test.at, test.err, r.End, err)
+			}
+			s.saved("a", map[bool]Phase{true: PhaseClosed}[test.recorded])
+			s.counted("sign", test.signatures)
+			s.counted("deliver", 0)
+			clear(s.hooks)
+			s.pay("a", PhaseLanded)
+		})
+	}
+}
+
+func TestBytesCheckedAgainstAnotherPinAreNotSigned(t *testing.T) {
+	play(t, func(s *stage) {
+		s.digest[0]++
+		if _, err := s.try(s.request("a")); err == nil {
+			t.Error("no error")
+		}
+		s.counted("sign", 0)
+	})
+}
+
+func TestNothingIsSignedOverADailyTotalOrInADryRun(t *testing.T) {
+	play(t, func(s *stage) {
+		s.permit.Limits = []Limit{{Budget{Network: tea.Network, Mint: tea.Mint}, 2*price - 1}}
+		dry := s.request("dry")
+		dry.DryRun = true
+		if r := s.run(dry, PhaseClosed); r.End.Kind != Checked {
+			t.Error(r.End)
+		}
+		s.pay("a", PhaseLanded)
+		for _, r := range []Result{s.pay("b", PhaseClosed), s.run(dry, PhaseClosed)} {
+			if r.End.Kind != Refused || r.End.Mismatches[0].Field != pin.FieldBudget {
+				t.Error(r.End)
+			}
+		}
+		s.counted("sign", 1)
+	})
+}
+
+func TestThePolicyCanStopBytesInTheirCommit(t *testing.T) {
+	play(t, func(s *stage) {
+		s.permit.Confirm = func(Documents, State) error { return errRefused }
+		if r := s.pay("a", PhaseClosed); !r.End.Discarded {
+			t.Error(r.End)
+		}
+		s.counted("deliver", 0)
+	})
+}
+
+func TestACallerWhoHasLeftGetsNoSignature(t *testing.T) {
+	play(t, func(s *stage) {
+		ctx, leave := context.WithCancel(s.Context())
+		s.once("permit", func() error { leave(); return nil })
+		if r, err := s.Pay(ctx, s.request("a")); err != nil || !strings.HasPrefix(r.End.Detail, "interrupted") {
+			t.Error(r.End, err)
+		}
+		s.counted("sign", 0)
+	})
+}
+
+func TestASlowSignerHasItsBlockhashTestedAgain(t *testing.T) {
+	play(t, func(s *stage) {
+		s.pay("quick", PhaseLanded)
+		s.counted("blockhash", 0)
+		s.hooks["sign"] = func() error { time.Sleep(2 * time.Second); return nil }
+		s.pay("slow", PhaseLanded)
+		s.once("verify", func() error { return errRefused })
+		s.pay("slow and wrong", PhaseClosed)
+		s.once("blockhash", func() error { return errDown })
+		s.pay("unanswered", PhaseClosed)
+		s.stale = true
+		if r := s.pay("too slow", PhaseClosed); r.End.Mismatches[0].Field != pin.FieldBlockhash || !r.End.Discarded {
+			t.Error(r.End)
+		}
+		s.counted("deliver", 2)
+	})
+}
+
+func TestAnAttemptThatWasClosedMeanwhileReleasesNothing(t *testing.T) {
+	for _, at := range []string{"permit", "sign"} {
+		play(t, func(s *stage) {
+			s.once(at, func() error {
+				_, err := s.Journal.Apply(s.Context(), key, Closed{1, End{Kind: Unavailable}})
+				return err
+			})
+			if r, err := s.try(s.request("a")); err != nil || r.Gap == "" {
+				t.Errorf("%+v, %v", r, err)
+			}
+			s.counted("deliver", 0)
+		})
+	}
+}
+
+// A failingJournal reports an error for a release, which it may have saved all the same.
+type failingJournal struct {
+	Journal
+	saves bool
+}
+
+func (j failingJournal) Apply(ctx context.Context, key Key, events ...Event) (State, error) {
+	if _, releases := events[len(events)-1].(Released); !releases {
+		return j.Journal.Apply(ctx, key, events...)
+	} else if j.saves {
+		_, _ = j.Journal.Apply(ctx, key, events...)
+	}
+	return State{}, errDown
+}
+
+func TestAFailedCommitIsPendingIfItReachedTheDisk(t *testing.T) {
+	for saves, phase := range map[bool]Phase{true: PhaseReleased, false: PhaseClosed} {
+		play(t, func(s *stage) {
+			s.Journal = failingJournal{s.Journal, saves}
+			if r, err := s.try(s.request("a")); errors.Is(err, errDown) == saves || (r.Signed != nil) != saves {
+				t.Errorf("%+v, %v", r, err)
+			}
+			s.saved("a", phase)
+			s.counted("deliver", 0)
+		})
+	}
+}
+
+func TestIdenticalBytesWaitForANewBlockhash(t *testing.T) {
+	play(t, func(s *stage) {
+		s.pay("a", PhaseLanded)
+		s.nonce--
+		s.pay("b", PhaseLanded)
+		s.hooks["propose"] = func() error { s.nonce = 1; return nil }
+		s.pay("c", PhaseClosed)
+		s.counted("deliver", 2)
+	})
+}
+
+func TestLockedBytesWaitForTheWallet(t *testing.T) {
+	play(t, func(s *stage) {
+		locked := func(id string) Request {
+			req := s.request(id)
+			req.Locked = true
+			return req
+		}
+		s.strand(s.request("a"))
+		s.lost = true
+		s.run(locked("b"), PhaseClosed)
+		s.counted("sign", 1)
+		s.lost = false
+		s.once("propose", func() error { return &Stop{Kind: Refused, BalancesMoved: true} })
+		s.run(locked("b"), PhaseLanded)
+		s.saved("a", PhaseLanded)
+
+		s.calls["propose"] = 0
+		s.run(locked("c"), PhaseLanded)
+		s.counted("propose", 1)
+		s.once("propose", func() error { s.pay("e", PhaseLanded); return nil })
+		s.run(locked("d"), PhaseLanded)
+		s.counted("propose", 4) // d's balances were out of date, so it was checked again
+	})
+}

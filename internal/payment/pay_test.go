@@ -1,0 +1,104 @@
+package payment_test
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func TestAnIDPaysOnceWhereverItsProcessDied(t *testing.T) {
+	for _, at := range []string{"pin", "propose", "permit", "sign", "verify", "deliver", "node status", "reconcile"} {
+		play(t, func(s *stage) {
+			s.crash(s.request("a"), at)
+			s.pay("a", PhaseLanded)
+			s.fail("key", errRefused)
+			s.fail("rail", errDown)
+			again := s.request("a")
+			again.Asked.Ask, again.Asked.Buyer = " One  TEA!", [32]byte{}
+			if r := s.run(again, PhaseLanded); !r.Stored || s.balance != funds-price {
+				t.Errorf("after a crash at %s: stored %v, balance %d", at, r.Stored, s.balance)
+			}
+		})
+	}
+}
+
+func TestAnIDNamesOneRequestAndStaysAbandoned(t *testing.T) {
+	play(t, func(s *stage) {
+		refused := func(req Request) {
+			t.Helper()
+			if r := s.run(req, PhaseUnused); r.End.Mismatches[0].Field != pin.FieldRequest {
+				t.Error(r.End)
+			}
+		}
+		other := s.request("a")
+		other.Asked.Ask = "two teas"
+		pending := s.strand(s.request("a"))
+		refused(other)
+		release, _ := s.Journal.Claim(key)
+		if _, err := s.Abandon(s.Context(), pending.State, noon); err == nil {
+			t.Error("abandoned while another process settles it")
+		}
+		release()
+		if _, err := s.Abandon(s.Context(), pending.State, noon); err != nil {
+			t.Error(err)
+		}
+		refused(s.request("a"))
+		s.counted("sign", 1)
+	})
+}
+
+func TestARequestWithNoIDSettlesOnlyItsOwnRepeat(t *testing.T) {
+	play(t, func(s *stage) {
+		s.crash(s.request("unsigned"), "sign")
+		first := s.strand(s.request(""))
+		other, agents, dry := s.request(""), s.request(""), s.request("")
+		other.Asked.Table, agents.Key.Agent, dry.DryRun = 1, "ada", true
+		s.run(other, PhaseLanded)
+		s.run(agents, PhaseLanded)
+		s.run(dry, PhaseClosed)
+		s.pay("named", PhaseLanded)
+		s.saved(first.Key.ID, PhaseReleased)
+		if r := s.pay("", PhaseLanded); r.Key != first.Key || first.Key.ID == "unsigned" {
+			t.Errorf("%s, after %s", r.Key, first.Key)
+		}
+		if r := s.pay("", PhaseLanded); r.Stored {
+			t.Error("a request adopted one that had ended")
+		}
+	})
+}
+
+func TestADryRunDeliversNothing(t *testing.T) {
+	play(t, func(s *stage) {
+		s.strand(s.request("a"))
+		dry := s.request("a")
+		dry.DryRun = true
+		s.run(dry, PhaseReleased)
+		s.fail("rail", errDown)
+		s.pay("a", PhaseReleased)
+	})
+}
+
+func TestACallerWhoWaitedGetsThatResultAndNoSecondTry(t *testing.T) {
+	for _, id := range []string{"a", ""} {
+		play(t, func(s *stage) {
+			first := s.strand(s.request(id))
+			release, _ := s.Journal.Claim(first.Key)
+			if r := s.pay(id, PhaseReleased); r.Gap != "another process holds this request" {
+				t.Error(r.Gap)
+			}
+			var waiter sync.WaitGroup
+			waiter.Go(func() { s.pay(id, PhaseExpired) })
+			time.Sleep(time.Second)
+			if _, err := s.Journal.Apply(s.Context(), first.Key, Judge(lost(first.State))); err != nil {
+				t.Error(err)
+			}
+			release()
+			waiter.Wait()
+			s.counted("sign", 1)
+			s.pay(first.Key.ID, PhaseLanded)
+		})
+	}
+}

@@ -1,0 +1,265 @@
+package payment_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+var errDown = errors.New("down")
+
+// A stage is the real engine and journal around a toy chain, rail, policy and
+// key, on a clock that the test owns. A hook, by the name of the call that it
+// precedes, can change the world or make that call fail.
+type stage struct {
+	*testing.T
+	*Engine
+	own, witness *toyNode
+	permit       Permit
+
+	mu            sync.Mutex
+	hooks         map[string]func() error
+	calls         map[string]int
+	slot, balance uint64
+	landed        map[solana.Signature]uint64 // their slots
+	lost          bool                        // deliveries go nowhere
+	stale         bool                        // blockhashes have expired
+	digest        pin.Digest                  // of the pin that the rail says it checked
+	nonce         byte                        // makes the next bytes differ
+}
+
+func play(t *testing.T, script func(*stage)) {
+	home := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		s := &stage{
+			T: t, hooks: map[string]func() error{}, calls: map[string]int{}, landed: map[solana.Signature]uint64{},
+			slot: 1000, balance: funds, digest: tea.Digest(),
+		}
+		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
+		s.Engine = &Engine{
+			Journal: journal.New(home), Poll: 250 * time.Millisecond,
+			Courier:    func(State) (Courier, error) { return s, s.call("courier") },
+			WriteFiles: func(State) error { return s.call("files") },
+			CheckFiles: func(Order) error { return s.call("folder") },
+			Nodes: func() (Nodes, error) {
+				if s.witness == nil {
+					return Nodes{Own: s.own}, s.call("nodes")
+				}
+				return Nodes{Own: s.own, Witness: s.witness}, nil
+			},
+		}
+		script(s)
+		time.Sleep(time.Minute) // for the journal's timers
+	})
+}
+
+func (s *stage) call(name string) error {
+	s.mu.Lock()
+	s.calls[name]++
+	hook := s.hooks[name]
+	s.mu.Unlock()
+	if hook == nil {
+		return nil
+	}
+	return hook()
+}
+
+// once sets a hook for the next call only.
+func (s *stage) once(name string, hook func() error) {
+	s.hooks[name] = func() error { delete(s.hooks, name); return hook() }
+}
+
+func (s *stage) fail(name string, err error) { s.hooks[name] = func() error { return err } }
+
+func (s *stage) request(id string) Request {
+	return Request{
+		Key: Key{ID: id}, Order: order, Policy: s,
+		Rail: func() (Rail, error) { return s, s.call("rail") }, Signer: func() (Signer, error) { return s, s.call("key") },
+	}
+}
+
+func (s *stage) try(req Request) (Result, error) {
+	ctx, cancel := context.WithTimeout(s.Context(), 10*time.Second)
+	defer cancel()
+	return s.Pay(ctx, req)
+}
+
+func (s *stage) run(req Request, want Phase) Result {
+	s.Helper()
+	r, err := s.try(req)
+	if err != nil || r.Phase() != want {
+		s.Fatalf("%s is in phase %d (%+v, %s, %v), want %d", r.Key, r.Phase(), r.End, r.Gap, err, want)
+	}
+	return r
+}
+
+func (s *stage) pay(id string, want Phase) Result { s.Helper(); return s.run(s.request(id), want) }
+
+// strand leaves a request released, with bytes that no node has.
+func (s *stage) strand(req Request) Result {
+	s.Helper()
+	s.lost = true
+	defer func() { s.lost = false }()
+	return s.run(req, PhaseReleased)
+}
+
+// crash runs a request up to a call, and unwinds it as a kill would.
+func (s *stage) crash(req Request, at string) {
+	s.once(at, func() error { panic(errDown) })
+	defer func() {
+		if cause := recover(); cause != errDown { //nolint:errorlint // It is the very value.
+			s.Fatalf("at %s: %v", at, cause)
+		}
+	}()
+	_, _ = s.try(req)
+}
+
+func (s *stage) resume(want ...Phase) {
+	s.Helper()
+	ctx, cancel := context.WithTimeout(s.Context(), 10*time.Second)
+	defer cancel()
+	results, err := s.Resume(ctx, nil)
+	if err != nil || len(results) != len(want) {
+		s.Fatalf("%d results, want %d (%v)", len(results), len(want), err)
+	}
+	for i, r := range results {
+		if r.Phase() != want[i] {
+			s.Fatalf("%s is in phase %d (%s), want %d", r.Key, r.Phase(), r.Gap, want[i])
+		}
+	}
+}
+
+func (s *stage) saved(id string, want Phase) State {
+	s.Helper()
+	state, err := s.Journal.Latest(s.Context(), Key{ID: id})
+	if err != nil || state.Phase() != want {
+		s.Fatalf("the journal has %s in phase %d (%v), want %d", id, state.Phase(), err, want)
+	}
+	return state
+}
+
+func (s *stage) counted(name string, want int) {
+	s.Helper()
+	if s.calls[name] != want {
+		s.Errorf("%d calls of %s, want %d", s.calls[name], name, want)
+	}
+}
+
+type toyMessage struct {
+	digest pin.Digest
+	nonce  byte
+}
+
+func (m toyMessage) Digest() pin.Digest { return m.digest }
+
+func (s *stage) Pin(context.Context, *Trace, *pin.Pin) (pin.Pin, error) { return tea, s.call("pin") }
+
+func (s *stage) Propose(context.Context, *Trace, pin.Pin) (Proposal, error) {
+	s.nonce++
+	err := s.call("propose")
+	baseline := signedAt(0, s.slot, s.balance).Baseline
+	baseline.ChainTime = noon
+	return Proposal{Checked: toyMessage{s.digest, s.nonce}, Baseline: baseline}, err
+}
+
+func (s *stage) BlockhashValid(context.Context) (bool, error) { return !s.stale, s.call("blockhash") }
+
+func (s *stage) Screen(*Trace, State) error { return s.call("screen") }
+
+func (s *stage) Permit(*Trace, State) (Permit, error) { return s.permit, s.call("permit") }
+
+func (*stage) Explain(*OverError) *pin.Refusal { return &pin.Refusal{Field: pin.FieldBudget} }
+
+func (s *stage) Sign(_ context.Context, m Message) ([]byte, error) {
+	return signedAt(Attempt(m.(toyMessage).nonce), 0, 0).Bytes, s.call("sign")
+}
+
+func (s *stage) Verify(_ Message, signed []byte) (solana.Signature, error) {
+	return solana.SignatureFromBytes(signed[1:65]), s.call("verify")
+}
+
+func (s *stage) land(signature solana.Signature) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.landed[signature] == 0 {
+		s.slot++
+		s.landed[signature], s.balance = s.slot, s.balance-price
+	}
+}
+
+func (s *stage) Deliver(ctx context.Context, t *Trace, state State) (time.Duration, error) {
+	if saved, _ := s.Journal.Latest(ctx, state.Key); saved.Signed == nil || saved.Signed.Signature != state.Signed.Signature {
+		s.Error("bytes left that the journal does not have")
+	}
+	err := s.call("deliver")
+	if err == nil && !s.lost {
+		s.land(state.Signed.Signature)
+		t.Replied(Reply{Status: 200})
+	}
+	return 4 * time.Second, err
+}
+
+func (*stage) Find(ctx context.Context, node Node, state State) (Sighting, error) {
+	status, err := node.Status(ctx, state.Signed.Signature)
+	return Sighting{Status: status, Signature: state.Signed.Signature}, err
+}
+
+func (s *stage) Reconcile(_ State, tx receipt.Transaction, _ receipt.Read) (receipt.Receipt, error) {
+	return paid(tx.Slot, price), s.call("reconcile")
+}
+
+func (*stage) Sales(State, receipt.Read, []receipt.Receipt) Sales { return Sales{} }
+
+func (*stage) Cause(context.Context, State) string { return "" }
+
+// A toyNode's hooks are named by its host, as in "node status".
+type toyNode struct {
+	*stage
+	host      Host
+	network   pin.Network
+	forgetful bool
+}
+
+func (n *toyNode) asked(what string) error { return n.call(string(n.host) + " " + what) }
+
+func (n *toyNode) Host() Host { return n.host }
+
+func (n *toyNode) Cluster(context.Context) (solana.Hash, error) {
+	return n.network.Genesis(), n.asked("cluster")
+}
+
+func (n *toyNode) Horizon(context.Context) (receipt.Horizon, error) {
+	return receipt.Horizon{Height: n.slot, Slot: n.slot}, n.asked("horizon")
+}
+
+func (n *toyNode) Status(_ context.Context, signature solana.Signature) (receipt.Status, error) {
+	err := n.asked("status")
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	seen := n.landed[signature] != 0 && !n.forgetful
+	return receipt.Status{NodeSlot: n.slot, Seen: seen, Final: seen, Slot: n.landed[signature]}, err
+}
+
+func (n *toyNode) Transaction(_ context.Context, signature solana.Signature) (receipt.Transaction, error) {
+	err := n.asked("record")
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return receipt.Transaction{Bytes: signedAt(Attempt(signature[0]), 0, 0).Bytes, Slot: n.landed[signature], BlockTime: noon}, err
+}
+
+func (n *toyNode) ReadFinal(context.Context, pin.Pin, uint64) (receipt.Read, error) {
+	err := n.asked("account")
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return receipt.Read{Slot: n.slot, BuyerRaw: n.balance}, err
+}
