@@ -151,3 +151,16 @@ func TestIDsAreCheckedAndPrivate(t *testing.T) {
 		t.Error("an unknown agent may buy")
 	}
 }
+
+func TestAPreparerIsNeverSilentlyIgnored(t *testing.T) {
+	w := newWorld(t)
+	asked := false
+	preparer := preparerFunc(func(ctx context.Context, p pin.Pin) ([]byte, error) { asked = true; return w.honest(ctx, p) })
+	if _, err := buyer.Open(buyer.Config{Home: w.home, Preparer: preparer, PrepareWith: buyer.BuildLocal}); err == nil || !strings.Contains(err.Error(), "BuildLocal") {
+		t.Error(err)
+	}
+	w.configure(`preparer = "local"`)
+	if w.buy(buyer.Config{Preparer: preparer}, one("a"), buyer.Landed); !asked {
+		t.Error("config.toml overruled the caller's Preparer")
+	}
+}
