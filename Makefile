@@ -1,13 +1,13 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST    ?= dist
-TAGS    := bench,conformance
+TAGS    := bench,conformance,mutation
 # The README, the docs, and every other file that they link to.
 LINK    := \]\([^):\#]+[\#)]
 MANUAL   = LICENSE README.md docs $(shell (grep -ohE '$(LINK)' README.md; grep -ohE '$(LINK)' docs/*.md | sed -n 's|\.\./||p') | sed 's/^..//; s/.$$//')
 PEERS   := $(patsubst %/package.json,%/node_modules,$(wildcard conformance/*/package.json))
 
-.PHONY: help build test lint vet api smoke cards conformance bench dist ci
+.PHONY: help build test lint vet api smoke cards conformance mutants bench dist ci
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +35,9 @@ cards: build ## Play the failure cards; ARGS="--deck hostile" plays the other de
 
 conformance: $(PEERS) ## Test against the real runtime, real clients and both ways to install; needs Node.js 20
 	go test -count=1 -tags conformance ./conformance/...
+
+mutants: ## List the conditions in the engine that no test depends on; takes some minutes
+	go test -count=1 -timeout 1h -v -tags mutation ./conformance/mutation
 
 bench: conformance/clients/node_modules conformance/x402/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows
 	go test -C bench -tags bench -run '(?i)$(ROWS)'
