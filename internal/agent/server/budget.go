@@ -114,6 +114,8 @@ func (s *service) quote(ctx context.Context, goods Goods) (quote, error) {
 		q.Next = "That is over the cap of " + answer.Amount(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
 	case b.LeftRaw != nil && total > *b.LeftRaw:
 		q.Next = "Only " + answer.Amount(*b.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
+	case !s.AllowBuy || p.Buyer.IsZero():
+		q.Fits, q.Next = true, "This server cannot buy now: it has no key, or buying is off. Tell the user."
 	case p.Units() > 1 && !s.Settings.Local:
 		q.Fits, q.Next = true, answer.OneUnitACall
 	default:

@@ -133,6 +133,7 @@ func TestBuyingIsOffUntilAllowed(t *testing.T) {
 	w.start().expect(order(w.alice, "a"), 403, "reason=buying_disabled")
 	w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 404)
 	for _, s := range []session{w.overHTTP(w.alice), w.overStdio()} {
+		s.call("quote", `{"ask": "beans"}`).says(t, "next", "cannot buy")
 		var names []string
 		for _, tool := range must(s.ListTools(t.Context(), nil)).Tools {
 			if tool.Annotations.ReadOnlyHint {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -50,7 +51,7 @@ func problemOf(ctx context.Context, err error) *Problem {
 	switch {
 	case public:
 	case errors.Is(err, buyer.ErrUnavailable):
-		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", c.withhold(err.Error()))
+		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", c.withhold(strings.TrimPrefix(err.Error(), buyer.ErrUnavailable.Error()+": ")))
 	default:
 		c.note("error", err.Error())
 		p = problem(http.StatusInternalServerError, "server_fault", "this call sent nothing; the cause is in the server's log, so ask its operator")

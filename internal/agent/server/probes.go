@@ -1,21 +1,15 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/agent/metrics"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -46,20 +40,21 @@ type recentCheck struct {
 	err error
 }
 
-func (c *recentCheck) result(check func() error) error {
+func (c *recentCheck) result(ctx context.Context, check func(context.Context) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if time.Since(c.at) > time.Second {
-		c.err = check()
+		// The result is shared, so one caller's leaving must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+		defer cancel()
+		c.err = check(ctx)
 		c.at = time.Now()
 	}
 	return c.err
 }
 
 func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 3*time.Second)
-	defer cancel()
-	state := readiness{Failing: []string{}}
+	ctx, state := r.Context(), readiness{Failing: []string{}}
 	judge := func(part string, err error) {
 		if err != nil {
 			state.Failing = append(state.Failing, part)
@@ -68,11 +63,11 @@ func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
 	}
 	trusted, broken := h.gate.rosters.current()
 	judge("config", broken)
-	judge("roles", h.checks.roles.result(func() error { _, err := trusted.settings.Roles.Policy(); return err }))
-	judge("journal", h.checks.journal.result(func() error { _, err := h.journal.Open(ctx); return err }))
-	judge("node", h.checks.node.result(func() error { return h.checkNode(ctx) }))
+	judge("roles", h.checks.roles.result(ctx, func(context.Context) error { _, err := trusted.settings.Roles.Policy(); return err }))
+	judge("journal", h.checks.journal.result(ctx, func(ctx context.Context) error { _, err := h.journal.Open(ctx); return err }))
+	judge("node", h.checks.node.result(ctx, h.checkNode))
 	if h.AllowBuy {
-		judge("key", h.checks.key.result(func() error { return h.checkKey(ctx) }))
+		judge("key", h.checks.key.result(ctx, h.checkKey))
 	}
 	frozen, err := policy.Frozen(h.Settings.Home)
 	judge("home", err)
@@ -106,42 +101,4 @@ func (h *HTTP) checkKey(ctx context.Context) error {
 	}
 	_, err := connect.New(h.Settings, zerolog.Nop()).KeyWithin(ctx)
 	return err
-}
-
-// metrics shows the wallet's budget and the caller's own, and a monitor everyone's.
-func (h *HTTP) metrics(w http.ResponseWriter, r *http.Request) error {
-	c := callOf(r.Context())
-	open, noJournal := h.journal.Open(r.Context())
-	frozen, err := policy.Frozen(h.Settings.Home)
-	if err = cmp.Or(noJournal, err); err != nil {
-		return err
-	}
-	now := metrics.Snapshot{Open: len(open), Frozen: frozen, ConfigBroken: c.broken != nil, Spending: map[string][]buyer.Spending{}}
-	if len(open) > 0 {
-		now.OldestOpen = max(time.Since(open[0].At), 0)
-	}
-	var shown []string
-	if c.broken == nil {
-		shown = append(shown, "")
-		monitor := slices.ContainsFunc(c.settings.Agents, func(a config.Agent) bool { return a.Monitor && string(a.Name) == c.agent })
-		for _, agent := range c.settings.Agents {
-			if !agent.Monitor && (monitor || string(agent.Name) == c.agent) {
-				shown = append(shown, string(agent.Name))
-			}
-		}
-	}
-	// Each may wait a moment for the chain's time, so they wait side by side.
-	spending := make([][]buyer.Spending, len(shown))
-	var reads errgroup.Group
-	for i, agent := range shown {
-		reads.Go(func() (err error) { spending[i], err = h.Buyer.SpendingOf(agent); return err })
-	}
-	if err := reads.Wait(); err != nil {
-		return err
-	}
-	for i, agent := range shown {
-		now.Spending[agent] = spending[i]
-	}
-	h.announcer.counters.Serve(w, r, now)
-	return nil
 }
