@@ -45,7 +45,7 @@ func Read[T any](sent []byte) (value T, _ error) {
 
 // read fills into from valid JSON. The path names the value in errors.
 func read(into reflect.Value, sent json.RawMessage, path string) error {
-	if custom, ok := into.Addr().Interface().(json.Unmarshaler); ok {
+	if custom, ok := reflect.TypeAssert[json.Unmarshaler](into.Addr()); ok {
 		return custom.UnmarshalJSON(sent)
 	}
 	switch kind := into.Kind(); {

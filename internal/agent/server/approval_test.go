@@ -70,6 +70,14 @@ func TestATokensPurchaseIsListedApprovedAndSaysThatItMayGoOn(t *testing.T) {
 	w.expect(request(w.bob, "GET", "/v1/purchases/b", ""), 200).says(t, "next", "lapsed")
 }
 
+func TestNobodyIsAskedToApproveWhatCouldNeverBePaid(t *testing.T) {
+	w := newWorld(t).start()
+	_, approver := w.withRoles()
+	carol := w.issue(config.Agent{Name: "carol", DailyRaw: new(uint64(999_999))})
+	w.expect(bearing(carol, order(nil, "a")), 200, "kind=refused", "refusal.field=budget")
+	w.expect(request(as(approver), "GET", "/v1/approvals", ""), 200, "approvals=[]")
+}
+
 func TestVotesOverHTTP(t *testing.T) {
 	w := newWorld(t)
 	reviewer, approver := w.withRoles()

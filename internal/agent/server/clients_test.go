@@ -65,7 +65,7 @@ func TestSchemasSuitEveryClientAndDescribeEveryResult(t *testing.T) {
 	for _, w.options.Brief = range []bool{false, true} {
 		for _, tool := range must(w.overStdio().ListTools(t.Context(), nil)).Tools {
 			input := must(json.Marshal(tool.InputSchema))
-			for _, keyword := range strings.Fields("additionalProperties anyOf oneOf allOf const $ref") {
+			for keyword := range strings.FieldsSeq("additionalProperties anyOf oneOf allOf const $ref") {
 				if strings.Contains(string(input), strconv.Quote(keyword)) {
 					t.Errorf("%s uses %s", tool.Name, keyword)
 				}

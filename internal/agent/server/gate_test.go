@@ -136,7 +136,8 @@ func TestTheAnswerIsOfATypeThatTheClientAccepts(t *testing.T) {
 		for i, meta := range []string{"", `, "_meta": {"progressToken": 1}`} {
 			r := request(nil, "POST", "/mcp", "\ufeff"+toolCall("get_menu", "{}"+meta))
 			r.Header.Set("Accept", accept)
-			response := must(w.RoundTrip(r))
+			response, err := w.RoundTrip(r)
+			must(0, err)
 			response.Body.Close()
 			if got := fmt.Sprint(response.StatusCode, " ", response.Header.Get("Content-Type")); got != "200 "+want[i] {
 				t.Errorf("Accept: %s%s: %s", accept, meta, got)

@@ -145,7 +145,8 @@ func TestAPendingPurchaseSettlesWithNoCallerAndIsAnnounced(t *testing.T) {
 	w.config.Timeout = 3 * time.Second
 	events := w.listen()
 	w.start()
-	for w.expect(order(w.alice, "a"), 200).at("kind") == "unavailable" { // a slow machine ran out of time before it signed
+	for kind := "unavailable"; kind == "unavailable"; { // a slow machine may run out of time before it signs
+		kind = w.expect(order(w.alice, "a"), 200).at("kind")
 	}
 	mended.Store(true)
 	for event := range events {
