@@ -25,6 +25,7 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 		a.Out.Linef("An earlier run made this purchase; nothing new was signed.")
 	}
 	a.PrintVerdict(o)
+	a.PrintEarlier(a.withEarlier(o))
 	if a.unheeded != "" && (o.Sent || o.Kind == buyer.Checked) {
 		a.Out.Notef("%s", a.unheeded)
 	}
@@ -71,6 +72,11 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 		a.Out.Prosef(ui.Bad, "Mismatch: it landed on %s, but not as pinned: %s", Where(o.Source), o.Detail)
 		a.Out.Prosef(ui.Plain, "Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
 	case buyer.AwaitingApproval:
+		if a.Approved(o) {
+			a.Out.Prosef(ui.Good, "Approved: %s", o.Detail)
+			a.Out.Prosef(ui.Plain, "Nothing is paid until its requester asks again under the id %s.", o.ID)
+			break
+		}
 		a.Out.Prosef(ui.Warn, "Awaiting approval: %s", o.Detail)
 		a.Out.Prosef(ui.Plain, "Nothing was signed. After `%s`, ask again with --id %s.", a.Remedies().Command(o.Network, "approve "+name+" --keypair FILE"), o.ID)
 	}

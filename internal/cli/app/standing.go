@@ -1,6 +1,8 @@
 package app
 
 import (
+	"strings"
+
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/agent/answer"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
@@ -23,4 +25,17 @@ func (a *App) PrintEarlier(p answer.Purchase) {
 	if p.Earlier != nil {
 		a.Out.Prosef(ui.Warn, "%s The id stands for %s (%s).", p.Money, text.Quote(text.Cut(p.Earlier.Ask, 60)), p.Earlier.Kind)
 	}
+}
+
+// withEarlier looks this home's journal up for PrintEarlier.
+func (a *App) withEarlier(o buyer.Outcome) (p answer.Purchase) {
+	if o.Kind != buyer.Refused || o.Attempt > 0 || strings.Contains(o.ID, "/") {
+		return p
+	}
+	if b, err := a.Open(buyer.Config{}); err == nil {
+		if earlier, err := b.Lookup(NameOf(o)); err == nil {
+			return answer.TurnedAway(o, earlier)
+		}
+	}
+	return p
 }

@@ -71,6 +71,8 @@ func (a group) printRow(o buyer.Outcome, width int) {
 	switch {
 	case o.Abandoned:
 		result = "abandoned"
+	case a.Approved(o):
+		result = "approved, not yet paid"
 	case o.Refusal != nil:
 		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
 	case o.Kind == buyer.Landed:
