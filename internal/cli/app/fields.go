@@ -16,7 +16,7 @@ var MissionFields = []pin.Field{pin.FieldProduct, pin.FieldPrice, pin.FieldMint,
 // PrintFields prints the mission's fields as a check found them, beside the
 // pin's. A field that was not checked is shown from p, unless that is nil.
 func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
-	const longest = 50 // of a value; the verdict has the whole of it
+	const longest = 46 // of a value, so that its row is one; the pin or the verdict has it whole
 	sameMint := !slices.ContainsFunc(checked, func(l verify.Line) bool { return l.Field == pin.FieldMint && !l.OK })
 	for _, field := range MissionFields {
 		show := func(v pin.Value) string {
@@ -41,8 +41,11 @@ func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
 		case checked[i].OK && asked == found:
 			row(ui.Plain, "ok", "%s, as pinned", found)
 		case checked[i].OK:
+			if len(asked+found) > longest+3 {
+				asked = text.Cut(checked[i].Asked.String(), longest) // without its tokens
+			}
 			row(ui.Plain, "ok", "%s; pinned %s", found, asked)
-		case len(asked+found) <= longest-8:
+		case len(asked+found) <= longest-4:
 			row(ui.Bad, "NO", "%s, but pinned %s", found, asked)
 		default:
 			row(ui.Bad, "NO", "%s", found)

@@ -29,7 +29,7 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 	if a.unheeded != "" && (o.Sent || o.Kind == buyer.Checked) {
 		a.Out.Notef("%s", a.unheeded)
 	}
-	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored {
+	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored && (a.Full || a.Out.Rows() < ui.ScreenRows-1) {
 		a.Out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, evidence.DefaultDir(settings.Home, o.Network)), *o.RecordPath))
 	}
 	return cmp.Or(ui.Document(a.Out, o), ExitOf(o.Kind))
@@ -101,7 +101,10 @@ func (a *App) bought(p pin.Pin) string {
 	case pin.RailTransfer:
 		return "a transfer to"
 	default:
-		return a.Shorten(p.Summary(), 2) + " from"
+		if lines := len(p.Lines()); !a.Full && lines > 3 { // the pin's line lists them
+			return Count(p.Units(), "unit") + " of " + Count(lines, "product") + " from"
+		}
+		return p.Summary() + " from"
 	}
 }
 

@@ -71,7 +71,7 @@ func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
 		return
 	case step.OK && slices.Contains(routine, step.Name):
 	case step.OK || step.Name == buyer.StepReceipt:
-		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, a.Shorten(step.Detail, 2))
+		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, a.Shorten(step.Detail, 3))
 	case len(step.Fields) > 0:
 		agreed := slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return !l.OK })
 		a.Out.Stepf(tone, tag, "%-8s only %d of %d fields agree with the pin", step.Name, len(agreed), len(step.Fields))
