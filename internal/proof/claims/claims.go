@@ -146,7 +146,9 @@ func (c Checker) judge(r *Result, claim Claim, f *finding) {
 	default:
 		r.Verdict, r.Payment = Genuine, f.payment
 		r.compare(claim, *f.payment, c.Network)
-		r.checkPayee(*f.payment, f.owner)
+		if r.checkPayee(*f.payment, f.owner); f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
+			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
+		}
 	}
 }
 

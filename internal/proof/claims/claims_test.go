@@ -150,6 +150,9 @@ func TestTransfers(t *testing.T) {
 	} {
 		p := s.pin(pin.Item{Product: "transfer", Quantity: 1, PriceRaw: 10_000})
 		p.Rail, p.Terms, p.Store, p.Authority, p.Destination = rail, fixed.String(), seller.String(), seller, spl.ATA(seller, p.Mint)
+		if rail == pin.RailX402 {
+			p.Store = "https://seller.example"
+		}
 		tx := must(solana.TransactionFromBytes(must(terms.Build(p, must(s.box.LatestBlockhash()), "0123", 0))))
 		tx.Signatures = nil
 		must(tx.Sign(func(key solana.PublicKey) *solana.PrivateKey {
@@ -166,6 +169,7 @@ func TestTransfers(t *testing.T) {
 		fixed.Memo = "order 8"
 		s.expect(edited(honest, "terms", fixed.String()), Contradicted, "terms")
 		s.expect(edited(honest, "payee", class.Authority, "price_raw", 1), Contradicted, "price_raw", "payee")
+		s.expect(edited(honest, "store", class.StoreName), Contradicted, "store")
 		s.expect(edited(honest, "rail", nil), Contradicted, "program")
 	}
 }

@@ -99,6 +99,10 @@ func (r *Result) compare(claim Claim, p Payment, network pin.Network) {
 	if (claim.rail() == pin.RailStore) != (p.Rail == pin.RailStore) {
 		r.contradict("program", name(programOf(claim.rail())), name(p.Program.String()), "the transaction is "+p.Summary())
 	}
+	// An x402 seller is a URL. Under a store's name, any transfer would pass for a sale there.
+	if p.Rail == pin.RailX402 && states(says, "store") && !strings.Contains(says.Text("store"), "://") {
+		r.contradict("store", Value(says["store"]), "", "the transaction calls no store")
+	}
 	for _, label := range []string{"network", "source"} {
 		if states(says, label) && !strings.EqualFold(strings.TrimSpace(says.Text(label)), string(network)) {
 			r.contradict(label, Value(says[label]), name(network), "")

@@ -69,7 +69,7 @@ func TestFindInAClass(t *testing.T) {
 func TestFindStopsAtAHugeFolder(t *testing.T) {
 	layOut(t, map[string]string{"class/ana/data/0": "", "class/ana/receipts/a.json": "RECEIPT", "class/bo/" + strings.Repeat("d/", maxDepth) + "b.json": "RECEIPT"})
 	for i := range maxInFolder {
-		must(0, os.Link("class/ana/data/0", fmt.Sprint("class/ana/data/x", i)))
+		must(0, os.WriteFile(fmt.Sprint("class/ana/data/x", i), nil, 0o600))
 	}
 	finds(t, "class", "class/ana class/ana/receipts/a.json <nil>", "class/ana class/ana/data it holds more than", "class/bo class/bo/d/d")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
@@ -128,6 +129,13 @@ func (c Checker) checkPurchase(ctx context.Context, s *subject) error {
 	}
 	p, product := c.pinFor(s, s.buyers[0]), text.Quote(s.cheapest.Name)
 	unsigned, err := c.Gecko.Prepare(ctx, p)
+	// The holder may have spent its tokens since the read, or have just sent these very bytes.
+	if declined, ok := errors.AsType[*gecko.Declined](err); ok && declined.SimulationFailed() {
+		if other := slices.IndexFunc(s.buyers, func(buyer solana.PublicKey) bool { return buyer != p.Buyer }); other >= 0 {
+			p.Buyer = s.buyers[other]
+		}
+		unsigned, err = c.Gecko.Prepare(ctx, p)
+	}
 	if refusal, refused := errors.AsType[*pin.Refusal](err); refused {
 		s.fail(CheckPurchase, lagRemedy, "Gecko gives no bytes for %s, with %s as the buyer: %s", product, p.Buyer, text.Cut(refusal.Error(), 300))
 		return nil
