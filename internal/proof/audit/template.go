@@ -110,7 +110,7 @@ func checkPage(result *Result, file string, says fields.Map) {
 	}
 	page, _ := parseMarkdown(data)
 	var changed changes
-	for _, label := range strings.Fields("signature slot price_raw buyer_delta store_delta source") {
+	for label := range strings.FieldsSeq("signature slot price_raw buyer_delta store_delta source") {
 		want := strings.Trim(says[label]+says[label+"_raw"], `"`)
 		if got, _, _ := strings.Cut(page.Text(label), " "); page[label] != "" && want != "" && want != "null" && strings.Trim(got, "`+") != want {
 			changed = append(changed, change{label, want, got})

@@ -3,6 +3,7 @@ package claims
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http/httptest"
 	"slices"
 	"testing"
@@ -99,10 +100,7 @@ func (s *scene) land(p pin.Pin, signed []byte) Claim {
 
 // edited sets pairs of a field and its value. A nil value removes the field.
 func edited(c Claim, pairs ...any) Claim {
-	says := fields.Map{}
-	for field, value := range c.Says {
-		says[field] = value
-	}
+	says := maps.Clone(c.Says)
 	for pair := range slices.Chunk(pairs, 2) {
 		if says[pair[0].(string)] = string(must(json.Marshal(pair[1]))); pair[1] == nil {
 			delete(says, pair[0].(string))

@@ -14,7 +14,7 @@ func (c Checker) checkRules(s *subject) {
 		file.Products = append(file.Products, storefile.Product{Name: p.Name, PriceRaw: p.Price})
 	}
 	tidy, err := file.Publishable()
-	if broken, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // the list itself is wanted
+	if broken, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, rule := range broken.Unwrap() {
 			s.fail(CheckRules, c.republish("correct it"), "%v", rule)
 		}
