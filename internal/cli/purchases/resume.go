@@ -24,6 +24,8 @@ func resumeCommand(a group) *cobra.Command {
 		Short:   "Settle every open purchase, without signing anything",
 		Long: `Resume sends the saved bytes again, finishes the receipt, or proves that the
 bytes have expired. It never signs. Pass the network flag of the purchase.
+It also writes every evidence file that is missing, and gives a receipt to an
+abandoned purchase that has landed.
 
 It exits 4 while anything is pending, else 6 if anything landed as a mismatch,
 else 8 if a URL was paid for and not delivered, else 5 if anything failed
