@@ -1,6 +1,7 @@
 package buyer
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -135,7 +136,7 @@ func (b *Buyer) collect(ctx context.Context, courier *x402.Courier, o Outcome) O
 	if release != nil {
 		defer release()
 	}
-	state, err := b.journal.Latest(ctx, key)
+	state, err := b.journal.Latest(context.WithoutCancel(ctx), key) // a stored body outlasts a node that never answered
 	if err != nil || state.Signed == nil || uint64(state.Attempt) != o.Attempt {
 		return o
 	}
@@ -162,6 +163,6 @@ func (b *Buyer) transferBuilder(order payment.Request, guard *policy.Guard) (*tr
 	maxLamports, maxFeeLamports := guard.FeeCaps()
 	return &transfer.Builder{
 		Chain: node, Asked: order.Asked, Requester: order.Key.Agent, Budget: guard.Budget, Poll: b.config.Poll,
-		Terms: verify.Terms{MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
+		Terms: verify.Terms{MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports, PriorityFee: *cmp.Or(b.settings.PriorityFee, new(uint64))},
 	}, err
 }

@@ -16,7 +16,8 @@ import (
 type idKey struct{}
 
 // WithID names the requests that are made with ctx through a Transport. Reuse
-// the id on every retry, and the request pays at most once.
+// the id on every retry, and the request pays at most once. An id stands for one
+// URL, so a Client that follows a redirect under it is refused.
 func WithID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, idKey{}, id)
 }

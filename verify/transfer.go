@@ -118,7 +118,7 @@ func (t *transferChecker) sameDecimals(found uint8, where pin.Where) {
 func (t *transferChecker) checkOwnFee(fee uint64) {
 	limit := min(t.terms.MaxFeeLamports, t.terms.MaxLamports)
 	if fee > limit {
-		t.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, "this fee, in lamports, is due even if the transfer fails"+notPinned)
+		t.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, "this fee, in lamports, is due even if the transfer fails; lower --priority-fee, or raise max_fee_lamports")
 	}
 	t.pass(pin.FieldFee, pin.AtMost(limit), pin.Number(fee))
 }

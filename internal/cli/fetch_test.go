@@ -27,8 +27,8 @@ func init() {
 			ts.Fatalf("%q is in %q", args[1], holders)
 		}
 	}
-	// expand FROM TO copies a file with its variables filled in.
-	scriptCommands["expand"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+	// replace FILE OLD NEW edits a file in place.
+	scriptCommands["replace"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), bytes.ReplaceAll([]byte(ts.ReadFile(args[0])), []byte(args[1]), []byte(args[2])), 0o600))
 	}
 }

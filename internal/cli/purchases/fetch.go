@@ -3,6 +3,7 @@ package purchases
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,6 +59,7 @@ Exit codes: 0 landed, free or checked, 1 refused, 2 bad usage, 3 unavailable,
 	a.addTransferFlags(cmd, &o.config)
 	addRetryFlags(cmd, &o.request.ID, &o.request.DryRun)
 	f := cmd.Flags()
+	_ = f.MarkHidden("priority-fee") // the seller pays the fee
 	f.Lookup("timeout").Usage = "how long to wait in all, such as 30s (default 4m)"
 	f.StringVarP(&o.request.Method, "method", "X", "", "the HTTP `method` (default GET, or POST with --data)")
 	f.StringArrayVarP(&o.headers, "header", "H", nil, "a `header` as \"Name: value\", or @FILE with one on each line; may repeat")
@@ -74,7 +76,9 @@ Exit codes: 0 landed, free or checked, 1 refused, 2 bad usage, 3 unavailable,
 	})
 	f.Func("max-filesize", "the most `bytes` of a body to read and keep (default 33554432)", func(s string) error {
 		size, err := app.WholeNumber(s, 31)
-		o.request.MaxBodyBytes = int64(max(size, 1)) //nolint:gosec // it has 31 bits
+		if o.request.MaxBodyBytes = int64(size); err == nil && size == 0 { //nolint:gosec // it has 31 bits
+			return errors.New("a body must have a limit, of at least 1")
+		}
 		return err
 	})
 	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

@@ -39,10 +39,12 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage, 3 unavailable,
 	a.addTransferFlags(cmd, &config)
 	addRetryFlags(cmd, &request.ID, &request.DryRun)
 	cmd.Flags().Lookup("budget-raw").Usage = "the same in `units` of the mint's smallest size"
+	cmd.Flags().Lookup("priority-fee").Usage = "`micro-lamports` for each compute unit, such as 10000 (default none)"
 	return cmd
 }
 
 func (a group) pay(ctx context.Context, config buyer.Config, request buyer.PayRequest) error {
+	a.Flags.PrepareWith = "local" // as a transfer always is, so a priority fee applies
 	b, err := a.Open(config)
 	if err != nil {
 		return err

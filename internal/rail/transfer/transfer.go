@@ -104,6 +104,11 @@ func (b *Builder) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (pay
 		if refused, ok := errors.AsType[*payment.Stop](err); !ok || !onchain.BlockhashUnseen(refused, facts) || read == reads || !wait.Pause(ctx) {
 			return proposal, err
 		}
+		if read == reads/2 { // or the blockhash ran out while a rate limit held the calls
+			if err := b.build(ctx, p); err != nil {
+				return payment.Proposal{}, err
+			}
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package x402
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -64,9 +63,9 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 	if c.Seller == nil {
 		return s.Reply, errors.New("the request is not at hand")
 	}
-	var e envelope
-	if err := json.Unmarshal(s.Signed.Envelope, &e); err != nil {
-		return s.Reply, fmt.Errorf("the saved header cannot be read: %w", err)
+	e, err := c.Seller.Request.unseal(s.Signed.Envelope)
+	if err != nil {
+		return s.Reply, err
 	}
 	header, err := e.header(s.Signed.Bytes)
 	if err != nil {
@@ -77,18 +76,13 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 		answer, err = c.Seller.send(ctx, header) // this seller has said that it expects a repeat
 	}
 
-	hint, reason := claims(answer)
-	reply := payment.Reply{Status: cmp.Or(answer.Status, s.Reply.Status), Signature: cmp.Or(s.Reply.Signature, hint), Goods: s.Reply.Goods}
 	c.Last = answer
-	switch {
-	case err != nil:
+	hint, reason := claims(answer)
+	reply := payment.Reply{Status: cmp.Or(answer.Status, s.Reply.Status), Signature: cmp.Or(s.Reply.Signature, hint)}
+	if err = cmp.Or(err, c.refusal(answer.Status, reason)); err != nil && s.Reply.Goods != "" {
+		return s.Reply, err // it was delivered once, and that stays the record
+	} else if err != nil {
 		return reply, err
-	case answer.Status/100 == http.StatusMultipleChoices/100:
-		return reply, fmt.Errorf("the seller answered the payment with %s, and no redirect is followed with one", statusText(answer.Status))
-	case answer.Status/100 != http.StatusOK/100 && reason != "":
-		return reply, fmt.Errorf("the seller answered the payment with %s: %s", statusText(answer.Status), text.Quote(c.Seller.Request.redact(reason)))
-	case answer.Status/100 != http.StatusOK/100:
-		return reply, fmt.Errorf("the seller answered the payment with %s", statusText(answer.Status))
 	}
 	if err = c.Bodies.put(s.Signed.Signature, answer); err != nil {
 		err = fmt.Errorf("the body is not kept for a repeat of this id: %w", err)
@@ -96,6 +90,21 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 	c.handOver(answer)
 	reply.Goods = answer.describe()
 	return reply, err
+}
+
+// refusal words any answer to a payment but a 2xx.
+func (c *Courier) refusal(status int, reason string) error {
+	said := "the seller answered the payment with " + statusText(status)
+	switch {
+	case status < http.StatusMultipleChoices:
+		return nil
+	case status < http.StatusBadRequest:
+		return errors.New(said + ", and no redirect is followed with one")
+	case reason != "":
+		return errors.New(said + ": " + text.Quote(c.Seller.Request.redact(reason)))
+	default:
+		return errors.New(said)
+	}
 }
 
 // Stored hands over the goods that an earlier run kept, if there are any.

@@ -38,27 +38,20 @@ type otherPayment struct {
 // Find tries the signature that the seller gave, and then every transaction of
 // the buyer's token account since the signing.
 func (f *finder) Find(ctx context.Context, node payment.Node, s payment.State) (payment.Sighting, error) {
-	var trouble error
+	// A hint that leads nowhere, for whatever reason, leaves the search to decide.
 	if hint := s.Reply.Signature; !hint.IsZero() && !f.others[otherPayment{node.Host(), hint}] {
-		status, err := node.Status(ctx, hint)
-		if err == nil && status.Seen && !status.Final {
+		switch status, err := node.Status(ctx, hint); {
+		case err != nil || !status.Seen:
+		case !status.Final:
 			// Its bytes can be compared once it is final. Until then it is only a reason to wait.
 			return payment.Sighting{Status: receipt.Status{Seen: true, Slot: status.Slot}, Signature: hint}, nil
+		default:
+			if ours, _ := f.isOurs(ctx, node, s, hint); ours {
+				return payment.Sighting{Status: status, Signature: hint}, nil
+			}
 		}
-		ours := false
-		if err == nil && status.Seen {
-			ours, err = f.isOurs(ctx, node, s, hint)
-		}
-		if ours {
-			return payment.Sighting{Status: status, Signature: hint}, nil
-		}
-		trouble = err
 	}
-	sighting, err := f.search(ctx, node, s)
-	if sighting.Seen {
-		return sighting, nil
-	}
-	return sighting, errors.Join(err, trouble)
+	return f.search(ctx, node, s)
 }
 
 // search answers "not seen" only after a complete listing that lacks the payment.

@@ -34,33 +34,21 @@ type envelope struct {
 }
 
 // envelope accepts one of the demand's offers.
-func (d demand) envelope(o offer, request Request) envelope {
+func (d demand) envelope(o offer) envelope {
 	if d.Version == 1 {
 		return envelope{Version: 1, Scheme: "exact", Network: o.network}
 	}
-	e := envelope{Version: 2, Accepted: o.whole}
-	// The resource is optional, and repeats the URL, whose query is not kept.
-	if described := string(d.Resource); described != "null" && request.url.RawQuery == "" && request.redact(described) == described {
-		e.Resource = d.Resource
-	}
-	if echo, offered := identify(d.Extensions); offered {
-		e.Extensions = map[string]json.RawMessage{identifier: echo}
+	e := envelope{Version: 2, Resource: d.Resource, Accepted: o.whole}
+	_ = json.Unmarshal(d.Extensions, &e.Extensions) // they are optional, and only echoed
+
+	// The id is random: the caller's own may say more than a seller should know.
+	var extension, info map[string]json.RawMessage
+	if json.Unmarshal(e.Extensions[identifier], &extension) == nil && json.Unmarshal(extension["info"], &info) == nil && info != nil {
+		info["id"] = json.RawMessage(`"` + rand.Text() + `"`)
+		extension["info"], _ = json.Marshal(info) // both hold only JSON that has just been read
+		e.Extensions[identifier], _ = json.Marshal(extension)
 	}
 	return e
-}
-
-// identify echoes a seller's payment-identifier with an id added. The id is
-// random: the caller's own may say more than a seller should know.
-func identify(extensions json.RawMessage) (echo json.RawMessage, offered bool) {
-	var all, extension, info map[string]json.RawMessage
-	if json.Unmarshal(extensions, &all) != nil || json.Unmarshal(all[identifier], &extension) != nil ||
-		json.Unmarshal(extension["info"], &info) != nil || info == nil {
-		return nil, false
-	}
-	info["id"] = json.RawMessage(`"` + rand.Text() + `"`)
-	extension["info"], _ = json.Marshal(info) // both hold only JSON that has just been read
-	echo, _ = json.Marshal(extension)
-	return echo, true
 }
 
 // header returns the header that carries the signed transaction.

@@ -98,7 +98,6 @@ func TestHeadersMatchCapturedOnes(t *testing.T) {
 		}
 		return e, whole
 	}
-	request, _ := NewRequest("", "http://127.0.0.1/", nil, nil)
 	for _, file := range []string{"v1.json", "v2.json"} {
 		exchanges := sharedtest.JSON[struct {
 			Exchanges []struct{ Request, Response message }
@@ -112,7 +111,7 @@ func TestHeadersMatchCapturedOnes(t *testing.T) {
 			t.Fatal(err)
 		}
 		theirs, want := decode(response(exchanges[1].Request).Header)
-		header, _ := d.envelope(offers[0], request).header(theirs.Payload.Transaction)
+		header, _ := d.envelope(offers[0]).header(theirs.Payload.Transaction)
 		if _, got := decode(header); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", file, got, want)
 		}
@@ -124,7 +123,6 @@ func TestHeadersMatchCapturedOnes(t *testing.T) {
 
 func FuzzDemand(f *testing.F) {
 	f.Add(`{"x402Version":2,"accepts":[`+honestOne+`],"extensions":{"payment-identifier":{"info":{}}}}`, `Payment method="x"`)
-	request, _ := NewRequest("", "http://127.0.0.1/", nil, nil)
 	f.Fuzz(func(t *testing.T, document, challenge string) {
 		d, err := readDemand(Response{Header: http.Header{
 			"Payment-Required": {base64.StdEncoding.EncodeToString([]byte(document))}, "Www-Authenticate": {challenge},
@@ -134,7 +132,7 @@ func FuzzDemand(f *testing.F) {
 		}
 		offers, _ := d.offers(onDevnet, anyOffer)
 		for _, o := range offers {
-			if _, err := d.envelope(o, request).header([]byte{1}); err != nil || o.feePayer.IsZero() {
+			if _, err := d.envelope(o).header([]byte{1}); err != nil || o.feePayer.IsZero() {
 				t.Errorf("%+v: %v", o, err)
 			}
 		}

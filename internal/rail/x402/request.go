@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -85,39 +86,29 @@ func (r Request) String() string {
 }
 
 // Hash identifies the whole request, so that an id cannot come to stand for another.
-func (r Request) Hash() string {
+func (r Request) Hash() string { return fmt.Sprintf("%x", r.sum("pinbuy request 1")) }
+
+// sum hashes the request for one purpose. No purpose's sum reveals another's.
+func (r Request) sum(purpose string) []byte {
 	h := sha256.New()
-	fmt.Fprintf(h, "pinbuy request 1\n%q %q %q\n", r.Origin(), r.Resource(), r.url.RawQuery)
+	fmt.Fprintf(h, "%s\n%q %q %q\n", purpose, r.Origin(), r.Resource(), r.url.RawQuery)
 	for _, name := range slices.Sorted(maps.Keys(r.header)) {
 		fmt.Fprintf(h, "%q %q\n", name, r.header[name])
 	}
 	fmt.Fprintf(h, "\n%s", r.body)
-	return fmt.Sprintf("%x", h.Sum(nil))
+	return h.Sum(nil)
 }
 
 // redact removes the request's secrets from text in which a seller may have
 // repeated them. A value too short to be a secret would only garble the text.
 func (r Request) redact(said string) string {
-	const shortest = 6
-	password, _ := r.url.User.Password()
-	secrets := []string{r.url.RawQuery, r.url.User.Username(), password, string(r.body)}
-	for pair := range strings.SplitSeq(r.url.RawQuery, "&") {
-		escaped := pair[strings.IndexByte(pair, '=')+1:]
-		plain, _ := url.QueryUnescape(escaped)
-		secrets = append(secrets, escaped, plain)
-	}
+	keys := []string{string(r.body[:min(len(r.body), maxDemand)])}
 	for name, values := range r.header {
 		for _, value := range values {
 			if name != "Accept" && name != "Content-Type" {
-				secrets = append(secrets, value, value[strings.LastIndexByte(value, ' ')+1:]) // also a token without its "Bearer"
+				keys = append(keys, value, value[strings.LastIndexByte(value, ' ')+1:]) // also a token without its "Bearer"
 			}
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			said = strings.ReplaceAll(said, secret, "…")
-		}
-	}
-	return said
+	return remote.SecretsOf(&url.URL{User: r.url.User, RawQuery: r.url.RawQuery}, remote.Short, slices.DeleteFunc(keys, remote.Short)...).Hide(said)
 }

@@ -77,6 +77,9 @@ func (s *Seller) send(ctx context.Context, payment http.Header) (Response, error
 		return Response{}, s.failure(ctx, "did not answer", err)
 	}
 	defer in.Body.Close()
+	if in.StatusCode < http.StatusOK { // after a 101, no deadline would reach the connection
+		return Response{}, fmt.Errorf("the seller %s switched to another protocol", r.Origin())
+	}
 	s.http1 = in.ProtoMajor == 1
 	s.Log.Debug().Str("request", r.String()).Bool("paid", payment != nil).Int("status", in.StatusCode).Dur("took", time.Since(start)).Msg("seller")
 

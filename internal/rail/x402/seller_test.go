@@ -75,11 +75,15 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 		return r
 	}
 	r := request("https://ann:SECRET-1@Shop.Example:443/a?key=SECRET%2F2", "SECRET-3", "SECRET-4")
-	if shown := r.String() + r.redact(" SECRET-1 SECRET/2 SECRET%2F2 SECRET-3 SECRET-4"); shown != "POST https://shop.example/a?… … … … … …" {
+	if shown := r.String() + r.redact(" SECRET-1 SECRET/2 SECRET%2F2 SECRET-3 SECRET-4"); shown != "POST https://shop.example/a?… *** *** *** *** ***" {
 		t.Error(shown)
 	}
 	if same := request(" https://ann:SECRET-1@shop.example/a?key=SECRET%2F2#top", "SECRET-3", "SECRET-4"); same.Hash() != r.Hash() {
 		t.Error("another spelling is another request")
+	}
+	saved, _ := r.seal(envelope{Resource: []byte(`"SECRET"`)})
+	if e, err := r.unseal(saved); string(e.Resource) != `"SECRET"` || strings.Contains(string(saved), "SECRET") {
+		t.Errorf("%s gave %+v, %v", saved, e, err)
 	}
 	for _, other := range []Request{
 		request("https://ann:other@shop.example/a?key=SECRET%2F2", "SECRET-3", "SECRET-4"),
@@ -88,8 +92,8 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 		request("https://ann:SECRET-1@shop.example/a?key=SECRET%2F2", "other", "SECRET-4"),
 		request("https://ann:SECRET-1@shop.example/a?key=SECRET%2F2", "SECRET-3", "other"),
 	} {
-		if other.Hash() == r.Hash() {
-			t.Errorf("%+v has the same hash", other)
+		if _, err := other.unseal(saved); err == nil || other.Hash() == r.Hash() {
+			t.Errorf("%+v passes for the same request", other)
 		}
 	}
 	for url, header := range map[string]http.Header{

@@ -10,7 +10,6 @@ package x402
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -66,6 +65,9 @@ func (f *Fetch) Pin(ctx context.Context, t *payment.Trace, first *pin.Pin) (pin.
 		return pin.Pin{}, noDraft
 	}
 	request := f.Seller.Request
+	if f.Asked.Network == pin.Mainnet && request.url.Scheme == "http" && f.PayTo.IsZero() {
+		t.Warn("anyone on the way can rewrite an offer that comes by plain http; use https or --pay-to")
+	}
 	pinOf := func(o offer) pin.Pin {
 		return transfer.Paying(draft, request.Resource(), o.payTo, o.amountRaw, terms.Terms{FeePayer: o.feePayer, Memo: o.memo, Request: request.Hash()})
 	}
@@ -74,7 +76,7 @@ func (f *Fetch) Pin(ctx context.Context, t *payment.Trace, first *pin.Pin) (pin.
 	if len(offers) > 1 {
 		chosen = offers[max(0, slices.IndexFunc(offers[:min(len(offers), maxTrials)], func(o offer) bool { return f.Passes(ctx, pinOf(o)) }))]
 	}
-	f.envelope = d.envelope(chosen, request)
+	f.envelope = d.envelope(chosen)
 	t.Done("%s asks %d for %s, by x402 version %d", request.Origin(), chosen.amountRaw, chosen.payTo, d.Version)
 	return pinOf(chosen), nil
 }
@@ -123,7 +125,7 @@ func (f *Fetch) accept(o offer, first *pin.Pin) *pin.Refusal {
 func (f *Fetch) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (payment.Proposal, error) {
 	proposal, err := f.Builder.Propose(ctx, t, p)
 	if err == nil {
-		proposal.Envelope, err = json.Marshal(f.envelope)
+		proposal.Envelope, err = f.Seller.Request.seal(f.envelope)
 	}
 	return proposal, err
 }
