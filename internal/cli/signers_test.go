@@ -83,6 +83,8 @@ func kms() {
 	case "declines":
 		fmt.Fprintln(os.Stderr, "starting\n\x1b[2Jnot on Sundays, with", key)
 		os.Exit(1)
+	case "freezes":
+		_ = exec.Command("buyer", "freeze").Run()
 	case "down":
 		os.Exit(75)
 	case "leaks":

@@ -16,6 +16,8 @@ func Commands(shared *app.App) []*cobra.Command {
 	return []*cobra.Command{
 		buyCommand(a),
 		fetchCommand(a),
+		freezeCommand(a),
+		unfreezeCommand(a),
 		logCommand(a),
 		menuCommand(a),
 		payCommand(a),

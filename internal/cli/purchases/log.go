@@ -1,7 +1,9 @@
 package purchases
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,22 +11,41 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 func logCommand(a group) *cobra.Command {
-	var limit uint32
+	var (
+		limit uint32
+		asCSV bool
+	)
 	cmd := &cobra.Command{
 		Use:     "log",
 		GroupID: app.GroupBuy,
 		Short:   "List recent purchases, and what is spent, reserved and left",
 		Long: `Log lists the journal's latest attempts on every network, newest first, and
-then the chosen network's totals for the last 24 hours.`,
-		Example: "  buyer log\n  buyer log --devnet --limit 100 --json",
+then the chosen network's totals for the last 24 hours.
+
+With --csv it prints every attempt instead, for the books. Names are kept from
+running as a spreadsheet's formulas, and an amount is empty while it is unknown.`,
+		Example: "  buyer log\n  buyer log --devnet --limit 100 --json\n  buyer log --csv > books.csv",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.listPurchases(int(limit)) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case !asCSV:
+				return a.listPurchases(int(limit))
+			case a.Out.JSON:
+				return errors.New("pass only one of --csv and --json")
+			case cmd.Flags().Changed("limit"):
+				return a.writeBooks(cmd.Context(), int(limit))
+			default:
+				return a.writeBooks(cmd.Context(), math.MaxInt)
+			}
+		},
 	}
 	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "how many attempts to list")
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV, of all attempts unless you pass --limit")
 	return cmd
 }
 
@@ -59,10 +80,19 @@ func (a group) listPurchases(limit int) error {
 		}
 		a.Out.Prosef(ui.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
 	}
+	settings := a.Remedies()
+	frozen, err := policy.Frozen(settings.Home)
+	if err != nil {
+		return err
+	}
+	if frozen {
+		a.Out.Prosef(ui.Warn, "Frozen: no payment is signed until `%s`.", settings.HomeCommand("unfreeze"))
+	}
 	return ui.Document(a.Out, struct {
 		Purchases []buyer.Outcome  `json:"purchases"`
 		Spending  []buyer.Spending `json:"spending"`
-	}{purchases, spending})
+		Frozen    bool             `json:"frozen"`
+	}{purchases, spending, frozen})
 }
 
 // printRow prints a purchase on one line, with its name padded to width.

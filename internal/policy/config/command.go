@@ -13,10 +13,15 @@ import (
 // Command writes a buyer command for the user to paste. Its flags bring it to
 // this home and to network; a live network is always named.
 func (s Settings) Command(network pin.Network, words string) string {
-	command := "buyer " + words
 	if network != pin.Sandbox || cmp.Or(s.usual, pin.Sandbox) != network {
-		command += " --" + string(network)
+		words += " --" + string(network)
 	}
+	return s.HomeCommand(words)
+}
+
+// HomeCommand is Command for one that concerns every network.
+func (s Settings) HomeCommand(words string) string {
+	command := "buyer " + words
 	if s.flags.Home != "" {
 		command += " --home " + ShellWord(s.Home)
 	}

@@ -69,6 +69,12 @@ func homeDir(flag string) (string, error) {
 	return filepath.Join(dir, "buyer"), nil
 }
 
+// OnlyHome resolves the home and no other setting, and reads no file.
+func OnlyHome(flags Options) (Settings, error) {
+	home, err := homeDir(flags.Home)
+	return Settings{Options: Options{Home: home}, flags: flags}, err
+}
+
 // HomeIsRelative reports whether another working folder would give another home.
 func (s Settings) HomeIsRelative() bool {
 	typed := cmp.Or(strings.TrimSpace(s.flags.Home), env("BUYER_HOME"))

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
@@ -90,6 +91,7 @@ func Run(ctx context.Context, links *connect.Links, version string, show func(Ch
 	e.witness(ctx)
 	e.observe(<-gecko)
 	e.roles(payer)
+	e.freeze()
 	e.purchases()
 	return Report{!slices.ContainsFunc(e.checks, func(c Check) bool { return c.Status == Failed }), e.checks, e.summary(version)}
 }
@@ -147,6 +149,14 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 		e.add(name, Failed, err.Error(), "start the sandbox afresh with `"+e.Command(e.Network, "sandbox --reset")+"`")
 	} else {
 		e.add(name, OK, key.String(), "")
+	}
+}
+
+func (e *exam) freeze() {
+	if frozen, err := policy.Frozen(e.Home); err != nil {
+		e.add("freeze", Failed, err.Error(), "make "+e.Home+" readable")
+	} else if frozen {
+		e.add("freeze", Failed, "payments are frozen", "when it is safe, run `"+e.HomeCommand("unfreeze")+"`")
 	}
 }
 
