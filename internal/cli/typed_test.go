@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,15 +29,14 @@ func init() {
 
 // A path is known by its word in the help, so a new word for one would be missed.
 func TestEveryWordForAPathIsKnown(t *testing.T) {
+	signs := regexp.MustCompile(`(?i)\b(files?|dir|directory|folder|path|keypair|out|output)\b`)
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			name, _ := pflag.UnquoteUsage(f)
 			_, expands := f.Value.(pathValue)
-			for _, sign := range []string{"file", "dir", "folder", "path", "keypair", "output"} {
-				if strings.Contains(strings.ToLower(f.Name+name), sign) && f.Value.Type() != "bool" && !expands {
-					t.Errorf("%s --%s calls its value %q; use one of %v", cmd.CommandPath(), f.Name, name, pathWords)
-				}
+			if signs.MatchString(f.Name+" "+name) && f.Value.Type() != "bool" && !expands {
+				t.Errorf("%s --%s calls its value %q; use one of %v", cmd.CommandPath(), f.Name, name, pathWords)
 			}
 		})
 		for _, sub := range cmd.Commands() {
