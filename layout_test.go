@@ -11,61 +11,123 @@ import (
 
 const module = "github.com/pinbuy/pinbuy/"
 
-// imports returns what a package's non-test files import, and what the module's
-// packages among those import in turn.
-func imports(t *testing.T, dir string) []string {
-	pkg, err := build.ImportDir(dir, 0)
-	if _, empty := err.(*build.NoGoError); err != nil && !empty { //nolint:errorlint // ImportDir does not wrap
-		t.Fatal(err)
-	}
-	var all []string
-	for _, path := range pkg.Imports {
-		own, isOwn := strings.CutPrefix(path, module)
-		if all = append(all, own); isOwn {
-			all = append(all, imports(t, own)...)
-		}
-	}
-	return all
+// layers run from the top down. A package imports from its own layer and those
+// below, never from above. It belongs to the longest entry that holds it.
+var layers = [][]string{
+	{"cmd", "bench", "conformance"},
+	{"internal/cli"},
+	{"internal/agent", "cards", "internal/proof", "internal/sandbox/fault/threat"},
+	{"buyer"},
+	{"internal/rail", "internal/policy", "internal/sandbox", "internal/proof/evidence"},
+	{"internal/payment", "internal/solana", "internal/remote", "internal/disk"},
+	// The pure core, with the formats of what it checks.
+	{
+		"pin", "verify", "receipt", "internal/text", "internal/solana/spl",
+		"internal/rail/letmebuy/codec", "internal/rail/letmebuy/pricelock", "internal/rail/transfer/terms",
+	},
 }
 
-func TestThePureCoreTouchesNoNetworkDiskOrDatabase(t *testing.T) {
-	for _, dir := range []string{"pin", "verify", "receipt"} {
-		for _, path := range imports(t, dir) {
-			if slices.Contains([]string{"os", "net", "net/http", "go.etcd.io/bbolt", "buyer", "cards"}, path) {
-				t.Errorf("%s imports %s", dir, path)
+func layerOf(dir string) int {
+	layer, longest := -1, 0
+	for i, entries := range layers {
+		for _, entry := range entries {
+			if under(dir, entry) && len(entry) > longest {
+				layer, longest = i, len(entry)
+			}
+		}
+	}
+	return layer
+}
+
+func under(dir, parent string) bool { return dir == parent || strings.HasPrefix(dir, parent+"/") }
+
+// A tree maps each package's folder to what its non-test files import. The
+// module's own packages go by their folders.
+type tree map[string][]string
+
+func readTree(t *testing.T) (all tree, libraries []string) {
+	all = tree{}
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || path == "." {
+			return err
+		}
+		if name := entry.Name(); name == "node_modules" || name == "testdata" || name == "bin" || name[0] == '.' {
+			return filepath.SkipDir
+		}
+		if pkg, _ := build.ImportDir(path, 0); len(pkg.GoFiles) > 0 {
+			dir := filepath.ToSlash(path)
+			all[dir] = []string{}
+			for _, imported := range pkg.Imports {
+				all[dir] = append(all[dir], strings.TrimPrefix(imported, module))
+			}
+			if !pkg.IsCommand() {
+				libraries = append(libraries, dir)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all, libraries
+}
+
+// reach returns what dir imports, directly or through the module's packages.
+func (all tree) reach(dir string) []string {
+	reached := slices.Clone(all[dir])
+	for _, imported := range all[dir] {
+		reached = append(reached, all.reach(imported)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(reached)))
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	all, _ := readTree(t)
+	for dir, imports := range all {
+		if layerOf(dir) < 0 {
+			t.Errorf("%s is in no layer", dir)
+		}
+		for _, imported := range imports {
+			if _, own := all[imported]; own && layerOf(imported) < layerOf(dir) {
+				t.Errorf("%s imports %s, which is above it", dir, imported)
 			}
 		}
 	}
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	// What buyer wires together cannot import it back, or the compiler would
-	// object. These are the packages that it does not wire.
-	for _, dir := range []string{"internal/sandbox/fault", "internal/agent/httpsig", "internal/rail/letmebuy/merchant", "internal/policy/roles", "internal/agent/urlguard"} {
-		if slices.Contains(imports(t, dir), "buyer") {
-			t.Errorf("%s imports buyer", dir)
+func TestTheEngineKnowsOnlyPinsAndReceipts(t *testing.T) {
+	all, _ := readTree(t)
+	for _, imported := range all["internal/payment"] {
+		if _, own := all[imported]; own && !slices.Contains([]string{"pin", "receipt", "internal/text"}, imported) {
+			t.Errorf("the engine imports %s", imported)
 		}
 	}
-	if slices.Contains(imports(t, "buyer"), "internal/sandbox/fault") {
-		t.Error("the pipeline imports its own faults")
+}
+
+func TestWhatAPackageMustNotReach(t *testing.T) {
+	all, _ := readTree(t)
+	effects := []string{"os", "net", "go.etcd.io/bbolt"}
+	for dir, forbidden := range map[string][]string{
+		"pin": effects, "verify": effects, "receipt": effects, "internal/payment": effects,
+		"internal/payment/journal": {"net", "internal/policy", "internal/solana/wallet"},
+		"buyer":                    {"internal/sandbox/fault"},
+	} {
+		if len(all[dir]) == 0 {
+			t.Errorf("there is no package %s", dir)
+		}
+		for _, reached := range all.reach(dir) {
+			// net/url only reads text.
+			if reached != "net/url" && slices.ContainsFunc(forbidden, func(parent string) bool { return under(reached, parent) }) {
+				t.Errorf("%s reaches %s", dir, reached)
+			}
+		}
 	}
 }
 
 func TestOnlyFivePackagesArePublic(t *testing.T) {
-	var public []string
-	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() || path == "." {
-			return err
-		}
-		if name := entry.Name(); name == "internal" || name == "node_modules" || name[0] == '.' {
-			return filepath.SkipDir
-		}
-		if pkg, _ := build.ImportDir(path, 0); len(pkg.GoFiles) > 0 && !pkg.IsCommand() {
-			public = append(public, path)
-		}
-		return nil
-	})
-	if want := []string{"buyer", "cards", "pin", "receipt", "verify"}; err != nil || !slices.Equal(public, want) {
-		t.Errorf("public packages %v, want %v (%v)", public, want, err)
+	_, libraries := readTree(t)
+	public := slices.DeleteFunc(libraries, func(dir string) bool { return under(dir, "internal") })
+	if want := []string{"buyer", "cards", "pin", "receipt", "verify"}; !slices.Equal(public, want) {
+		t.Errorf("public packages %v, want %v", public, want)
 	}
 }

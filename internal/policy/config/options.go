@@ -34,9 +34,6 @@ type Options struct {
 	PriorityFee *uint64 `toml:"priority_fee"` // micro-lamports a compute unit, on bytes built here
 }
 
-// Flags is the earlier name of Options.
-type Flags = Options
-
 // Fill returns the struct into with each zero field taken from the field of
 // from that has the same name and kind.
 func Fill[Into, From any](into Into, from From) Into {

@@ -13,6 +13,7 @@ import (
 	"github.com/gowebpki/jcs"
 
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // ARC's limits on one document.
@@ -57,7 +58,7 @@ func read[T any](label Label, data []byte) (typed T, doc document, problems Prob
 		problems = checkShape(string(label), doc.value)
 	}
 	if problems == nil {
-		if err := json.Unmarshal(doc.canonical, &typed); err != nil {
+		if err := b58.Unmarshal(doc.canonical, &typed); err != nil {
 			problems.add("SCHEMA_TYPE", string(label), "%v", err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -134,6 +135,6 @@ func (r Recording) intact() error {
 // answer decodes what it can of a tool's answer. These parts are optional, and
 // what a replay then lacks shows in its outcome.
 func answer[T any](r Recording, tool gecko.Tool) (v T) {
-	_ = json.Unmarshal(r.Calls[tool], &v)
+	_ = b58.Unmarshal(r.Calls[tool], &v)
 	return v
 }

@@ -3,11 +3,12 @@
 package sharedtest
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // Path returns the path of a shared file or folder. Without the shared folder
@@ -31,7 +32,7 @@ func JSON[T any](tb testing.TB, name string) T {
 	var v T
 	data, err := os.ReadFile(Path(tb, name))
 	if err == nil {
-		err = json.Unmarshal(data, &v)
+		err = b58.Unmarshal(data, &v)
 	}
 	if err != nil {
 		tb.Fatal(err)

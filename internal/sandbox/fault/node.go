@@ -20,6 +20,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // A NodeFault stands in front of a node and changes what a caller gets.
@@ -119,7 +121,7 @@ func bodyOf(r *http.Request) []byte {
 // firstParam returns a call's first parameter, or zero if it is not a T.
 func firstParam[T any](c Call) (param T) {
 	if len(c.Params) > 0 {
-		_ = json.Unmarshal(c.Params[0], &param)
+		_ = b58.Unmarshal(c.Params[0], &param)
 	}
 	return param
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // The faults in this file let the node answer, then change what it said.
@@ -78,7 +80,7 @@ func StaleAccounts(match Match) NodeFault {
 func editAt[T any](doc json.RawMessage, path []string, edit func(T) T) json.RawMessage {
 	if len(path) == 0 {
 		var part T
-		if json.Unmarshal(doc, &part) != nil {
+		if b58.Unmarshal(doc, &part) != nil {
 			return doc
 		}
 		return rawJSON(edit(part))

@@ -11,6 +11,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // A Draft is a preparer's answer before it is sent. It starts out honest.
@@ -47,7 +48,7 @@ func Lying(l *ledger.Ledger, lies ...Lie) standin.Options {
 
 func lie(l *ledger.Ledger, arguments, honest json.RawMessage, lies []Lie) (json.RawMessage, error) {
 	var d Draft
-	if err := cmp.Or(json.Unmarshal(arguments, &d.Order), json.Unmarshal(honest, &d.labels)); err != nil {
+	if err := cmp.Or(b58.Unmarshal(arguments, &d.Order), json.Unmarshal(honest, &d.labels)); err != nil {
 		return nil, err
 	}
 	store, noStore := l.Store(d.Order.Store)

@@ -3,6 +3,8 @@ package seller
 import (
 	"encoding/base64"
 	"encoding/json"
+
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // The protocol's headers.
@@ -98,7 +100,7 @@ func Pack[T Demand | Reply](value T) string {
 func Unpack[T any](header string) (value T, err error) {
 	text, err := base64.StdEncoding.DecodeString(header)
 	if err == nil {
-		err = json.Unmarshal(text, &value)
+		err = b58.Unmarshal(text, &value)
 	}
 	return value, err
 }

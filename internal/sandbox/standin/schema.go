@@ -6,6 +6,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
+	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 type properties = map[string]*jsonschema.Schema
@@ -67,6 +68,6 @@ func decode[Arguments any](schema *jsonschema.Schema, raw json.RawMessage) (Argu
 	if err := resolved.Validate(loose); err != nil {
 		return arguments, err
 	}
-	err = json.Unmarshal(raw, &arguments)
+	err = b58.Unmarshal(raw, &arguments)
 	return arguments, err
 }

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy/approval"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/policy/keyid"
 	"github.com/pinbuy/pinbuy/internal/policy/roles"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -39,7 +39,7 @@ func New(s config.Settings) *Desk { return &Desk{s, journal.New(s.Home)} }
 
 // Callers returns the keyids under which the roles' Solana keys may sign
 // requests. A key is the same on every network, so its holder need not name one.
-func (d *Desk) Callers() (ids []httpsig.KeyID, _ error) {
+func (d *Desk) Callers() (ids []keyid.ID, _ error) {
 	policy, err := d.settings.Roles.Policy()
 	if policy == nil {
 		return nil, err
