@@ -23,7 +23,7 @@ import (
 
 func TestAGeckoThatIsOnlyBehindIsWaitedFor(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
-	w.merchant("Espresso")
+	w.merchant()
 	w.config.Poll = 50 * time.Millisecond // patience is counted in polls
 	w.node(fault.On(fault.Method(send), fault.After(func(fault.Call) { _ = w.Advance(33) })))
 	o := w.buy(buyer.Request{Progress: buyer.Progress{OnNote: func(note string) {
@@ -31,14 +31,14 @@ func TestAGeckoThatIsOnlyBehindIsWaitedFor(t *testing.T) {
 			_ = w.Advance(33)
 		}
 	}}})
-	if w.want(o, buyer.Landed); o.Locked || w.asked(gecko.PreparePurchase) < 2 {
-		t.Errorf("locked %t, after %d calls of Gecko", o.Locked, w.asked(gecko.PreparePurchase))
+	if w.want(o, buyer.Landed); o.Locked || w.prepares.Load() < 2 {
+		t.Errorf("locked %t, after %d calls of Gecko", o.Locked, w.prepares.Load())
 	}
 }
 
 func TestGeckoIsWaitedForAtTheSandboxsPoll(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
-	w.merchant("Espresso")
+	w.merchant()
 	w.config.Poll = 15 * time.Millisecond
 	w.node(fault.On(fault.Method(send), fault.After(func(fault.Call) { _ = w.Advance(33) })))
 	defer time.AfterFunc(4*time.Second, func() { _ = w.Advance(33) }).Stop()
@@ -47,7 +47,7 @@ func TestGeckoIsWaitedForAtTheSandboxsPoll(t *testing.T) {
 
 func TestAGeckoThatStaysBehindIsRefused(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
-	w.merchant("Espresso")
+	w.merchant()
 	w.config.Poll = 500 * time.Microsecond
 	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "store-unknown")
 }
@@ -55,9 +55,9 @@ func TestAGeckoThatStaysBehindIsRefused(t *testing.T) {
 func TestBytesThatHaveJustLandedAreAskedForAgain(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
 	const neverRan = `{"refused":true,"code":"receipt-failed","reason":"the simulation did not pass","network":"devnet","revert_class":"other","units_consumed":0}`
-	declines := 2
+	declines := int32(2)
 	w.gecko(standin.Handler(w.Ledger, standin.Options{Rewrite: func(_ gecko.Tool, _, honest json.RawMessage) json.RawMessage {
-		if w.asked(gecko.PreparePurchase) > declines {
+		if w.prepares.Load() > declines {
 			return honest
 		}
 		_ = w.Advance(1)
@@ -72,8 +72,8 @@ func TestBytesThatHaveJustLandedAreAskedForAgain(t *testing.T) {
 func TestAnEmptyWalletIsRefusedAtOnce(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
 	check(t, w.SetAccount(w.BuyerKey().PublicKey(), ledger.Account{}))
-	if w.want(w.buy(buyer.Request{}), buyer.Refused, `"field":"funds"`); w.asked(gecko.PreparePurchase) > 1 {
-		t.Errorf("Gecko was asked %d times", w.asked(gecko.PreparePurchase))
+	if w.want(w.buy(buyer.Request{}), buyer.Refused, `"field":"funds"`); w.prepares.Load() > 1 {
+		t.Errorf("Gecko was asked %d times", w.prepares.Load())
 	}
 }
 

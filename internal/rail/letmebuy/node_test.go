@@ -108,7 +108,7 @@ func TestASendThatIsTurnedAwayIsSentAgain(t *testing.T) {
 func TestASendAfterALongRetryAfterReadsTheStoreFirst(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sandbox.Profile{})
-	m := w.merchant("Espresso")
+	m := w.merchant()
 	ctx, stop := context.WithCancel(t.Context())
 	var turnedAway atomic.Bool
 	w.node(
@@ -161,7 +161,7 @@ func TestAPurchaseThatThePriceLockStopsNamesBothPrices(t *testing.T) {
 		},
 	} {
 		w := newWorld(t, sandbox.Profile{})
-		m := w.merchant("Espresso")
+		m := w.merchant()
 		w.config.PrepareWith = buyer.BuildLocal
 		w.node(fault.On(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000) }), delivery(w)))
 		w.want(w.buy(buyer.Request{}), kind, "1900000, not 1000000", "lock kept the tokens")

@@ -9,8 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,9 +31,7 @@ type world struct {
 	config buyer.Config
 	calls  fault.Recorder
 
-	mu    sync.Mutex
-	notes []string
-	tools map[gecko.Tool]int
+	prepares atomic.Int32
 }
 
 func check(t *testing.T, err error) {
@@ -50,7 +47,7 @@ func newWorld(t *testing.T, like sandbox.Profile) *world {
 	check(t, err)
 	t.Cleanup(func() { _ = box.Close() })
 	check(t, box.Advance(like.FinalityGap+1))
-	w := &world{Sandbox: box, t: t, tools: map[gecko.Tool]int{}, config: buyer.Config{
+	w := &world{Sandbox: box, t: t, config: buyer.Config{
 		Home: t.TempDir(), Network: pin.Devnet, Keypair: box.KeyPath(), Store: class.StoreName, Mint: class.Mint, Poll: 5 * time.Millisecond,
 	}}
 	w.node()
@@ -70,9 +67,9 @@ func (w *world) node(faults ...fault.NodeFault) {
 
 func (w *world) gecko(h http.Handler) {
 	w.config.Gecko = w.serve(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		w.tools[toolOf(r)]++
-		w.mu.Unlock()
+		if toolOf(r) == gecko.PreparePurchase {
+			w.prepares.Add(1)
+		}
 		h.ServeHTTP(out, r)
 	}))
 }
@@ -83,18 +80,6 @@ func toolOf(r *http.Request) gecko.Tool {
 	var call struct{ Params struct{ Name gecko.Tool } }
 	_ = json.Unmarshal(body, &call)
 	return call.Params.Name
-}
-
-func (w *world) asked(tool gecko.Tool) int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.tools[tool]
-}
-
-func (w *world) noted(words string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return strings.Contains(strings.Join(w.notes, "\n"), words)
 }
 
 // buy runs a request as a new process would.
@@ -109,15 +94,6 @@ func (w *world) buyUntil(ctx context.Context, r buyer.Request) buyer.Outcome {
 	check(w.t, err)
 	defer b.Close()
 	r.Ask = cmp.Or(r.Ask, "one espresso")
-	hear := r.OnNote
-	r.OnNote = func(note string) {
-		w.mu.Lock()
-		w.notes = append(w.notes, note)
-		w.mu.Unlock()
-		if hear != nil {
-			hear(note)
-		}
-	}
 	o, err := b.Buy(ctx, r)
 	check(w.t, err)
 	return o
@@ -150,10 +126,10 @@ func withEachPreparer(t *testing.T, like sandbox.Profile, test func(*testing.T, 
 	}
 }
 
-// merchant opens a store with one product at 1,000,000 raw, and has the buyer shop there.
-func (w *world) merchant(product string) fault.Merchant {
+// merchant opens a store with espresso at 1,000,000 raw, and has the buyer shop there.
+func (w *world) merchant() fault.Merchant {
 	m := fault.Merchant{Ledger: w.Ledger, Key: solana.NewWallet().PrivateKey, Store: "kiosk", Mint: class.Mint}
-	check(w.t, errors.Join(w.Fund(m.Key.PublicKey(), solana.LAMPORTS_PER_SOL), m.Open(product, 1_000_000)))
+	check(w.t, errors.Join(w.Fund(m.Key.PublicKey(), solana.LAMPORTS_PER_SOL), m.Open("Espresso", 1_000_000)))
 	w.config.Store = m.Store
 	return m
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -128,5 +129,5 @@ func (b *cappedBody) Read(p []byte) (int, error) {
 // harmless reports whether a part of Gecko's URL is no key. Parts as short as
 // "mcp" would match ordinary words, and the class's paths are no secret.
 func harmless(part string) bool {
-	return len(part) < 6 || part == "bootcamp" || strings.Contains(class.GeckoURL, part)
+	return len(part) < 6 || part == "bootcamp" || slices.Contains(strings.Split(class.GeckoURL, "/"), part)
 }
