@@ -60,6 +60,9 @@ func (a group) show(id string) error {
 	}
 	a.printPin(o)
 	a.PrintSteps(o)
+	for _, warning := range o.Warnings {
+		a.Out.Stepf(ui.Warn, "warn", "%s", warning)
+	}
 	a.Out.Linef("")
 	a.PrintVerdict(o)
 	return ui.Document(a.Out, o)

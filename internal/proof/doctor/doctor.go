@@ -137,17 +137,18 @@ func (e *exam) keys() (wallet.Key, bool) {
 }
 
 func (e *exam) key(name string, key wallet.Key, err error) {
-	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+	switch refusal, refused := errors.AsType[*pin.Refusal](err); {
+	case refused:
 		fix := refusal.Note
 		if !strings.Contains(fix, "`") { // no command mends this file
 			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
 		}
 		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)
-	} else if errors.Is(err, wallet.ErrNoAnswer) {
+	case errors.Is(err, wallet.ErrNoAnswer):
 		e.add(name, Failed, err.Error(), "mend the signer, then run "+e.command("doctor"))
-	} else if err != nil {
+	case err != nil:
 		e.add(name, Failed, err.Error(), "start the sandbox afresh with `"+e.Command(e.Network, "sandbox --reset")+"`")
-	} else {
+	default:
 		e.add(name, OK, key.String(), "")
 	}
 }
