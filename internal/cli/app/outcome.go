@@ -30,6 +30,9 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 		a.Out.Notef("%s", a.unheeded)
 	}
 	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored && (a.Full || a.Out.Rows() < ui.ScreenRows-1) {
+		if evidence.Mislabels(out, o.Source) {
+			out = ""
+		}
 		a.Out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, evidence.DefaultDir(settings.Home, o.Network)), *o.RecordPath))
 	}
 	return cmp.Or(ui.Document(a.Out, o), ExitOf(o.Kind))

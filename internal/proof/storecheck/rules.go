@@ -23,11 +23,9 @@ func (c Checker) checkRules(s *subject) {
 		if typed := tidy.Products[i].Name; p.Name != typed {
 			s.fail(CheckRules, "run "+c.command("store publish")+", which tidies it", "%s is not as a buyer types it, %s", text.Quote(p.Name), text.Quote(typed))
 		}
-		for _, earlier := range file.Products[:i] {
-			if strings.EqualFold(earlier.Name, p.Name) {
-				s.fail(CheckRules, c.republish("rename one"), "Gecko takes %s for %s, since it ignores letter case", text.Quote(p.Name), text.Quote(earlier.Name))
-			}
-		}
+	}
+	for _, pair := range file.Clashes() {
+		s.fail(CheckRules, c.republish("rename one"), "Gecko takes %s for %s, since it ignores letter case", text.Quote(pair[1]), text.Quote(pair[0]))
 	}
 
 	remedy := c.republish(`set "telegram_channel" to @ and the channel's name`)
