@@ -1,7 +1,12 @@
 package threat
 
 import (
+	"bytes"
+	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -11,7 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/sandbox/node"
 )
 
-// TestDeckUnderEachProfile plays the deck with a real service's limits behind each card's own faults.
+// TestDeckUnderEachProfile plays the deck with a real service's limits around each card's own faults.
 func TestDeckUnderEachProfile(t *testing.T) {
 	t.Parallel()
 	var plays sync.WaitGroup // they mostly wait
@@ -21,7 +26,7 @@ func TestDeckUnderEachProfile(t *testing.T) {
 			deck[i].gap = max(deck[i].gap, like.FinalityGap)
 			limits := like.Limits
 			if deck[i].Name == "held-bytes" { // its node must land the bytes in one exact block
-				limits.Calls, limits.Methods, limits.AccountLag = node.Rate{}, nil, 0
+				limits.AccountLag = 0
 			}
 			deck[i].stage = both(deck[i].stage, limited(limits))
 		}
@@ -43,6 +48,30 @@ func limited(limits node.Limits) func(*world) {
 		if limits.AccountLag > 0 { // the world seals no block by itself, and a lag must pass
 			w.on(fault.Method("getMultipleAccounts"), fault.After(func(fault.Call) { w.must(w.Advance(1)) }))
 		}
-		w.faults = append(w.faults, func(http.Handler) http.Handler { return node.Handler(w.Ledger, nil, limits) })
+		rates := node.Handler(w.Ledger, nil, node.Limits{Calls: limits.Calls, EachMethod: limits.EachMethod, Methods: limits.Methods})
+		rest := node.Handler(w.Ledger, nil, node.Limits{Keys: limits.Keys, NoHistory: limits.NoHistory, StrictHistory: limits.StrictHistory, AccountLag: limits.AccountLag})
+		// A card counts calls and scripts the fate of each send. So a read that is
+		// over a limit must not reach it, and no send is turned away.
+		reads := func(c fault.Call) bool { return c.Method != send }
+		w.faults = slices.Concat([]fault.NodeFault{fault.On(reads, ratesOf(rates))}, w.faults, []fault.NodeFault{func(http.Handler) http.Handler { return rest }})
+	}
+}
+
+// ratesOf tries each read on a limited node, and passes it on unless that answers 429.
+func ratesOf(limited http.Handler) fault.NodeFault {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			tried := httptest.NewRecorder()
+			limited.ServeHTTP(tried, httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body)))
+			maps.Copy(w.Header(), tried.Header())
+			if tried.Code != http.StatusTooManyRequests {
+				next.ServeHTTP(w, r)
+				return
+			}
+			w.WriteHeader(tried.Code)
+			_, _ = tried.Body.WriteTo(w)
+		})
 	}
 }
