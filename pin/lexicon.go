@@ -53,7 +53,7 @@ const anyName = "Name"
 var vocabulary = sync.OnceValue(func() *lexicon {
 	lex := &lexicon{
 		phrases: map[list][]phrase{firstOrAnyName: {{{words: []string{anyName}}}}},
-		begins: map[string]*beginnings{}, known: map[string]bool{},
+		begins:  map[string]*beginnings{}, known: map[string]bool{},
 	}
 	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
 	for _, path := range paths {
@@ -140,7 +140,8 @@ func (lex *lexicon) index(first string, name list, p phrase) {
 type lengths uint64
 
 func (l lengths) all(yield func(int) bool) {
-	for ; l != 0 && yield(bits.TrailingZeros64(uint64(l))); l &= l - 1 {
+	for l != 0 && yield(bits.TrailingZeros64(uint64(l))) {
+		l &= l - 1
 	}
 }
 

@@ -40,7 +40,7 @@ func reads(t testing.TB, ask string, menu pin.Menu) (string, *pin.Refusal) {
 	return spell(p.Lines(), p.Table, p.BudgetRaw), nil
 }
 
-func wantOrder(t *testing.T, menu pin.Menu, ask, want string) *pin.Refusal {
+func wantOrder(t *testing.T, menu pin.Menu, ask, want string) {
 	t.Helper()
 	got, refusal := reads(t, ask, menu)
 	switch {
@@ -50,7 +50,6 @@ func wantOrder(t *testing.T, menu pin.Menu, ask, want string) *pin.Refusal {
 	default:
 		t.Errorf("WRONG PIN of %q: got %s, want %s", ask, got, want)
 	}
-	return refusal
 }
 
 func TestSharedOrders(t *testing.T) {
@@ -76,7 +75,8 @@ func TestSharedOrders(t *testing.T) {
 		if c.Expect.Refuse {
 			want = refused
 		}
-		refusal := wantOrder(t, menuOf(c.Menu...), c.Ask, want)
+		wantOrder(t, menuOf(c.Menu...), c.Ask, want)
+		_, refusal := order(t, c.Ask, menuOf(c.Menu...))
 		if name := c.Expect.Suggest; name != "" && refusal != nil && (!slices.Contains(refusal.Suggestions, name) || !strings.Contains(refusal.Try, name)) {
 			t.Errorf("%q: suggested %q and %q, want %s", c.Ask, refusal.Suggestions, refusal.Try, name)
 		}

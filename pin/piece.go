@@ -45,8 +45,7 @@ func (r *reader) findPieces() {
 		// Without the colon, "two drinks, a bagel and a cookie" asks for four things.
 		rest = here
 		if n, ok := rest.cardinal(); ok && rest.then(things) {
-			for rest.then(plea) {
-			}
+			rest.then(plea)
 			if strings.Contains(r.gap(end(rest)), ":") {
 				add(piece{from: from, to: end(rest), list: things, number: n})
 			}

@@ -41,7 +41,9 @@ type state struct {
 	hasItem, polite bool
 }
 
-func (a reading) equal(b reading) bool { return a.state == b.state && slices.Equal(a.items, b.items) }
+func (s reading) equal(other reading) bool {
+	return s.state == other.state && slices.Equal(s.items, other.items)
+}
 
 // add returns the reading with one more piece, or why the piece cannot follow.
 func (s reading) add(r *reader, p *piece) (reading, *Refusal) {
@@ -161,7 +163,7 @@ func (s *reading) listInDoubt(r *reader, p *piece, touches bool) string {
 		doubt = ` could describe the item before it; join them with "and"`
 	case !linked && touches && !sameSide, !s.joined && touches && s.last == "" && !sameSide:
 		doubt = ` runs into the item before it; give each a count, and join them with "and"`
-	case r.words[p.from].in(choice) && !(touches && (s.last == joiner || s.awaited)): // "o" is Portuguese for "the" and Spanish for "or"
+	case r.words[p.from].in(choice) && (!touches || s.last != joiner && !s.awaited): // "o" is Portuguese for "the" and Spanish for "or"
 		doubt = " could offer a choice; name one product"
 	case it.bare() && previous.before != nil && previous.units() > 1:
 		doubt = " could share the count before it; give it a count of its own"

@@ -49,11 +49,12 @@ func TestSharedAsks(t *testing.T) {
 		t.Fatalf("read %d requests, want at least 73", len(cases))
 	}
 	for _, c := range cases {
-		if c.Ask == "an espresso and a cookie" { // the file is older than orders with items
+		switch {
+		case c.Ask == "an espresso and a cookie": // the file is older than orders with items
 			wantOrder(t, menuOf(c.Menu...), c.Ask, "1 Cookie | 1 Espresso")
-		} else if c.Expect.Refuse != "" {
+		case c.Expect.Refuse != "":
 			wantRefusal(t, menuOf(c.Menu...), c.Ask, c.Expect.Refuse, "")
-		} else {
+		default:
 			wantPin(t, menuOf(c.Menu...), c.Ask, c.Expect.Product, c.Expect.Quantity, c.Expect.Cap)
 		}
 	}

@@ -13,11 +13,11 @@ import (
 // A word is a run of letters, a numeral or one symbol. Only spaces and
 // punctuation fall between words, so nothing with a meaning goes unread.
 type word struct {
-	text       string // without case, accents or invisible characters
-	start, end int    // in the original bytes
-	pause      bool   // follows punctuation: "espresso, tonic" is not one name
-	maybeName  bool   // of a person; see markNames
-	begins *beginnings // nil if no phrase begins with it
+	text       string      // without case, accents or invisible characters
+	start, end int         // in the original bytes
+	pause      bool        // follows punctuation: "espresso, tonic" is not one name
+	maybeName  bool        // of a person; see markNames
+	begins     *beginnings // nil if no phrase begins with it
 }
 
 // wordOf returns a word that stands in no text.
@@ -33,7 +33,9 @@ const (
 // nextToken returns the length of the numeral ("2,5"), the elided article
 // ("d'"), the run of letters ("it's") or the one other character that begins s.
 func nextToken(s string) int {
-	isLetter := func(r rune) bool { return unicode.IsLetter(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.M, unicode.Cf) }
+	isLetter := func(r rune) bool {
+		return unicode.IsLetter(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.M, unicode.Cf)
+	}
 	first, size := utf8.DecodeRuneInString(s)
 	second, secondSize := utf8.DecodeRuneInString(s[size:])
 	belongs, inner := isLetter, "'’"

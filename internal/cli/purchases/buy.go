@@ -2,6 +2,7 @@ package purchases
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,16 +16,23 @@ type buyOptions struct {
 	config  buyer.Config
 	request buyer.Request
 	extras  cards.BuyOptions
+	order   string // the file, or "-"
 }
 
 func buyCommand(a group) *cobra.Command {
 	var o buyOptions
 	cmd := &cobra.Command{
-		Use:     "buy ASK",
+		Use:     "buy ASK | --order FILE",
 		GroupID: app.GroupBuy,
 		Short:   "Buy what the words ask for, or refuse by naming the field",
 		Long: `Buy reads the store from the chain, pins the request, has the transaction
 prepared, checks it against the pin, signs, sends and writes a receipt.
+
+An order may list several items and name a table, in English, French, Spanish
+or Portuguese. More than one unit needs --preparer local, and then lands whole
+or not at all. In place of words, --order takes exact names and counts:
+
+  ` + orderExample + `
 
 Give the request an --id and repeat that on every retry: it pays at most once.
 
@@ -33,13 +41,27 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 6 landed but not as pinned, 7 awaiting approval.`,
 		Example: `  buyer buy "one espresso"
   buyer buy "tip up to 3 USDC" --budget 3 --id tip-42
-  buyer buy "two espressos" --preparer local
+  buyer buy "two espressos and a bag of beans for table 7" --preparer local --budget 5
+  buyer buy --order round.json --preparer local --priority-fee 10000
   buyer buy "one espresso" --card tampered --record tampered.json
   buyer buy "un café" --devnet --store my-cafe --dry-run`,
-		Args:              app.OneArg(`the request in quotes, such as "one espresso"`),
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case o.order == "":
+				return app.OneArg(`the request in quotes, such as "one espresso"`)(cmd, args)
+			case len(args) > 0:
+				return errors.New("the order is given twice; give it in words or with --order")
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.request.Ask = args[0]
+			o.request.TableSet = cmd.Flags().Changed("table")
+			if o.order == "" {
+				o.request.Ask = args[0]
+			} else if err := a.readOrder(o.order, &o.request); err != nil {
+				return err
+			}
 			return a.buy(cmd.Context(), o)
 		},
 	}
@@ -48,6 +70,12 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 	app.AddTableFlag(cmd, &o.request.Table)
 	addRetryFlags(cmd, &o.request.ID, &o.request.DryRun)
 	f := cmd.Flags()
+	f.Func("order", "read exact names and counts from this JSON `file`; - is standard input", func(s string) error {
+		if o.order = s; s == "" {
+			return app.ErrEmpty
+		}
+		return nil
+	})
 	f.Func("card", "inject a failure: `tampered|stale`; never on mainnet", func(s string) error {
 		if o.extras.Fault = cards.Fault(strings.TrimSpace(s)); o.extras.Fault == "" {
 			return app.ErrEmpty
@@ -66,7 +94,9 @@ func (a group) buy(ctx context.Context, o buyOptions) error {
 	if err != nil {
 		return err
 	}
-	return a.Conclude(outcome, o.config.Out)
+	exit := a.Conclude(outcome, o.config.Out)
+	a.suggest(outcome, o)
+	return exit
 }
 
 func (a group) purchase(ctx context.Context, o buyOptions) (buyer.Outcome, error) {
