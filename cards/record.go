@@ -97,6 +97,9 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 		},
 		Ledger: recording.Ledger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.blockhash, Reads: []recording.Read{}},
 	}
+	if o.Locked {
+		r.Context.PriorityFee = s.PriorityFee
+	}
 	want := Expected{Outcome: o.Kind}
 	if o.Refusal != nil {
 		want.Field, want.Asked, want.Found = Fields{o.Refusal.Field}, o.Refusal.Asked, o.Refusal.Found
@@ -105,6 +108,7 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 		want.Code = *o.GeckoCode
 	}
 	if o.Pin != nil {
+		r.Ask = o.Pin.Ask // it lists items in the order of the bytes
 		want.Pin, r.Context.BudgetRaw = Order{o.Pin.Product, o.Pin.Quantity}, &o.Pin.BudgetRaw
 	}
 	if w.menu.Store != "" {

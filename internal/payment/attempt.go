@@ -79,7 +79,11 @@ func (a *attempt) pin(ctx context.Context) error {
 		return fmt.Errorf("nothing was signed: %w", err)
 	}
 	a.trace.pinned(a.state)
-	a.trace.Done("%s at %d, budget %d, id %s", p.Summary(), p.PriceRaw, p.BudgetRaw, a.state.Key)
+	var table string
+	if p.Table != 0 {
+		table = fmt.Sprint(", table ", p.Table)
+	}
+	a.trace.Done("%s at %d%s, budget %d, id %s", p.Summary(), p.PriceRaw, table, p.BudgetRaw, a.state.Key)
 	if a.state.Locked {
 		wallet, err := a.Journal.Wallet(ctx, a.state)
 		if a.settled = wallet.Settled; err != nil {

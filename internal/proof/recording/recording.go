@@ -46,9 +46,10 @@ type Context struct {
 	BudgetRaw *uint64          `json:"budget_raw"`
 
 	// The class's recordings have none of these.
-	Decimals *uint8 `json:"pay_decimals,omitempty"`
-	Table    uint8  `json:"table,omitempty"`
-	Local    bool   `json:"built_locally,omitempty"`
+	Decimals    *uint8  `json:"pay_decimals,omitempty"`
+	Table       uint8   `json:"table,omitempty"`
+	Local       bool    `json:"built_locally,omitempty"`
+	PriorityFee *uint64 `json:"priority_fee,omitempty"`
 }
 
 // Ledger is what the buyer's node said.

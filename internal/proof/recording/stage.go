@@ -66,7 +66,7 @@ func (r Recording) Stage(play func(buyer.Config) error) error {
 		builder, preparer = buyer.BuildLocal, nil
 	}
 	return play(buyer.Config{
-		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder,
+		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder, PriorityFee: c.PriorityFee,
 		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: world, Preparer: preparer, Signer: world,
 	})
 }
