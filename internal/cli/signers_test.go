@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -41,9 +42,7 @@ func TestEverySigner(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			commands := map[string]scriptCommand{"signer": func(ts *testscript.TestScript, _ bool, args []string) { install(ts, args[0]) }}
-			for word, command := range scriptCommands {
-				commands[word] = command
-			}
+			maps.Copy(commands, scriptCommands)
 			testscript.Run(t, testscript.Params{
 				Files: []string{"../../testdata/signers.txtar"}, Cmds: commands, Setup: isolate, RequireExplicitExec: true,
 				Condition: func(condition string) (bool, error) { return condition == name, nil },

@@ -21,7 +21,7 @@ func init() {
 	scriptCommands["newsecret"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		secret := solana.NewWallet().PrivateKey
 		ts.Setenv("SECRET", secret.String())
-		ts.Setenv("SECRET_LIST", strings.ReplaceAll(fmt.Sprint([]byte(secret)), " ", ","))
+		ts.Setenv("SECRET_LIST", strings.ReplaceAll(fmt.Sprintf("%d", []byte(secret)), " ", ","))
 		ts.Setenv("SECRET_HEX", hex.EncodeToString(secret))
 		ts.Setenv("MISTYPED", secret.String()[:80])
 	}

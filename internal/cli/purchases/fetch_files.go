@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/x402"
 )
 
@@ -21,7 +22,7 @@ func (a group) readRequest(o *fetchOptions) (err error) {
 	for _, given := range o.headers {
 		lines, where := []string{given}, "--header"
 		if path, fromFile := strings.CutPrefix(given, "@"); fromFile {
-			saved, err := disk.ReadText(path, 64<<10)
+			saved, err := disk.ReadText(config.Path(path), 64<<10)
 			if err != nil {
 				return fmt.Errorf("--header: %w", err)
 			}
@@ -49,7 +50,7 @@ func (a group) readRequest(o *fetchOptions) (err error) {
 	}
 	file := a.In
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		if file, err = os.Open(config.Path(path)); err != nil {
 			return fmt.Errorf("--data: %w", err)
 		}
 		defer file.Close()

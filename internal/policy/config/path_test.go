@@ -22,12 +22,15 @@ func TestAHomeThatNoShellExpandedIsNeverUnderTheWorkingFolder(t *testing.T) {
 	dir := isolate(t)
 	user := asUser(t)
 	for typed, want := range map[string]string{
-		"~": user, "~/": user, " ~/b ": filepath.Join(user, "b"),
+		"~": user, "~/": user, "~/b": filepath.Join(user, "b"),
 		"50%": filepath.Join(dir, "50%"), "a~/US$": filepath.Join(dir, "a~", "US$"),
 	} {
 		if got := load(t, Options{Home: typed}).Home; got != want {
 			t.Errorf("%q is %s, want %s", typed, got, want)
 		}
+	}
+	if got := load(t, Options{Home: " ~ "}).Home; got != user {
+		t.Errorf("with spaces around it, ~ is %s", got)
 	}
 	for _, typed := range []string{
 		"$HOME", "$HOME/b", "${HOME}/b", "${env:HOME}/b", "${HOME:-/tmp}/b", "$env:APPDATA\\b", "$(pwd)/b", "`pwd`/b", "%APPDATA%\\b", "%ProgramFiles(x86)%",
