@@ -28,6 +28,7 @@ func New() *Counters {
 	}
 	for _, kind := range []buyer.Kind{
 		buyer.Landed, buyer.Refused, buyer.GeckoRefused, buyer.Unavailable, buyer.Pending, buyer.Failed, buyer.Expired, buyer.Mismatch, buyer.AwaitingApproval,
+		buyer.Free, buyer.Undelivered,
 	} {
 		c.outcomes.WithLabelValues(string(kind))
 	}

@@ -14,6 +14,7 @@ import (
 )
 
 func TestReportedInputs(t *testing.T) {
+	sharedtest.Path(t, "reported") // or it would pass with every case skipped
 	for name, wants := range map[string]map[string][]string{
 		"mcp-optional-null":         {"1": {"menu.store=dev3pack-cafe"}},
 		"mcp-optional-blank":        {"1": {"passed=true", `unchecked=["token_account","funds","blockhash","simulation"]`}},
@@ -62,6 +63,7 @@ func TestSchemasSuitEveryClientAndDescribeEveryResult(t *testing.T) {
 		}
 	}
 	w := newWorld(t)
+	w.options.AllowFetch = true
 	for _, w.options.Brief = range []bool{false, true} {
 		for _, tool := range must(w.overStdio().ListTools(t.Context(), nil)).Tools {
 			input := must(json.Marshal(tool.InputSchema))

@@ -54,7 +54,11 @@ func (s *service) purchase(ctx context.Context, q purchaseQuery) (answer.Purchas
 	if err != nil {
 		return answer.Purchase{}, err
 	}
-	return c.explain(c.disclose(outcome)), nil
+	purchase := c.explain(c.disclose(outcome))
+	if outcome.Pin != nil && outcome.Pin.Rail == pin.RailX402 {
+		purchase = purchase.ForFetch()
+	}
+	return purchase, nil
 }
 
 type listQuery struct {

@@ -47,7 +47,7 @@ type HTTP struct {
 // NewHTTP prepares to serve on l, which it closes only if Serve is called.
 func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 	proxied, origin := o.Origin != "", cmp.Or(o.Origin, "http://"+l.Addr().String())
-	trusted := &rosters{first: o.Settings, verifying: httpsig.Options{Origin: origin, Legacy: o.Legacy}, eager: o.AllowBuy}
+	trusted := &rosters{first: o.Settings, verifying: httpsig.Options{Origin: origin, Legacy: o.Legacy}, eager: o.spends()}
 	if !proxied && !isLoopback(l.Addr()) {
 		trusted.address = l.Addr().String()
 	}

@@ -66,7 +66,7 @@ func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
 	judge("roles", h.checks.roles.result(ctx, func(context.Context) error { _, err := trusted.settings.Roles.Policy(); return err }))
 	judge("journal", h.checks.journal.result(ctx, func(ctx context.Context) error { _, err := h.journal.Open(ctx); return err }))
 	judge("node", h.checks.node.result(ctx, h.checkNode))
-	if h.AllowBuy {
+	if h.spends() {
 		judge("key", h.checks.key.result(ctx, h.checkKey))
 	}
 	frozen, err := policy.Frozen(h.Settings.Home)

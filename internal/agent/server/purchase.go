@@ -56,12 +56,16 @@ func (g Goods) request(ctx context.Context) (buyer.Request, error) {
 	return r, c.configured()
 }
 
-func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
-	if o.ID == "" {
-		return answer.Purchase{}, invalid("the id is empty; choose one and reuse it on every retry, so that a retry cannot pay twice")
+func checkHasID(id string) error {
+	if id == "" {
+		return invalid("the id is empty; choose one and reuse it on every retry, so that a retry cannot pay twice")
 	}
+	return nil
+}
+
+func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
 	request, err := o.request(ctx)
-	if err != nil {
+	if err = cmp.Or(checkHasID(o.ID), err); err != nil {
 		return answer.Purchase{}, err
 	}
 	request.ID = o.ID
@@ -71,7 +75,11 @@ func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
 	if err != nil {
 		return answer.Purchase{}, err
 	}
-	c := callOf(ctx)
+	return s.conclude(callOf(ctx), outcome)
+}
+
+// conclude announces the outcome of a call that could pay, and explains it.
+func (s *service) conclude(c *call, outcome buyer.Outcome) (answer.Purchase, error) {
 	outcome = c.disclose(outcome)
 	s.announcer.announce(c.settings, outcome)
 	if outcome.Kind == buyer.Pending {
@@ -84,7 +92,7 @@ func (s *service) buy(ctx context.Context, o Order) (answer.Purchase, error) {
 		return answer.Of(outcome), nil
 	}
 	// The journal did not take this call, perhaps because the id is in use.
-	earlier, err := s.lookup(c, o.ID)
+	earlier, err := s.lookup(c, outcome.ID)
 	if errors.Is(err, buyer.ErrNotFound) {
 		return answer.Of(outcome), nil
 	}

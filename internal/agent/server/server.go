@@ -21,15 +21,18 @@ import (
 
 // Options are the operator's choices, whatever the transport.
 type Options struct {
-	Buyer    *buyer.Buyer
-	Settings config.Settings // Buyer's, as config.toml stood at the start
-	Cap      policy.Request  // Buyer's cap on one purchase, if flags set one
-	AllowBuy bool
-	Brief    bool           // the tools give short results
-	Guard    urlguard.Guard // for the nodes that callers name
-	Log      zerolog.Logger // gets one line a request
-	Version  string
+	Buyer      *buyer.Buyer
+	Settings   config.Settings // Buyer's, as config.toml stood at the start
+	Cap        policy.Request  // Buyer's cap on one purchase, if flags set one
+	AllowBuy   bool
+	AllowFetch bool           // the fetch tool pays for URLs at the origins of [[allow]]
+	Brief      bool           // the tools give short results
+	Guard      urlguard.Guard // for the nodes that callers name
+	Log        zerolog.Logger // gets one line a request
+	Version    string
 }
+
+func (o Options) spends() bool { return o.AllowBuy || o.AllowFetch }
 
 // A service is what the tools and the routes do, for a caller already known.
 type service struct {

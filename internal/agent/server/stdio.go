@@ -23,7 +23,7 @@ const maxLine = 1 << 20
 func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	s := newService(o)
 	defer s.announcer.webhook.Close()
-	if s.AllowBuy {
+	if s.spends() {
 		defer s.keepSettling(ctx)()
 	}
 	tools := s.tools()

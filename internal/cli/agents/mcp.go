@@ -24,9 +24,10 @@ import (
 
 // agentOptions are the flags that mcp and serve share.
 type agentOptions struct {
-	config   buyer.Config
-	allowBuy bool
-	brief    bool
+	config     buyer.Config
+	allowBuy   bool
+	allowFetch bool
+	brief      bool
 }
 
 func mcpCommand(a group) *cobra.Command {
@@ -39,6 +40,7 @@ func mcpCommand(a group) *cobra.Command {
 check_purchase to the MCP client that starts it, and buy if you pass
 --allow-buy. The client never sees the key. It can lower the caps set here, and
 cannot change the network, node or mint. For a model, pass --brief.
+With --allow-fetch it can also pay for URLs, as "buyer fetch" does.
 
 It logs one line a request to standard error.`,
 		Example: `  buyer mcp --brief
@@ -53,6 +55,7 @@ It logs one line a request to standard error.`,
 func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 	a.AddPurchaseFlags(cmd, &o.config)
 	cmd.Flags().BoolVar(&o.allowBuy, "allow-buy", false, "let callers spend from the wallet, within the caps")
+	cmd.Flags().BoolVar(&o.allowFetch, "allow-fetch", false, "add the fetch tool, which pays for URLs at the origins that [[allow]] lists in config.toml")
 	cmd.Flags().BoolVar(&o.brief, "brief", false, "give the tools short results, as a model needs them; a purchase takes at most 1,200 bytes")
 }
 
@@ -73,7 +76,7 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 	surviveHangups(settings, log)
 	return server.Options{
 		Buyer: b, Settings: settings, Cap: policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw},
-		AllowBuy: o.allowBuy, Brief: o.brief, Log: log, Version: a.Version,
+		AllowBuy: o.allowBuy, AllowFetch: o.allowFetch, Brief: o.brief, Log: log, Version: a.Version,
 	}, err
 }
 

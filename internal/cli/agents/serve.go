@@ -93,7 +93,7 @@ func (a group) serve(ctx context.Context, o serveOptions) error {
 	switch {
 	case len(settings.Agents) == 0:
 		a.Out.Linef("config.toml has no [[agent]], so callers can only check purchases and read menus; `buyer agent add` adds one.")
-	case !o.allowBuy:
+	case !o.allowBuy && !o.allowFetch:
 		a.Out.Linef("Agents can read their purchases, but not buy; --allow-buy lets them.")
 	}
 	if !served.TakesTokens() && slices.ContainsFunc(settings.Agents, func(a config.Agent) bool { return a.TokenHash != "" }) {
