@@ -157,6 +157,27 @@ func TestAPaymentDatedInTheFutureCountsForOneMoreDay(t *testing.T) {
 	}
 }
 
+func TestANodeWithTheWrongTimeNeitherFreesNorFreezesATotal(t *testing.T) {
+	for _, skew := range []time.Duration{-48 * time.Hour, -2 * time.Hour, 365 * 24 * time.Hour} {
+		j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
+		j.now = func() time.Time { return now }
+		ask := func(id string, chainTime time.Time) {
+			begin(t, j, id)
+			over := payment.Reservation{Limits: []payment.Limit{{Budget: budget}}, ChainTime: chainTime}
+			if apply(j, id, reserving(over)) == nil {
+				t.Fatal("it fits a total of nothing")
+			}
+		}
+		ask("before", now)
+		pay(t, j, "a", 2, now.Add(max(skew, 0)))
+		ask("wrong", now.Add(skew))
+		ask("after", now)
+		if soon, later := usage(t, j, now.Add(23*time.Hour)), usage(t, j, now.Add(25*time.Hour)); soon.SpentRaw != 2 || later.SpentRaw != 0 {
+			t.Errorf("off by %s: %d spent after 23 hours, %d after 25", skew, soon.SpentRaw, later.SpentRaw)
+		}
+	}
+}
+
 func TestTotalsSurviveOverflowAndALateSettlement(t *testing.T) {
 	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
 	pay(t, j, "a", math.MaxUint64, now)

@@ -73,7 +73,7 @@ func (j *Journal) orEstimate(tx *bolt.Tx, network pin.Network, chainTime time.Ti
 // payment then counts for one more Window instead of for good.
 func (j *Journal) sawTime(tx *bolt.Tx, network pin.Network, now time.Time) error {
 	const tolerance = 10 * time.Minute // between the nodes behind one URL
-	if now.IsZero() {
+	if now.IsZero() || j.lags(tx, network, now) {
 		return nil
 	}
 	var budgets []string
@@ -96,4 +96,12 @@ func (j *Journal) sawTime(tx *bolt.Tx, network pin.Network, now time.Time) error
 		err = errors.Join(err, spend(tx, budget, amountRaw, now))
 	}
 	return errors.Join(err, put(meta.in(tx), clockKey(network), clockReading{now, j.now()}))
+}
+
+// lags reports whether a time comes from a node that has fallen behind. Dating
+// payments back to it would free their budgets. Where the chain's time seems to
+// run backwards, the machine's clock says which of the two readings to believe.
+func (j *Journal) lags(tx *bolt.Tx, network pin.Network, now time.Time) bool {
+	last, err := decode[clockReading](j, meta.in(tx).Get(clockKey(network)))
+	return err == nil && now.Before(last.Chain) && j.now().Sub(last.Chain).Abs() < j.now().Sub(now).Abs()
 }
