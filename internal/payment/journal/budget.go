@@ -170,10 +170,14 @@ func (j *Journal) settle(tx *bolt.Tx, before, s payment.State) error {
 	if before.End != nil {
 		amountRaw -= min(amountRaw, before.End.SpentRaw)
 	}
+	at := j.orEstimate(tx, s.Asked.Network, s.End.SpentAt)
+	if at.Before(s.Signed.ChainTime) { // the date is from a node that has fallen behind
+		at = s.Signed.ChainTime
+	}
 	wallet := []byte(walletName(s))
 	err = errors.Join(err, settled.in(tx).Put(wallet, number(toNumber(settled.in(tx).Get(wallet))+1)))
 	for _, budget := range s.Budgets() {
-		err = errors.Join(err, spend(tx, budgetName(budget), amountRaw, j.orEstimate(tx, budget.Network, s.End.SpentAt)))
+		err = errors.Join(err, spend(tx, budgetName(budget), amountRaw, at))
 	}
 	return err
 }

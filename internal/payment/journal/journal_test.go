@@ -178,6 +178,18 @@ func TestANodeWithTheWrongTimeNeitherFreesNorFreezesATotal(t *testing.T) {
 	}
 }
 
+func TestAbandoningThroughANodeThatLagsStillCounts(t *testing.T) {
+	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
+	j.now = func() time.Time { return now }
+	signed := released("a")
+	signed.Signed.ChainTime = now
+	must(t, apply(j, "a", opened("a", 1), pinned(2), reserving(payment.Reservation{ChainTime: now}), signed,
+		payment.Abandoned{Attempt: 1, ChainTime: now.Add(-48 * time.Hour)}))
+	if u := usage(t, j, now.Add(23*time.Hour)); u.SpentRaw != 2 {
+		t.Errorf("%+v", u)
+	}
+}
+
 func TestTotalsSurviveOverflowAndALateSettlement(t *testing.T) {
 	j, now := New(t.TempDir()), time.Unix(1_800_000_000, 0)
 	pay(t, j, "a", math.MaxUint64, now)
