@@ -68,11 +68,11 @@ func (m *team) settings() config.Settings {
 func (m *team) desk() *desk.Desk { return desk.New(m.settings()) }
 
 func (m *team) vote(name string, key wallet.Key, yes bool) (approval.Vote, error) {
-	docket, err := m.desk().Docket(name, approval.Address(key.Address()))
+	question, err := m.desk().Question(name, approval.Address(key.Address()))
 	if err != nil {
 		return approval.Vote{}, err
 	}
-	ballot, err := docket.Ballot(name, yes)
+	ballot, err := question.Ballot(name, yes)
 	m.must(err)
 	vote, err := ballot.Sign(key)
 	m.must(err)

@@ -76,7 +76,7 @@ func TestAHeldJournalEndsWithTheCallersTime(t *testing.T) {
 			}
 			req.OnStep(buyer.Step{})
 			o, err := w.open(buyer.Config{}).Buy(ctx, req)
-			if !strings.Contains(fmt.Sprint(err), "lock the journal") {
+			if !strings.Contains(fmt.Sprint(err), "open the journal") {
 				t.Errorf("%s (%s), error %v", o.Kind, o.Detail, err)
 			}
 			w.must(lock.Close())

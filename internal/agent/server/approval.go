@@ -22,12 +22,12 @@ type sentVote struct {
 	Signature string `json:"signature"`
 }
 
-func (c *call) docket(name string, id identity) (desk.Docket, error) {
+func (c *call) question(name string, id identity) (desk.Question, error) {
 	if err := c.configured(); err != nil { // the edit may have taken a role away
-		return desk.Docket{}, err
+		return desk.Question{}, err
 	}
-	docket, err := desk.New(c.settings).Docket(name, id.voter())
-	return docket, approvalProblem(err)
+	question, err := desk.New(c.settings).Question(name, id.voter())
+	return question, approvalProblem(err)
 }
 
 // vote reads the vote in the body.
@@ -38,18 +38,18 @@ func (c *call) vote(name string, id identity) (approval.Vote, error) {
 		return approval.Vote{Ballot: sent.Ballot, Key: id.voter(), Signature: signature}, c.configured()
 	}
 	// A mended body would not help a caller who has no say, or the wrong id.
-	docket, err := c.docket(name, id)
+	question, err := c.question(name, id)
 	if err != nil {
 		return approval.Vote{}, err
 	}
-	yes := approval.Ballot{Subject: docket.Digest, Role: docket.Seat.Role, Decision: docket.Seat.Decision(true)}
+	yes := approval.Ballot{Subject: question.Digest, Role: question.Seat.Role, Decision: question.Seat.Decision(true)}
 	return approval.Vote{}, invalid(`send exactly subject_digest, role, decision (%s or %s) and signature, as "buyer approve --url" does. `+
 		"The signature is Ed25519, in base58; for a yes to the subject that GET now shows, it is of %q",
-		yes.Decision, docket.Seat.Decision(false), yes.Statement())
+		yes.Decision, question.Seat.Decision(false), yes.Statement())
 }
 
-func (*HTTP) permitDocket(id identity, r *http.Request) error {
-	_, err := callOf(r.Context()).docket(r.PathValue("id"), id)
+func (*HTTP) permitQuestion(id identity, r *http.Request) error {
+	_, err := callOf(r.Context()).question(r.PathValue("id"), id)
 	return ifForbidden(err)
 }
 
@@ -94,11 +94,11 @@ func (*HTTP) getApprovals(w http.ResponseWriter, r *http.Request) error {
 
 func (*HTTP) getApproval(w http.ResponseWriter, r *http.Request) error {
 	c := callOf(r.Context())
-	docket, err := c.docket(r.PathValue("id"), c.identity)
+	question, err := c.question(r.PathValue("id"), c.identity)
 	if err != nil {
 		return err
 	}
-	return reply(w, docket)
+	return reply(w, question)
 }
 
 func (*HTTP) postApproval(w http.ResponseWriter, r *http.Request) error {

@@ -52,7 +52,7 @@ func TestATokensPurchaseIsListedApprovedAndSaysThatItMayGoOn(t *testing.T) {
 		}
 		w.expect(status, 200, "approved=").says(t, "money", "needs approval")
 		client := &Client{origin, as(key).Client(w)}
-		must(client.Decide(t.Context(), "carol/a", must(must(must(client.Docket(t.Context(), "carol/a")).Ballot("carol/a", true)).Sign(key))))
+		must(client.Decide(t.Context(), "carol/a", must(must(must(client.Question(t.Context(), "carol/a")).Ballot("carol/a", true)).Sign(key))))
 	}
 	w.expect(status, 200, "kind=awaiting-approval", "approved=true").says(t, "next", "to pay")
 	if waiting := list(approver); len(waiting) != 1 || !waiting[0].Approved {

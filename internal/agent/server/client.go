@@ -61,10 +61,10 @@ func (c *Client) Approvals(ctx context.Context) (Approvals, error) {
 	return sendApproval[Approvals](ctx, c, http.MethodGet, "/v1/approvals", nil)
 }
 
-// Docket asks what the client's key may decide about the request ID or AGENT/ID.
+// Question asks what the client's key may decide about the request ID or AGENT/ID.
 // Here and in Decide, what the roles forbid is a *pin.Refusal.
-func (c *Client) Docket(ctx context.Context, name string) (desk.Docket, error) {
-	return sendApproval[desk.Docket](ctx, c, http.MethodGet, approvalPath(name), nil)
+func (c *Client) Question(ctx context.Context, name string) (desk.Question, error) {
+	return sendApproval[desk.Question](ctx, c, http.MethodGet, approvalPath(name), nil)
 }
 
 // Decide sends a vote by the client's key. Sending it again does no harm.

@@ -24,7 +24,7 @@ var routes = []route{
 	{"POST /v1/purchases", known, (*HTTP).permitBuying, (*HTTP).postPurchase},
 	{"GET /v1/purchases/{id}", known, (*HTTP).permitAgent, (*HTTP).getPurchase},
 	{"GET /v1/approvals", known, (*HTTP).permitVoter, (*HTTP).getApprovals},
-	{"GET /v1/purchases/{id}/approval", known, (*HTTP).permitDocket, (*HTTP).getApproval},
+	{"GET /v1/purchases/{id}/approval", known, (*HTTP).permitQuestion, (*HTTP).getApproval},
 	{"POST /v1/purchases/{id}/approval", known, (*HTTP).permitVote, (*HTTP).postApproval},
 }
 

@@ -52,13 +52,13 @@ Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 
 // A ballotBox shows one key a request's subject, and takes its vote.
 type ballotBox struct {
-	docket func() (desk.Docket, error)
-	decide func(approval.Vote) (desk.Tally, error)
+	question func() (desk.Question, error)
+	decide   func(approval.Vote) (desk.Tally, error)
 }
 
 func localBox(d *desk.Desk, name string, key wallet.Key) ballotBox {
 	return ballotBox{
-		func() (desk.Docket, error) { return d.Docket(name, approval.Address(key.Address())) },
+		func() (desk.Question, error) { return d.Question(name, approval.Address(key.Address())) },
 		func(v approval.Vote) (desk.Tally, error) { return d.Decide(name, v) },
 	}
 }
@@ -86,8 +86,8 @@ func (a group) remoteBox(ctx context.Context, origin, name string, key wallet.Ke
 		return ballotBox{}, err
 	}
 	return ballotBox{
-		func() (desk.Docket, error) {
-			return askServer(ctx, func(ctx context.Context) (desk.Docket, error) { return client.Docket(ctx, name) })
+		func() (desk.Question, error) {
+			return askServer(ctx, func(ctx context.Context) (desk.Question, error) { return client.Question(ctx, name) })
 		},
 		func(v approval.Vote) (desk.Tally, error) {
 			return askServer(ctx, func(ctx context.Context) (desk.Tally, error) { return client.Decide(ctx, name, v) })
@@ -121,15 +121,15 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 			return err
 		}
 	}
-	docket, err := box.docket()
+	question, err := box.question()
 	if err != nil {
 		return err
 	}
-	ballot, err := docket.Ballot(name, !o.deny)
+	ballot, err := question.Ballot(name, !o.deny)
 	if err != nil {
 		return err
 	}
-	a.printDocket(docket, !o.yes)
+	a.printQuestion(question, !o.yes)
 	if !o.yes {
 		if err := a.Confirm(fmt.Sprintf("Sign %q as %s?", ballot.Decision, ballot.Role)); err != nil {
 			return err
@@ -147,9 +147,9 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 	return ui.Document(a.Out, tally)
 }
 
-// printDocket shows only what the subject's digest covers. Before a question it
-// writes beside the question, so that no pipe or --json can hide it.
-func (a group) printDocket(d desk.Docket, asking bool) {
+// printQuestion shows only what the subject's digest covers. Before a prompt it
+// writes beside the prompt, so that no pipe or --json can hide it.
+func (a group) printQuestion(d desk.Question, asking bool) {
 	line := a.Out.Linef
 	if asking {
 		line = a.Out.Notef

@@ -22,18 +22,18 @@ func (j *Journal) Claim(key payment.Key) (release func(), err error) {
 	}
 	sum := sha256.Sum256([]byte(key.String()))
 	path := filepath.Join(dir, fmt.Sprintf("%x", sum[:16]))
-	lock := flock.New(path)
-	if got, err := lock.TryLock(); !got {
+	file := flock.New(path)
+	if got, err := file.TryLock(); !got {
 		return nil, err
 	}
-	// The last holder may have removed the file between our open and our lock.
-	held, _ := lock.Stat()
+	// The last holder may have removed the file after we opened it and before we held it.
+	held, _ := file.Stat()
 	if named, _ := os.Stat(path); !os.SameFile(held, named) {
-		return nil, lock.Close()
+		return nil, file.Close()
 	}
 	return func() {
 		stays := os.Remove(path) != nil // Windows cannot remove an open file
-		_ = lock.Close()
+		_ = file.Close()
 		if stays {
 			_ = os.Remove(path)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	lockWait = 30 * time.Second
+	longestWait = 30 * time.Second
 	// grace lets a caller whose time is up still record how its purchase ended.
 	grace = 2 * time.Second
 )
@@ -21,14 +21,14 @@ const (
 // patience returns a context that ends when one operation has waited enough for
 // the file: soon after the caller's ends. The operation then changes nothing.
 func patience(caller context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	ctx, cancel := context.WithTimeout(context.Background(), longestWait)
 	least := time.Now().Add(grace)
 	stop := context.AfterFunc(caller, func() { time.AfterFunc(time.Until(least), cancel) })
 	return ctx, func() { stop(); cancel() }
 }
 
 func (j *Journal) held() error {
-	return fmt.Errorf("lock the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
+	return fmt.Errorf("open the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
 }
 
 // alone runs one operation while no other process or goroutine has the file.
@@ -39,13 +39,13 @@ func (j *Journal) alone(ctx context.Context, operation func() error) error {
 	case <-ctx.Done():
 		return j.held()
 	}
-	lock := flock.New(filepath.Join(j.home, "journal.lock"))
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil && ctx.Err() != nil {
+	file := flock.New(filepath.Join(j.home, "journal.lock"))
+	if _, err := file.TryLockContext(ctx, time.Millisecond); err != nil && ctx.Err() != nil {
 		return j.held()
 	} else if err != nil {
-		return fmt.Errorf("lock the journal in %s: %w; check that the folder is writable", j.home, err)
+		return fmt.Errorf("open the journal in %s: %w; check that the folder is writable", j.home, err)
 	}
-	defer lock.Close()
+	defer file.Close()
 	return operation()
 }
 

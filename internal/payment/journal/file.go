@@ -39,7 +39,7 @@ const (
 	reserved   bucket = "reserved"   // sequence number to reservation
 	signatures bucket = "signatures" // signature to sequence number
 	spending   bucket = "spending"   // a table of running totals for each budget
-	settled    bucket = "turns"      // wallet to the number of its settled payments
+	settled    bucket = "turns"      // wallet to the number of its settled payments; the name is version 1's
 	cases      bucket = "cases"      // Key to its latest call for approval
 	bundles    bucket = "bundles"    // digest to a role bundle that a case names
 )
@@ -51,7 +51,7 @@ type Journal struct {
 	home string
 	now  func() time.Time
 
-	inUse  chan struct{} // the lock among this process's callers
+	inUse  chan struct{} // full while one of this process's callers has the file
 	writes *disk.Group[*write]
 }
 
@@ -88,7 +88,7 @@ func (j *Journal) commit(change func(*bolt.Tx) error) error {
 	if err := os.MkdirAll(j.home, 0o700); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait) // a shared commit belongs to no one caller
+	ctx, cancel := context.WithTimeout(context.Background(), longestWait) // a shared commit belongs to no one caller
 	defer cancel()
 	return j.alone(ctx, func() error {
 		if j.fresh() {

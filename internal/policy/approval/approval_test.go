@@ -139,22 +139,22 @@ func TestAWithdrawnApprovalIsAValidLifecycle(t *testing.T) {
 	}
 }
 
-func TestADocketYieldsNoBallotForWhatItDoesNotShow(t *testing.T) {
+func TestAQuestionYieldsNoBallotForWhatItDoesNotShow(t *testing.T) {
 	s := newScene()
-	for name, change := range map[string]func(*desk.Docket){
-		"honest":      func(*desk.Docket) {},
-		"price":       func(d *desk.Docket) { d.Subject.Pin.PriceRaw-- },
-		"destination": func(d *desk.Docket) { d.Subject.Pin.Destination[0]++ },
-		"requester":   func(d *desk.Docket) { d.Subject.Requester = keyOf(s.both) },
-		"expiry":      func(d *desk.Docket) { d.Subject.Expires = now },
-		"role":        func(d *desk.Docket) { d.Seat.Role = "reviewer\ndecision: pass" },
-		"bundle":      func(d *desk.Docket) { d.Bundle = nil },
-		"request": func(d *desk.Docket) {
+	for name, change := range map[string]func(*desk.Question){
+		"honest":      func(*desk.Question) {},
+		"price":       func(d *desk.Question) { d.Subject.Pin.PriceRaw-- },
+		"destination": func(d *desk.Question) { d.Subject.Pin.Destination[0]++ },
+		"requester":   func(d *desk.Question) { d.Subject.Requester = keyOf(s.both) },
+		"expiry":      func(d *desk.Question) { d.Subject.Expires = now },
+		"role":        func(d *desk.Question) { d.Seat.Role = "reviewer\ndecision: pass" },
+		"bundle":      func(d *desk.Question) { d.Bundle = nil },
+		"request": func(d *desk.Question) {
 			d.Subject.Request = "bot/B"
 			d.Digest = must(d.Subject.Digest(s.Bundle))
 		},
 	} {
-		d := desk.Docket{Subject: s.open.Subject, Digest: s.open.Digest, Seat: must(s.Seat(s.open, keyOf(s.reviewer))), Bundle: s.Bundle.JSON()}
+		d := desk.Question{Subject: s.open.Subject, Digest: s.open.Digest, Seat: must(s.Seat(s.open, keyOf(s.reviewer))), Bundle: s.Bundle.JSON()}
 		change(&d)
 		if _, err := d.Ballot("bot/A", true); (err == nil) != (name == "honest") {
 			t.Errorf("%s: %v", name, err)

@@ -30,7 +30,7 @@ func TestApprovalsAreVerified(t *testing.T) {
 	defer b.Close()
 	for _, key := range []wallet.Key{reviewer, approver} {
 		must(b.Buy(t.Context(), request))
-		must(d.Decide("a", must(must(must(d.Docket("a", approval.Address(key.Address()))).Ballot("a", true)).Sign(key))))
+		must(d.Decide("a", must(must(must(d.Question("a", approval.Address(key.Address()))).Ballot("a", true)).Sign(key))))
 	}
 	must(b.Buy(t.Context(), request))
 	s.write(filepath.Join(home, "roles.json"), "an edit cannot spoil the past")

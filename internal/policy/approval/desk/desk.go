@@ -56,8 +56,8 @@ func (d *Desk) Callers() (ids []keyid.ID, _ error) {
 	return ids, nil
 }
 
-// A Docket is a subject as one key is asked to decide it.
-type Docket struct {
+// A Question is a subject as one key is asked to decide it.
+type Question struct {
 	Subject approval.Subject `json:"subject"`
 	Digest  roles.Digest     `json:"subject_digest"`
 	Seat    approval.Seat    `json:"seat"`
@@ -65,9 +65,9 @@ type Docket struct {
 	Bundle  json.RawMessage  `json:"bundle"`
 }
 
-// Ballot returns the docket's ballot for yes or for no. It works the digest out
+// Ballot returns the question's ballot for yes or for no. It works the digest out
 // from the subject, so that a server cannot show one purchase and have another signed.
-func (d Docket) Ballot(name string, yes bool) (approval.Ballot, error) {
+func (d Question) Ballot(name string, yes bool) (approval.Ballot, error) {
 	bundle, err := roles.Parse(d.Bundle)
 	if err != nil {
 		return approval.Ballot{}, fmt.Errorf("the answer holds no valid role bundle, so nothing was signed: %w", err)
@@ -79,20 +79,20 @@ func (d Docket) Ballot(name string, yes bool) (approval.Ballot, error) {
 	return approval.Ballot{Subject: digest, Role: d.Seat.Role, Decision: d.Seat.Decision(yes)}, nil
 }
 
-// Docket returns what a key may decide about a request.
-func (d *Desk) Docket(name string, key approval.Key) (Docket, error) {
+// Question returns what a key may decide about a request.
+func (d *Desk) Question(name string, key approval.Key) (Question, error) {
 	policy, c, err := d.find(name, key)
 	if err != nil {
-		return Docket{}, err
+		return Question{}, err
 	}
 	if err := policy.Current(c, c.Subject.Purchase, time.Now()); err != nil {
-		return Docket{}, err
+		return Question{}, err
 	}
 	seat, err := policy.Seat(c, key)
 	if err != nil {
-		return Docket{}, err
+		return Question{}, err
 	}
-	return Docket{c.Subject, c.Digest, seat, append([]approval.Vote{}, c.Votes...), policy.Bundle.JSON()}, nil
+	return Question{c.Subject, c.Digest, seat, append([]approval.Vote{}, c.Votes...), policy.Bundle.JSON()}, nil
 }
 
 // A Tally is how a request stands after a vote.

@@ -96,7 +96,7 @@ func Binding(transaction []byte, strength Strength) (string, error) {
 	}
 	// Hashing a re-encoded message must not hide padding or trailing bytes.
 	if 1+len(tx.Signatures)*solana.SignatureLength+len(body) != len(transaction) {
-		return "", errors.New("the transaction has stray bytes")
+		return "", errors.New("the transaction has extra bytes")
 	}
 	version := "legacy"
 	if tx.Message.IsVersioned() {
