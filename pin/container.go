@@ -33,7 +33,7 @@ func (m *mention) comesIn(c word) bool {
 	if anyIn(contents, food) {
 		contents = slices.DeleteFunc(slices.Clone(contents), func(w word) bool { return !w.in(food) })
 	}
-	return slices.ContainsFunc(c.begins.lists, func(kind list) bool { return anyIn(contents, kind+holds) })
+	return slices.ContainsFunc(c.begins.phrases, func(kind *phrase) bool { return anyIn(contents, kind.list+holds) })
 }
 
 // otherSize reports whether the words left out of a name state another

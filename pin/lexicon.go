@@ -32,41 +32,45 @@ type slot struct {
 	repeats  bool
 }
 
-type phrase []slot
+type phrase struct {
+	list  list
+	slots []slot
+}
 
 // A lexicon is the files, parsed.
 type lexicon struct {
-	phrases map[list][]phrase
-	begins  map[string]*beginnings // by the first word
-	known   map[string]bool        // every word of every list
+	phrases map[list][]*phrase
+	known   map[string]*beginnings // every word of every list
 }
 
-// beginnings holds the phrases that one word can begin, list by list.
-type beginnings struct {
-	lists   []list
-	phrases [][]phrase
-}
+// beginnings holds the phrases that one word can begin.
+type beginnings struct{ phrases []*phrase }
 
 // anyName stands, in the list firstOrAnyName, for a word that may be a name.
 const anyName = "Name"
 
-var vocabulary = sync.OnceValue(func() *lexicon {
-	lex := &lexicon{
-		phrases: map[list][]phrase{firstOrAnyName: {{{words: []string{anyName}}}}},
-		begins:  map[string]*beginnings{}, known: map[string]bool{},
-	}
+var vocabulary = sync.OnceValue(loadLexicon)
+
+func loadLexicon() *lexicon {
+	lex := &lexicon{phrases: map[list][]*phrase{}, known: make(map[string]*beginnings, 2500)}
+	lex.phrases[firstOrAnyName] = []*phrase{{firstOrAnyName, []slot{{words: []string{anyName}}}}}
+	lex.known[anyName] = &beginnings{}
 	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
 	for _, path := range paths {
 		content, _ := wordFiles.ReadFile(path)
 		lex.parse(string(content))
 	}
-	for name, phrases := range lex.phrases {
+	for _, phrases := range lex.phrases {
 		for _, p := range phrases {
-			lex.firstWords(p, func(first string) { lex.index(first, name, p) })
+			lex.firstWords(p, func(first string) {
+				if b := lex.known[first]; len(b.phrases) == 0 || b.phrases[len(b.phrases)-1] != p {
+					b.phrases = append(b.phrases, p)
+				}
+			})
 		}
 	}
 	return lex
-})
+}
 
 func (lex *lexicon) parse(content string) {
 	var name list
@@ -77,9 +81,9 @@ func (lex *lexicon) parse(content string) {
 			name = list(strings.Trim(line, "[]"))
 		default:
 			for source := range strings.SplitSeq(line, ";") {
-				var p phrase
+				p := &phrase{name, make([]slot, 0, strings.Count(source, " ")+1)}
 				for field := range strings.FieldsSeq(source) {
-					p = append(p, lex.parseSlot(field))
+					p.slots = append(p.slots, lex.parseSlot(field))
 				}
 				lex.phrases[name] = append(lex.phrases[name], p)
 			}
@@ -92,20 +96,23 @@ func (lex *lexicon) parseSlot(source string) slot {
 	source, s.repeats = strings.CutSuffix(source, "*")
 	source, s.optional = strings.CutSuffix(source, "?")
 	s.optional = s.optional || s.repeats
+	s.words = make([]string, 0, strings.Count(source, "|")+1)
 	for choice := range strings.SplitSeq(source, "|") {
 		if strings.HasSuffix(choice, ">") {
 			s.lists = append(s.lists, list(strings.Trim(choice, "<>")))
-		} else {
-			folded := fold(choice)
-			s.words, lex.known[folded] = append(s.words, folded), true
+			continue
+		}
+		folded := fold(choice)
+		if s.words = append(s.words, folded); lex.known[folded] == nil {
+			lex.known[folded] = &beginnings{}
 		}
 	}
 	return s
 }
 
 // firstWords visits each word that can begin a phrase.
-func (lex *lexicon) firstWords(p phrase, visit func(string)) {
-	for _, s := range p {
+func (lex *lexicon) firstWords(p *phrase, visit func(string)) {
+	for _, s := range p.slots {
 		for _, first := range s.words {
 			visit(first)
 		}
@@ -117,21 +124,6 @@ func (lex *lexicon) firstWords(p phrase, visit func(string)) {
 		if !s.optional {
 			return
 		}
-	}
-}
-
-// index must be given all of one list's phrases, in turn, before the next list's.
-func (lex *lexicon) index(first string, name list, p phrase) {
-	b := lex.begins[first]
-	if b == nil {
-		b = &beginnings{}
-		lex.begins[first] = b
-	}
-	if len(b.lists) == 0 || b.lists[len(b.lists)-1] != name {
-		b.lists, b.phrases = append(b.lists, name), append(b.phrases, nil)
-	}
-	if found := &b.phrases[len(b.phrases)-1]; len(*found) == 0 || &(*found)[len(*found)-1][0] != &p[0] {
-		*found = append(*found, p)
 	}
 }
 
@@ -154,14 +146,13 @@ func (c cursor) match(name list) lengths {
 	if len(c) == 0 || c[0].begins == nil {
 		return 0
 	}
-	i := slices.Index(c[0].begins.lists, name)
-	if i < 0 {
-		return 0
-	}
 	var found lengths
-	for _, p := range c[0].begins.phrases[i] {
+	for _, p := range c[0].begins.phrases {
+		if p.list != name {
+			continue
+		}
 		reached := lengths(1)
-		for _, s := range p {
+		for _, s := range p.slots {
 			next := c.fill(s, reached)
 			for fresh := next &^ reached; s.repeats && fresh != 0; next |= fresh {
 				fresh = c.fill(s, fresh) &^ next

@@ -20,10 +20,10 @@ func TestEveryPhraseCanMatch(t *testing.T) {
 	}
 	for name, phrases := range lex.phrases {
 		for _, p := range phrases {
-			if len(p) == 0 {
+			if len(p.slots) == 0 {
 				t.Errorf("[%s] has an empty phrase", name)
 			}
-			for _, s := range p {
+			for _, s := range p.slots {
 				used = append(used, s.lists...)
 			}
 		}
@@ -34,7 +34,7 @@ func TestEveryPhraseCanMatch(t *testing.T) {
 		}
 	}
 	for known := range lex.known {
-		if words := split(known); known != "-" && !slices.EqualFunc(words, []string{known}, func(w word, s string) bool { return w.text == s }) {
+		if words := split(known); known != "-" && known != anyName && !slices.EqualFunc(words, []string{known}, func(w word, s string) bool { return w.text == s }) {
 			t.Errorf("%q is not one word", known)
 		}
 	}

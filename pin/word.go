@@ -17,11 +17,11 @@ type word struct {
 	start, end int         // in the original bytes
 	pause      bool        // follows punctuation: "espresso, tonic" is not one name
 	maybeName  bool        // of a person; see markNames
-	begins     *beginnings // nil if no phrase begins with it
+	begins     *beginnings // nil if no list has the word
 }
 
 // wordOf returns a word that stands in no text.
-func wordOf(folded string) word { return word{text: folded, begins: vocabulary().begins[folded]} }
+func wordOf(folded string) word { return word{text: folded, begins: vocabulary().known[folded]} }
 
 const (
 	dashes  = "-‐‑–—−"
@@ -91,7 +91,7 @@ func split(s string) []word {
 		case strings.Contains(openers, raw) || strings.TrimSpace(folded) == "":
 			continue
 		}
-		words = append(words, word{text: folded, start: start, end: end, pause: pause, begins: vocabulary().begins[folded]})
+		words = append(words, word{text: folded, start: start, end: end, pause: pause, begins: vocabulary().known[folded]})
 		pause = false
 	}
 	return words
@@ -182,10 +182,10 @@ func (r *reader) markNames() {
 		w, before := &r.words[i], r.words[i-1]
 		w.maybeName = capitalised(*w) && (!capitalised(before) || before.maybeName || before.in(firstOrAnyName)) &&
 			r.ask[w.start:w.end] != strings.ToUpper(r.ask[w.start:w.end]) &&
-			!vocabulary().known[w.text] && !w.plural() && !isQuantity(*w) &&
+			w.begins == nil && !w.plural() && !isQuantity(*w) &&
 			!slices.ContainsFunc(r.entries, func(e entry) bool { return e.has(*w) })
 		if w.maybeName {
-			w.begins = vocabulary().begins[anyName]
+			w.begins = vocabulary().known[anyName]
 		}
 	}
 }
