@@ -9,6 +9,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
@@ -141,4 +143,19 @@ func TestALostPurchaseExpiresAndIsRetried(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnAbandonedPaymentThatLandsLateExplainsItsDebit(t *testing.T) {
+	w := newWorld(t)
+	w.strand(buyer.Config{}, one("abandoned"))
+	_, err := w.open(buyer.Config{}).Abandon("abandoned")
+	w.must(err)
+	w.must(w.Advance(1))
+	w.strand(buyer.Config{}, one("lost"))
+	w.must(w.Advance(1))
+	abandoned, err := journal.New(w.home).Latest(t.Context(), payment.Key{ID: "abandoned"})
+	w.must(err)
+	w.must(w.node().Send(t.Context(), abandoned.Signed.Bytes))
+	w.must(w.Advance(400))
+	w.buy(buyer.Config{}, one("lost"), buyer.Expired)
 }

@@ -11,6 +11,10 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
+// abandonedMayLand is ample time from an attempt's start to the end of its
+// blockhash. It only bounds how far back the journal is read.
+const abandonedMayLand = 10 * time.Minute
+
 // An inquiry reads the Evidence for one payment. It decides only what is worth
 // reading: whatever it leaves out or gets no answer to, Judge counts as missing.
 type inquiry struct {
@@ -107,7 +111,7 @@ func (q inquiry) account(ctx context.Context, s State, minSlot uint64) (*Account
 		case other.Phase() == PhaseReleased || other.Phase() == PhaseAbandoned:
 			unsettled = append(unsettled, other)
 		}
-		return other.Seq > s.OldestOpen
+		return other.Seq > s.OldestOpen || s.At.Sub(other.At) < abandonedMayLand
 	})
 	if err != nil {
 		return nil, err

@@ -128,10 +128,10 @@ type Attempt uint64
 // A Place is where the journal has put an attempt among all the others.
 type Place struct {
 	Seq uint64 `json:"seq"`
-	// At is by the machine's clock. It names the attempt's files and decides nothing.
+	// At is by the machine's clock. It names the attempt's files, and no rule reads it.
 	At time.Time `json:"at"`
-	// OldestOpen is the lowest Seq that was open when this attempt began. No
-	// attempt before that one can move the wallet's balance during this one.
+	// OldestOpen is the lowest Seq that was open when this attempt began. Of the
+	// attempts before it, only one that was just abandoned can still move the wallet's balance.
 	OldestOpen uint64 `json:"oldest_open,omitempty"`
 }
 
