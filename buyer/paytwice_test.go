@@ -69,7 +69,7 @@ func TestAForgetfulNodeCannotMakeAnIDPayTwice(t *testing.T) {
 		"the signing's witness is swapped":       {blocks: 190, crowd: true, deposit: espresso, signedWitness: true, witness: func(w *world, _ string) string { return w.forgetful() }, gap: "as its witness"},
 		"a deposit hides the fall, not the sale": {blocks: 400, deposit: espresso, witness: func(w *world, _ string) string { return w.forgetful() }, gap: "lists a sale like this one"},
 		"nothing is left but the node as its own witness": {
-			blocks: 400, crowd: true, deposit: 5 * espresso, gap: "name a node on another host",
+			blocks: 400, crowd: true, deposit: 5 * espresso, gap: "a node on another host",
 			witness: func(_ *world, node string) string {
 				return strings.Replace(node, "127.0.0.1", "localhost", 1) + "/?x=1"
 			},

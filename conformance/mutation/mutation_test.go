@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -17,6 +18,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +31,8 @@ var targets = map[string]struct{ files, tests string }{
 	"internal/payment/journal": {"apply budget spending", "."},
 	"internal/rail/letmebuy":   {"sales", "Sales"},
 }
+
+var only = flag.String("only", "", "try only the mutants that match this expression")
 
 // switches is added to each package. MUTANT names the one change that is on.
 const switches = `package %s
@@ -137,6 +141,7 @@ func TestMutants(t *testing.T) {
 		if !passes("") {
 			t.Fatalf("the tests of %s fail with no mutant", name)
 		}
+		mutants = slices.DeleteFunc(mutants, func(mutant string) bool { return !regexp.MustCompile(*only).MatchString(mutant) })
 		survivors := slices.DeleteFunc(slices.Clone(mutants), func(mutant string) bool { return !passes(mutant) })
 		t.Logf("%s: %d of %d mutants survive\n%s", name, len(survivors), len(mutants), strings.Join(survivors, "\n"))
 	}

@@ -229,11 +229,11 @@ func (e Evidence) expiry() error {
 	// and a witness cannot stand in for both our node and the state.
 	balanceAgrees := restored == signed.Before.BuyerRaw && e.Payment.TotalRaw() > 0
 	witnessStandsIn := witnessed && nodeGap == nil && e.Witness.Horizon.FirstSlot <= signed.Slot
-	if !balanceAgrees && !account.Sales.Complete && !witnessStandsIn {
-		return cannotProve("a deposit has moved the wallet's balance, and the seller's own record cannot rule the payment out; " +
-			"name a node on another host, with history back to the signing, with --witness-rpc")
+	if balanceAgrees || account.Sales.Complete || witnessStandsIn {
+		return nil
 	}
-	return nil
+	return cannotProve("neither the wallet's balance nor the seller's own record can rule it out, as after a deposit; " +
+		"that takes two nodes with history back to the signing: yours (--rpc), and a node on another host (--witness-rpc)")
 }
 
 var errNotSeen = errors.New("the node has not seen it yet")
@@ -274,7 +274,8 @@ func (t Testimony) denies(signed Signed) error {
 	case t.Sighting.NodeSlot < t.Horizon.Slot:
 		return errors.New("the node that answered is behind the final chain")
 	case t.Horizon.FirstSlot > signed.Slot && (t.Sighting.FromHistory || t.Sighting.NodeSlot > add(signed.Slot, statusCache)):
-		return cannotProve("the node's history starts at slot %d, after the signing at %d", t.Horizon.FirstSlot, signed.Slot)
+		return cannotProve("the node's history starts at slot %d, after the signing at %d; name a node with longer history",
+			t.Horizon.FirstSlot, signed.Slot)
 	default:
 		return nil
 	}

@@ -102,3 +102,48 @@ func TestACallerWhoWaitedGetsThatResultAndNoSecondTry(t *testing.T) {
 		})
 	}
 }
+
+func TestEachAgentHasItsOwnIDsAndItsOwnTotal(t *testing.T) {
+	play(t, func(s *stage) {
+		of := func(agent, id string) Request {
+			req := s.request(id)
+			req.Key.Agent, s.permit.Limits = agent, []Limit{{Budget{Network: tea.Network, Mint: tea.Mint, Agent: agent}, price}}
+			return req
+		}
+		s.run(of("ada", "a"), PhaseLanded)
+		if r := s.run(of("bob", "a"), PhaseLanded); r.Stored || ParseKey("bob/a") != r.Key || ParseKey("a").String() != "a" {
+			t.Errorf("%s, stored %v", r.Key, r.Stored)
+		}
+		s.run(of("ada", "b"), PhaseClosed)
+		s.run(of("", "b"), PhaseClosed) // everyone's total counts both
+	})
+}
+
+func TestARepeatWithNoIDThatHasJustEndedIsNotTriedAgain(t *testing.T) {
+	play(t, func(s *stage) {
+		first := s.strand(s.request(""))
+		req := s.request("")
+		req.Progress.OnNote = func(string) { _, _ = s.Journal.Apply(s.Context(), first.Key, Judge(lost(first.State))) }
+		s.run(req, PhaseExpired)
+	})
+}
+
+func TestACallerWhoWaitedTriesAgainOnlyIfNothingNewWasSigned(t *testing.T) {
+	for signs, want := range map[bool]Phase{true: PhaseExpired, false: PhaseLanded} {
+		play(t, func(s *stage) {
+			first := s.strand(s.request("a"))
+			_, err := s.Journal.Apply(s.Context(), key, Judge(lost(first.State)))
+			release, _ := s.Journal.Claim(key)
+			var waiter sync.WaitGroup
+			waiter.Go(func() { s.pay("a", want) })
+			if time.Sleep(time.Second); signs && err == nil {
+				second := []Event{Opened{2, key, order}, Pinned{2, tea}, Reserved{Attempt: 2}, Released{Attempt: 2, Signed: signedAt(9, 1000, funds)}}
+				_, err = s.Journal.Apply(s.Context(), key, append(second, Judge(lost(after(after(first.State, Judge(lost(first.State))), second...))))...)
+			}
+			release()
+			if waiter.Wait(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}

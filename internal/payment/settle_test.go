@@ -1,6 +1,7 @@
 package payment_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -167,4 +168,47 @@ func TestResumeClosesOnlyWhatNobodyHolds(t *testing.T) {
 		release()
 		s.resume(PhaseClosed)
 	})
+}
+
+// Behind one URL, one node may have forgotten what the next one knows.
+func TestAPaymentNeverExplainsItsOwnFall(t *testing.T) {
+	play(t, func(s *stage) {
+		s.land(s.strand(s.request("a")).Signed.Signature)
+		s.slot, s.own.forgetful = s.slot+999, true
+		s.once("node account", func() error { s.own.forgetful = false; return nil })
+		s.pay("a", PhaseReleased)
+		s.pay("a", PhaseLanded)
+	})
+}
+
+// A brokenJournal cannot list its attempts, or cannot save a verdict.
+type brokenJournal struct {
+	Journal
+	lists bool
+}
+
+func (j brokenJournal) Each(ctx context.Context, visit func(State) bool) error {
+	if j.lists {
+		return j.Journal.Each(ctx, visit)
+	}
+	return errDown
+}
+
+func (j brokenJournal) Apply(ctx context.Context, key Key, events ...Event) (State, error) {
+	if _, ends := events[len(events)-1].(Verdict); ends && j.lists {
+		return State{}, errDown
+	}
+	return j.Journal.Apply(ctx, key, events...)
+}
+
+func TestNothingExpiresWithoutTheJournal(t *testing.T) {
+	for _, lists := range []bool{true, false} {
+		play(t, func(s *stage) {
+			s.strand(s.request("a"))
+			s.slot, s.Journal = s.slot+999, brokenJournal{s.Journal, lists}
+			if r := s.pay("a", PhaseReleased); !strings.Contains(r.Gap, errDown.Error()) {
+				t.Error(r.Gap)
+			}
+		})
+	}
 }
