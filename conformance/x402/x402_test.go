@@ -13,6 +13,8 @@ package x402
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -59,7 +61,9 @@ func (m market) earns(t *testing.T, pay func()) uint64 {
 // behind serves the official seller behind faults.
 func (m market) behind(t *testing.T, faults ...fault.NodeFault) string {
 	target, _ := url.Parse(m.URL)
-	server := httptest.NewServer(fault.Node(httputil.NewSingleHostReverseProxy(target), faults...))
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // a buyer that is killed is no news
+	server := httptest.NewServer(fault.Node(proxy, faults...))
 	t.Cleanup(server.Close)
 	return server.URL
 }
