@@ -182,8 +182,10 @@ func TestAThousandRequestsThroughFaultsAndKills(t *testing.T) {
 	}
 	s.held.Release()
 	s.node = s.RPC
-	if out, err := s.command("audit").CombinedOutput(); err != nil {
-		t.Errorf("audit: %v\n%s", err, out)
+	for _, command := range []string{"resume", "audit"} { // the first writes the files that a kill prevented
+		if out, err := s.command(command).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", command, err, out)
+		}
 	}
 	s.count(t)
 }
