@@ -3,9 +3,11 @@ package server
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
@@ -105,6 +107,23 @@ func TestAForbiddenRequestKeepsItsNonce(t *testing.T) {
 	fresh := order(w.alice, "a")
 	w.start().expect(fresh, 200, "kind=landed")
 	w.expect(fresh, 401, "reason=nonce_reused")
+}
+
+func TestAWrongHostIsForbiddenAndKeepsItsNonce(t *testing.T) {
+	w := newWorld(t)
+	w.options.Origin = ""
+	w.start()
+	body := toolCall("get_menu", "{}")
+	signed := must(http.NewRequest("POST", "http://"+w.address+"/mcp", strings.NewReader(body)))
+	signed.Header.Set("Content-Type", jsonType)
+	must(0, w.alice.Sign(signed, []byte(body), time.Now()))
+	for _, host := range []string{"rebound.example", "localhost.rebound.example:8128"} {
+		signed.Host = host
+		w.expect(signed, 403, "reason=cross_origin")
+	}
+	signed.Host = "localhost:8128"
+	w.expect(signed, 200)
+	w.expect(signed, 401, "reason=nonce_reused")
 }
 
 func TestEverySpellingOfARouteIsServedAndGuarded(t *testing.T) {

@@ -38,6 +38,7 @@ type HTTP struct {
 	*service
 	gate     *gate
 	listener net.Listener
+	proxied  bool // the operator gave an origin
 	mux      *http.ServeMux
 	mcp      map[string]http.Handler // by the media type of its answers
 	private  map[string]bool         // the tools that a stranger cannot call
@@ -55,13 +56,13 @@ func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 		return nil, err
 	}
 	h := &HTTP{
-		service: newService(o.Options), listener: l, mux: http.NewServeMux(),
+		service: newService(o.Options), listener: l, proxied: proxied, mux: http.NewServeMux(),
 		gate: &gate{limits: o.Limits, rosters: trusted, takesTokens: hidesTokens(l.Addr(), origin), lanes: map[string]*lane{}},
 	}
 	h.checks.links = connect.New(o.Settings, zerolog.Nop())
 	tools := h.tools()
 	h.private = tools.private
-	h.mcp = map[string]http.Handler{jsonType: streamable(tools.Server, jsonType, proxied), streamType: streamable(tools.Server, streamType, proxied)}
+	h.mcp = map[string]http.Handler{jsonType: streamable(tools.Server, jsonType), streamType: streamable(tools.Server, streamType)}
 	for _, route := range routes {
 		h.mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { h.answer(route, w, r) })
 	}

@@ -37,7 +37,11 @@ func NewToken() string { return tokenPrefix + strings.ToLower(rand.Text()+rand.T
 // hidesTokens reports whether nobody can read a token on its way to a listener.
 func hidesTokens(listening net.Addr, origin string) bool {
 	u, err := url.Parse(strings.ToLower(strings.TrimSpace(origin)))
-	return err == nil && (u.Scheme == "https" || isLoopback(listening) && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
+	return err == nil && (u.Scheme == "https" || isLoopback(listening) && namesLoopback(u))
+}
+
+func namesLoopback(u *url.URL) bool {
+	return strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 func isLoopback(listening net.Addr) bool {

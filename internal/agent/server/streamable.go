@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"io"
 	"mime"
+	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // maxBatch keeps one request from carrying thousands past the limits.
@@ -19,15 +23,21 @@ const jsonType, streamType = "application/json", "text/event-stream"
 
 // streamable serves the tools in one media type. With no sessions, each request
 // stands on its own signature or token.
-func streamable(tools *mcp.Server, mediaType string, proxied bool) http.Handler {
+func streamable(tools *mcp.Server, mediaType string) http.Handler {
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: mediaType == jsonType,
-		MaxRequestBodyBytes:        -1,      // the gate has applied the operator's limit
-		DisableLocalhostProtection: proxied, // a local proxy forwards the public Host
+		MaxRequestBodyBytes:        -1,   // the gate has applied the operator's limit
+		DisableLocalhostProtection: true, // permitSameOrigin has judged Host, before the nonce was spent
 	})
 }
 
-func (*HTTP) permitSameOrigin(_ identity, r *http.Request) error {
+// permitSameOrigin keeps web pages out, even one whose own name has been made to
+// resolve to this machine. A local proxy may forward the public Host.
+func (h *HTTP) permitSameOrigin(_ identity, r *http.Request) error {
+	reached, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if !h.proxied && isLoopback(reached) && !namesLoopback(&url.URL{Host: r.Host}) {
+		return problem(http.StatusForbidden, "cross_origin", "this server is not %s; use its loopback address, or ask the operator to give that URL as --origin", text.Quote(r.Host))
+	}
 	if err := new(http.CrossOriginProtection).Check(r); err != nil {
 		return problem(http.StatusForbidden, "cross_origin", "a page of another origin cannot use this server: %v", err)
 	}
