@@ -130,3 +130,15 @@ func TestAClientThatAsksHearsOfEachStep(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsSentTwiceBuyNothing(t *testing.T) {
+	w := newWorld(t).start()
+	const capped, free = `{"id": "a", "ask": "one espresso", "budget_raw": 1}`, `{"id": "a", "ask": "one espresso"}`
+	for _, again := range []string{`, "arguments": `, `}, "params": {"name": "buy", "arguments": `} {
+		call := toolCall("buy", capped+again+free)
+		w.expect(request(w.alice, "POST", "/mcp", call), 400, "reason=invalid_request")
+		var out strings.Builder
+		must(0, Stdio(t.Context(), w.options.Options, strings.NewReader(call), &out))
+		document(out.String()).has(t, "error.code=-32600")
+	}
+}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 
 	"github.com/gagliardetto/solana-go"
@@ -20,6 +21,20 @@ func read[T any](sent []byte) (T, error) {
 		return value, invalid("%v", err)
 	}
 	return value, nil
+}
+
+// sentOnce fails to decode a second time. The SDK would keep the last of two sets
+// of arguments, and so drop a limit in the first.
+type sentOnce bool
+
+var errSentTwice = errors.New("sent twice")
+
+func (sent *sentOnce) UnmarshalJSON([]byte) error {
+	if *sent {
+		return errSentTwice
+	}
+	*sent = true
+	return nil
 }
 
 // resultSchema describes T's JSON. The types are fixed, so a failure is a bug.

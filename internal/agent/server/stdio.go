@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -77,6 +78,8 @@ func (l *lines) receive(in *bufio.Reader) error {
 			err = l.reject(jsonrpc.CodeParseError, "the line is not JSON; send each message whole on a line of its own")
 		case bad != nil:
 			err = l.reject(jsonrpc.CodeInvalidRequest, "send one JSON-RPC 2.0 message a line, and no batch")
+		case repeatsArguments(line):
+			err = l.reject(jsonrpc.CodeInvalidRequest, "the arguments are sent twice; keep one set")
 		default:
 			select {
 			case l.incoming <- message:
@@ -88,6 +91,11 @@ func (l *lines) receive(in *bufio.Reader) error {
 			return err
 		}
 	}
+}
+
+func repeatsArguments(message []byte) bool {
+	var call struct{ Params struct{ Arguments sentOnce } }
+	return errors.Is(json.Unmarshal(message, &call), errSentTwice)
 }
 
 func (l *lines) reject(code int, remedy string) error {

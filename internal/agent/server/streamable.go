@@ -57,12 +57,13 @@ func (h *HTTP) serveMCP(w http.ResponseWriter, r *http.Request) error {
 	var messages []struct {
 		Method string
 		Params struct {
-			Name string
-			Meta struct{ ProgressToken *json.RawMessage } `json:"_meta"`
+			Name      string
+			Arguments sentOnce
+			Meta      struct{ ProgressToken *json.RawMessage } `json:"_meta"`
 		}
 	}
 	if json.Unmarshal(batch, &messages) != nil || len(messages) == 0 || len(messages) > maxBatch {
-		return invalid("send one JSON-RPC message, or a batch of at most %d", maxBatch)
+		return invalid("send one JSON-RPC message, or a batch of at most %d, with each key once", maxBatch)
 	}
 	wantsProgress := false
 	for _, m := range messages {
