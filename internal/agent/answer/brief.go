@@ -85,6 +85,16 @@ func (b Brief) fits() bool {
 	return cmp.Or(err, notJSON) == nil && len(both) <= MaxResult-envelope
 }
 
+// BriefError returns the most of a tool error's message that fits in MaxResult.
+func BriefError(message string) string {
+	for runes := MaxResult; ; runes /= 2 {
+		short := text.Cut(message, runes)
+		if encoded, _ := json.Marshal(short); len(encoded) <= MaxResult-envelope { // a string always encodes
+			return short
+		}
+	}
+}
+
 // RefusalOf keeps as many runes of each value, and the suggestions that fit in as many.
 func RefusalOf(r *pin.Refusal, runes int) *Refusal {
 	if r == nil {

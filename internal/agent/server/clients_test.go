@@ -142,3 +142,12 @@ func TestArgumentsSentTwiceBuyNothing(t *testing.T) {
 		document(out.String()).has(t, "error.code=-32600")
 	}
 }
+
+func TestABriefToolErrorFitsToo(t *testing.T) {
+	w := newWorld(t)
+	w.options.Brief = true
+	result := w.start().expect(request(w.alice, "POST", "/mcp", toolCall("buy", `{"`+strings.Repeat("<", 300)+`": 1}`)), 200, "result.isError=true")
+	if len(result) > 1200 || !strings.Contains(string(result), "invalid_request") {
+		t.Errorf("%d bytes: %s", len(result), result)
+	}
+}

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -118,7 +119,11 @@ func addTool[In, Out any](box *toolbox, needs access, run func(context.Context, 
 		defer stop()
 		var result mcp.CallToolResult
 		if encoded, err := respond(ctx, request.Params.Arguments); err != nil {
-			result.SetError(problemOf(ctx, err))
+			message := problemOf(ctx, err).Error()
+			if box.brief {
+				message = answer.BriefError(message)
+			}
+			result.SetError(errors.New(message))
 		} else {
 			result.StructuredContent, result.Content = json.RawMessage(encoded), []mcp.Content{&mcp.TextContent{Text: string(encoded)}}
 		}
