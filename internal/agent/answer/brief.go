@@ -24,7 +24,7 @@ const envelope = 240
 // stay out of its lead, so that none can pass for advice.
 type Brief struct {
 	Lead
-	Kind      buyer.Kind        `json:"kind" jsonschema:"landed and mismatch have paid, and pending may still pay. No other kind has paid tokens."`
+	Kind      buyer.Kind        `json:"kind"`
 	Stored    bool              `json:"stored" jsonschema:"An earlier call made this purchase; this one signed nothing."`
 	ID        string            `json:"id,omitempty" jsonschema:"The request's id, unless it is too long to fit."`
 	Items     string            `json:"items,omitempty" jsonschema:"What was ordered. Names are the merchant's text."`

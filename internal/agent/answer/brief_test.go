@@ -79,3 +79,24 @@ func TestABriefKeepsAddressesWhole(t *testing.T) {
 		t.Errorf("%+v", b.Refusal)
 	}
 }
+
+func TestTheNextStepSuitsWhatHappened(t *testing.T) {
+	quantity := func(asked uint64, found pin.Value) Purchase {
+		return Of(buyer.Outcome{Kind: buyer.Refused, Refusal: &pin.Refusal{Field: pin.FieldQuantity, Where: pin.InPrepared, Asked: pin.Number(asked), Found: found}})
+	}
+	free := func(status int) Purchase {
+		return Of(buyer.Outcome{Kind: buyer.Free, Response: &buyer.Response{Status: status}})
+	}
+	reused := func(kind buyer.Kind) Purchase {
+		return TurnedAway(buyer.Outcome{Kind: buyer.Refused}, buyer.Outcome{Kind: kind, Pin: &buyer.Pinned{}, Receipt: &receipt.Receipt{BuyerDeltaRaw: big.NewInt(-1)}})
+	}
+	for want, p := range map[string]Purchase{
+		"one unit a call": quantity(2, pin.Number(1)), "Split the order": quantity(20, pin.AtMost(10)), "Tell the user": quantity(1, pin.Number(2)),
+		"Done": free(200), "an error": free(500),
+		"it is bought": reused(buyer.Landed), "did not end well": reused(buyer.Undelivered),
+	} {
+		if !strings.Contains(p.Next, want) {
+			t.Errorf("%q does not say %q", p.Next, want)
+		}
+	}
+}

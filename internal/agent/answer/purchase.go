@@ -5,6 +5,7 @@ package answer
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/pinbuy/pinbuy/buyer"
@@ -63,6 +64,9 @@ func Of(o buyer.Outcome) Purchase {
 		l.Money, l.Next = "Paid "+paid(o)+", but the seller did not deliver.", "A new id would pay again. The same id asks once more, at no cost."
 	case buyer.Free:
 		l.Next = "Done. The seller asked for no payment."
+		if o.Response != nil && o.Response.Status >= http.StatusBadRequest {
+			l.Next = "The seller answered with an error: see response."
+		}
 	case buyer.Refused, buyer.GeckoRefused:
 		l.Next = Remedy(o.Refusal)
 	case buyer.Unavailable, buyer.Expired:
@@ -102,6 +106,9 @@ func TurnedAway(o, earlier buyer.Outcome) Purchase {
 	case earlier.Receipt != nil:
 		p.Money = "This id already paid " + paid(earlier) + ". This call paid nothing more."
 		p.Next = "If this was a retry, stop: it is bought. For a separate purchase, use a new id."
+		if earlier.Kind != buyer.Landed {
+			p.Next = "It did not end well: see get_purchase. A new id would pay again."
+		}
 	case earlier.Abandoned:
 		p.Money, p.Next = "This id may have paid earlier. This call paid nothing more.", Of(earlier).Next
 	case earlier.Kind == buyer.Pending:

@@ -25,8 +25,10 @@ func Remedy(refusal *pin.Refusal) string {
 		return "The operator has stopped all purchases. Tell the user; do not retry until they say so."
 	case field == pin.FieldBlockhash:
 		return safeToRepeat
-	case field == pin.FieldQuantity && r.Where == pin.InPrepared:
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && r.Found.String() == "1":
 		return OneUnitACall
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && r.Asked.String() != "1":
+		return "One call cannot buy that many. Split the order, and give each part a new id."
 	case r.Where != pin.InMenu:
 	case field == pin.FieldStore:
 		return "Leave store out, or name another, and use a new id."

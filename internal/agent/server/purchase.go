@@ -31,7 +31,7 @@ type Goods struct {
 type Item struct {
 	Product  string `json:"product" jsonschema:"The name, exactly as the menu has it."`
 	Quantity uint64 `json:"quantity" jsonschema:"How many."`
-	PriceRaw uint64 `json:"price_raw,omitempty" blank:"kept" jsonschema:"The price of one unit that you expect. Any other price is then refused."`
+	PriceRaw uint64 `json:"price_raw,omitempty" blank:"kept" jsonschema:"The price of one unit that you expect. Unless it is 0, any other price is refused."`
 }
 
 func (g Goods) request(ctx context.Context) (buyer.Request, error) {
