@@ -73,7 +73,7 @@ func misprinted(wanted, printed string) error {
 }
 
 func (c Command) run(ctx context.Context, verb string, input []byte, variables ...string) (string, error) {
-	var stdout, stderr head
+	var stdout, stderr tail
 	cmd := exec.CommandContext(ctx, c.Words[0], append(slices.Clone(c.Words[1:]), verb)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, bytes.NewReader(input), &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), variables...)
@@ -93,18 +93,19 @@ func (c Command) run(ctx context.Context, verb string, input []byte, variables .
 	}
 }
 
-// A head keeps the start of a stream and drops the rest.
-type head []byte
+// A tail keeps the end of a stream, where a program says why it failed.
+type tail []byte
 
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), 4096-len(*h))]...)
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	*t = (*t)[max(len(*t)-4096, 0):]
 	return len(p), nil
 }
 
 // reason returns the last line, less anything that could be a key, a token or a
 // URL with one: it goes to the journal, and to the agent that asked.
-func (h head) reason() string {
-	said := strings.TrimSpace(string(h))
+func (t tail) reason() string {
+	said := strings.TrimSpace(string(t))
 	said = said[strings.LastIndexByte(said, '\n')+1:]
 	said = regexp.MustCompile(`\w+://\S+|[\w+/.=-]{24,}|(\d+[, ]+){8,}\d*`).ReplaceAllString(said, "…")
 	return text.Quote(cmp.Or(said, "nothing"))
