@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,12 +19,13 @@ import (
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // BuyOptions add a fault or a recording to a purchase.
 type BuyOptions struct {
 	Fault  Fault  // never on mainnet
-	Record string // a file for Replay; it replaces only another recording
+	Record string // a file for Replay; it replaces only another recording, and a rehearsal goes beside a live one
 }
 
 // Buy is buyer.Buyer.Buy with options. A recording is written only once it has
@@ -59,17 +61,40 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 		return outcome, err
 	}
 	r, err := w.recording(links.Settings, req, outcome)
+	path := placeFor(o.Record, outcome.Source, req.DryRun)
 	if r.Calls = calls; err == nil {
-		err = save(context.WithoutCancel(ctx), o.Record, r)
+		err = save(context.WithoutCancel(ctx), path, r)
 	}
-	if err != nil {
-		warning := fmt.Sprintf("%s is not written: %v", text.Quote(o.Record), err)
-		outcome.Warnings = append(outcome.Warnings, warning)
-		w.say("warning: " + warning)
-	} else {
-		w.say("recorded in " + text.Quote(o.Record) + "; `buyer replay` runs it again")
+	var warning string
+	switch {
+	case err != nil:
+		warning = fmt.Sprintf("%s is not written: %v", text.Quote(path), err)
+	case path != o.Record:
+		warning = fmt.Sprintf("%s holds a live run, so this one is in %s", text.Quote(o.Record), text.Quote(path))
+	default:
+		w.say("recorded in " + text.Quote(path) + "; `buyer replay` runs it again")
+		return outcome, nil
 	}
+	outcome.Warnings = append(outcome.Warnings, warning)
+	w.say("warning: " + warning)
 	return outcome, nil
+}
+
+// placeFor returns where a run's recording goes. A rehearsal goes beside a live
+// recording, and a dry run beside a live purchase.
+func placeFor(path string, source receipt.Source, dryRun bool) string {
+	old, err := recording.Load(path)
+	ext := filepath.Ext(path)
+	switch stem := strings.TrimSuffix(path, ext); {
+	case err != nil || old.Context.Network == pin.Sandbox:
+		return path
+	case !source.Live():
+		return stem + "." + string(source) + ext
+	case dryRun && len(old.Signed) > 0:
+		return stem + ".dry-run" + ext
+	default:
+		return path
+	}
 }
 
 // replaceable keeps a slip of the hand from overwriting a key or a receipt.
@@ -148,7 +173,7 @@ func (w *watch) addReads(r *recording.Recording, o buyer.Outcome) {
 // save writes a recording that has shown that it replays.
 func save(ctx context.Context, path string, r recording.Recording) error {
 	result, err := replay(ctx, r, "")
-	if err != nil {
+	if err = cmp.Or(err, replaceable(path)); err != nil {
 		return err
 	}
 	if !result.Match {
