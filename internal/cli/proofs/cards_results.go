@@ -71,9 +71,7 @@ func (a group) score(p played) error {
 	}
 	if p.report != "" {
 		if err := a.writeReport(p); err != nil {
-			// Not an error of usage: a token may have been spent.
-			a.Out.Notef("the report is not written: %v; `buyer handin` writes a live one from the journal", err)
-			verdict = app.ExitNo
+			return fmt.Errorf("write the report: %w; the run itself stands, and `buyer log` lists what it bought", err)
 		}
 	}
 	return cmp.Or(ui.Document(a.Out, p.results), verdict)
