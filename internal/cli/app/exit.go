@@ -43,6 +43,12 @@ func MovesMoney(commands ...*cobra.Command) {
 	}
 }
 
+const judgesLive = "judges-live"
+
+// JudgesLive marks a command that gives verdicts on what is live. The sandbox
+// cannot stand in for that, so its network flag beats GECKO_SOURCE.
+func JudgesLive(cmd *cobra.Command) { cmd.Annotations = map[string]string{judgesLive: "yes"} }
+
 type unavailable struct{ error }
 
 func (u unavailable) Unwrap() error { return u.error }

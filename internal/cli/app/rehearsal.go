@@ -30,6 +30,9 @@ func (a *App) flags() config.Options { return config.Fill(a.Flags, a.standIn) }
 func (a *App) fallBack(cmd *cobra.Command) {
 	live, err := a.Settings()
 	if a.Devnet || a.Mainnet {
+		if cmd.Annotations[judgesLive] != "" {
+			return
+		}
 		a.Flags.RPC, a.Flags.WitnessRPC, a.Flags.Gecko, a.Flags.Keypair, a.Flags.SignWith = "", "", "", "", ""
 	}
 	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false

@@ -61,6 +61,7 @@ Exit codes: 0 all are genuine, 3 the rest are only unknown, 1 otherwise.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return a.verify(cmd.Context(), args, report) },
 	}
+	app.JudgesLive(cmd)
 	app.AddSheetFlag(cmd, &report, "folder")
 	return cmd
 }

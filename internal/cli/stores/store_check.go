@@ -56,6 +56,7 @@ node did not answer.`,
 		},
 	}
 	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, typed or saved from a spreadsheet as CSV")
+	app.JudgesLive(cmd)
 	app.AddSheetFlag(cmd, &report, "store")
 	return cmd
 }
