@@ -98,6 +98,9 @@ func (c Checker) screen(claim Claim) Result {
 	r := Result{Path: claim.Path, Folder: claim.Folder, Mismatches: []Mismatch{}, Notes: []string{}, Unproven: []string{}}
 	if claim.Unusable != nil {
 		r.Verdict, r.Reason = Unknown, claim.Unusable.Error()
+		if errors.Is(claim.Unusable, errMadeUp) {
+			r.Verdict = NotFound
+		}
 		return r
 	}
 	r.Signature = claim.Signature.String()
@@ -115,7 +118,7 @@ func (c Checker) screen(claim Claim) Result {
 	case source == receipt.Sandbox && c.Network != pin.Sandbox:
 		r.contradict("source", name(source), name(c.Network), "it is a rehearsal on a sandbox, where no money moves")
 	case source.Live() && pin.Network(source) != c.Network && network != c.Network:
-		r.Verdict, r.Reason = Unknown, fmt.Sprintf("it is of %s, and %s was asked; pass --%[1]s", source, c.Network)
+		r.Verdict, r.Reason = Unknown, fmt.Sprintf("it comes from %s, not %s; pass --%[1]s", source, c.Network)
 	}
 	return r
 }
@@ -163,6 +166,8 @@ func flagDuplicates(results []Result) {
 		}
 	}
 	for _, all := range copies {
+		// An edited copy is pointed to a true one, if there is any.
+		slices.SortStableFunc(all, func(a, b *Result) int { return slices.Index(Verdicts, b.Verdict) - slices.Index(Verdicts, a.Verdict) })
 		holding := slices.DeleteFunc(slices.Clone(all), func(r *Result) bool { return r.Verdict != Genuine })
 		for _, r := range all {
 			if r.Verdict == Genuine && len(holding) > 1 {

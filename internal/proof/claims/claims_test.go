@@ -130,7 +130,9 @@ func TestAReceiptThatAdmitsAMismatch(t *testing.T) {
 	cheaper := espresso
 	cheaper.PriceRaw = 5
 	repriced := s.buy(s.pin(cheaper))
-	s.expect(repriced, Genuine)
+	if r := s.expect(repriced, Genuine); slices.Contains(r.Unproven, "price_raw") || len(r.Notes) != 1 {
+		t.Errorf("the chain has the price, which a note gives: unproven %v, notes %q", r.Unproven, r.Notes)
+	}
 	s.expect(edited(repriced, "reconciled", true), Contradicted, "price_raw")
 	s.expect(edited(repriced, "store_delta_raw", 5), Contradicted, "store_delta_raw")
 
@@ -138,6 +140,17 @@ func TestAReceiptThatAdmitsAMismatch(t *testing.T) {
 	spoilt := edited(templated(s.buy(s.pin(espresso))), "store_delta_raw", 2_000_000, "reconciled", false, "findings.0", "store delta")
 	s.expect(spoilt, Genuine)
 	s.expect(edited(spoilt, "price_raw", 2_000_000), Contradicted, "price_raw")
+}
+
+func TestAnEditedCopyPointsToTheTrueOne(t *testing.T) {
+	s := newScene(t)
+	honest := s.buy(s.pin(espresso))
+	first, second := edited(honest, "price_raw", 5), edited(honest, "price_raw", 6)
+	first.Path, second.Path, honest.Path = "first", "second", "honest"
+	want := []string{"its signature is also handed in as honest and 1 more"}
+	if got := s.check(first, second, honest)[0].Notes; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestTransfers(t *testing.T) {

@@ -124,7 +124,6 @@ func (r *Result) compare(claim Claim, p Payment, network pin.Network) {
 		case found == "":
 			r.Unproven = append(r.Unproven, field)
 		case slices.Contains(excused, field):
-			r.Unproven = append(r.Unproven, field)
 			r.Notes = append(r.Notes, "it is marked as not reconciled, and has "+Mismatch{Field: field, Asked: Value(said), Found: Value(found)}.String())
 		default:
 			r.contradict(field, Value(said), Value(found), "")

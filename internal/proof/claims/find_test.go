@@ -74,6 +74,15 @@ func TestFindStopsAtAHugeFolder(t *testing.T) {
 	finds(t, "class", "class/ana class/ana/receipts/a.json <nil>", "class/ana class/ana/data it holds more than", "class/bo class/bo/d/d")
 }
 
+func TestAMadeUpSignatureIsNotFound(t *testing.T) {
+	for signature, want := range map[string]Verdict{`"` + strings.Repeat("z", 88) + `"`: NotFound, `"5xFAKE0"`: NotFound, `""`: Unknown, "null": Unknown} {
+		layOut(t, map[string]string{"r.json": `{"store": "s", "signature": ` + signature + `}`})
+		if r := (Checker{}).Check(t.Context(), []Claim{Read("r.json")})[0]; r.Verdict != want {
+			t.Errorf("%s: got %s (%s), want %s", signature, r.Verdict, r.Reason, want)
+		}
+	}
+}
+
 func TestASecretKeyIsNoSignature(t *testing.T) {
 	key := must(solana.NewRandomPrivateKey()).String()
 	layOut(t, map[string]string{"r.json": `{"store": "s", "signature": "` + key + `"}`})

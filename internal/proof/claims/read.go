@@ -16,6 +16,9 @@ import (
 
 const maxReceiptBytes = 64 << 10
 
+// Most strings that are made up to look like a signature do not decode to one.
+var errMadeUp = errors.New("no transaction can have its signature, which is not 64 bytes in base58")
+
 // Read reads one file as a receipt.
 func Read(path string) Claim {
 	data, err := disk.ReadText(path, maxReceiptBytes)
@@ -36,13 +39,16 @@ func Of(path string, says fields.Map) Claim {
 	// A transaction's signature alone is also in the class's fixtures.
 	resembles := slices.ContainsFunc(usual, func(field string) bool { return field != "slot" && says[field] != "" })
 	switch version := says["version"]; {
-	case says["signature"] == "" || !resembles:
+	case says.Text("signature") == "" || !resembles:
 		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
 	case version != "" && !same(version, "1"):
 		claim.Says, claim.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
 	default:
 		claim.Says = says
 		claim.Signature, err = parseSignature(says.Text("signature"))
+		if errors.Is(err, b58.ErrSignature) {
+			claim.Unusable, err = errMadeUp, nil
+		}
 	}
 	if err != nil {
 		claim.Unusable = fmt.Errorf("it is no receipt: %w", err)
@@ -56,7 +62,7 @@ func parseSignature(typed string) (solana.Signature, error) {
 	s, err := b58.Signature(strings.TrimSpace(typed))
 	switch {
 	case err != nil || s.IsZero():
-		return solana.Signature{}, fmt.Errorf("its signature is %w", b58.ErrSignature)
+		return solana.Signature{}, b58.ErrSignature
 	case wallet.IsSecret(s[:]):
 		return solana.Signature{}, errors.New("its signature is a secret key, which was sent nowhere")
 	}
