@@ -43,8 +43,8 @@ is signed or sent. Where there is no such wallet, it says what was not tested.
 
 The list has one name a line, or is a CSV file with a column headed "store".
 
-Exit codes: 0 no store has a problem, 1 one has or Gecko did not answer, 3 the
-node did not answer.`,
+Exit codes: 0 no store has a problem, 1 one has, or could not be tested because
+the node or Gecko did not answer.`,
 		Example: `  buyer store check dev3-kiosk --devnet
   buyer store check --list class.csv --devnet --report stores.html`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -52,7 +52,7 @@ node did not answer.`,
 			if err != nil {
 				return err
 			}
-			return app.NodeFault(a.checkStores(cmd.Context(), names, report))
+			return a.checkStores(cmd.Context(), names, report)
 		},
 	}
 	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, typed or saved from a spreadsheet as CSV")
@@ -64,6 +64,12 @@ node did not answer.`,
 func (a group) storesToCheck(args []string, list string, report sheet.File) ([]string, error) {
 	names := strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == '\n' })
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" })
+	for _, name := range names {
+		// No store's name has a dot.
+		if _, err := os.Stat(name); err == nil && strings.Contains(name, ".") {
+			return nil, fmt.Errorf("%s is a file; give a list of stores with --list", text.Quote(name))
+		}
+	}
 	if list == "" {
 		if len(names) == 0 {
 			return nil, errors.New("name the stores to check, or a file of their names with --list")
@@ -126,7 +132,7 @@ const (
 
 func standing(r storecheck.Result) (string, ui.Tone) {
 	switch {
-	case !r.OK && r.Problems[0].Check == storecheck.CheckGecko:
+	case !r.OK && r.Problems[0].Check.Outage():
 		return standsUnchecked, ui.Warn
 	case !r.OK:
 		return standsFailing, ui.Bad
@@ -140,14 +146,25 @@ func standing(r storecheck.Result) (string, ui.Tone) {
 func (a group) printStores(results []storecheck.Result) {
 	const row = "%-32s  %8s  %5s  %s"
 	a.Out.Tonef(ui.Faint, "%-9s"+row, "result", "store", "products", "sales", "bytes passed for")
+	explain := func(indent string, p storecheck.Problem) {
+		a.Out.Prosef(ui.Plain, "%s%s: %s", indent, p.Check, p.Detail)
+		a.Out.Prosef(ui.Faint, "%s  remedy: %s", indent, p.Remedy)
+	}
+	var outages []storecheck.Problem // each is told once, below the table
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, tested := storeFigures(r)
 		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, text.Cut(r.Store, 60), products, sales, tested)))
 		for _, p := range slices.Concat(r.Problems, r.Untested) {
-			a.Out.Prosef(ui.Plain, "  %s: %s", p.Check, p.Detail)
-			a.Out.Prosef(ui.Faint, "    remedy: %s", p.Remedy)
+			if !p.Check.Outage() {
+				explain("  ", p)
+			} else if !slices.Contains(outages, p) {
+				outages = append(outages, p)
+			}
 		}
+	}
+	for _, p := range outages {
+		explain("", p)
 	}
 }
 
@@ -169,7 +186,7 @@ func summarize(results []storecheck.Result, network pin.Network) string {
 	}
 	var parts []string
 	for _, kind := range []struct{ word, means string }{
-		{standsFailing, "with problems"}, {standsUnchecked, "that Gecko did not answer for"}, {standsPartly, "ok as far as tested"}, {standsOK, "ok"},
+		{standsFailing, "with problems"}, {standsUnchecked, "not checked for an outage"}, {standsPartly, "ok as far as tested"}, {standsOK, "ok"},
 	} {
 		if n := counts[kind.word]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.means))

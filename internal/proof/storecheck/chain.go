@@ -50,7 +50,7 @@ func (c Checker) readStores(ctx context.Context, subjects []*subject) error {
 			s.fail(CheckStore, fmt.Sprintf("give the name, not an address: up to %d of a-z and 0-9, with single dashes between them", codec.MaxName),
 				"no store can have this name")
 		case refusal != nil:
-			s.fail(CheckStore, "check the spelling and the network, or have its owner run "+c.command("store publish"), "found on %s: %s", c.Network, refusal.Found)
+			s.fail(CheckStore, "check the spelling and the network, or have its owner run "+c.command("store publish"), "%s has %s", c.Network, refusal.Found)
 		default:
 			s.store, s.Authority, s.Products, s.Sales = &store, store.Authority, len(store.Products), store.TotalPurchases
 		}

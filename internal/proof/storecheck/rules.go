@@ -3,6 +3,7 @@ package storecheck
 import (
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -29,6 +30,9 @@ func (c Checker) checkRules(s *subject) {
 	}
 
 	remedy := c.republish(`set "telegram_channel" to @ and the channel's name`)
+	if s.Store == class.StoreName && s.Authority == class.Authority {
+		remedy = "none for you: this is the class's practice store, and only its owner can set a channel; buying there works without one"
+	}
 	switch name, marked := strings.CutPrefix(s.store.Channel, "@"); {
 	case strings.TrimSpace(name) == "":
 		s.fail(CheckChannel, remedy, "it names no Telegram channel, so nobody hears of an order")

@@ -6,6 +6,7 @@ package storecheck
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,11 +30,15 @@ const (
 	CheckListing  Check = "listing"  // Gecko lists it as the chain does
 	CheckRules    Check = "rules"    // it obeys the class's rules
 	CheckChannel  Check = "channel"  // orders reach someone
-	CheckGecko    Check = "gecko"    // Gecko answered; a failure is no fault of the store's
+	CheckNode     Check = "node"     // the node answered
+	CheckGecko    Check = "gecko"    // Gecko answered
 )
 
+// Outage reports whether a failure of the check is no fault of the store's.
+func (c Check) Outage() bool { return c == CheckNode || c == CheckGecko }
+
 // checks lists them by what a failure costs, the worst first.
-var checks = []Check{CheckStore, CheckMint, CheckPurchase, CheckListing, CheckRules, CheckChannel, CheckGecko}
+var checks = []Check{CheckStore, CheckMint, CheckPurchase, CheckListing, CheckRules, CheckChannel, CheckNode, CheckGecko}
 
 // A Problem is a check that failed, or one that could not be made.
 type Problem struct {
@@ -72,7 +77,7 @@ type subject struct {
 }
 
 // Run returns a result for each distinct name, the worst first. An error means
-// that the chain could not be read, and says nothing about any store.
+// that the node is of another network, or that ctx has ended.
 func (c Checker) Run(ctx context.Context, names []string) ([]Result, error) {
 	var subjects []*subject
 	seen := map[string]bool{}
@@ -86,17 +91,24 @@ func (c Checker) Run(ctx context.Context, names []string) ([]Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	listing := c.list(ctx, subjects) // beside the chain's reads
-	if err := c.readStores(ctx, subjects); err != nil {
+	open, err := subjects, c.readStores(ctx, subjects)
+	if err == nil {
+		open = slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.store == nil })
+		for _, s := range open {
+			c.checkRules(s)
+		}
+		err = c.readTokens(ctx, open)
+	}
+	switch _, outage := errors.AsType[*chain.Error](err); {
+	case outage:
+		for _, s := range open {
+			s.fail(CheckNode, "the fault is not the store's; check again later", "not tested, since the node did not answer: %v", err)
+		}
+	case err != nil:
 		return nil, err
+	default:
+		c.askGecko(ctx, open, listing)
 	}
-	open := slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.store == nil })
-	for _, s := range open {
-		c.checkRules(s)
-	}
-	if err := c.readTokens(ctx, open); err != nil {
-		return nil, err
-	}
-	c.askGecko(ctx, open, listing)
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("the check was interrupted: %w", err)
 	}

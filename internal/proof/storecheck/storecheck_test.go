@@ -149,9 +149,7 @@ func TestAnOutageIsNoFaultOfTheStore(t *testing.T) {
 		}
 	}
 	expect(box.NodeHandler(), down, "kiosk gecko")
-	if results, err := checker(t, down, box.GeckoHandler()).Run(t.Context(), []string{"kiosk"}); err == nil {
-		t.Errorf("with no node: %+v", results)
-	}
+	expect(down, box.GeckoHandler(), "kiosk node")
 
 	// A node that will not search for holders still knows the store's past buyers.
 	noSearch := fault.Node(box.NodeHandler(), fault.On(fault.Method("getProgramAccounts"), fault.RPCError(-32010, "excluded from account secondary indexes")))
