@@ -133,6 +133,11 @@ func (s *storeRun) confirmRemovals(d draft) error {
 	for i, name := range removed {
 		removed[i] = text.Quote(name)
 	}
-	s.Out.Notef("%s lacks %s. To keep the live menu, start from it with `buyer store init %s --from-chain`.", s.path, strings.Join(removed, ", "), d.plan.Store)
+	fresh := *s
+	if storefile.Vacant(s.path, d.plan.Store) != nil { // init would not replace it
+		fresh.path = "live.json"
+	}
+	s.Out.Notef("%s lacks %s. To keep the live menu, start from it with `%s`.",
+		s.path, strings.Join(removed, ", "), fresh.command(d.settings.Network, "store init "+d.plan.Store+" --from-chain"))
 	return s.Confirm(fmt.Sprintf("Remove %s from %s on %s?", app.Count(len(removed), "product"), text.Quote(d.plan.Store), d.settings.Network))
 }
