@@ -71,11 +71,11 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 		return nil
 	})
 	f.StringVar(&o.order.Store, "store", "", "the store's `name` (default: the server's)")
-	f.Func("budget-raw", "the most to pay, in `units` of the mint's smallest size; it can only lower the server's cap", func(s string) error {
+	f.Func("budget-raw", "the most to pay, in `units` of the mint's smallest size; it can only lower the server's cap", app.OneLimit(func(s string) error {
 		raw, err := app.WholeNumber(s, 64)
 		o.order.BudgetRaw = &raw
 		return err
-	})
+	}))
 	app.MovesMoney(cmd)
 	a.AddFullFlag(cmd)
 	app.AddTableFlag(cmd, &o.table)

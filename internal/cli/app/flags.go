@@ -24,6 +24,18 @@ func WholeNumber(s string, bits int) (uint64, error) {
 	return n, nil
 }
 
+// OneLimit stops a second, different value of a limit's flag from replacing the first.
+func OneLimit(set func(string) error) func(string) error {
+	var first *string
+	return func(s string) error {
+		if first != nil && *first != s {
+			return errors.New("the limit is given twice; keep one")
+		}
+		first = &s
+		return set(s)
+	}
+}
+
 // Complete offers a flag's values to the shell.
 func Complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))

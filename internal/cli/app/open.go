@@ -66,17 +66,17 @@ func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
 	a.AddStoreFlags(cmd)
 	a.AddSettleFlags(cmd, c)
 	f := cmd.Flags()
-	f.Func("budget", "the most one purchase may cost, in `tokens`, such as 2.5", func(s string) error {
+	f.Func("budget", "the most one purchase may cost, in `tokens`, such as 2.5", OneLimit(func(s string) error {
 		if c.Budget = s; s == "" {
 			return ErrEmpty
 		}
 		return nil
-	})
-	f.Func("budget-raw", "the same in `units` of the mint's smallest size (default 2000000; on mainnet 300000)", func(s string) error {
+	}))
+	f.Func("budget-raw", "the same in `units` of the mint's smallest size (default 2000000; on mainnet 300000)", OneLimit(func(s string) error {
 		raw, err := WholeNumber(s, 64)
 		c.BudgetRaw = &raw
 		return err
-	})
+	}))
 	f.StringVar(&c.Out, "out", "", "`folder` for intents, receipts and refusals (default: evidence/<network> in the home folder)")
 	f.StringVar((*string)(&a.Flags.PrepareWith), "preparer", "", "who builds the bytes: `gecko|local`; local buys any quantity under a price lock (default gecko)")
 	f.StringVar((*string)(&a.Flags.RelayVia), "relay", "", "who sends Gecko's bytes: `node|gecko` (default node)")
