@@ -22,7 +22,7 @@ type fetchOptions struct {
 	config  buyer.Config
 	request buyer.FetchRequest
 	headers []string
-	data    *string
+	data    []string
 	output  string
 }
 
@@ -63,13 +63,7 @@ Exit codes: 0 landed, free or checked, 1 refused, 2 bad usage, 3 unavailable,
 	f.Lookup("timeout").Usage = "how long to wait in all, such as 30s (default 4m)"
 	f.StringVarP(&o.request.Method, "method", "X", "", "the HTTP `method` (default GET, or POST with --data)")
 	f.StringArrayVarP(&o.headers, "header", "H", nil, "a `header` as \"Name: value\", or @FILE with one on each line; may repeat")
-	f.FuncP("data", "d", "the request's `body`, or @FILE for a file's exact bytes, or @- for standard input", func(s string) error {
-		if o.data != nil {
-			s = *o.data + "&" + s // as curl joins them
-		}
-		o.data = &s
-		return nil
-	})
+	f.StringArrayVarP(&o.data, "data", "d", nil, "the request's `body`, or @FILE for a file's exact bytes, or @- for standard input")
 	f.StringVarP(&o.output, "output", "o", "", "write the body to this `file`")
 	f.Func("pay-to", "the only wallet `address` that may be paid", func(s string) error {
 		return (*config.Address)(&o.request.PayTo).UnmarshalText([]byte(s))

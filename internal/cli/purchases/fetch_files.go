@@ -1,6 +1,7 @@
 package purchases
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -43,20 +44,30 @@ func (a group) readRequest(o *fetchOptions) (err error) {
 	if header["Content-Type"] == nil {
 		header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl does
 	}
-	path, fromFile := strings.CutPrefix(*o.data, "@")
+	parts := make([][]byte, len(o.data))
+	for i, given := range o.data {
+		if parts[i], err = a.readData(given); err != nil {
+			return fmt.Errorf("--data: %w", err)
+		}
+	}
+	o.request.Body = bytes.Join(parts, []byte("&")) // as curl joins them
+	return nil
+}
+
+// readData returns the bytes that one --data stands for.
+func (a group) readData(given string) (_ []byte, err error) {
+	path, fromFile := strings.CutPrefix(given, "@")
 	if !fromFile {
-		o.request.Body = []byte(*o.data)
-		return nil
+		return []byte(given), nil
 	}
 	file := a.In
 	if path != "-" {
-		if file, err = os.Open(config.Path(path)); err != nil {
-			return fmt.Errorf("--data: %w", err)
+		if file, err = os.Open(path); err != nil {
+			return nil, err
 		}
 		defer file.Close()
 	}
-	o.request.Body, err = io.ReadAll(io.LimitReader(file, x402.MaxRequestBody+1))
-	return err
+	return io.ReadAll(io.LimitReader(file, x402.MaxRequestBody+1))
 }
 
 // bodyWriter returns what writes the body, or nil if it belongs in the JSON document.
