@@ -112,10 +112,14 @@ func (b *Builder) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (pay
 	}
 }
 
-// Passes reports whether a pin would pass the check now, for choosing among offers.
-func (b *Builder) Passes(ctx context.Context, p pin.Pin) bool {
+// Passes reports whether a pin would pass the check now, for choosing among
+// offers. The error is a node's outage, which says nothing against the pin.
+func (b *Builder) Passes(ctx context.Context, p pin.Pin) (bool, error) {
 	_, err := b.Propose(ctx, new(payment.Trace), p)
-	return err == nil || errors.Is(err, payment.ErrSameBytes)
+	if errors.Is(err, payment.ErrUnavailable) {
+		return false, err
+	}
+	return err == nil || errors.Is(err, payment.ErrSameBytes), nil
 }
 
 func (b *Builder) build(ctx context.Context, p pin.Pin) (err error) {

@@ -12,7 +12,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -71,14 +70,26 @@ func (f *Fetch) Pin(ctx context.Context, t *payment.Trace, first *pin.Pin) (pin.
 	pinOf := func(o offer) pin.Pin {
 		return transfer.Paying(draft, request.Resource(), o.payTo, o.amountRaw, terms.Terms{FeePayer: o.feePayer, Memo: o.memo, Request: request.Hash()})
 	}
-	// If none passes, the check that follows refuses the cheapest and says why.
-	chosen := offers[0]
-	if len(offers) > 1 {
-		chosen = offers[max(0, slices.IndexFunc(offers[:min(len(offers), maxTrials)], func(o offer) bool { return f.Passes(ctx, pinOf(o)) }))]
+	chosen, err := f.choose(ctx, offers, pinOf)
+	if err != nil {
+		return pin.Pin{}, err
 	}
 	f.envelope = d.envelope(chosen)
 	t.Done("%s asks %d for %s, by x402 version %d", request.Origin(), chosen.amountRaw, chosen.payTo, d.Version)
 	return pinOf(chosen), nil
+}
+
+// choose returns the first offer that passes every check. If none does, it returns
+// the first all the same, for the check that follows to refuse and say why.
+func (f *Fetch) choose(ctx context.Context, offers []offer, pinOf func(offer) pin.Pin) (offer, error) {
+	if len(offers) > 1 {
+		for _, o := range offers[:min(len(offers), maxTrials)] {
+			if passes, err := f.Passes(ctx, pinOf(o)); passes || err != nil {
+				return o, err
+			}
+		}
+	}
+	return offers[0], nil
 }
 
 // ask makes the request with no payment. Any answer but a 402 ends the attempt.
