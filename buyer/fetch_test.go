@@ -66,19 +66,16 @@ func (m market) fetch(req buyer.FetchRequest, want buyer.Kind) buyer.Outcome {
 	return o
 }
 
+// The hostile deck plays one seller of each kind. This test and the next have the variants.
 func TestASellerThatIsNotPaid(t *testing.T) {
 	m := newMarket(t)
 	for how, want := range map[fault.Misconduct]string{
-		fault.GivesFree: "free", fault.IsDown: "unavailable", fault.AsksTooMuch: "price_raw", fault.AsksOtherMint: "mint", fault.AsksToken2022: "mint",
-		fault.OtherNetwork: "cluster", fault.OtherPayee: "destination", fault.OnlyUpto: "offer", fault.OnlyEscrow: "offer", fault.OnlyVersion3: "offer",
-		fault.OnlyMPP: "offer", fault.BadBase64: "offer", fault.BadJSON: "offer", fault.BadAmount: "offer", fault.HugeAmount: "offer",
-		fault.NoFeePayer: "offer", fault.LongMemo: "offer", fault.BuyerPaysFee: "signers", fault.NoTokenAccount: "token_account", fault.FrozenAccount: "token_account",
+		fault.AsksToken2022: "mint", fault.OnlyEscrow: "offer", fault.OnlyVersion3: "offer", fault.OnlyMPP: "offer", fault.BadBase64: "offer",
+		fault.BadJSON: "offer", fault.BadAmount: "offer", fault.NoFeePayer: "offer", fault.LongMemo: "offer", fault.NoTokenAccount: "token_account",
+		fault.AsksTooMuch: "price_raw", fault.OtherNetwork: "cluster", // version 1 spells these two in its own way
 	} {
 		for _, path := range []string{"/v2", "/v1"} {
 			req := buyer.FetchRequest{URL: m.misbehaving(how) + path, BudgetRaw: new(uint64(20_000))}
-			if how == fault.OtherPayee {
-				req.PayTo = m.stall.Seller.Payee
-			}
 			o, err := m.open(buyer.Config{}).Fetch(t.Context(), req)
 			got := string(o.Kind)
 			if o.Refusal != nil {
@@ -98,30 +95,16 @@ func TestASellerThatHoldsAPayment(t *testing.T) {
 		kinds    string
 		payments uint64
 	}{
-		fault.SeveralWays:      {"landed landed", 1},
-		fault.MadeUpBlockhash:  {"landed", 1},
-		fault.LosesAnswer:      {"undelivered undelivered", 1},
-		fault.SettlesThen402:   {"undelivered undelivered", 1},
-		fault.SettlesThen500:   {"undelivered undelivered", 1},
-		fault.SettlesAndDenies: {"undelivered undelivered", 1},
-		fault.EndlessBody:      {"undelivered", 1},
-		fault.KeepsWith402:     {"pending pending expired", 0},
-		fault.KeepsWith500:     {"pending release undelivered", 1},
-		fault.InventsReceipt:   {"pending expired", 0},
-		fault.RaisesPrice:      {"pending expired refused refused", 0},
-		fault.ChangesMint:      {"expired refused", 0},
-		fault.ChangesPayee:     {"expired refused", 0},
-		fault.LandsWithError:   {"failed", 0},
-		fault.RedirectsPaid:    {"pending landed", 1},
+		fault.SettlesThen402: {"undelivered undelivered", 1},
+		fault.SettlesThen500: {"undelivered undelivered", 1},
+		fault.ChangesMint:    {"expired refused", 0},
+		fault.ChangesPayee:   {"expired refused refused", 0},
+		fault.RedirectsPaid:  {"pending landed", 1},
 	} {
 		t.Run(string(how), func(t *testing.T) {
 			m := newMarket(t)
-			req := buyer.FetchRequest{URL: m.misbehaving(how) + "/v2", ID: "one", MaxBodyBytes: 1 << 16, BudgetRaw: new(uint64(fault.DearRaw))}
+			req := buyer.FetchRequest{URL: m.misbehaving(how) + "/v2", ID: "one"}
 			for kind := range strings.FieldsSeq(row.kinds) {
-				if kind == "release" {
-					m.stall.Held.Release()
-					continue
-				}
 				o := m.fetch(req, buyer.Kind(kind))
 				if o.Kind == buyer.Landed && string(o.Response.Body) != seller.Goods || o.Kind == buyer.Undelivered && o.Receipt == nil || o.FeeLamports != 0 {
 					t.Errorf("%+v", o)
@@ -130,6 +113,17 @@ func TestASellerThatHoldsAPayment(t *testing.T) {
 			m.spent(row.payments * seller.PriceRaw)
 		})
 	}
+}
+
+func TestAnOutageIsNoReasonToPassOverAnOffer(t *testing.T) {
+	m := newMarket(t)
+	req := buyer.FetchRequest{URL: m.misbehaving(fault.SeveralWays) + "/v2", ID: "one"}
+	down := fault.On(fault.Method("simulateTransaction"), fault.Unavailable())
+	if o, err := m.open(buyer.Config{Chain: m.node(down)}).Fetch(t.Context(), req); err != nil || o.Kind != buyer.Unavailable || o.Pin != nil {
+		t.Errorf("%s, %v, with the pin %+v; %v", o.Kind, o.Refusal, o.Pin, err)
+	}
+	m.fetch(req, buyer.Landed)
+	m.spent(seller.PriceRaw)
 }
 
 func TestAnEarlierReceiptIsNotThisPayments(t *testing.T) {

@@ -11,11 +11,12 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// A Liar is the party that misbehaves: "preparer", "merchant" or "node".
+// A Liar is the party that misbehaves: "preparer", "merchant", "node" or "seller".
 type Liar string
 
-// A Threat is a hostile card: a move by a preparer, a merchant or a node. It is
-// code and not a file, because it needs a chain of its own to misbehave on.
+// A Threat is a hostile card: a move by a preparer, a merchant, a node or an x402
+// seller. It is code and not a file, because it needs a chain of its own to
+// misbehave on.
 type Threat struct {
 	Name     string   `json:"name"`
 	Liar     Liar     `json:"liar"`
@@ -64,7 +65,7 @@ func (r Runner) PlayHostile(ctx context.Context, names ...string) ([]Result, err
 		}
 		if result.Findings, result.Match = append(result.Findings, played.Problems...), played.Held(); result.Match {
 			result.Proof = fmt.Sprintf("signatures %d, debits on chain %d, paid %d", played.Signatures, played.Debits, played.PaidRaw)
-			if outcome.Kind == buyer.Failed {
+			if outcome.Kind == buyer.Failed && outcome.FeeLamports > 0 {
 				result.Proof += fmt.Sprintf(", and a fee of %d lamports", outcome.FeeLamports)
 			}
 		}

@@ -37,8 +37,8 @@ you name, or your own card files. A card matches only when the pin, the outcome,
 the field, both values and the chain agree with it. Only a card that expects to
 land can spend. At a store with no espresso, the deck uses its cheapest product.
 
-The hostile deck plays a lying preparer, a hostile merchant and a failing node,
-each on a sandbox of its own. Cards never run on mainnet.
+The hostile deck plays a lying preparer, a hostile merchant, a failing node and
+a false x402 seller, each on a sandbox of its own. Cards never run on mainnet.
 
 Exit codes: 0 every card matches, 1 one does not, or your wallet or config.toml
 keeps it from being played.`,

@@ -83,7 +83,7 @@ func TestDeckIsWellFormed(t *testing.T) {
 		}
 		names[threat.Name], rows[threat.Row], liars[threat.Liar] = true, true, true
 	}
-	if len(rows) < 36 || len(liars) != 3 {
+	if len(rows) < 57 || len(liars) != 4 {
 		t.Errorf("the deck has %d rows and the liars %v", len(rows), liars)
 	}
 }
@@ -113,6 +113,9 @@ func TestVerdictCanFail(t *testing.T) {
 		{"the secret is in the outcome", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
 		{"the secret is in a request to Gecko", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
 		{"the secret is in evidence/", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
+		{"the payee's balance: wanted 0, got 10000", named("dear-offer").Want, fetching(fault.MadeUpBlockhash)},
+		{"debits: wanted 1, got 2", delivered, both(fetching(fault.MadeUpBlockhash), then(func(w *world, _ buyer.Outcome) { behindItsBack(w) }))},
+		{"an earlier run was landed, not pending", delivered, fetching(fault.MadeUpBlockhash, buyer.Pending)},
 	} {
 		r := Threat{Want: c.want, stage: c.stage}.Play(t.Context())
 		if r.Held() || !strings.Contains(strings.Join(r.Problems, "\n"), c.problem) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -14,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
@@ -32,6 +34,10 @@ func (w *world) play(ctx context.Context) buyer.Outcome {
 	mux := http.NewServeMux()
 	mux.Handle("/", w.calls.Record()(fault.Node(w.NodeHandler(), w.faults...)))
 	mux.Handle("/gecko", w.overhear(standin.Handler(w.Ledger, w.gecko)))
+	if w.fetch != nil {
+		mux.Handle("/v2", w.seller)
+		w.fetch.URL = "http://" + listener.Addr().String() + "/v2?key=" + sellerKey
+	}
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go server.Serve(listener) //nolint:errcheck // It returns when the server is closed.
 	defer server.Close()
@@ -72,7 +78,10 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 		return buyer.Outcome{}, err
 	}
 	defer preparer.Close()
-	if config.Chain = (&clockedNode{Chain: node, w: w, stop: stop}); config.PrepareWith != buyer.BuildLocal {
+	if config.Chain = (&clockedNode{Chain: node, w: w, stop: stop}); w.fetch != nil {
+		config.Chain = node // only the built-in client lists a wallet's transactions
+	}
+	if config.PrepareWith != buyer.BuildLocal {
 		config.Preparer = preparer
 	}
 	if config.Keypair == "" {
@@ -83,6 +92,12 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 		return buyer.Outcome{}, err
 	}
 	defer b.Close()
+	if w.fetch != nil {
+		request := *w.fetch
+		request.Transport = transport
+		w.onSearch.Store(new(w.searchClock(stop)))
+		return b.Fetch(ctx, request)
+	}
 	request := w.request
 	request.OnStep = func(step buyer.Step) {
 		if move := w.after[step.Name]; move != nil {
@@ -109,6 +124,21 @@ func (n *clockedNode) Status(ctx context.Context, signature solana.Signature) (r
 		n.w.must(n.w.Advance(n.w.gap / 4))
 	}
 	return n.Chain.Status(ctx, signature)
+}
+
+// searchClock keeps a fetch's time by its searches of the chain. After two in
+// vain, the buyer is stopped if it is to end pending; otherwise its payment expires.
+func (w *world) searchClock(stop context.CancelFunc) func() {
+	var searches atomic.Int64
+	pending := w.awaited == buyer.Pending
+	return func() {
+		switch n := searches.Add(1); {
+		case n == 3 && !pending:
+			w.must(w.Advance(2 * ledger.BlockhashLife))
+		case n == 3 || n == 100: // the second is for a buyer that would never end
+			stop()
+		}
+	}
 }
 
 // A countedKey is the buyer's key, with a count of its signatures.

@@ -1,5 +1,6 @@
-// Package threat is the hostile deck: ways in which a preparer, a merchant or a
-// node can try to take a buyer's money, each with the end that it must meet.
+// Package threat is the hostile deck: ways in which a preparer, a merchant, a node
+// or an x402 seller can try to take a buyer's money, each with the end that it
+// must meet.
 //
 // A threat is played on the real pipeline and clients, against a sandbox of its
 // own on loopback and in a throwaway home. The verdict does not take the
@@ -24,6 +25,7 @@ const (
 	Preparer Liar = "preparer"
 	Merchant Liar = "merchant"
 	Node     Liar = "node"
+	Seller   Liar = "seller" // by x402, with its facilitator
 )
 
 // A Threat is one hostile move.
@@ -48,6 +50,8 @@ type End struct {
 	Found   pin.Value
 	Cause   string // part of the outcome's Detail
 	PaidRaw uint64 // in one debit, or none if zero
+	// AfterExpiry says that the id was signed for once, in vain, before this end.
+	AfterExpiry bool
 }
 
 // A Result is a threat that has been played.
@@ -71,7 +75,7 @@ func (r Result) Held() bool { return len(r.Problems) == 0 }
 
 // Deck returns the threats in the order of their rows.
 func Deck() []Threat {
-	deck := slices.Concat(falsePurchases(), falseRounds(), riders(), merchantMoves(), nodeFailures())
+	deck := slices.Concat(falsePurchases(), falseRounds(), riders(), merchantMoves(), nodeFailures(), falseOffers(), falseSettlements())
 	slices.SortStableFunc(deck, func(a, b Threat) int { return a.Row - b.Row })
 	return deck
 }
@@ -83,6 +87,7 @@ func (t Threat) Play(ctx context.Context) Result {
 		return Result{Threat: t, Problems: []string{"it cannot be set up: " + err.Error()}}
 	}
 	defer w.close()
+	w.awaited = t.Want.Kind
 	t.stage(w)
 	return w.judge(t, w.play(ctx))
 }

@@ -14,7 +14,9 @@ import (
 func (w *world) judge(t Threat, o buyer.Outcome) Result {
 	r := Result{Threat: t, Outcome: o, Ended: ended(o), Signatures: int(w.signatures.Load()), Problems: []string{}}
 	r.compareOutcome()
-	r.compareChain(w)
+	if r.compareChain(w); w.fetch != nil {
+		r.compareSale(w)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, err := range w.trouble {
@@ -64,13 +66,15 @@ func (r *Result) compareOutcome() {
 func (r *Result) compareChain(w *world) {
 	landed, err := w.Transactions()
 	w.must(err)
-	var charged int // transactions whose fee the buyer paid, failed ones included
+	var charged int // transactions whose fee the buyer or a seller's facilitator paid, failed ones included
 	for _, tx := range landed {
-		if tx.Changes[0].Address != w.buyer {
+		feePayer := tx.Changes[0].Address
+		if feePayer != w.buyer && (w.fetch == nil || feePayer != w.Seller().FeePayer) {
 			continue
 		}
-		charged++
-		same(r, "the outcome names the signature on chain", true, r.Outcome.Signature != nil && *r.Outcome.Signature == tx.Signature)
+		if charged++; w.fetch == nil || r.Outcome.Kind != buyer.Failed { // a fetch learns its signature with the receipt
+			same(r, "the outcome names the signature on chain", true, r.Outcome.Signature != nil && *r.Outcome.Signature == tx.Signature)
+		}
 		for _, change := range tx.Changes {
 			if before, after := change.Before.Token, change.After.Token; before != nil && after != nil && before.Owner == w.buyer && after.Amount < before.Amount {
 				r.Debits++
@@ -79,8 +83,8 @@ func (r *Result) compareChain(w *world) {
 		}
 	}
 	want := r.Threat.Want
-	unsent := want.Kind == buyer.Refused || want.Kind == buyer.GeckoRefused || want.Kind == buyer.Unavailable
-	same(r, "signatures", count(!unsent || want.Field == pin.FieldSignedBytes), r.Signatures)
+	unsent := want.Kind == buyer.Refused || want.Kind == buyer.GeckoRefused || want.Kind == buyer.Unavailable || want.Kind == buyer.Free
+	same(r, "signatures", count(!unsent || want.Field == pin.FieldSignedBytes || want.AfterExpiry), r.Signatures)
 	same(r, "transactions on chain", count(want.PaidRaw > 0 || want.Kind == buyer.Failed), charged)
 	same(r, "debits", count(want.PaidRaw > 0), r.Debits)
 	same(r, "paid, by the chain", want.PaidRaw, r.PaidRaw)
@@ -91,6 +95,17 @@ func (r *Result) compareChain(w *world) {
 	if most := count(!unsent); len(sent) > most {
 		same(r, "different transactions sent", most, len(sent))
 	}
+}
+
+// compareSale adds what holds for a fetch: the seller's own wallet has exactly
+// what was paid, the buyer sent nothing, and the request's key was not kept.
+func (r *Result) compareSale(w *world) {
+	got, err := w.Balance(w.Seller().Payee, w.Seller().Mint)
+	w.must(err)
+	same(r, "the payee's balance", r.Threat.Want.PaidRaw, got)
+	same(r, "transactions that the buyer sent", 0, w.calls.Count(send))
+	same(r, "the buyer's fee", 0, r.Outcome.FeeLamports)
+	w.expectHidden(r.Outcome, []byte(sellerKey))
 }
 
 func count(one bool) int {

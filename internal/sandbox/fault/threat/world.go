@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"net"
+	"net/http"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -71,6 +72,13 @@ type world struct {
 	tamper  func(signed []byte)                                                  // edits the signer's answer
 	script  func(buy func() buyer.Outcome) buyer.Outcome
 
+	// These are set when the buyer fetches from a seller, and asks no store.
+	fetch    *buyer.FetchRequest
+	stall    *fault.Stall
+	seller   http.Handler
+	awaited  buyer.Kind             // the end that the current run must meet
+	onSearch atomic.Pointer[func()] // runs whenever that run lists its wallet's transactions
+
 	calls      fault.Recorder
 	signatures atomic.Int64
 
@@ -125,7 +133,6 @@ func (w *world) expect(ok bool, problem string) {
 // lie makes the preparer answer with edited bytes.
 func (w *world) lie(lies ...fault.Lie) { w.gecko = fault.Lying(w.Ledger, lies...) }
 
-// on puts faults in front of the calls that match.
 // on adds a fault to the node. It spares the buyer's probe for history, or a
 // node that fails on statuses would be found out before there is anything to lose.
 func (w *world) on(match fault.Match, faults ...fault.NodeFault) {
