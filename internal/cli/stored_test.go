@@ -4,20 +4,22 @@ import (
 	"archive/zip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 )
 
-// TestAVersion1HomeOpensWhole guards what users have stored. The archive is a
-// real home folder, less its key: journal, sandbox, config, roles, evidence,
-// scores and a recording. Never make it anew; a new format gets its own.
-func TestAVersion1HomeOpensWhole(t *testing.T) {
+// storedHome unpacks a real home folder, less its key, and lets every blockhash
+// in it expire. The archives guard what users have stored: never make one anew.
+// A new format gets its own.
+func storedHome(t *testing.T, name string) shop {
 	t.Parallel()
 	s := shop{T: t, home: t.TempDir()}
-	archive, err := zip.OpenReader("../../testdata/home-v1.zip")
+	archive, err := zip.OpenReader("../../testdata/" + name)
 	s.must(err)
 	defer archive.Close()
 	s.must(os.CopyFS(s.home, archive))
@@ -26,7 +28,12 @@ func TestAVersion1HomeOpensWhole(t *testing.T) {
 	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(s.home)})
 	s.must(err)
 	s.must(box.Advance(200))
+	return s
+}
 
+// The archive holds a journal, sandbox, config, roles, evidence, scores and a recording.
+func TestAVersion1HomeOpensWhole(t *testing.T) {
+	s := storedHome(t, "home-v1.zip")
 	for id, want := range map[string]string{
 		"landed":    "buyer -1000000, store +1000000, sales 0 to 1",
 		"locked":    "buyer -2000000, store +2000000, sales 1 to 3",
@@ -45,4 +52,28 @@ func TestAVersion1HomeOpensWhole(t *testing.T) {
 	s.expect(s.start("audit"), 0, "Records: 18. Signed: 5, confirmed by the sandbox: 5. Files: 33.")
 	s.expect(s.start("report"), 0, "Scores: 1")
 	s.expect(s.start("replay", filepath.Join(s.home, "recording.json")), 0, "1 of 1")
+}
+
+// The archive adds an order of several items, both new rails, a body, a token and the freeze.
+func TestAVersion2HomeOpensWhole(t *testing.T) {
+	s := storedHome(t, "home-v2.zip")
+	for id, want := range map[string]string{
+		"landed":    "buyer -1000000, store +1000000",
+		"round":     `1 × "Espresso", 2 × "Tip"`,
+		"refused":   "Refused on product",
+		"fetched":   "10000 raw",
+		"link":      "250000 raw",
+		"abandoned": "abandoned with no proof",
+		"pending":   "may still land",
+	} {
+		s.expect(s.start("show", id), 0, want)
+	}
+	s.expect(s.start("log"), 0, "reserved 1000000")
+	s.expect(s.start("agent", "list"), 0, "ada")
+	s.expect(s.start("resume"), 5, "Expired")
+	s.expect(s.start("audit"), 0, "Records: 7. Signed: 6")
+	s.expect(s.start("buy", "one espresso"), 1, "Refused on frozen")
+	// The home's key is gone, and an id with a body needs none.
+	s.must(os.WriteFile(filepath.Join(s.home, "config.toml"), []byte(`keypair = "gone.json"`), 0o600))
+	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 0, strings.TrimSpace(seller.Goods))
 }
