@@ -117,10 +117,13 @@ func (q inquiry) account(ctx context.Context, s State, minSlot uint64) (*Account
 		return nil, err
 	}
 	// A payment that has landed explains its debit before anyone has settled it.
-	// Asking about each is worth it only if something has left the account.
+	// The node is asked about one only while the balance is still unaccounted for.
 	for _, other := range unsettled {
+		if before := s.Signed.Before; account.restored(before.Slot) == before.BuyerRaw {
+			break
+		}
 		courier, err := q.Courier(other)
-		if err != nil || after.BuyerRaw == s.Signed.Before.BuyerRaw {
+		if err != nil {
 			continue
 		}
 		t := inquiry{Engine: q.Engine, courier: courier}.hear(ctx, q.nodes.Own, other, false)

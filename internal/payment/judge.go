@@ -70,6 +70,17 @@ type Account struct {
 	Sales     Sales
 }
 
+// restored returns what the account would hold now, had no known payment left it after a slot.
+func (a Account) restored(since uint64) uint64 {
+	balance := a.BalanceRaw
+	for _, known := range a.Known {
+		if known.Slot > since && known.Slot <= a.Slot {
+			balance = add(balance, known.PaidRaw())
+		}
+	}
+	return balance
+}
+
 // Sales is what the seller's own on-chain record says, on a rail that has one.
 type Sales struct {
 	// Complete says that it lists every sale since the payment was checked.
@@ -203,13 +214,7 @@ func (e Evidence) expiry() error {
 	if account == nil || account.Slot < e.Node.Horizon.Slot {
 		return cmp.Or(e.Node.Trouble, errors.New("the paying account has not been read since the expiry"))
 	}
-	// What the account would hold now had the known payments not left it.
-	restored := account.BalanceRaw
-	for _, known := range account.Known {
-		if known.Slot > signed.Before.Slot && known.Slot <= account.Slot {
-			restored = add(restored, known.PaidRaw())
-		}
-	}
+	restored := account.restored(signed.Before.Slot)
 
 	// 4. Nothing contradicts it. This outranks every node's word.
 	var contradiction string
