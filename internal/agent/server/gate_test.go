@@ -114,7 +114,7 @@ func TestAWrongHostIsForbiddenAndKeepsItsNonce(t *testing.T) {
 	w.options.Origin = ""
 	w.start()
 	body := toolCall("get_menu", "{}")
-	signed := must(http.NewRequest("POST", "http://"+w.address+"/mcp", strings.NewReader(body)))
+	signed := must(http.NewRequest(http.MethodPost, "http://"+w.address+"/mcp", strings.NewReader(body)))
 	signed.Header.Set("Content-Type", jsonType)
 	must(0, w.alice.Sign(signed, []byte(body), time.Now()))
 	for _, host := range []string{"rebound.example", "localhost.rebound.example:8128"} {
