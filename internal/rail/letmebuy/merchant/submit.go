@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	"golang.org/x/time/rate"
 
 	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/solana/chain"
@@ -42,7 +43,7 @@ func Submit(ctx context.Context, node *chain.Client, payer wallet.Manager, instr
 	if rejected, ok := errors.AsType[*chain.Error](node.Send(ctx, signed)); ok && rejected.Preflight != "" {
 		return solana.Signature{}, fmt.Errorf("the transaction would fail with %s; run the command again to plan afresh", rejected.Preflight)
 	}
-	resend := func(ctx context.Context) { _ = node.Send(ctx, signed) }
+	resend := func(ctx context.Context) error { return node.Send(ctx, signed) }
 	return tx.Signatures[0], await(ctx, node, tx.Signatures[0], payer.Address(), before[0].Lamports, resend)
 }
 
@@ -72,16 +73,18 @@ func (m Merchant) Airdrop(ctx context.Context, lamports uint64) error {
 
 // Await waits for someone else's transaction to a wallet that held lamports before it.
 func Await(ctx context.Context, node *chain.Client, signature solana.Signature, to solana.PublicKey, lamports uint64) error {
-	return await(ctx, node, signature, to, lamports, func(context.Context) {})
+	return await(ctx, node, signature, to, lamports, func(context.Context) error { return nil })
 }
 
 // await does not stop at a first status, which can come before any read shows
 // the transaction. A moved balance proves that reads do, long before finality.
-func await(ctx context.Context, node *chain.Client, signature solana.Signature, watched solana.PublicKey, lamports uint64, resend func(context.Context)) error {
+func await(ctx context.Context, node *chain.Client, signature solana.Signature, watched solana.PublicKey, lamports uint64, resend func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	unsettled, notes := ErrUnsettled, rate.Sometimes{Interval: 10 * time.Second}
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		switch status, err := node.RecentStatus(ctx, signature); {
+		status, err := node.RecentStatus(ctx, signature)
+		switch {
 		case err != nil:
 		case status.Error != "":
 			return fmt.Errorf("transaction %s failed with %s; run the command again to plan afresh", signature, status.Error)
@@ -92,11 +95,17 @@ func await(ctx context.Context, node *chain.Client, signature solana.Signature, 
 				return nil
 			}
 		default:
-			resend(ctx)
+			err = resend(ctx)
+		}
+		if e, ok := errors.AsType[*chain.Error](err); ok && e.Preflight != chain.AlreadyProcessed && ctx.Err() == nil {
+			unsettled = fmt.Errorf("%w (%w)", ErrUnsettled, err)
+			if !e.RateLimited() { // which the client notes itself
+				notes.Do(func() { remote.Note(ctx, "waiting: "+e.Error()) })
+			}
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("transaction %s: %w", signature, ErrUnsettled)
+			return fmt.Errorf("transaction %s: %w", signature, unsettled)
 		case <-time.After(pause):
 		}
 	}
