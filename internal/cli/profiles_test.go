@@ -67,10 +67,10 @@ func TestSandboxCommandServesAProfile(t *testing.T) {
 	if err := json.NewDecoder(out).Decode(&at); err != nil || at["like"] != "no-history" || !strings.HasPrefix(at["ws"], "ws://127.0.0.1:") || at["seller"] != at["rpc"]+"/x402" {
 		t.Fatal(at, err)
 	}
-	said, _ = exec.CommandContext(t.Context(), "buyer", "buy", "one espresso", "--json", "--home", t.TempDir(),
-		"--rpc", at["rpc"], "--gecko", at["gecko"], "--keypair", at["keypair"]).Output()
-	if !strings.Contains(string(said), "-32011") {
-		t.Errorf("the node has history: %s", said)
+	said, _ = exec.CommandContext(t.Context(), "buyer", "buy", "one espresso", "--home", t.TempDir(),
+		"--rpc", at["rpc"], "--gecko", at["gecko"], "--keypair", at["keypair"]).CombinedOutput()
+	if !strings.Contains(string(said), "-32011") || !strings.Contains(string(said), "check    stopped here") {
+		t.Errorf("the node's history is not all that is blamed: %s", said)
 	}
 }
 

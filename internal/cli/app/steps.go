@@ -59,6 +59,7 @@ func (a *App) PrintSteps(o buyer.Outcome) {
 func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
 	routine := []buyer.StepName{buyer.StepMenu, buyer.StepPrepare, buyer.StepVerify, buyer.StepSubmit}
 	tone, tag := verdictTag(step.OK)
+	agreed := slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return !l.OK })
 	switch {
 	case a.Full:
 		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, step.Detail)
@@ -72,8 +73,7 @@ func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
 	case step.OK && slices.Contains(routine, step.Name):
 	case step.OK || step.Name == buyer.StepReceipt:
 		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, a.Shorten(step.Detail, 3))
-	case len(step.Fields) > 0:
-		agreed := slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return !l.OK })
+	case len(agreed) < len(step.Fields):
 		a.Out.Stepf(tone, tag, "%-8s only %d of %d fields agree with the pin", step.Name, len(agreed), len(step.Fields))
 	default:
 		a.Out.Stepf(tone, tag, "%-8s stopped here", step.Name)
