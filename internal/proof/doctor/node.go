@@ -113,6 +113,9 @@ func (e *exam) accountCap(ctx context.Context, node *chain.Client) Check {
 func (e *exam) finality(ctx context.Context, node *chain.Client) Check {
 	lag, err := node.FinalityLag(ctx)
 	behind := fmt.Sprintf("%d slots behind confirmed", lag)
+	if lag == 1 {
+		behind = "1 slot behind confirmed"
+	}
 	switch {
 	case err != nil:
 		return Check{"finality", Failed, err.Error(), e.anotherNode()}
