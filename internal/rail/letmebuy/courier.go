@@ -29,7 +29,7 @@ type Courier struct {
 
 	priceReadAt time.Time
 	relayed     chan error // how the relay ended; nil until it starts
-	relayUntil  time.Time
+	relayUntil  time.Time  // zero unless the relay is being waited for
 }
 
 // Deliver sends the bytes, unless the store has changed: they name no price, so
@@ -39,7 +39,7 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 	if fresh && c.Relay != nil && c.relayed == nil {
 		c.startRelay(ctx, t, *s.Signed)
 	}
-	if c.relayIsWorking(ctx) {
+	if c.relayIsWorking(ctx, t) {
 		return c.Poll, nil
 	}
 	if time.Since(c.priceReadAt) >= freshFor {
@@ -75,8 +75,14 @@ func (c *Courier) startRelay(ctx context.Context, t *payment.Trace, signed payme
 
 // relayIsWorking reports whether the relay should be left to it a little longer:
 // it has neither failed nor had its few seconds.
-func (c *Courier) relayIsWorking(ctx context.Context) bool {
+func (c *Courier) relayIsWorking(ctx context.Context, t *payment.Trace) bool {
+	if c.relayUntil.IsZero() {
+		return false
+	}
 	if time.Now().After(c.relayUntil) {
+		if c.relayUntil = (time.Time{}); len(c.relayed) == 0 {
+			t.Warn("Gecko's relay has not answered, so the bytes go to our node too")
+		}
 		return false
 	}
 	select {

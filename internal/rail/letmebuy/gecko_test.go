@@ -49,7 +49,7 @@ func TestAGeckoThatStaysBehindIsRefused(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{FinalityGap: 32})
 	w.merchant()
 	w.config.Poll = 500 * time.Microsecond
-	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "store-unknown")
+	w.want(w.buy(buyer.Request{}), buyer.GeckoRefused, "store-unknown", "--preparer local")
 }
 
 func TestBytesThatHaveJustLandedAreAskedForAgain(t *testing.T) {
@@ -93,7 +93,7 @@ func TestARelayThatHangsDoesNotHoldThePurchase(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sandbox.Profile{})
 	w.relayBy(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	w.want(w.buy(buyer.Request{}), buyer.Landed)
+	w.want(w.buy(buyer.Request{}), buyer.Landed, "relay has not answered")
 }
 
 func TestARelaysErrorIsKeptWithALandedPurchase(t *testing.T) {

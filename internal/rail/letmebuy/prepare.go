@@ -73,6 +73,9 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 				continue
 			}
 		}
+		if fromGecko && declined.Unlisted() {
+			t.Warn("Gecko is still behind our node; buy again later, or with --preparer local")
+		}
 		stop.Kind, stop.Mismatches = GeckoRefused, []pin.Refusal{*refusal}
 		return nil, stop
 	}
