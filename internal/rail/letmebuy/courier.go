@@ -115,12 +115,9 @@ func changed(p pin.Pin, menu pin.Menu) error {
 // price lock has stopped as it does an empty wallet.
 func (c *Courier) Cause(ctx context.Context, s payment.State) string {
 	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
-	if err != nil {
-		return ""
-	}
 	switch change := changed(*s.Pin, menu); {
-	case change == nil:
-		return ""
+	case err != nil, change == nil:
+		return c.Sender.Cause(ctx, s)
 	case s.Locked:
 		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
 	default:

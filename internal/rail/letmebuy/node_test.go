@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -150,6 +151,15 @@ func TestTheNodesOwnWordsReachTheOutcome(t *testing.T) {
 		w.hurried()
 		w.want(w.buyUntil(ctx, buyer.Request{}), buyer.Unavailable, words)
 		stop()
+	}
+}
+
+func TestAPurchaseThatNoSendDeliveredGivesTheNodesWords(t *testing.T) {
+	const words = "not on this plan"
+	w := newWorld(t, sandbox.Profile{})
+	w.node(fault.On(fault.Method(send), fault.Before(func(fault.Call) { _ = w.Advance(400) }), fault.HTTPStatus(403, words)))
+	if o := w.buy(buyer.Request{}); o.Kind != buyer.Expired || !strings.Contains(o.Detail, words) {
+		t.Errorf("%s: %s", o.Kind, o.Detail)
 	}
 }
 

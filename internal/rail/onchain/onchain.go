@@ -62,18 +62,34 @@ func (Receipts) Reconcile(s payment.State, tx receipt.Transaction, after receipt
 }
 
 // A Sender follows a transaction whose fee the buyer pays.
-type Sender struct{ turnedAway int }
+type Sender struct {
+	turnedAway int
+	rejection  *chain.Error // of the latest send
+}
 
 // Resend says when to send again after a send that ended in err, and whether the
 // node turned that one away unread.
 func (s *Sender) Resend(err error, poll time.Duration) (after time.Duration, turnedAway bool) {
-	if e, ok := errors.AsType[*chain.Error](err); ok {
+	e, rejected := errors.AsType[*chain.Error](err)
+	// All bytes come to one of these two in the end, so neither explains anything.
+	if !rejected || e.Preflight != chain.BlockhashNotFound && e.Preflight != chain.AlreadyProcessed {
+		s.rejection = e
+	}
+	if rejected {
 		if pause, briefly := e.TurnedAway(); briefly {
 			s.turnedAway++
 			return max(pause, poll*time.Duration(min(s.turnedAway, ResendPolls))), true
 		}
 	}
 	return ResendPolls * poll, false
+}
+
+// Cause gives the node's words, if it did not take the bytes.
+func (s *Sender) Cause(context.Context, payment.State) string {
+	if s.rejection == nil {
+		return ""
+	}
+	return "sending failed: " + s.rejection.Error()
 }
 
 // Find asks for the status of the buyer's signature, which names the transaction.

@@ -67,6 +67,3 @@ func (c *Courier) Deliver(ctx context.Context, _ *payment.Trace, s payment.State
 	again, _ := c.Resend(err, c.Poll)
 	return again, err
 }
-
-// Cause has nothing to add to what the chain says.
-func (*Courier) Cause(context.Context, payment.State) string { return "" }
