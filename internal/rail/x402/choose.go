@@ -40,7 +40,7 @@ func (d demand) offers(base pin.Pin, accept func(offer) *pin.Refusal) ([]offer, 
 		nearest *pin.Refusal
 	)
 	for _, whole := range d.Accepts {
-		o, refusal := readOffer(d.Version, whole, base)
+		o, refusal := d.readOffer(whole, base)
 		if refusal == nil {
 			refusal = accept(o)
 		}
@@ -61,7 +61,7 @@ func (d demand) offers(base pin.Pin, accept func(offer) *pin.Refusal) ([]offer, 
 	return offers, nil
 }
 
-func readOffer(version int, whole json.RawMessage, base pin.Pin) (offer, *pin.Refusal) {
+func (d demand) readOffer(whole json.RawMessage, base pin.Pin) (offer, *pin.Refusal) {
 	var written struct {
 		Scheme, Network, Asset, PayTo string
 		Amount, MaxAmountRequired     string // in versions 2 and 1
@@ -74,19 +74,19 @@ func readOffer(version int, whole json.RawMessage, base pin.Pin) (offer, *pin.Re
 		return offer{}, broken("an offer with no scheme or no network")
 	case !names(written.Network, base.Network):
 		return offer{}, &pin.Refusal{
-			Field: pin.FieldCluster, Asked: pin.Text(string(base.Network)), Found: describeNetwork(written.Network), Where: pin.InMenu,
+			Field: pin.FieldCluster, Asked: pin.Text(string(base.Network)), Found: d.describeNetwork(written.Network), Where: pin.InMenu,
 			Note: "the seller takes payment on another network; choose it with --devnet or --mainnet if it is one of those",
 		}
 	case written.Scheme != "exact":
-		return offer{}, unsupported("the scheme " + text.Quote(written.Scheme))
+		return offer{}, unsupported("the scheme " + text.Quote(d.hide(written.Scheme)))
 	case flow != "" && flow != "authorization" && flow != "upfront":
-		return offer{}, unsupported("the payment flow " + text.Quote(flow))
+		return offer{}, unsupported("the payment flow " + text.Quote(d.hide(flow)))
 	case malformed != nil:
 		return offer{}, broken("an amount, an address or a memo that is not a JSON string")
 	}
 
 	amount := written.Amount
-	if version == 1 {
+	if d.Version == 1 {
 		amount = written.MaxAmountRequired
 	}
 	amountRaw, badAmount := strconv.ParseUint(amount, 10, 64)
@@ -95,9 +95,9 @@ func readOffer(version int, whole json.RawMessage, base pin.Pin) (offer, *pin.Re
 	feePayer, badPayer := b58.Address(written.Extra.FeePayer)
 	switch {
 	case badAmount != nil:
-		return offer{}, broken("the amount " + text.Quote(amount) + ", which is not digits within 64 bits")
+		return offer{}, broken("the amount " + text.Quote(d.hide(amount)) + ", which is not digits within 64 bits")
 	case badPayee != nil || payTo.IsZero():
-		return offer{}, broken("the payTo " + text.Quote(written.PayTo) + ", which is not a wallet's address")
+		return offer{}, broken("the payTo " + text.Quote(d.hide(written.PayTo)) + ", which is not a wallet's address")
 	case badPayer != nil || feePayer.IsZero():
 		return offer{}, broken("no wallet's address in extra.feePayer")
 	case len(written.Extra.Memo) > maxMemo:
@@ -105,7 +105,7 @@ func readOffer(version int, whole json.RawMessage, base pin.Pin) (offer, *pin.Re
 	case badMint != nil || mint != base.Mint:
 		found := pin.Address(mint)
 		if badMint != nil {
-			found = pin.Name(written.Asset)
+			found = pin.Name(d.hide(written.Asset))
 		}
 		return offer{}, &pin.Refusal{
 			Field: pin.FieldMint, Asked: pin.Address(base.Mint), Found: found, Where: pin.InMenu,
@@ -124,11 +124,11 @@ func names(name string, n pin.Network) bool {
 	return name == short || name == "solana:"+n.Genesis().String()[:32]
 }
 
-func describeNetwork(name string) pin.Value {
+func (d demand) describeNetwork(name string) pin.Value {
 	for _, n := range []pin.Network{pin.Mainnet, pin.Devnet, pin.Sandbox} {
 		if names(name, n) {
 			return pin.Text(fmt.Sprintf("%s (%s)", n, name))
 		}
 	}
-	return pin.Name(name)
+	return pin.Name(d.hide(name))
 }

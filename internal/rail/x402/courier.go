@@ -77,9 +77,9 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 	}
 
 	c.Last = answer
-	hint, reason := claims(answer)
+	hint, reason := claims(answer, c.Seller.Request.redact)
 	reply := payment.Reply{Status: cmp.Or(answer.Status, s.Reply.Status), Signature: cmp.Or(s.Reply.Signature, hint)}
-	if err = cmp.Or(err, c.refusal(answer.Status, reason)); err != nil && s.Reply.Goods != "" {
+	if err = cmp.Or(err, refusal(answer.Status, reason)); err != nil && s.Reply.Goods != "" {
 		return s.Reply, err // it was delivered once, and that stays the record
 	} else if err != nil {
 		return reply, err
@@ -93,7 +93,7 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 }
 
 // refusal words any answer to a payment but a 2xx.
-func (c *Courier) refusal(status int, reason string) error {
+func refusal(status int, reason string) error {
 	said := "the seller answered the payment with " + statusText(status)
 	switch {
 	case status < http.StatusMultipleChoices:
@@ -101,7 +101,7 @@ func (c *Courier) refusal(status int, reason string) error {
 	case status < http.StatusBadRequest:
 		return errors.New(said + ", and no redirect is followed with one")
 	case reason != "":
-		return errors.New(said + ": " + text.Quote(c.Seller.Request.redact(reason)))
+		return errors.New(said + ": " + text.Quote(reason))
 	default:
 		return errors.New(said)
 	}

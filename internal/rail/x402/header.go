@@ -64,14 +64,14 @@ func (e envelope) header(signed []byte) (http.Header, error) {
 
 // claims returns what a seller says of a payment: where it landed, and why not.
 // Neither is signed, so the first is only a place to look and the second only text.
-func claims(r Response) (hint solana.Signature, reason string) {
+func claims(r Response, hide func(string) string) (hint solana.Signature, reason string) {
 	var reply struct{ Transaction, ErrorReason string }
 	document, _ := base64.StdEncoding.DecodeString(cmp.Or(r.Header.Get("Payment-Response"), r.Header.Get("X-Payment-Response")))
 	_ = json.Unmarshal(document, &reply) // a reply that cannot be read claims nothing
 	hint, _ = b58.Signature(reply.Transaction)
 	if reason = reply.ErrorReason; reason == "" && r.Status == http.StatusPaymentRequired {
-		d, _ := readDemand(r)
+		d, _ := readDemand(r, hide)
 		_ = json.Unmarshal(d.Error, &reason)
 	}
-	return hint, reason
+	return hint, hide(reason)
 }

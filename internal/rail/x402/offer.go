@@ -24,10 +24,12 @@ type demand struct {
 	Resource   json.RawMessage   `json:"resource"`
 	Accepts    []json.RawMessage `json:"accepts"` // read one by one: another chain's may have any shape
 	Extensions json.RawMessage   `json:"extensions"`
+
+	hide func(string) string // takes the request's secrets out of words that a refusal quotes
 }
 
 // readDemand returns a 402's offers, or a *pin.Refusal that says what came instead.
-func readDemand(r Response) (demand, error) {
+func readDemand(r Response, hide func(string) string) (demand, error) {
 	document, where, version := r.Body, "the body", 1
 	if header := r.Header.Get("Payment-Required"); header != "" {
 		var err error
@@ -36,14 +38,14 @@ func readDemand(r Response) (demand, error) {
 		}
 		where, version = "the PAYMENT-REQUIRED header", 2
 	}
-	var d demand
+	d := demand{hide: hide}
 	readable := len(document) <= maxDemand && json.Unmarshal(document, &d) == nil
 	if readable && d.Version == version && len(d.Accepts) > 0 {
 		return d, nil
 	}
 	switch method, isMPP := mppMethod(r.Header); {
 	case isMPP:
-		return demand{}, unsupported("MPP (the Machine Payments Protocol) with method " + text.Quote(method))
+		return demand{}, unsupported("MPP (the Machine Payments Protocol) with method " + text.Quote(hide(method)))
 	case len(document) > maxDemand:
 		return demand{}, broken(fmt.Sprintf("more than %d bytes in %s", maxDemand, where))
 	case !readable || d.Version == 0:

@@ -19,6 +19,7 @@ import (
 
 var (
 	onDevnet  = pin.Pin{Network: pin.Devnet, Mint: class.Mint}
+	hideKey   = strings.NewReplacer("SECRET", "***").Replace
 	anyOffer  = func(offer) *pin.Refusal { return nil }
 	honestOne = fmt.Sprintf(`{"scheme":"exact","network":"solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1","amount":"10000","asset":"%s","payTo":"%s","extra":{"feePayer":"%s"}}`,
 		class.Mint, solana.PublicKey{1}, solana.PublicKey{2})
@@ -32,11 +33,26 @@ func asking(offers ...string) Response {
 func edited(from, to string) string { return strings.Replace(honestOne, from, to, 1) }
 
 func offersIn(r Response) ([]offer, error) {
-	d, err := readDemand(r)
+	d, err := readDemand(r, hideKey)
 	if err != nil {
 		return nil, err
 	}
 	return d.offers(onDevnet, anyOffer)
+}
+
+func TestARefusalRepeatsNoSecretOfTheRequest(t *testing.T) {
+	answers := []Response{
+		{Header: http.Header{"Www-Authenticate": {`Payment method="SECRET"`}}},
+		asking(edited(`"extra":{`, `"extra":{"paymentFlow":"SECRET",`)),
+	}
+	for _, value := range []string{"exact", "solana:", "10000", class.Mint.String(), solana.PublicKey{1}.String()} {
+		answers = append(answers, asking(edited(value, "SECRET")))
+	}
+	for _, r := range answers {
+		if _, err := offersIn(r); err == nil || !strings.Contains(err.Error(), "***") {
+			t.Error(err)
+		}
+	}
 }
 
 func TestWhatCannotBePaidIsNamed(t *testing.T) {
@@ -102,7 +118,7 @@ func TestHeadersMatchCapturedOnes(t *testing.T) {
 		exchanges := sharedtest.JSON[struct {
 			Exchanges []struct{ Request, Response message }
 		}](t, "x402-seller/captured/"+file).Exchanges
-		d, err := readDemand(response(exchanges[0].Response))
+		d, err := readDemand(response(exchanges[0].Response), hideKey)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -115,7 +131,7 @@ func TestHeadersMatchCapturedOnes(t *testing.T) {
 		if _, got := decode(header); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", file, got, want)
 		}
-		if hint, reason := claims(response(exchanges[1].Response)); hint.IsZero() || reason != "" {
+		if hint, reason := claims(response(exchanges[1].Response), hideKey); hint.IsZero() || reason != "" {
 			t.Errorf("%s: claims %s, %q", file, hint, reason)
 		}
 	}
@@ -126,7 +142,7 @@ func FuzzDemand(f *testing.F) {
 	f.Fuzz(func(t *testing.T, document, challenge string) {
 		d, err := readDemand(Response{Header: http.Header{
 			"Payment-Required": {base64.StdEncoding.EncodeToString([]byte(document))}, "Www-Authenticate": {challenge},
-		}})
+		}}, hideKey)
 		if err != nil {
 			return
 		}

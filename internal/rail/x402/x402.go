@@ -101,7 +101,7 @@ func (f *Fetch) ask(ctx context.Context) (demand, error) {
 	}
 	switch status := answer.Status; {
 	case status == http.StatusPaymentRequired:
-		return readDemand(answer)
+		return readDemand(answer, f.Seller.Request.redact)
 	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests:
 		return demand{}, payment.Outage(fmt.Errorf("the seller %s answered %s", f.Seller.Request.Origin(), statusText(status)))
 	default:
