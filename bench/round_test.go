@@ -14,7 +14,9 @@ import (
 // TestRound counts what a model reads to buy two espressos and a bag of beans.
 func TestRound(t *testing.T) {
 	const menu = `"get_menu"`
-	buy := func(id int, goods string) string { return fmt.Sprintf(`"buy", "arguments": {"id": "%d", %s}`, id, goods) }
+	buy := func(id int, goods string) string {
+		return fmt.Sprintf(`"buy", "arguments": {"id": "%d", %s}`, id, goods)
+	}
 	const espresso = `"ask": "one espresso"`
 	long := converse(t, nil, menu, buy(1, espresso), buy(2, espresso), buy(3, `"ask": "beans"`))
 	short := converse(t, []string{"--brief", "--preparer=local"},

@@ -51,7 +51,7 @@ func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *polic
 	rules := policy.Request{Agent: req.Agent, DryRun: req.DryRun, BudgetRaw: b.config.BudgetRaw, Budget: b.config.Budget, LowerRaw: req.BudgetRaw}
 	guard, err := policy.New(ctx, b.settings, b.journal, rules)
 	order := payment.Request{
-		Key: payment.Key{Agent: req.Agent, ID: req.ID}, DryRun: req.DryRun, Progress: req.Progress.forEngine(), Policy: guard,
+		Key: payment.Key{Agent: req.Agent, ID: req.ID}, DryRun: req.DryRun, Progress: progressOf(req.Progress), Policy: guard,
 		Order: payment.Order{
 			Asked:  payment.Asked{Network: b.settings.Network, Mint: b.settings.Mint, Budget: rules.AskedBudget()},
 			Source: receipt.Source(b.settings.Network), Out: b.config.Out,
@@ -87,7 +87,7 @@ func checkID(id string) *pin.Refusal {
 	}
 }
 
-func (p Progress) forEngine() payment.Progress {
+func progressOf(p Progress) payment.Progress {
 	progress := payment.Progress{OnNote: p.OnNote}
 	if p.OnStep != nil {
 		progress.OnStep = func(s payment.Step, checks []payment.Check) { p.OnStep(stepOf(s, checks)) }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -25,7 +26,10 @@ func TestWatchPrintsAnOrderAsItLands(t *testing.T) {
 			watch.Stderr = watch.Stdout
 			s.must(watch.Start())
 			lines := bufio.NewScanner(output)
-			for lines.Scan() && !regexp.MustCompile("^watching").Match(lines.Bytes()) {
+			for lines.Scan() {
+				if strings.HasPrefix(lines.Text(), "watching") {
+					break
+				}
 			}
 			s.expect(s.start("buy", "espresso", "--table", "7"), 0, "Landed")
 			if lines.Scan(); !regexp.MustCompile(want).Match(lines.Bytes()) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
 )
 
 // This file explores every interleaving of two processes that share one id,

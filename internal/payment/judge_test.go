@@ -9,7 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )

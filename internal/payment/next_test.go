@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive,staticcheck // The tests read as the rules do.
+	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )

@@ -73,7 +73,7 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 		}
 		rail, err := req.Rail()
 		if err != nil {
-			return w.pending(err.Error()), nil //nolint:nilerr // Once bytes are released, every doubt is pending.
+			return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
 		}
 		return w.settle(ctx, rail, false), nil
 	case phase > PhaseUnused && phase < PhaseReleased:

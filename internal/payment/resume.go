@@ -88,7 +88,7 @@ func (w *work) carryOn(ctx context.Context, release func()) (Result, error) {
 	}
 	courier, err := w.Courier(last)
 	if err != nil {
-		return w.pending(err.Error()), nil //nolint:nilerr // Once bytes are released, every doubt is pending.
+		return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
 	}
 	return w.settle(ctx, courier, false), nil
 }
