@@ -26,14 +26,16 @@ func isContainer(w word) bool { return singularContainer(w).text != "" }
 // comesIn reports whether one container is one unit of the product: a cup of
 // coffee is, and neither a pot of coffee nor a bag of espresso.
 func (m *mention) comesIn(c word) bool {
-	if c.in(serving) || c.in(single) || m.has(c) {
-		return true
-	}
+	return c.in(serving) || c.in(single) || m.has(c) || m.heldBy(c)
+}
+
+// heldBy reports whether the name has a word that a container or a kind is known to hold.
+func (m *mention) heldBy(c word) bool {
 	contents := m.words
 	if anyIn(contents, food) {
 		contents = slices.DeleteFunc(slices.Clone(contents), func(w word) bool { return !w.in(food) })
 	}
-	return slices.ContainsFunc(c.begins.phrases, func(kind *phrase) bool { return anyIn(contents, kind.list+holds) })
+	return slices.ContainsFunc(c.begins.phrases, func(p *phrase) bool { return anyIn(contents, p.list+holds) })
 }
 
 // otherSize reports whether the words left out of a name state another

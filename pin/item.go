@@ -10,7 +10,7 @@ const longestMeasure = 12
 
 // An item is a name with the words that say how much of it:
 //
-//	[count] [container of] NAME [x count] [too]
+//	[count] [container of] NAME [kind] [x count] [too]
 type item struct {
 	*mention
 	counted       []word // the words of the count before the name
@@ -50,6 +50,9 @@ func (r *reader) itemsAround(m *mention) []piece {
 				}
 			}
 			rest := cursor(r.words[m.to:])
+			if r.kindFollows(m) {
+				rest = rest[1:]
+			}
 			add(it, rest)
 			if n, ok := rest.multiplier(); ok {
 				it.after = &n
@@ -61,6 +64,14 @@ func (r *reader) itemsAround(m *mention) []piece {
 		}
 	}
 	return found
+}
+
+// kindFollows reports whether the next word only says what the product is, as
+// in "a cold brew coffee". Where it begins a name, it could be another item.
+func (r *reader) kindFollows(m *mention) bool {
+	rest := cursor(r.words[m.to:])
+	return rest.continues() && rest[0].in(kind) && m.heldBy(rest[0]) &&
+		!slices.ContainsFunc(r.mentions, func(next *mention) bool { return next.from == m.to })
 }
 
 // measure reads a count and a container that lead straight into the name,

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // A reading is what the words order so far, on one way to cut them into pieces.
@@ -20,6 +22,8 @@ type state struct {
 	listed int  // once the order is being said again, how many items came before
 	people int  // whom the order is for
 	things uint64
+	kind   *word // that was announced
+	ended  bool  // a closing has been said
 
 	table    uint8
 	hasTable bool
@@ -78,6 +82,16 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 			return r.notAnOrder("after an item, " + r.quote(p.from, p.to) + " could be a correction; say only the final order")
 		}
 		s.things = max(s.things, p.number)
+	case announced:
+		if len(s.items) > 0 || s.kind != nil || !s.awaited {
+			return r.notUnderstood(r.quote(p.from, p.to))
+		}
+		s.kind = &r.words[p.to-1]
+	case closing:
+		if len(s.items) == 0 || s.joined {
+			return r.notUnderstood(r.quote(p.from, p.to))
+		}
+		s.ended = true
 	case talk, aside:
 		s.broken = true
 	case plea:
@@ -131,6 +145,10 @@ func (s *reading) addItem(r *reader, p *piece) *Refusal {
 	switch {
 	case s.closed:
 		return r.noCap("a cap between items could be for some or for all; put it at the end")
+	case s.ended:
+		return r.notAnOrder(r.quote(p.from, p.to) + " could be a correction; say only the final order")
+	case s.kind != nil && !s.namesKind(r, p):
+		return r.notSold([]word{*s.kind}, "no product on the menu is named by "+text.Quote(s.kind.text)+"; name one as the menu does")
 	// "Take away a tea" may subtract one, "morning bun" may be a kind of bun, and
 	// in "table 2 espresso" the number may be the count.
 	case touches && (s.last == takeaway || s.last == aside), touches && it.before == nil && !it.definite && (s.last == lead || s.last == table):
@@ -147,6 +165,13 @@ func (s *reading) addItem(r *reader, p *piece) *Refusal {
 	s.items = append(slices.Clip(s.items), it)
 	s.awaited, s.joined, s.added, s.broken, s.hasItem = false, false, false, false, true
 	return nil
+}
+
+// namesKind reports whether an item can only be the kind that was announced, and
+// no second thing: it is the whole order, one of that kind, and not added to it.
+func (s *reading) namesKind(r *reader, p *piece) bool {
+	return len(s.items) == 0 && p.item.units() == 1 && p.item.heldBy(*s.kind) && !s.joined && !s.added &&
+		strings.ContainsAny(r.ask[s.kind.end:r.words[p.from].start], ".!?:")
 }
 
 // listInDoubt returns why an item may not be one more on the list, or "". The
@@ -167,6 +192,8 @@ func (s *reading) listInDoubt(r *reader, p *piece, touches bool) string {
 		doubt = " could offer a choice; name one product"
 	case it.bare() && previous.before != nil && previous.units() > 1:
 		doubt = " could share the count before it; give it a count of its own"
+	case it.container.in(shot) && anyIn(previous.words, drink+holds):
+		doubt = " could go into the drink before it; give a count of the product itself"
 	case s.repeats(r, p):
 		doubt = ` could be the same order said again; say "another", or give one count for all of them`
 	default:
@@ -209,6 +236,8 @@ func (s reading) finish(r *reader) (order, *Refusal) {
 		return o, r.notAnOrder("the request is empty, or orders nothing; " + example)
 	case s.awaited || s.last == joiner:
 		return o, r.notAnOrder("the request stops before the item that it leads to; " + example)
+	case s.kind != nil && s.people > 0: // "I'd like a coffee. A latte for Bob."
+		return o, r.noCount("the request could be for one drink or two; give each item a count and its name")
 	case s.unjoined:
 		return o, r.notAnOrder("a name after a comma could describe the item before it; give each item a count")
 	case again != nil && !maps.Equal(counts(said), counts(again)):

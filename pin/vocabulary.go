@@ -8,6 +8,8 @@ const (
 	talk       list = "talk"        // changes nothing, wherever it stands
 	aside      list = "aside"       // a reason or small talk, in any order of harmless words
 	lead       list = "lead"        // harmless before the items, and a correction after one: "sorry"
+	closing    list = "closing"     // harmless once the last item is named: "I guess"
+	announced  list = "announced"   // a kind, which the one item after it names exactly: "a drink"
 	plea       list = "plea"        // makes an order of a sentence with a question mark
 	opening    list = "opening"     // leads to an item: "I want"
 	request    list = "request"     // an opening that is also a plea: "could I get"
@@ -77,6 +79,9 @@ const (
 	serving   list = "serving" // whatever the menu says that one is
 	pack      list = "pack"    // usually holds several
 	helping   list = "helping" // cut or poured from something that is also sold in bulk
+	kind      list = "kind"    // "coffee", in "a cold brew coffee"
+	drink     list = "drink"
+	shot      list = "shot" // may be poured into the drink before it
 	food      list = "food"
 	strength  list = "strength"
 	bulk      list = "bulk"
