@@ -35,7 +35,7 @@ func (m *mention) heldBy(c word) bool {
 	if anyIn(contents, food) {
 		contents = slices.DeleteFunc(slices.Clone(contents), func(w word) bool { return !w.in(food) })
 	}
-	return slices.ContainsFunc(c.begins.phrases, func(p *phrase) bool { return anyIn(contents, p.list+holds) })
+	return slices.ContainsFunc(c.begins.groups, func(g group) bool { return anyIn(contents, g.list+holds) })
 }
 
 // otherSize reports whether the words left out of a name state another

@@ -26,7 +26,7 @@ var wordFiles embed.FS
 type list string
 
 type slot struct {
-	words    []string
+	words    []*beginnings
 	lists    []list
 	optional bool
 	repeats  bool
@@ -43,8 +43,36 @@ type lexicon struct {
 	known   map[string]*beginnings // every word of every list
 }
 
-// beginnings holds the phrases that one word can begin.
-type beginnings struct{ phrases []*phrase }
+// beginnings holds the phrases that one word can begin, by their list. There is
+// one for each known word, so slots compare words by its address.
+type beginnings struct {
+	text   string
+	groups []group
+}
+
+type group struct {
+	list    list
+	phrases []*phrase
+}
+
+// add notes a phrase. Those of one list must be added one after another.
+func (b *beginnings) add(p *phrase) {
+	if len(b.groups) == 0 || b.groups[len(b.groups)-1].list != p.list {
+		b.groups = append(b.groups, group{list: p.list})
+	}
+	if g := &b.groups[len(b.groups)-1]; len(g.phrases) == 0 || g.phrases[len(g.phrases)-1] != p {
+		g.phrases = append(g.phrases, p)
+	}
+}
+
+func (b *beginnings) of(name list) []*phrase {
+	for i := range b.groups {
+		if b.groups[i].list == name {
+			return b.groups[i].phrases
+		}
+	}
+	return nil
+}
 
 // anyName stands, in the list firstOrAnyName, for a word that may be a name.
 const anyName = "Name"
@@ -52,9 +80,9 @@ const anyName = "Name"
 var vocabulary = sync.OnceValue(loadLexicon)
 
 func loadLexicon() *lexicon {
-	lex := &lexicon{phrases: map[list][]*phrase{}, known: make(map[string]*beginnings, 2500)}
-	lex.phrases[firstOrAnyName] = []*phrase{{firstOrAnyName, []slot{{words: []string{anyName}}}}}
-	lex.known[anyName] = &beginnings{}
+	lex := &lexicon{phrases: map[list][]*phrase{}, known: make(map[string]*beginnings, 4000)}
+	lex.known[anyName] = &beginnings{text: anyName}
+	lex.phrases[firstOrAnyName] = []*phrase{{firstOrAnyName, []slot{{words: []*beginnings{lex.known[anyName]}}}}}
 	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
 	for _, path := range paths {
 		content, _ := wordFiles.ReadFile(path)
@@ -62,11 +90,7 @@ func loadLexicon() *lexicon {
 	}
 	for _, phrases := range lex.phrases {
 		for _, p := range phrases {
-			lex.firstWords(p, func(first string) {
-				if b := lex.known[first]; len(b.phrases) == 0 || b.phrases[len(b.phrases)-1] != p {
-					b.phrases = append(b.phrases, p)
-				}
-			})
+			lex.firstWords(p, func(first *beginnings) { first.add(p) })
 		}
 	}
 	return lex
@@ -96,22 +120,23 @@ func (lex *lexicon) parseSlot(source string) slot {
 	source, s.repeats = strings.CutSuffix(source, "*")
 	source, s.optional = strings.CutSuffix(source, "?")
 	s.optional = s.optional || s.repeats
-	s.words = make([]string, 0, strings.Count(source, "|")+1)
+	s.words = make([]*beginnings, 0, strings.Count(source, "|")+1)
 	for choice := range strings.SplitSeq(source, "|") {
 		if strings.HasSuffix(choice, ">") {
 			s.lists = append(s.lists, list(strings.Trim(choice, "<>")))
 			continue
 		}
 		folded := fold(choice)
-		if s.words = append(s.words, folded); lex.known[folded] == nil {
-			lex.known[folded] = &beginnings{}
+		if lex.known[folded] == nil {
+			lex.known[folded] = &beginnings{text: folded}
 		}
+		s.words = append(s.words, lex.known[folded])
 	}
 	return s
 }
 
 // firstWords visits each word that can begin a phrase.
-func (lex *lexicon) firstWords(p *phrase, visit func(string)) {
+func (lex *lexicon) firstWords(p *phrase, visit func(*beginnings)) {
 	for _, s := range p.slots {
 		for _, first := range s.words {
 			visit(first)
@@ -147,10 +172,7 @@ func (c cursor) match(name list) lengths {
 		return 0
 	}
 	var found lengths
-	for _, p := range c[0].begins.phrases {
-		if p.list != name {
-			continue
-		}
+	for _, p := range c[0].begins.of(name) {
 		reached := lengths(1)
 		for _, s := range p.slots {
 			next := c.fill(s, reached)
@@ -173,10 +195,10 @@ func (c cursor) match(name list) lengths {
 func (c cursor) fill(s slot, reached lengths) lengths {
 	var next lengths
 	for n := range reached.all {
-		if n == len(c) || n > 0 && c[n].pause {
+		if n == len(c) || n > 0 && c[n].pause || c[n].begins == nil {
 			continue
 		}
-		if slices.Contains(s.words, c[n].key()) {
+		if slices.Contains(s.words, c[n].begins) {
 			next |= 2 << n
 		}
 		for _, inner := range s.lists {

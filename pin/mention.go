@@ -156,8 +156,8 @@ func wordings(raw string, name []word) []wording {
 	list = append(list, wording{words: slices.Concat(remark, head), fit: whole})
 	if len(remark) == 1 && isContainer(remark[0]) {
 		for _, p := range vocabulary().phrases[of] {
-			vocabulary().firstWords(p, func(link string) {
-				list = append(list, wording{words: slices.Concat(remark, []word{wordOf(link)}, head), fit: whole})
+			vocabulary().firstWords(p, func(link *beginnings) {
+				list = append(list, wording{words: slices.Concat(remark, []word{wordOf(link.text)}, head), fit: whole})
 			})
 		}
 	}

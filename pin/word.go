@@ -127,14 +127,6 @@ func fold(raw string) string {
 	}
 }
 
-// key returns what the lists are searched for.
-func (w word) key() string {
-	if w.maybeName {
-		return anyName
-	}
-	return w.text
-}
-
 // numeral reports whether the word is written in digits, whole or not.
 func (w word) numeral() bool { return w.text != "" && isDigit(rune(w.text[len(w.text)-1])) }
 
