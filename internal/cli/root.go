@@ -54,7 +54,9 @@ func Run(stamp string, args []string) int {
 		// Parsing stopped short, perhaps before it reached --json.
 		a.Out.JSON = wantsJSON
 		hint := "see `" + cmd.CommandPath() + " --help`"
-		if len(args) > 0 && strings.Contains(args[0], " ") { // the class's habit
+		if len(args) > 0 && !strings.HasPrefix(args[0], "-") && strings.Contains(args[0], "://") { // its query may be a secret
+			err, hint = errors.New("a URL is not a command"), "to pay for it, run: buyer fetch URL"
+		} else if len(args) > 0 && strings.Contains(args[0], " ") { // the class's habit
 			hint = "to buy, run: buyer buy " + text.Quote(args[0])
 		}
 		return a.Fail(errors.Join(withoutSecrets(err), errors.New(hint)))
