@@ -174,7 +174,7 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	}
 	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked, Progress: buyer.Progress{OnNote: r.OnNote}}
 	// With no id, a purchase that an earlier run left pending is settled instead
-	// of being paid again. No other card may take such a twin for its own end.
+	// of being paid again. No other card may take that purchase for its own end.
 	w := &watch{fault: card.Fault}
 	if card.Expected.Outcome != buyer.Landed {
 		req.ID, w.keyless = "card-"+strings.ToLower(rand.Text()[:12]), card.Fault != Tampered
