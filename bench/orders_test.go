@@ -24,7 +24,7 @@ func TestOrders(t *testing.T) {
 		pins         bool
 	}{
 		{"a round with talk", round, true},
-		{"the same with a typo", strings.Replace(round, "blueberry", "blueberrry", 1), false},
+		{"the same with a typo", strings.Replace(round, "blueberry", "bluebxrry", 1), false},
 		{"no known word", strings.Repeat("lorem ipsum dolor sitam amets ", 10), false},
 	} {
 		req := pin.Request{Ask: fmt.Sprintf("%-300s", c.ask), BudgetRaw: math.MaxUint64}
