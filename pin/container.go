@@ -35,7 +35,7 @@ func (m *mention) heldBy(c word) bool {
 	if anyIn(contents, food) {
 		contents = slices.DeleteFunc(slices.Clone(contents), func(w word) bool { return !w.in(food) })
 	}
-	return slices.ContainsFunc(c.begins.groups, func(g group) bool { return anyIn(contents, g.list+holds) })
+	return slices.ContainsFunc(c.term.begun(), func(g group) bool { return anyIn(contents, list(g.list.text)+holds) })
 }
 
 // otherSize reports whether the words left out of a name state another

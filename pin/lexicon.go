@@ -25,53 +25,57 @@ var wordFiles embed.FS
 // A list is the name of a list of phrases.
 type list string
 
+// A term is what can fill a slot: a word or a list. There is one for each, so
+// they are compared by address.
+type term struct {
+	text  string
+	leads []*phrase // those that can begin with it
+
+	// A request uses few of the words, so each is indexed when it is first read.
+	index  sync.Once
+	groups []group
+}
+
+// A group is the phrases of one list that a word can begin.
+type group struct {
+	list    *term
+	phrases []*phrase
+}
+
 type slot struct {
-	words    []*beginnings
-	lists    []list
-	optional bool
-	repeats  bool
+	words, lists []*term
+	optional     bool
+	repeats      bool
 }
 
 type phrase struct {
-	list  list
-	slots []slot
+	list  *term
+	slots []*slot
 }
 
 // A lexicon is the files, parsed.
 type lexicon struct {
 	phrases map[list][]*phrase
-	known   map[string]*beginnings // every word of every list
+	lists   map[string]*term
+	known   map[string]*term // every word of every list
 }
 
-// beginnings holds the phrases that one word can begin, by their list. There is
-// one for each known word, so slots compare words by its address.
-type beginnings struct {
-	text   string
-	groups []group
+// begun returns the phrases that a word can begin, itself or through other lists.
+func (t *term) begun() []group {
+	t.index.Do(func() { t.collect(t) })
+	return t.groups
 }
 
-type group struct {
-	list    list
-	phrases []*phrase
-}
-
-// add notes a phrase. Those of one list must be added one after another.
-func (b *beginnings) add(p *phrase) {
-	if len(b.groups) == 0 || b.groups[len(b.groups)-1].list != p.list {
-		b.groups = append(b.groups, group{list: p.list})
-	}
-	if g := &b.groups[len(b.groups)-1]; len(g.phrases) == 0 || g.phrases[len(g.phrases)-1] != p {
-		g.phrases = append(g.phrases, p)
-	}
-}
-
-func (b *beginnings) of(name list) []*phrase {
-	for i := range b.groups {
-		if b.groups[i].list == name {
-			return b.groups[i].phrases
+func (t *term) collect(first *term) {
+	for _, p := range first.leads {
+		i := slices.IndexFunc(t.groups, func(g group) bool { return g.list == p.list })
+		if i < 0 {
+			t.groups = append(t.groups, group{p.list, []*phrase{p}})
+			t.collect(p.list)
+		} else if g := &t.groups[i]; !slices.Contains(g.phrases, p) {
+			g.phrases = append(g.phrases, p)
 		}
 	}
-	return nil
 }
 
 // anyName stands, in the list firstOrAnyName, for a word that may be a name.
@@ -80,70 +84,75 @@ const anyName = "Name"
 var vocabulary = sync.OnceValue(loadLexicon)
 
 func loadLexicon() *lexicon {
-	lex := &lexicon{phrases: map[list][]*phrase{}, known: make(map[string]*beginnings, 4000)}
-	lex.known[anyName] = &beginnings{text: anyName}
-	lex.phrases[firstOrAnyName] = []*phrase{{firstOrAnyName, []slot{{words: []*beginnings{lex.known[anyName]}}}}}
+	lex := &lexicon{phrases: map[list][]*phrase{}, lists: map[string]*term{}, known: make(map[string]*term, 4000)}
+	lex.add(termIn(lex.lists, string(firstOrAnyName)), []*slot{{words: []*term{termIn(lex.known, anyName)}}})
+	parsed := make(map[string]*slot, 3000)        // most slots recur, like "i|we"
 	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
 	for _, path := range paths {
 		content, _ := wordFiles.ReadFile(path)
-		lex.parse(string(content))
-	}
-	for _, phrases := range lex.phrases {
-		for _, p := range phrases {
-			lex.firstWords(p, func(first *beginnings) { first.add(p) })
-		}
+		lex.parse(string(content), parsed)
 	}
 	return lex
 }
 
-func (lex *lexicon) parse(content string) {
-	var name list
+// termIn returns the term for a text, which it adds if it is new.
+func termIn(terms map[string]*term, text string) *term {
+	t := terms[text]
+	if t == nil {
+		t = &term{text: text}
+		terms[text] = t
+	}
+	return t
+}
+
+func (lex *lexicon) parse(content string, parsed map[string]*slot) {
+	var current *term
 	for line := range strings.Lines(content) {
 		switch line = strings.TrimSpace(line); {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
-			name = list(strings.Trim(line, "[]"))
+			current = termIn(lex.lists, strings.Trim(line, "[]"))
 		default:
 			for source := range strings.SplitSeq(line, ";") {
-				p := &phrase{name, make([]slot, 0, strings.Count(source, " ")+1)}
+				slots := make([]*slot, 0, strings.Count(source, " ")+1)
 				for field := range strings.FieldsSeq(source) {
-					p.slots = append(p.slots, lex.parseSlot(field))
+					s := parsed[field]
+					if s == nil {
+						s = lex.parseSlot(field)
+						parsed[field] = s
+					}
+					slots = append(slots, s)
 				}
-				lex.phrases[name] = append(lex.phrases[name], p)
+				lex.add(current, slots)
 			}
 		}
 	}
 }
 
-func (lex *lexicon) parseSlot(source string) slot {
+func (lex *lexicon) parseSlot(source string) *slot {
 	var s slot
 	source, s.repeats = strings.CutSuffix(source, "*")
 	source, s.optional = strings.CutSuffix(source, "?")
 	s.optional = s.optional || s.repeats
-	s.words = make([]*beginnings, 0, strings.Count(source, "|")+1)
+	s.words = make([]*term, 0, strings.Count(source, "|")+1)
 	for choice := range strings.SplitSeq(source, "|") {
 		if strings.HasSuffix(choice, ">") {
-			s.lists = append(s.lists, list(strings.Trim(choice, "<>")))
-			continue
+			s.lists = append(s.lists, termIn(lex.lists, strings.Trim(choice, "<>")))
+		} else {
+			s.words = append(s.words, termIn(lex.known, fold(choice)))
 		}
-		folded := fold(choice)
-		if lex.known[folded] == nil {
-			lex.known[folded] = &beginnings{text: folded}
-		}
-		s.words = append(s.words, lex.known[folded])
 	}
-	return s
+	return &s
 }
 
-// firstWords visits each word that can begin a phrase.
-func (lex *lexicon) firstWords(p *phrase, visit func(*beginnings)) {
-	for _, s := range p.slots {
-		for _, first := range s.words {
-			visit(first)
-		}
-		for _, name := range s.lists {
-			for _, inner := range lex.phrases[name] {
-				lex.firstWords(inner, visit)
+// add puts a phrase in a list, and notes it on each term that can begin it.
+func (lex *lexicon) add(to *term, slots []*slot) {
+	p := &phrase{to, slots}
+	lex.phrases[list(to.text)] = append(lex.phrases[list(to.text)], p)
+	for _, s := range slots {
+		for _, terms := range [...][]*term{s.words, s.lists} {
+			for _, first := range terms {
+				first.leads = append(first.leads, p)
 			}
 		}
 		if !s.optional {
@@ -168,11 +177,21 @@ type cursor []word
 // match returns the lengths of the list's phrases that the next words spell. No
 // phrase runs across punctuation, so "no, more than 2" is not a cap.
 func (c cursor) match(name list) lengths {
-	if len(c) == 0 || c[0].begins == nil {
+	if len(c) == 0 || c[0].term == nil {
 		return 0
 	}
+	for _, g := range c[0].term.begun() {
+		if g.list.text == string(name) {
+			return c.spell(g.phrases)
+		}
+	}
+	return 0
+}
+
+// spell returns the lengths of those phrases that the next words spell.
+func (c cursor) spell(phrases []*phrase) lengths {
 	var found lengths
-	for _, p := range c[0].begins.of(name) {
+	for _, p := range phrases {
 		reached := lengths(1)
 		for _, s := range p.slots {
 			next := c.fill(s, reached)
@@ -192,17 +211,22 @@ func (c cursor) match(name list) lengths {
 }
 
 // fill returns the lengths that follow from the given ones by one more slot.
-func (c cursor) fill(s slot, reached lengths) lengths {
+func (c cursor) fill(s *slot, reached lengths) lengths {
 	var next lengths
 	for n := range reached.all {
-		if n == len(c) || n > 0 && c[n].pause || c[n].begins == nil {
+		if n == len(c) || n > 0 && c[n].pause || c[n].term == nil {
 			continue
 		}
-		if slices.Contains(s.words, c[n].begins) {
+		if slices.Contains(s.words, c[n].term) {
 			next |= 2 << n
 		}
 		for _, inner := range s.lists {
-			next |= c[n:].match(inner) << n
+			for _, g := range c[n].term.begun() {
+				if g.list == inner {
+					next |= c[n:].spell(g.phrases) << n
+					break
+				}
+			}
 		}
 	}
 	return next

@@ -24,7 +24,9 @@ func TestEveryPhraseCanMatch(t *testing.T) {
 				t.Errorf("[%s] has an empty phrase", name)
 			}
 			for _, s := range p.slots {
-				used = append(used, s.lists...)
+				for _, inner := range s.lists {
+					used = append(used, list(inner.text))
+				}
 			}
 		}
 	}

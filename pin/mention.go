@@ -156,9 +156,9 @@ func wordings(raw string, name []word) []wording {
 	list = append(list, wording{words: slices.Concat(remark, head), fit: whole})
 	if len(remark) == 1 && isContainer(remark[0]) {
 		for _, p := range vocabulary().phrases[of] {
-			vocabulary().firstWords(p, func(link *beginnings) {
+			for _, link := range p.slots[0].words {
 				list = append(list, wording{words: slices.Concat(remark, []word{wordOf(link.text)}, head), fit: whole})
-			})
+			}
 		}
 	}
 	if bracket >= 0 && remark[0].start > bracket && strings.IndexAny(raw, ")]") >= remark[len(remark)-1].end {

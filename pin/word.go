@@ -13,15 +13,15 @@ import (
 // A word is a run of letters, a numeral or one symbol. Only spaces and
 // punctuation fall between words, so nothing with a meaning goes unread.
 type word struct {
-	text       string      // without case, accents or invisible characters
-	start, end int         // in the original bytes
-	pause      bool        // follows punctuation: "espresso, tonic" is not one name
-	maybeName  bool        // of a person; see markNames
-	begins     *beginnings // nil if no list has the word
+	text       string // without case, accents or invisible characters
+	start, end int    // in the original bytes
+	pause      bool   // follows punctuation: "espresso, tonic" is not one name
+	maybeName  bool   // of a person; see markNames
+	term       *term  // nil if no list has the word
 }
 
 // wordOf returns a word that stands in no text.
-func wordOf(folded string) word { return word{text: folded, begins: vocabulary().known[folded]} }
+func wordOf(folded string) word { return word{text: folded, term: vocabulary().known[folded]} }
 
 const (
 	dashes  = "-‐‑–—−"
@@ -91,7 +91,7 @@ func split(s string) []word {
 		case strings.Contains(openers, raw) || strings.TrimSpace(folded) == "":
 			continue
 		}
-		words = append(words, word{text: folded, start: start, end: end, pause: pause, begins: vocabulary().known[folded]})
+		words = append(words, word{text: folded, start: start, end: end, pause: pause, term: vocabulary().known[folded]})
 		pause = false
 	}
 	return words
@@ -118,7 +118,7 @@ func fold(raw string) string {
 		return spellings().Replace(strings.Map(func(r rune) rune {
 			accent := r >= 0x300 && r <= 0x36f && (r < 0x334 || r > 0x338) // those strike out or negate
 			// Direction marks stay, and so are refused: they can reorder digits on screen.
-			invisible := unicode.In(r, unicode.Cf, unicode.Variation_Selector) && !unicode.Is(unicode.Bidi_Control, r)
+			invisible := r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector) && !unicode.Is(unicode.Bidi_Control, r)
 			if accent || invisible {
 				return -1
 			}
@@ -132,6 +132,16 @@ func (w word) numeral() bool { return w.text != "" && isDigit(rune(w.text[len(w.
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 
+var pluralRules = []struct {
+	one, many string
+	stem      int // the shortest; "wines" is no plural of "win"
+}{
+	{"s", "ses", 2}, {"x", "xes", 2}, {"z", "zes", 2}, {"ch", "ches", 2}, {"sh", "shes", 2}, {"o", "oes", 3},
+	{"y", "ies", 2}, {"i", "ies", 4}, {"f", "ves", 3}, {"fe", "ves", 3}, {"au", "aux", 1}, {"al", "aux", 2},
+	{"l", "les", 4}, {"n", "nes", 4}, {"r", "res", 4}, {"z", "ces", 2},
+	{"ao", "oes", 1}, {"ao", "aes", 1}, {"m", "ns", 3}, {"l", "is", 3},
+}
+
 // pluralOf reports whether the word is a regular plural of singular, in any of
 // the four languages.
 func (w word) pluralOf(singular string) bool {
@@ -141,15 +151,7 @@ func (w word) pluralOf(singular string) bool {
 	if w.text == singular+"s" {
 		return !strings.HasSuffix(singular, "s")
 	}
-	for _, rule := range [...]struct {
-		one, many string
-		stem      int // the shortest; "wines" is no plural of "win"
-	}{
-		{"s", "ses", 2}, {"x", "xes", 2}, {"z", "zes", 2}, {"ch", "ches", 2}, {"sh", "shes", 2}, {"o", "oes", 3},
-		{"y", "ies", 2}, {"i", "ies", 4}, {"f", "ves", 3}, {"fe", "ves", 3}, {"au", "aux", 1}, {"al", "aux", 2},
-		{"l", "les", 4}, {"n", "nes", 4}, {"r", "res", 4}, {"z", "ces", 2},
-		{"ao", "oes", 1}, {"ao", "aes", 1}, {"m", "ns", 3}, {"l", "is", 3},
-	} {
+	for _, rule := range pluralRules {
 		if stem, ok := strings.CutSuffix(singular, rule.one); ok && len(stem) >= rule.stem && w.text == stem+rule.many {
 			return true
 		}
@@ -174,10 +176,10 @@ func (r *reader) markNames() {
 		w, before := &r.words[i], r.words[i-1]
 		w.maybeName = capitalised(*w) && (!capitalised(before) || before.maybeName || before.in(firstOrAnyName)) &&
 			r.ask[w.start:w.end] != strings.ToUpper(r.ask[w.start:w.end]) &&
-			w.begins == nil && !w.plural() && !isQuantity(*w) &&
+			w.term == nil && !w.plural() && !isQuantity(*w) &&
 			!slices.ContainsFunc(r.entries, func(e entry) bool { return e.has(*w) })
 		if w.maybeName {
-			w.begins = vocabulary().known[anyName]
+			w.term = vocabulary().known[anyName]
 		}
 	}
 }
