@@ -13,7 +13,7 @@ import (
 type fit uint8
 
 const (
-	abridged fit = iota // the name without its bracketed remark or its emoji
+	abridged fit = iota // the name without its bracketed remark or its emoji, or with "number"
 	whole               // every word, but for case, accents and plurals
 	exact               // the same bytes
 	verbatim            // the same bytes, in quotes or as the entire request
@@ -147,6 +147,9 @@ func wordings(raw string, name []word) []wording {
 	}
 	bracket := strings.IndexAny(raw, "([")
 	cut := slices.IndexFunc(plain, func(w word) bool { return w.pause || bracket >= 0 && w.start > bracket })
+	if last := len(plain) - 1; cut < 0 && last > 0 && isDigits(plain[last].text) {
+		list = append(list, linked(plain[:last], numbered, plain[last:], abridged)...)
+	}
 	if cut <= 0 {
 		return list
 	}
@@ -155,16 +158,23 @@ func wordings(raw string, name []word) []wording {
 	list = append(list, wording{words: plain, fit: list[len(list)-1].fit})
 	list = append(list, wording{words: slices.Concat(remark, head), fit: whole})
 	if len(remark) == 1 && isContainer(remark[0]) {
-		for _, p := range vocabulary().phrases[of] {
-			for _, link := range p.slots[0].words {
-				list = append(list, wording{words: slices.Concat(remark, []word{wordOf(link.text)}, head), fit: whole})
-			}
-		}
+		list = append(list, linked(remark, of, head, whole)...)
 	}
 	if bracket >= 0 && remark[0].start > bracket && strings.IndexAny(raw, ")]") >= remark[len(remark)-1].end {
 		list = append(list, wording{words: head, omitted: remark, fit: abridged})
 	}
 	return list
+}
+
+// linked returns the wordings that have a word of a list between two parts of a name.
+func linked(before []word, links list, after []word, f fit) []wording {
+	var found []wording
+	for _, p := range vocabulary().phrases[links] {
+		for _, link := range p.slots[0].words {
+			found = append(found, wording{words: slices.Concat(before, []word{wordOf(link.text)}, after), fit: f})
+		}
+	}
+	return found
 }
 
 func sameWord(said, name word) bool {

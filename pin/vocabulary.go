@@ -26,6 +26,7 @@ const (
 	things     list = "things"      // follows the count of the whole order: "three things:"
 
 	firstOrAnyName list = "name"
+	numbered       list = "numbered" // within a name: "combo number 2"
 )
 
 // The parts of a count.
