@@ -62,7 +62,7 @@ func (a group) readData(given string) (_ []byte, err error) {
 	}
 	file := a.In
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		if file, err = os.Open(config.Path(path)); err != nil {
 			return nil, err
 		}
 		defer file.Close()
