@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
@@ -82,6 +83,19 @@ func TestWithNoNodeTheChainsTimeIsEstimatedFromItsLastReading(t *testing.T) {
 		machine = machine.Add(step.by)
 		if got := usage(t, j, time.Time{}); got.SpentRaw != step.spent {
 			t.Errorf("after %s more: %v", step.by, got)
+		}
+	}
+}
+
+func TestADamagedReservationFreesNothing(t *testing.T) {
+	j := New(t.TempDir())
+	sign(t, j, "a", 1)
+	begin(t, j, "b")
+	must(t, j.update(ctx, func(tx *bolt.Tx) error { return reserved.in(tx).Put(number(1), []byte("damaged")) }))
+	terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 1}}}
+	for _, err := range []error{apply(j, "b", reserving(terms)), j.Fits(ctx, 1, terms)} {
+		if !errors.Is(err, ErrDamaged) {
+			t.Error(err)
 		}
 	}
 }
