@@ -3,10 +3,8 @@ package buyer
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -105,7 +103,7 @@ func (b *Buyer) Fetch(ctx context.Context, req FetchRequest) (Outcome, error) {
 // or that a caller is still waiting for, is no sign of that: URLs are asked for
 // again and again.
 func (b *Buyer) nameFetch(ctx context.Context, order *payment.Request) error {
-	order.Key.ID = strings.ToLower(rand.Text()[:12])
+	order.Key.ID = payment.NewID()
 	open, err := b.journal.Open(ctx)
 	for _, other := range open {
 		asked := order.Asked

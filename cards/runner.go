@@ -3,15 +3,14 @@ package cards
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/rail/connect"
 	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
@@ -177,7 +176,7 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	// of being paid again. No other card may take that purchase for its own end.
 	w := &watch{fault: card.Fault}
 	if card.Expected.Outcome != buyer.Landed {
-		req.ID, w.keyless = "card-"+strings.ToLower(rand.Text()[:12]), card.Fault != Tampered
+		req.ID, w.keyless = "card-"+payment.NewID(), card.Fault != Tampered
 	}
 	outcome, err := w.buy(ctx, c, req)
 	if err != nil {

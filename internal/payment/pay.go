@@ -85,13 +85,16 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 	return (&attempt{work: w, req: req}).run(ctx)
 }
 
+// NewID makes up an id for a request that has none.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
 // name gives a request that has no id the one of an identical payment which is
 // still in flight, since it is most likely a retry. Otherwise it makes an id up.
 func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
 	if req.Key.ID != "" {
 		return false, nil
 	}
-	w.state.Key.ID = strings.ToLower(rand.Text()[:12])
+	w.state.Key.ID = NewID()
 	open, err := w.Journal.Open(ctx)
 	for _, other := range open {
 		asked := req.Asked

@@ -3,7 +3,6 @@ package agents
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/solana/wallet"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -132,7 +132,7 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
-	id := cmp.Or(o.status, o.order.ID, strings.ToLower(rand.Text()[:12]))
+	id := cmp.Or(o.status, o.order.ID, payment.NewID())
 	a.Out.Notef("Asking as %s, under the id %s", signer.KeyID(), text.Quote(id))
 	var outcome answer.Purchase
 	if o.order.ID = id; o.status == "" {
