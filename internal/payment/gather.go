@@ -28,9 +28,8 @@ type inquiry struct {
 // quick poll, which can find a landing but no expiry.
 func (q inquiry) gather(ctx context.Context, s State, withHorizon bool) Evidence {
 	e := Evidence{Payment: s, Embedded: q.nodes.Embedded, Node: q.hear(ctx, q.nodes.Own, s, withHorizon)}
-	seen := e.Node.Sighting != nil && e.Node.Sighting.Seen
-	outlived := !seen && s.Signed.Outlived(e.Node.Horizon)
-	lacksRecord := seen && e.Node.Sighting.Final && Judge(e).Gap != nil
+	outlived := !e.Node.seen() && s.Signed.Outlived(e.Node.Horizon)
+	lacksRecord := e.Node.seen() && e.Node.Sighting.Final && Judge(e).Gap != nil
 	if q.nodes.Witness != nil && (outlived || lacksRecord) {
 		e.Witness = new(q.hear(ctx, q.nodes.Witness, s, outlived))
 	}

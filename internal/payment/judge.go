@@ -51,6 +51,8 @@ type Testimony struct {
 	Trouble error // why something above is missing
 }
 
+func (t Testimony) seen() bool { return t.Sighting != nil && t.Sighting.Seen }
+
 // A Sighting is a node's answer to "do you know this payment?".
 type Sighting struct {
 	receipt.Status
@@ -135,7 +137,7 @@ func (e Evidence) decide() (End, error) {
 	// Whichever node has seen the payment outranks one that has not.
 	var seen error
 	for _, t := range []*Testimony{&e.Node, e.Witness} {
-		if t != nil && t.serves(e.Payment.Asked.Network) == nil && t.Sighting != nil && t.Sighting.Seen {
+		if t != nil && t.serves(e.Payment.Asked.Network) == nil && t.seen() {
 			end, gap := t.landing(e.Payment)
 			if gap == nil {
 				return end, nil

@@ -81,9 +81,8 @@ func (s *settlement) round(ctx context.Context) Verdict {
 		s.nextHorizon = time.Now().Add(horizonPolls * s.Poll)
 	}
 	verdict, node := Judge(evidence), evidence.Node
-	seen := node.Sighting != nil && node.Sighting.Seen
 	s.noteProgress(evidence)
-	if verdict.Gap == nil || seen || node.serves(s.state.Asked.Network) != nil || s.state.Signed.Outlived(node.Horizon) {
+	if verdict.Gap == nil || node.seen() || node.serves(s.state.Asked.Network) != nil || s.state.Signed.Outlived(node.Horizon) {
 		return verdict
 	}
 	if !time.Now().Before(s.nextDelivery) {
@@ -110,7 +109,7 @@ func (s *settlement) deliver(ctx context.Context) {
 func (s *settlement) noteProgress(e Evidence) {
 	for _, t := range []*Testimony{&e.Node, e.Witness} {
 		switch {
-		case t == nil || t.Sighting == nil || !t.Sighting.Seen || s.saidFinal:
+		case t == nil || !t.seen() || s.saidFinal:
 		case t.Sighting.Final:
 			s.trace.Done("final in slot %d", t.Sighting.Slot)
 			s.saidFinal = true
