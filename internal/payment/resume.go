@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Resume settles every open attempt and returns how each now stands. It closes
-// the unsigned ones whose process is gone. Then it writes every evidence file
-// that is missing, and gives a receipt to each abandoned payment that has landed.
+// Resume writes every evidence file that is missing, then settles every open
+// attempt and returns how each now stands. It closes the unsigned ones whose
+// process is gone, and gives a receipt to each abandoned payment that has landed.
 // onNote may be nil, and is called from several goroutines.
 func (e *Engine) Resume(ctx context.Context, onNote func(note string)) ([]Result, error) {
 	const together = 16
@@ -27,7 +28,7 @@ func (e *Engine) Resume(ctx context.Context, onNote func(note string)) ([]Result
 			newTrace(progressOf(s.Key)).Note("%v", err)
 		}
 		if s.End == nil {
-			open = append([]State{s}, open...)
+			open = append(open, s)
 		} else if s.Phase() == PhaseAbandoned {
 			abandoned = append(abandoned, s)
 		}
@@ -36,6 +37,7 @@ func (e *Engine) Resume(ctx context.Context, onNote func(note string)) ([]Result
 	if err != nil {
 		return nil, err
 	}
+	slices.Reverse(open) // oldest first
 	results, found := make([]Result, len(open)), make([]*Result, len(abandoned))
 	var group errgroup.Group
 	rounds := make(chan struct{}, together)
