@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 // A model of a live network, from the class's own timings and Gecko's source.

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

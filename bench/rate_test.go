@@ -49,7 +49,7 @@ func TestVerify(t *testing.T) {
 }
 
 func TestERC8128(t *testing.T) {
-	ours, theirs := compare(3, benchmark(t, "../internal/agent/httpsig", "Verify$/^erc8128"), func() cost {
+	ours, theirs := compare(3, benchmark(t, "../internal/httpsig", "Verify$/^erc8128"), func() cost {
 		var run struct{ Seconds, Verified float64 }
 		check(t, json.Unmarshal([]byte(output(t, "../conformance/clients", "node", "verify-rate.js", "500")), &run))
 		return cost{ms: run.Seconds * 1e3 / run.Verified}

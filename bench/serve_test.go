@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/agent/server"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/server"
 )
 
 func TestServe(t *testing.T) {
@@ -57,7 +57,7 @@ func TestServe(t *testing.T) {
 	alone, together := rate("alone", clients[:1], each), rate("together", clients, each)
 	report(t, "serve, 32 callers' rate times one's", together/alone, atLeast(20), fmt.Sprintf("%.1f a second against %.2f", together, alone))
 
-	takings, err := n.Balance(class.Authority, class.Mint)
+	takings, err := n.Balance(program.ClassAuthority, program.ClassMint)
 	check(t, err)
 	report(t, "serve, payments lost or doubled", math.Abs(float64(takings)/price-float64(asked)), atMost(0),
 		fmt.Sprintf("%d asked, and the store took %d raw", asked, takings))

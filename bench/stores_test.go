@@ -11,7 +11,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // Only the node is slow here, so the slope counts the chain's round trips alone.
@@ -24,9 +24,9 @@ func TestStores(t *testing.T) {
 		args := []string{"store", "check", "--devnet", "--rpc", n.rpc, "--gecko", gecko.URL, "--home", n.home}
 		for i := range 30 {
 			mint, holder := solana.NewWallet().PublicKey(), solana.NewWallet().PublicKey()
-			store := codec.Store{Name: fmt.Sprint("dev3-student", i), Authority: solana.NewWallet().PublicKey(), Channel: "@orders"}
+			store := program.Store{Name: fmt.Sprint("dev3-student", i), Authority: solana.NewWallet().PublicKey(), Channel: "@orders"}
 			for _, name := range []string{"Tea", "Scone", "Jam"} {
-				store.Products = append(store.Products, codec.Product{Name: name, Price: 10, Mint: mint})
+				store.Products = append(store.Products, program.Product{Name: name, Price: 10, Mint: mint})
 			}
 			check(t, n.Stock(store))
 			check(t, n.Fund(holder, solana.LAMPORTS_PER_SOL))

@@ -16,9 +16,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -41,7 +39,7 @@ func buyAsTemplate(t *testing.T, n network) cost {
 	check(t, err)
 	copy(signed[1:], signature[:])
 
-	relay := object{"transaction": signed, "binding": prepared.Binding, "last_valid_block_height": prepared.Expires.Height, "rpc_url": class.DevnetRPC}
+	relay := object{"transaction": signed, "binding": prepared.Binding, "last_valid_block_height": prepared.Expires.Height, "rpc_url": program.DevnetRPC}
 	verified := tool[struct{ Verified bool }](c, "verify_signed_transaction", relay).Verified
 	confirmed := tool[struct{ Confirmed bool }](c, "submit_transaction", relay).Confirmed
 	if paid := before - c.read(); !verified || !confirmed || paid != 1_000_000 || c.calls != 14 {
@@ -58,8 +56,8 @@ func smokeAsTemplate(t *testing.T, n network) cost {
 	buyAsTemplate(t, n)
 	connectAsTemplate(t, n)
 	for _, product := range []string{"Module 3", "Tip", "Beans", "Latte"} {
-		i := slices.IndexFunc(class.Store().Products, func(p codec.Product) bool { return strings.HasPrefix(p.Name, product) })
-		if len(connectAsTemplate(t, n).prepare(class.Store().Products[i].Name).Transaction.Unsigned) == 0 {
+		i := slices.IndexFunc(program.ClassStore().Products, func(p program.Product) bool { return strings.HasPrefix(p.Name, product) })
+		if len(connectAsTemplate(t, n).prepare(program.ClassStore().Products[i].Name).Transaction.Unsigned) == 0 {
 			t.Fatalf("the template got no bytes for %s", product)
 		}
 	}
@@ -73,7 +71,7 @@ func connectAsTemplate(t *testing.T, n network) *template {
 		"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "template", "version": "1"},
 	}})
 	c.post(n.gecko, object{"method": "notifications/initialized"})
-	tool[object](c, "list_stores", object{"store": class.StoreName, "network": "devnet"})
+	tool[object](c, "list_stores", object{"store": program.ClassStoreName, "network": "devnet"})
 	return c
 }
 
@@ -88,7 +86,7 @@ type preparation struct {
 }
 
 func (c *template) prepare(product string) preparation {
-	return tool[preparation](c, "prepare_purchase", object{"store": class.StoreName, "product": product, "buyer": c.BuyerKey().PublicKey(), "network": "devnet"})
+	return tool[preparation](c, "prepare_purchase", object{"store": program.ClassStoreName, "product": product, "buyer": c.BuyerKey().PublicKey(), "network": "devnet"})
 }
 
 type template struct {
@@ -102,13 +100,13 @@ type template struct {
 func (c *template) read() uint64 {
 	var account struct{ Value struct{ Data []string } }
 	for _, address := range []solana.PublicKey{
-		codec.StoreAddress(class.StoreName), spl.ATA(class.Authority, class.Mint), spl.ATA(c.BuyerKey().PublicKey(), class.Mint),
+		program.StoreAddress(program.ClassStoreName), program.ATA(program.ClassAuthority, program.ClassMint), program.ATA(c.BuyerKey().PublicKey(), program.ClassMint),
 	} {
 		account = call[struct{ Value struct{ Data []string } }](c, c.rpc, "getAccountInfo", []any{address, object{"encoding": "base64", "commitment": "confirmed"}})
 	}
 	data, err := base64.StdEncoding.DecodeString(account.Value.Data[0])
 	check(c.t, err)
-	tokens, _ := spl.DecodeTokenAccount(data)
+	tokens, _ := program.DecodeTokenAccount(data)
 	return tokens.Amount
 }
 

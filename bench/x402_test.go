@@ -15,21 +15,21 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/x402/officialtest"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit/official"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 func payingBuyer(t *testing.T, rpc, keypair string) *buyer.Buyer {
-	b, err := buyer.Open(buyer.Config{Home: t.TempDir(), Network: pin.Devnet, RPC: rpc, Gecko: rpc, Keypair: keypair, Mint: class.Mint})
+	b, err := buyer.Open(buyer.Config{Home: t.TempDir(), Network: pin.Devnet, RPC: rpc, Gecko: rpc, Keypair: keypair, Mint: program.ClassMint})
 	check(t, err)
 	t.Cleanup(func() { _ = b.Close() })
 	return b
 }
 
 func TestX402(t *testing.T) {
-	m := officialtest.Open(t, "../conformance/x402")
+	m := official.Open(t, "../conformance/x402")
 	url, home := m.URL+"/plain", t.TempDir()
 	node, err := exec.LookPath("node")
 	check(t, err)

@@ -13,14 +13,13 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
-	"github.com/pinbuy/pinbuy/internal/policy/approval"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/policy/roles"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -65,12 +64,12 @@ func (m *team) settings() config.Settings {
 	return settings
 }
 
-func (m *team) desk() *desk.Desk { return desk.New(m.settings()) }
+func (m *team) desk() *policy.Desk { return policy.NewDesk(m.settings()) }
 
-func (m *team) vote(name string, key wallet.Key, yes bool) (approval.Vote, error) {
-	question, err := m.desk().Question(name, approval.Address(key.Address()))
+func (m *team) vote(name string, key wallet.Key, yes bool) (policy.Vote, error) {
+	question, err := m.desk().Question(name, roles.KeyAt(key.Address()))
 	if err != nil {
-		return approval.Vote{}, err
+		return policy.Vote{}, err
 	}
 	ballot, err := question.Ballot(name, yes)
 	m.must(err)
@@ -81,7 +80,7 @@ func (m *team) vote(name string, key wallet.Key, yes bool) (approval.Vote, error
 }
 
 // approved takes a request up to where running it again would buy.
-func (m *team) approved(id string) (votes []approval.Vote) {
+func (m *team) approved(id string) (votes []policy.Vote) {
 	m.Helper()
 	m.awaits(one(id), "reviewer and approver must")
 	for _, key := range []wallet.Key{m.reviewer, m.approver} {
@@ -159,7 +158,7 @@ func TestNobodyIsAskedAboutADryRunOrAPinOverBudget(t *testing.T) {
 	}
 	over := m.refuse(buyer.Config{BudgetRaw: new(uint64(espresso - 1))}, one("b"), "price_raw: asked at most 999999, found 1000000")
 	for _, id := range []string{"a", over.ID} {
-		if _, err := m.vote(id, m.reviewer, true); !errors.Is(err, desk.ErrNoCase) {
+		if _, err := m.vote(id, m.reviewer, true); !errors.Is(err, policy.ErrNoCase) {
 			t.Errorf("%s: %v", id, err)
 		}
 	}
@@ -215,18 +214,18 @@ func TestAReusedApprovalEndsUnsigned(t *testing.T) {
 func TestAnExpiredApprovalEndsUnsigned(t *testing.T) {
 	m := newTeam(t)
 	m.awaits(one("a"), "must still sign")
-	policy, err := m.settings().Roles.Policy()
+	rules, err := policy.LoadRoles(m.settings().Roles)
 	m.must(err)
-	then := time.Now().Add(-policy.Expiry)
-	_, err = approval.CasesIn(journal.New(m.home)).Revise(t.Context(), payment.Key{ID: "a"}, policy.Bundle, func(c approval.Case) (approval.Case, error) {
-		c, err := policy.Open(c.Subject.Purchase, "yesterday", then)
+	then := time.Now().Add(-rules.Expiry)
+	_, err = policy.CasesIn(journal.New(m.home)).Revise(t.Context(), payment.Key{ID: "a"}, rules.Bundle, func(c policy.Case) (policy.Case, error) {
+		c, err := rules.Open(c.Subject.Purchase, "yesterday", then)
 		for _, key := range []wallet.Key{m.reviewer, m.approver} {
 			m.must(err)
-			seat, _ := policy.Seat(c, approval.Address(key.Address()))
-			vote, _ := approval.Ballot{Subject: c.Digest, Role: seat.Role, Decision: seat.Decision(true)}.Sign(key)
-			c, err = policy.Add(c, vote, then)
+			seat, _ := rules.Seat(c, roles.KeyAt(key.Address()))
+			vote, _ := policy.Ballot{Subject: c.Digest, Role: seat.Role, Decision: seat.Decision(true)}.Sign(key)
+			c, err = rules.Add(c, vote, then)
 		}
-		return c, errors.Join(err, policy.Permit(c, c.Subject.Purchase, then))
+		return c, errors.Join(err, rules.Permit(c, c.Subject.Purchase, then))
 	})
 	m.must(err)
 	m.awaits(one("a"), "one that expired at")
@@ -281,7 +280,7 @@ func TestAChangeAfterApprovalEndsUnsigned(t *testing.T) {
 			m.reprice(espresso)
 		}, "reviewer and approver must"},
 		"authority": {func(m *team) {
-			store, err := m.Store(class.StoreName)
+			store, err := m.Store(program.ClassStoreName)
 			m.must(err)
 			store.Authority = m.second.Address()
 			m.must(m.SetStore(store))

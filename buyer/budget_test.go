@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -76,15 +76,15 @@ func TestAllowedStores(t *testing.T) {
 	w := newWorld(t)
 	w.configure("[[allow]]\nstore = 'other'")
 	w.refuse(buyer.Config{}, one(""), `store: asked "dev3pack-cafe", found ["other"]`)
-	w.configure(fmt.Sprintf("[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '%s'", class.USDC))
-	w.refuse(buyer.Config{}, one(""), fmt.Sprintf("destination: asked %s, found %s", class.USDC, class.Authority))
-	w.configure(fmt.Sprintf("[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '%s'", class.Authority))
+	w.configure(fmt.Sprintf("[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '%s'", program.USDC))
+	w.refuse(buyer.Config{}, one(""), fmt.Sprintf("destination: asked %s, found %s", program.USDC, program.ClassAuthority))
+	w.configure(fmt.Sprintf("[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '%s'", program.ClassAuthority))
 	w.buy(buyer.Config{}, one(""), buyer.Landed)
 }
 
 func TestARequestOnlyLowersTheCap(t *testing.T) {
 	w := newWorld(t)
-	w.configure(fmt.Sprintf("[[agent]]\nname = 'ada'\nkeyid = 'solana:devnet:%s'\nbudget_raw = 1200000\ndaily_raw = 1000000", class.Authority))
+	w.configure(fmt.Sprintf("[[agent]]\nname = 'ada'\nkeyid = 'solana:devnet:%s'\nbudget_raw = 1200000\ndaily_raw = 1000000", program.ClassAuthority))
 	w.refuse(buyer.Config{}, buyer.Request{Ask: "one tip", BudgetRaw: new(uint64(9e6))}, "price_raw: asked at most 2000000, found 3000000")
 	w.refuse(buyer.Config{Budget: "9"}, buyer.Request{Ask: "one tip", BudgetRaw: new(uint64(0))}, "price_raw: asked at most 0, found 3000000")
 	w.refuse(buyer.Config{Budget: "9"}, buyer.Request{Ask: "beans", Agent: "ada"}, "price_raw: asked at most 1200000, found 1500000")
@@ -96,10 +96,10 @@ func TestARequestOnlyLowersTheCap(t *testing.T) {
 
 func TestMainnetCaps(t *testing.T) {
 	w := worldOn(t, pin.Mainnet)
-	store := class.Store()
-	store.Products[0].Price, store.Products[0].Mint, store.Products[3].Mint = 200_000, class.USDC, class.USDC
+	store := program.ClassStore()
+	store.Products[0].Price, store.Products[0].Mint, store.Products[3].Mint = 200_000, program.USDC, program.USDC
 	w.must(w.SetStore(store))
-	w.must(w.SetBalance(w.BuyerKey().PublicKey(), class.USDC, 50*espresso))
+	w.must(w.SetBalance(w.BuyerKey().PublicKey(), program.USDC, 50*espresso))
 	w.configure("budget_raw = 9000000\ndaily_raw = 9000000") // meant for the other networks
 
 	o := w.refuse(buyer.Config{Budget: "100"}, buyer.Request{Ask: "tip up to 100"}, "price_raw: asked at most 300000, found 3000000")
@@ -107,7 +107,7 @@ func TestMainnetCaps(t *testing.T) {
 		t.Errorf("the remedy is not the only one that works: %s", o.Refusal.Note)
 	}
 	o = w.buy(buyer.Config{}, one(""), buyer.Landed)
-	if o.Pin.Mint != class.USDC || !strings.Contains(strings.Join(o.Warnings, "\n"), "no price lock") {
+	if o.Pin.Mint != program.USDC || !strings.Contains(strings.Join(o.Warnings, "\n"), "no price lock") {
 		t.Errorf("paid in %s with the warnings %q", o.Pin.Mint, o.Warnings)
 	}
 	w.refuse(buyer.Config{}, one(""), "budget: asked at most 100000, found 200000")

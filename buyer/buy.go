@@ -6,10 +6,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/rail/store"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -98,12 +98,12 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 	return order, err
 }
 
-func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Guard) (*letmebuy.Purchase, error) {
+func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Policy) (*store.Purchase, error) {
 	node, noNode := b.chain()
 	preparer, noPreparer := b.preparer()
 	maxLamports, maxFeeLamports := guard.FeeCaps()
-	purchase := &letmebuy.Purchase{
-		Courier: letmebuy.Courier{Chain: node, Poll: b.config.Poll},
+	purchase := &store.Purchase{
+		Courier: store.Courier{Chain: node, Poll: b.config.Poll},
 		Order:   order, Budget: guard.Budget, Preparer: preparer,
 		Request: pin.Request{
 			Ask: req.Ask, Items: req.Items, Table: req.Table, TableSet: req.TableSet,
@@ -117,7 +117,7 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Guard) 
 		purchase.Terms.PriorityFee = *fee
 	}
 	if b.settings.Relay {
-		purchase.Relay, _ = preparer.(letmebuy.Relay)
+		purchase.Relay, _ = preparer.(store.Relay)
 	}
 	return purchase, cmp.Or(noNode, noPreparer)
 }

@@ -17,11 +17,11 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/rs/zerolog"
 
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
+	"github.com/pinbuy/pinbuy/internal/rail/store"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -99,7 +99,7 @@ var (
 type Buyer struct {
 	config   Config
 	settings config.Settings
-	links    *connect.Links
+	links    *home.Links
 	journal  *journal.Journal
 	engine   *payment.Engine
 
@@ -134,7 +134,7 @@ func Open(c Config) (*Buyer, error) {
 		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
 	}
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
-	b := &Buyer{config: c, settings: settings, links: connect.New(settings, c.Log), journal: journal.New(settings.Home)}
+	b := &Buyer{config: c, settings: settings, links: home.New(settings, c.Log), journal: journal.New(settings.Home)}
 	b.engine = b.newEngine()
 	return b, nil
 }
@@ -151,12 +151,12 @@ func (b *Buyer) Network() pin.Network { return b.settings.Network }
 
 // Menu reads a store from the buyer's own node; "" names the default store.
 // A wrong cluster, store or mint is a *pin.Refusal.
-func (b *Buyer) Menu(ctx context.Context, store string) (pin.Menu, error) {
+func (b *Buyer) Menu(ctx context.Context, storeName string) (pin.Menu, error) {
 	node, err := b.chain()
 	if err != nil {
 		return pin.Menu{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
-	return letmebuy.ReadMenu(ctx, node, b.settings.Network, cmp.Or(store, b.settings.Store), b.settings.Mint)
+	return store.ReadMenu(ctx, node, b.settings.Network, cmp.Or(storeName, b.settings.Store), b.settings.Mint)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/fault"
 )
 
 func TestANodeThatTrailsGeckoIsWaitedFor(t *testing.T) {

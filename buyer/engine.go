@@ -8,12 +8,12 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/proof/evidence"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy"
-	"github.com/pinbuy/pinbuy/internal/rail/transfer"
-	"github.com/pinbuy/pinbuy/internal/rail/x402"
+	"github.com/pinbuy/pinbuy/internal/rail/link"
+	"github.com/pinbuy/pinbuy/internal/rail/store"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -23,7 +23,7 @@ import (
 func (b *Buyer) newEngine() *payment.Engine {
 	return &payment.Engine{
 		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
-		WriteFiles: func(s payment.State) error { return evidence.Write(b.settings.Home, s) }, CheckFiles: evidence.Check,
+		WriteFiles: func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) }, CheckFiles: home.CheckEvidence,
 	}
 }
 
@@ -35,11 +35,11 @@ func (b *Buyer) courier(s payment.State) (payment.Courier, error) {
 	node, err := b.chain()
 	switch s.Asked.Rail {
 	case pin.RailStore:
-		return &letmebuy.Courier{Chain: node, Poll: b.config.Poll}, err
+		return &store.Courier{Chain: node, Poll: b.config.Poll}, err
 	case pin.RailTransfer:
-		return &transfer.Courier{Chain: node, Poll: b.config.Poll}, err
+		return &link.TransferCourier{Chain: node, Poll: b.config.Poll}, err
 	case pin.RailX402:
-		return &x402.Courier{Bodies: x402.BodiesOf(b.settings.Home)}, err
+		return &web.Courier{Bodies: web.BodiesOf(b.settings.Home)}, err
 	default:
 		return nil, fmt.Errorf("this buyer knows no rail named %s; upgrade it", text.Quote(string(s.Asked.Rail)))
 	}
@@ -47,7 +47,7 @@ func (b *Buyer) courier(s payment.State) (payment.Courier, error) {
 
 // order fills in what a request has on every rail. The caller adds the rest of
 // Asked, and the Rail.
-func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *policy.Guard, error) {
+func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *policy.Policy, error) {
 	rules := policy.Request{Agent: req.Agent, DryRun: req.DryRun, BudgetRaw: b.config.BudgetRaw, Budget: b.config.Budget, LowerRaw: req.BudgetRaw}
 	guard, err := policy.New(ctx, b.settings, b.journal, rules)
 	order := payment.Request{

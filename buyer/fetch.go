@@ -10,8 +10,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/rail/transfer"
-	"github.com/pinbuy/pinbuy/internal/rail/x402"
+	"github.com/pinbuy/pinbuy/internal/rail"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -51,7 +51,7 @@ type FetchRequest struct {
 // again. It signs another only once the first has provably expired or failed, and
 // then at no higher a price.
 func (b *Buyer) Fetch(ctx context.Context, req FetchRequest) (Outcome, error) {
-	request, err := x402.NewRequest(req.Method, req.URL, req.Header, req.Body)
+	request, err := web.NewRequest(req.Method, req.URL, req.Header, req.Body)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -75,17 +75,17 @@ func (b *Buyer) Fetch(ctx context.Context, req FetchRequest) (Outcome, error) {
 	if req.Transport == nil {
 		req.Transport = b.links.Seller(request.Origin())
 	}
-	courier := &x402.Courier{
-		Seller: &x402.Seller{Request: request, Transport: req.Transport, MaxBody: req.MaxBodyBytes, Log: b.config.Log},
-		Bodies: x402.BodiesOf(b.settings.Home),
+	courier := &web.Courier{
+		Seller: &web.Seller{Request: request, Transport: req.Transport, MaxBody: req.MaxBodyBytes, Log: b.config.Log},
+		Bodies: web.BodiesOf(b.settings.Home),
 	}
 	if req.OnResponse != nil {
-		courier.OnGoods = func(r x402.Response) { req.OnResponse(Response{r.Status, true, r.Header, r.Body}) }
+		courier.OnGoods = func(r web.Response) { req.OnResponse(Response{r.Status, true, r.Header, r.Body}) }
 	}
 	order.Rail = func() (payment.Rail, error) {
 		builder, err := b.transferBuilder(order, guard)
 		allowed := func(payee solana.PublicKey) *pin.Refusal { return guard.AllowPayee(order.Asked, payee) }
-		return &x402.Fetch{Builder: builder, Courier: courier, PayTo: req.PayTo, Allowed: allowed}, err
+		return &web.Fetch{TransferBuilder: builder, Courier: courier, PayTo: req.PayTo, Allowed: allowed}, err
 	}
 
 	outcome, err := b.pay(ctx, order)
@@ -127,7 +127,7 @@ func (b *Buyer) nameFetch(ctx context.Context, order *payment.Request) error {
 
 // collect gets the goods of a payment that the engine had no reason to deliver
 // again, because the chain already has it.
-func (b *Buyer) collect(ctx context.Context, courier *x402.Courier, o Outcome) Outcome {
+func (b *Buyer) collect(ctx context.Context, courier *web.Courier, o Outcome) Outcome {
 	key := payment.Key{Agent: o.Agent, ID: o.ID}
 	// With the claim, no other caller's reply can come between the read and the write.
 	release, noClaim := b.journal.Claim(key)
@@ -156,10 +156,10 @@ func (b *Buyer) collect(ctx context.Context, courier *x402.Courier, o Outcome) O
 	return o
 }
 
-func (b *Buyer) transferBuilder(order payment.Request, guard *policy.Guard) (*transfer.Builder, error) {
+func (b *Buyer) transferBuilder(order payment.Request, guard *policy.Policy) (*rail.TransferBuilder, error) {
 	node, err := b.chain()
 	maxLamports, maxFeeLamports := guard.FeeCaps()
-	return &transfer.Builder{
+	return &rail.TransferBuilder{
 		Chain: node, Asked: order.Asked, Requester: order.Key.Agent, Budget: guard.Budget, Poll: b.config.Poll,
 		Terms: verify.Terms{MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports, PriorityFee: *cmp.Or(b.settings.PriorityFee, new(uint64))},
 	}, err

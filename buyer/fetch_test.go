@@ -16,10 +16,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
 )
 
 // A market is a world with an x402 seller.
@@ -42,7 +41,7 @@ func (m market) misbehaving(how fault.Misconduct) string {
 // spent demands that the buyer has parted with exactly so much.
 func (m market) spent(raw uint64) {
 	m.Helper()
-	if left, err := m.Balance(m.stall.Buyer, class.Mint); err != nil || sandbox.StartTokenRaw-left != raw {
+	if left, err := m.Balance(m.stall.Buyer, program.ClassMint); err != nil || sandbox.StartTokenRaw-left != raw {
 		m.Errorf("%d was spent, want %d (%v)", sandbox.StartTokenRaw-left, raw, err)
 	}
 }
@@ -106,11 +105,11 @@ func TestASellerThatHoldsAPayment(t *testing.T) {
 			req := buyer.FetchRequest{URL: m.misbehaving(how) + "/v2", ID: "one"}
 			for kind := range strings.FieldsSeq(row.kinds) {
 				o := m.fetch(req, buyer.Kind(kind))
-				if o.Kind == buyer.Landed && string(o.Response.Body) != seller.Goods || o.Kind == buyer.Undelivered && o.Receipt == nil || o.FeeLamports != 0 {
+				if o.Kind == buyer.Landed && string(o.Response.Body) != sandbox.Goods || o.Kind == buyer.Undelivered && o.Receipt == nil || o.FeeLamports != 0 {
 					t.Errorf("%+v", o)
 				}
 			}
-			m.spent(row.payments * seller.PriceRaw)
+			m.spent(row.payments * sandbox.PriceRaw)
 		})
 	}
 }
@@ -123,7 +122,7 @@ func TestAnOutageIsNoReasonToPassOverAnOffer(t *testing.T) {
 		t.Errorf("%s, %v, with the pin %+v; %v", o.Kind, o.Refusal, o.Pin, err)
 	}
 	m.fetch(req, buyer.Landed)
-	m.spent(seller.PriceRaw)
+	m.spent(sandbox.PriceRaw)
 }
 
 func TestAnEarlierReceiptIsNotThisPayments(t *testing.T) {
@@ -131,7 +130,7 @@ func TestAnEarlierReceiptIsNotThisPayments(t *testing.T) {
 	url := m.misbehaving(fault.RepeatsReceipt) + "/v2"
 	m.fetch(buyer.FetchRequest{URL: url, ID: "first"}, buyer.Landed)
 	m.fetch(buyer.FetchRequest{URL: url, ID: "second"}, buyer.Expired)
-	m.spent(seller.PriceRaw)
+	m.spent(sandbox.PriceRaw)
 }
 
 func TestAPaymentIsFoundBehindPagesOfOthers(t *testing.T) {
@@ -167,10 +166,10 @@ func TestTheSameHeaderGetsALostBody(t *testing.T) {
 	m.fetch(req, buyer.Landed) // from disk
 	m.must(os.RemoveAll(filepath.Join(m.home, "bodies")))
 	o := m.fetch(req, buyer.Landed)
-	if len(headers) != 3 || headers[0] != headers[1] || headers[0] != headers[2] || string(o.Response.Body) != seller.Goods {
+	if len(headers) != 3 || headers[0] != headers[1] || headers[0] != headers[2] || string(o.Response.Body) != sandbox.Goods {
 		t.Errorf("%d headers, body %q", len(headers), o.Response.Body)
 	}
-	m.spent(seller.PriceRaw)
+	m.spent(sandbox.PriceRaw)
 }
 
 func TestWithoutAnIDOnlyAnUnansweredRequestIsARetry(t *testing.T) {
@@ -180,7 +179,7 @@ func TestWithoutAnIDOnlyAnUnansweredRequestIsARetry(t *testing.T) {
 	if retry, next := m.fetch(req, buyer.Landed), m.fetch(req, buyer.Landed); retry.ID != first.ID || next.ID == first.ID {
 		t.Errorf("ids %s, %s, %s", first.ID, retry.ID, next.ID)
 	}
-	m.spent(2 * seller.PriceRaw)
+	m.spent(2 * sandbox.PriceRaw)
 }
 
 func TestASellerThatStallsLeavesTimeForTheChain(t *testing.T) {
@@ -207,8 +206,8 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 func TestTheAllowListChoosesAmongOffers(t *testing.T) {
 	m := newMarket(t)
 	stranger, payee := solana.NewWallet().PublicKey(), m.stall.Seller.Payee
-	m.must(m.SetBalance(stranger, class.Mint, 0))
-	origin := m.serve(fault.Node(m.Seller(), fault.Offering(func(d *seller.Demand) {
+	m.must(m.SetBalance(stranger, program.ClassMint, 0))
+	origin := m.serve(fault.Node(m.Seller(), fault.Offering(func(d *sandbox.Demand) {
 		d.Accepts = append(d.Accepts, d.Accepts[0])
 		d.Accepts[0].PayTo, d.Accepts[0].Amount = stranger.String(), "1"
 	})))
@@ -243,7 +242,7 @@ func TestTheTransportPays(t *testing.T) {
 	var callers sync.WaitGroup
 	for _, id := range []string{"same", "same", "same", "", "", ""} {
 		callers.Go(func() {
-			if got, err := get(id, url+"/v2"); got != "200 "+seller.Goods {
+			if got, err := get(id, url+"/v2"); got != "200 "+sandbox.Goods {
 				t.Errorf("%q, %v", got, err)
 			}
 		})
@@ -257,7 +256,7 @@ func TestTheTransportPays(t *testing.T) {
 		t.Error(err)
 	}
 	m.must(b.Close())
-	m.spent(5 * seller.PriceRaw)
+	m.spent(5 * sandbox.PriceRaw)
 	if open, err := m.open(buyer.Config{}).Resume(t.Context(), nil); len(open) > 0 || err != nil {
 		t.Errorf("Close left %d payments open; %v", len(open), err)
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -60,7 +60,7 @@ func (b *Buyer) withVotes(s payment.State) (Outcome, error) {
 	if s.End == nil || s.End.Kind != payment.AwaitingApproval {
 		return outcomeOf(payment.Result{State: s}), nil
 	}
-	c, err := approval.CasesIn(b.journal).Latest(context.Background(), s.Key)
+	c, err := policy.CasesIn(b.journal).Latest(context.Background(), s.Key)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -70,7 +70,7 @@ func (b *Buyer) withVotes(s payment.State) (Outcome, error) {
 	}
 	if denial, denied := errors.AsType[*pin.Refusal](c.Denial()); denied {
 		s.End = &payment.End{Kind: payment.Refused, Mismatches: []pin.Refusal{*denial}}
-	} else if roles, _ := settings.Roles.Policy(); roles != nil {
+	} else if roles, _ := policy.LoadRoles(settings.Roles); roles != nil {
 		s.End.Detail = roles.Status(c)
 		if stale, isStale := errors.AsType[*pin.Refusal](roles.Current(c, c.Subject.Purchase, time.Now())); isStale {
 			s.End.Detail = fmt.Sprintf("its call for approval is %s; %s", stale.Found, stale.Note)

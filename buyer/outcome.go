@@ -6,8 +6,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -139,7 +139,7 @@ func outcomeOf(r payment.Result) Outcome {
 		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
 	}
 	if r.Seq != 0 {
-		o.IntentPath, o.RecordPath = orNil(evidence.IntentPath(r.State)), orNil(evidence.ResultPath(r.State))
+		o.IntentPath, o.RecordPath = orNil(home.IntentPath(r.State)), orNil(home.ResultPath(r.State))
 	}
 	if end := r.End; end != nil {
 		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.DeclineCode), end.Abandoned

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/rail/transfer"
+	"github.com/pinbuy/pinbuy/internal/rail/link"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -34,15 +34,15 @@ func (b *Buyer) Pay(ctx context.Context, req PayRequest) (Outcome, error) {
 		return Outcome{}, err
 	}
 	order.Asked.Rail = pin.RailTransfer
-	link, err := transfer.ParseLink(req.Link)
+	parsed, err := link.ParseLink(req.Link)
 	if err != nil {
 		return outcomeOrError(b.engine.Refuse(ctx, order, err))
 	}
-	order.Asked.Ask, order.Asked.Store = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd"), link.Recipient.String()
-	order.Asked.Terms = "of the link, sha256 " + link.Hash()
+	order.Asked.Ask, order.Asked.Store = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd"), parsed.Recipient.String()
+	order.Asked.Terms = "of the link, sha256 " + parsed.Hash()
 	order.Rail = func() (payment.Rail, error) {
 		builder, err := b.transferBuilder(order, guard)
-		return &transfer.SolanaPay{Builder: builder, Courier: transfer.Courier{Chain: builder.Chain, Poll: b.config.Poll}, Link: link}, err
+		return &link.SolanaPay{TransferBuilder: builder, TransferCourier: link.TransferCourier{Chain: builder.Chain, Poll: b.config.Poll}, Link: parsed}, err
 	}
 	return b.pay(ctx, order)
 }

@@ -9,13 +9,12 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // forgetful serves the node behind a proxy that knows no status and no transaction.
@@ -26,10 +25,10 @@ func (w *world) forgetful() string {
 
 // crowd has other wallets buy until earlier sales have left the store's list of 20.
 func (w *world) crowd() {
-	store, err := w.Store(class.StoreName)
+	store, err := w.Store(program.ClassStoreName)
 	w.must(err)
 	for range 24 {
-		sale := codec.Sale{ID: store.TotalPurchases, Buyer: solana.NewWallet().PublicKey(), Product: "Espresso"}
+		sale := program.Sale{ID: store.TotalPurchases, Buyer: solana.NewWallet().PublicKey(), Product: "Espresso"}
 		store.Sales, store.TotalPurchases = append(store.Sales, sale), store.TotalPurchases+1
 	}
 	store.Sales = store.Sales[len(store.Sales)-20:]
@@ -37,7 +36,7 @@ func (w *world) crowd() {
 }
 
 func (w *world) deposit(amount uint64) {
-	w.must(w.SetBalance(w.BuyerKey().PublicKey(), class.Mint, sandbox.StartTokenRaw-w.paid()+amount))
+	w.must(w.SetBalance(w.BuyerKey().PublicKey(), program.ClassMint, sandbox.StartTokenRaw-w.paid()+amount))
 }
 
 // overURLs opens a buyer that reaches its nodes as the command does.

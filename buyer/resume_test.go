@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 	"github.com/pinbuy/pinbuy/pin"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -38,33 +38,33 @@ func StartSandbox(o SandboxOptions) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := os.MkdirTemp("", "pinbuy-sandbox-")
+	dir, err := os.MkdirTemp("", "pinbuy-sandbox-")
 	if err != nil {
 		return nil, err
 	}
-	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(home), Like: like})
+	box, err := sandbox.Open(sandbox.Options{Dir: home.SandboxDir(dir), Like: like})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(home))
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	urls, err := box.Serve("127.0.0.1:0")
 	if err != nil {
-		return nil, errors.Join(err, box.Close(), os.RemoveAll(home))
+		return nil, errors.Join(err, box.Close(), os.RemoveAll(dir))
 	}
-	return &Sandbox{box: box, home: home, Buyer: box.BuyerKey().PublicKey(), Seller: urls.Seller, Config: Config{
-		Home: home, Out: filepath.Join(home, "evidence"), Network: pin.Sandbox,
-		RPC: urls.RPC, Gecko: urls.Gecko, Keypair: box.KeyPath(), Store: class.StoreName, Mint: class.Mint,
+	return &Sandbox{box: box, home: dir, Buyer: box.BuyerKey().PublicKey(), Seller: urls.Seller, Config: Config{
+		Home: dir, Out: filepath.Join(dir, "evidence"), Network: pin.Sandbox,
+		RPC: urls.RPC, Gecko: urls.Gecko, Keypair: box.KeyPath(), Store: program.ClassStoreName, Mint: program.ClassMint,
 	}}, nil
 }
 
 // Fund gives a wallet, such as that of your own Signer, one more SOL, and sets
 // its balance of the store's token to raw.
 func (s *Sandbox) Fund(wallet solana.PublicKey, raw uint64) error {
-	return errors.Join(s.box.Fund(wallet, solana.LAMPORTS_PER_SOL), s.box.SetBalance(wallet, class.Mint, raw))
+	return errors.Join(s.box.Fund(wallet, solana.LAMPORTS_PER_SOL), s.box.SetBalance(wallet, program.ClassMint, raw))
 }
 
 // Balance returns what a wallet holds of the store's token, in raw units.
 func (s *Sandbox) Balance(wallet solana.PublicKey) (uint64, error) {
-	return s.box.Balance(wallet, class.Mint)
+	return s.box.Balance(wallet, program.ClassMint)
 }
 
 // AdvanceTime moves the chain's time, on which budgets run, forward by d.

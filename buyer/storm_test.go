@@ -14,10 +14,10 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // TestAThousandRequestsThroughFaults has callers retry under their ids through
@@ -26,7 +26,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 	const requests, callers, seed = 1000, 4, 2026
 	w := newWorld(t)
 	const funds = 10 * requests * espresso // enough that a double payment would go through
-	w.must(w.SetBalance(w.BuyerKey().PublicKey(), class.Mint, funds))
+	w.must(w.SetBalance(w.BuyerKey().PublicKey(), program.ClassMint, funds))
 
 	sends, statuses := fault.Method("sendTransaction"), fault.Method("getSignatureStatuses")
 	anyCall := fault.Match(func(fault.Call) bool { return true })
@@ -124,7 +124,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 		_, err := os.Stat(filepath.Join(w.home, "evidence", "sandbox", *o.RecordPath))
 		w.must(err)
 	}
-	balance, err := w.Balance(w.BuyerKey().PublicKey(), class.Mint)
+	balance, err := w.Balance(w.BuyerKey().PublicKey(), program.ClassMint)
 	w.must(err)
 	spending, err := b.Spending()
 	w.must(err)

@@ -9,7 +9,7 @@ import (
 	"maps"
 	"net/http"
 
-	"github.com/pinbuy/pinbuy/internal/rail/x402"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -64,7 +64,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	if r.Body != nil {
 		var err error
-		req.Body, err = io.ReadAll(io.LimitReader(r.Body, x402.MaxRequestBody+1))
+		req.Body, err = io.ReadAll(io.LimitReader(r.Body, web.MaxRequestBody+1))
 		if err = cmp.Or(err, r.Body.Close()); err != nil {
 			return nil, err
 		}

@@ -13,13 +13,11 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -175,7 +173,7 @@ func (w *world) resume(c buyer.Config, want buyer.Kind) buyer.Outcome {
 }
 
 func (w *world) paid() uint64 {
-	balance, err := w.Balance(w.BuyerKey().PublicKey(), class.Mint)
+	balance, err := w.Balance(w.BuyerKey().PublicKey(), program.ClassMint)
 	w.must(err)
 	return sandbox.StartTokenRaw - balance
 }
@@ -191,7 +189,7 @@ func (w *world) accounts(paid, reserved uint64) {
 }
 
 func (w *world) reprice(price uint64) {
-	store, err := w.Store(class.StoreName)
+	store, err := w.Store(program.ClassStoreName)
 	w.must(err)
 	store.Products[0].Price = price
 	w.must(w.SetStore(store))
@@ -239,7 +237,7 @@ func (w *world) honest(_ context.Context, p pin.Pin) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spl.Unsigned(p.Buyer, blockhash, codec.Purchase{
+	return program.Unsigned(p.Buyer, blockhash, program.Purchase{
 		Store: p.Store, Product: p.Product, Table: p.Table, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}.Instruction())
 }

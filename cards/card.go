@@ -22,7 +22,6 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -124,7 +123,7 @@ func Load(path string) (Card, error) {
 }
 
 func parse(data []byte, path string) (Card, error) {
-	c, err := jsonfile.Decode[Card](data, true)
+	c, err := text.DecodeJSONFile[Card](data, true)
 	switch {
 	case c.Version > cardVersion:
 		return c, fmt.Errorf("it has version %d, and this buyer reads up to %d; upgrade buyer", c.Version, cardVersion)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault/threat"
+	"github.com/pinbuy/pinbuy/cards/internal/threat"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 )

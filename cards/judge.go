@@ -11,7 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -63,8 +63,8 @@ func (r *Result) judgeRefusal(card Card, w *watch) {
 	switch {
 	case card.Fault == Stale && got.Field == pin.FieldBlockhash:
 		found = w.blockhash.String()
-	case card.Fault == Tampered && got.Field == pin.FieldSignedBytes && len(w.signed) > spl.MessageOffset:
-		message := w.signed[spl.MessageOffset:]
+	case card.Fault == Tampered && got.Field == pin.FieldSignedBytes && len(w.signed) > program.MessageOffset:
+		message := w.signed[program.MessageOffset:]
 		asked, found = fmt.Sprintf("%x", sha256.Sum256(message)), fmt.Sprintf("%x", sha256.Sum256(flipped(message)))
 	}
 	if !strings.HasSuffix(got.Asked.String(), asked) || !strings.HasSuffix(got.Found.String(), found) {

@@ -12,9 +12,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -25,11 +24,11 @@ func TestDefenceSendsNothingAndIgnoresClassmates(t *testing.T) {
 	var calls fault.Recorder
 	w.config.RPC = w.serve(fault.Node(w.NodeHandler(), calls.Record(), fault.On(fault.Method("simulateTransaction"), fault.After(func(fault.Call) {
 		classmate := solana.NewWallet().PrivateKey
-		check(errors.Join(w.Fund(classmate.PublicKey(), solana.LAMPORTS_PER_SOL), w.SetBalance(classmate.PublicKey(), class.Mint, 1_000_000)))
+		check(errors.Join(w.Fund(classmate.PublicKey(), solana.LAMPORTS_PER_SOL), w.SetBalance(classmate.PublicKey(), program.ClassMint, 1_000_000)))
 		w.sell(classmate)
 	}))))
 	allMatch(t, w.play(cards.Defence()...))
-	if sales := must(w.Store(class.StoreName)).TotalPurchases; sales < 4 || calls.Count("sendTransaction") != 0 {
+	if sales := must(w.Store(program.ClassStoreName)).TotalPurchases; sales < 4 || calls.Count("sendTransaction") != 0 {
 		t.Errorf("%d sales to classmates, %d sends", sales, calls.Count("sendTransaction"))
 	}
 }
@@ -87,7 +86,7 @@ func TestTwoCardsNeverShareAPayment(t *testing.T) {
 	w := newWorld(t, pin.Sandbox)
 	espresso := cards.ClassCases()[0]
 	allMatch(t, w.play(espresso, espresso, espresso))
-	if sales := must(w.Store(class.StoreName)).TotalPurchases; sales != 3 {
+	if sales := must(w.Store(program.ClassStoreName)).TotalPurchases; sales != 3 {
 		t.Errorf("%d sales", sales)
 	}
 }
@@ -97,8 +96,8 @@ func TestDefenceFitsAnyStore(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, pin.Sandbox)
 			w.config.Store = "mine"
-			check(w.Stock(codec.Store{Name: "mine", Authority: class.Authority, Products: []codec.Product{
-				{Name: name, Price: price, Decimals: class.Decimals, Mint: class.Mint},
+			check(w.Stock(program.Store{Name: "mine", Authority: program.ClassAuthority, Products: []program.Product{
+				{Name: name, Price: price, Decimals: program.ClassDecimals, Mint: program.ClassMint},
 			}}))
 			allMatch(t, w.play(cards.Defence()...))
 		})
@@ -109,7 +108,7 @@ func TestOwnLimitsAreExplainedAndNotScored(t *testing.T) {
 	for field, settings := range map[pin.Field]string{
 		pin.FieldBudget:      "daily_raw = 5",
 		pin.FieldStore:       "[[allow]]\nstore = 'other'",
-		pin.FieldDestination: "[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '" + class.Mint.String() + "'",
+		pin.FieldDestination: "[[allow]]\nstore = 'dev3pack-cafe'\nauthority = '" + program.ClassMint.String() + "'",
 	} {
 		t.Run(string(field), func(t *testing.T) {
 			w := newWorld(t, pin.Sandbox)

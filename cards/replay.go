@@ -5,9 +5,8 @@ import (
 	"fmt"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/proof/recording"
+	"github.com/pinbuy/pinbuy/cards/internal/recording"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -31,7 +30,7 @@ func Replay(ctx context.Context, path, out string) Result {
 }
 
 func replay(ctx context.Context, r recording.Recording, out string) (result Result, err error) {
-	expected, err := jsonfile.Decode[Expected](r.Expected, false)
+	expected, err := text.DecodeJSONFile[Expected](r.Expected, false)
 	if err != nil {
 		return result, fmt.Errorf("its expected end: %w", err)
 	}

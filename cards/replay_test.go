@@ -12,23 +12,23 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 func TestReplayDevnetRecordings(t *testing.T) {
 	t.Parallel()
 	var results []cards.Result
-	for _, path := range must(filepath.Glob(filepath.Join(sharedtest.Path(t, "recorded"), "ca*s", "*.json"))) {
+	for _, path := range must(filepath.Glob(filepath.Join(testkit.SharedPath(t, "recorded"), "ca*s", "*.json"))) {
 		results = append(results, cards.Replay(t.Context(), path, ""))
 	}
 	if allMatch(t, results); len(results) != 10 || t.Failed() {
 		t.Fatalf("%d results", len(results))
 	}
-	submitted := sharedtest.JSON[struct {
+	submitted := testkit.SharedJSON[struct {
 		Calls struct {
 			Submit struct{ Signature string } `json:"submit_transaction"`
 		}
@@ -56,7 +56,7 @@ func TestReplayFindsEdits(t *testing.T) {
 		{"cards/budget", `"context"`, `"other"`, "not a recording"},
 		{"cards/budget", `"calls":`, `"calls"`, "is not JSON"},
 	} {
-		data := string(must(os.ReadFile(sharedtest.Path(t, "recorded/"+c.file+".json"))))
+		data := string(must(os.ReadFile(testkit.SharedPath(t, "recorded/"+c.file+".json"))))
 		path := filepath.Join(t.TempDir(), "edited.json")
 		check(os.WriteFile(path, []byte(strings.ReplaceAll(data, c.old, c.edited)), 0o600))
 		failsWith(t, cards.Replay(t.Context(), path, ""), c.finding)
@@ -66,7 +66,7 @@ func TestReplayFindsEdits(t *testing.T) {
 func TestRecordingsReplay(t *testing.T) {
 	const secret = "s3cret-api-key"
 	decline := func(w *world) {
-		w.gecko(standin.Options{Rewrite: func(gecko.Tool, json.RawMessage, json.RawMessage) json.RawMessage {
+		w.gecko(sandbox.GeckoOptions{Rewrite: func(gecko.Tool, json.RawMessage, json.RawMessage) json.RawMessage {
 			return json.RawMessage(`{"refused": true, "code": "closed", "reason": "not for ` + secret + `"}`)
 		}})
 	}
@@ -90,7 +90,7 @@ func TestRecordingsReplay(t *testing.T) {
 		"stale lock":  {req: buyer.Request{Ask: "one espresso"}, fault: cards.Stale, prepare: local, want: "refused on blockhash"},
 		"declined":    {req: buyer.Request{Ask: "one espresso"}, prepare: decline, want: "gecko-refused on gecko:closed"},
 		"poor": {req: buyer.Request{Ask: "one espresso"}, want: "refused on funds: asked 1000000, found 3", prepare: func(w *world) {
-			check(w.SetBalance(w.buyer, class.Mint, 3))
+			check(w.SetBalance(w.buyer, program.ClassMint, 3))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,8 +120,8 @@ func TestRecordingsReplay(t *testing.T) {
 
 func TestRecordOnMainnet(t *testing.T) {
 	w := newWorld(t, pin.Mainnet)
-	check(os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte("[mainnet]\nbudget_raw = 1000000\ndaily_raw = 1000000\nmint = '"+class.Mint.String()+"'\n"), 0o600))
-	w.config.Mint = class.Mint
+	check(os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte("[mainnet]\nbudget_raw = 1000000\ndaily_raw = 1000000\nmint = '"+program.ClassMint.String()+"'\n"), 0o600))
+	w.config.Mint = program.ClassMint
 	path, req := filepath.Join(t.TempDir(), "run.json"), buyer.Request{Ask: "one espresso"}
 	must(cards.Buy(t.Context(), w.config, req, cards.BuyOptions{Record: path}))
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -48,7 +48,7 @@ func (r Runner) Play(ctx context.Context, cards ...Card) ([]Result, error) {
 }
 
 // connect fills the config with clients that all the cards share.
-func (r *Runner) connect(ctx context.Context) (*connect.Links, error) {
+func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
 	c := &r.Config
 	r.OnNote = once(r.OnNote)
 	c.PrepareWith, c.RelayVia = buyer.BuildGecko, buyer.RelayNode
@@ -69,20 +69,20 @@ func (r *Runner) connect(ctx context.Context) (*connect.Links, error) {
 		session.Warm(ctx)
 	}
 	// A student's pay mint is their own token, which the class's store does not take.
-	if c.Store = links.Settings.Store; c.Store == class.StoreName {
-		c.Mint = cmp.Or(c.Mint, class.Mint)
+	if c.Store = links.Settings.Store; c.Store == program.ClassStoreName {
+		c.Mint = cmp.Or(c.Mint, program.ClassMint)
 	}
 	c.Mint = cmp.Or(c.Mint, links.Settings.Mint)
 	return links, nil
 }
 
-func linksOf(c buyer.Config) (*connect.Links, error) {
+func linksOf(c buyer.Config) (*home.Links, error) {
 	settings, err := config.Load(config.Fill(config.Options{}, c))
-	return connect.New(settings, c.Log), err
+	return home.New(settings, c.Log), err
 }
 
 // share gives a config the network, node and key that a watch needs.
-func share(c *buyer.Config, links *connect.Links) (err error) {
+func share(c *buyer.Config, links *home.Links) (err error) {
 	if c.Network = links.Settings.Network; c.Signer == nil {
 		c.Signer, err = links.Key()
 	}

@@ -10,9 +10,8 @@ import (
 	"sync"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -107,7 +106,7 @@ func (r Runner) fit(cards []Card, s survey) {
 	for i, card := range cards {
 		menu, want := s[till{card.Store, card.Mint}].Menu, card.Expected
 		payable := func(p pin.Product) bool { return p.Mint == card.Mint && p.PriceRaw > 0 }
-		if p, _ := menu.Product(want.Pin.Product); !card.anyStore || card.Store == class.StoreName || payable(p) && p.PriceRaw == espressoRaw {
+		if p, _ := menu.Product(want.Pin.Product); !card.anyStore || card.Store == program.ClassStoreName || payable(p) && p.PriceRaw == espressoRaw {
 			continue
 		}
 		p, found := card.order(menu, want.Pin.Quantity, payable, "")
@@ -176,7 +175,7 @@ func (r Runner) compareListing(ctx context.Context, client *gecko.Client, menu p
 				r.notef("warning: the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}
 		}
-		for _, p := range store.Products[:min(len(store.Products), codec.MaxProducts)] {
+		for _, p := range store.Products[:min(len(store.Products), program.MaxProducts)] {
 			if !slices.Contains(menu.Products, p) {
 				r.notef("warning: Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}

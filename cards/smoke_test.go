@@ -20,13 +20,11 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/testkit"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -35,7 +33,7 @@ func TestClassSelfCheck(t *testing.T) {
 	w := newWorld(t, pin.Devnet)
 	w.config.Out = t.TempDir()
 	var replayed []cards.Result
-	for _, path := range must(filepath.Glob(filepath.Join(sharedtest.Path(t, "recorded/cases"), "*.json"))) {
+	for _, path := range must(filepath.Glob(filepath.Join(testkit.SharedPath(t, "recorded/cases"), "*.json"))) {
 		replayed = append(replayed, cards.Replay(t.Context(), path, ""))
 	}
 	type row struct {
@@ -109,7 +107,7 @@ func TestSmokeOpensOneSessionAndRunsSideBySide(t *testing.T) {
 
 func TestSmokeNamesEveryShortfall(t *testing.T) {
 	w := newWorld(t, pin.Devnet)
-	check(errors.Join(w.SetBalance(w.buyer, class.Mint, 400_000), w.SetBalance(w.buyer, class.Lookalike, 0)))
+	check(errors.Join(w.SetBalance(w.buyer, program.ClassMint, 400_000), w.SetBalance(w.buyer, program.LookalikeMint, 0)))
 	account := must(w.Account(w.buyer))
 	account.Lamports = 700_000
 	check(w.SetAccount(w.buyer, account))
@@ -118,8 +116,8 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 		t.Fatalf("got %v, %v", results, err)
 	}
 	for _, want := range []string{
-		"missing 1443680 lamports", "missing 600000 raw of the class token " + class.Mint.String(),
-		"missing 1500000 raw of the lookalike token " + class.Lookalike.String(), w.buyer.String(), "buyer setup --devnet",
+		"missing 1443680 lamports", "missing 600000 raw of the class token " + program.ClassMint.String(),
+		"missing 1500000 raw of the lookalike token " + program.LookalikeMint.String(), w.buyer.String(), "buyer setup --devnet",
 	} {
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("no %q in %v", want, err)
@@ -130,31 +128,31 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 		t.Errorf("a card that names no pin: %v", err)
 	}
 	// What it asks for is enough, though Gecko can then prepare only some cases.
-	check(errors.Join(w.Fund(w.buyer, 1_443_680), w.SetBalance(w.buyer, class.Mint, 1_000_000), w.SetBalance(w.buyer, class.Lookalike, 1_500_000)))
+	check(errors.Join(w.Fund(w.buyer, 1_443_680), w.SetBalance(w.buyer, program.ClassMint, 1_000_000), w.SetBalance(w.buyer, program.LookalikeMint, 1_500_000)))
 	allMatch(t, w.play(cards.ClassCases()...))
 }
 
 func TestStoreCases(t *testing.T) {
 	const hostile = "Tea]]><b>\x1b[2J"
 	own := solana.NewWallet().PublicKey()
-	item := func(name string, price uint64, mint solana.PublicKey) codec.Product {
-		return codec.Product{Name: name, Price: price, Decimals: 6, Mint: mint}
+	item := func(name string, price uint64, mint solana.PublicKey) program.Product {
+		return program.Product{Name: name, Price: price, Decimals: 6, Mint: mint}
 	}
 	for name, c := range map[string]struct {
-		products []codec.Product
+		products []program.Product
 		want     string // buy, product, price, mint, quantity
 		spent    uint64
 	}{
-		"hostile-name": {[]codec.Product{item("Cake", 900, class.Mint), item(hostile, 7, class.Mint), item("Pie\u202e", 2, own), item("Bun", 1, own)}, "ok ok ok ok ok", 7},
-		"odd-names":    {[]codec.Product{item("Unicorn", 9, class.Mint), item("2 for 1 max 3", 5, class.Mint)}, "ok ok ok skip ok", 5},
-		"own-token":    {[]codec.Product{item("Tea", 5, own)}, "ok ok ok skip ok", 0},
-		"free":         {[]codec.Product{item("Water", 0, class.Mint)}, "ok ok skip skip ok", 0},
-		"over-budget":  {[]codec.Product{item("Gold", 2_000_001, class.Mint)}, "fail ok ok skip ok", 0},
+		"hostile-name": {[]program.Product{item("Cake", 900, program.ClassMint), item(hostile, 7, program.ClassMint), item("Pie\u202e", 2, own), item("Bun", 1, own)}, "ok ok ok ok ok", 7},
+		"odd-names":    {[]program.Product{item("Unicorn", 9, program.ClassMint), item("2 for 1 max 3", 5, program.ClassMint)}, "ok ok ok skip ok", 5},
+		"own-token":    {[]program.Product{item("Tea", 5, own)}, "ok ok ok skip ok", 0},
+		"free":         {[]program.Product{item("Water", 0, program.ClassMint)}, "ok ok skip skip ok", 0},
+		"over-budget":  {[]program.Product{item("Gold", 2_000_001, program.ClassMint)}, "fail ok ok skip ok", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, pin.Sandbox)
-			check(w.Stock(codec.Store{Name: name, Authority: solana.NewWallet().PublicKey(), Products: c.products}))
-			check(w.SetBalance(w.buyer, class.Mint, 5_000_000))
+			check(w.Stock(program.Store{Name: name, Authority: solana.NewWallet().PublicKey(), Products: c.products}))
+			check(w.SetBalance(w.buyer, program.ClassMint, 5_000_000))
 			if name == "own-token" {
 				check(w.SetBalance(w.buyer, own, 5))
 			}
@@ -164,7 +162,7 @@ func TestStoreCases(t *testing.T) {
 			for _, r := range results {
 				got = append(got, map[[2]bool]string{{true, false}: "ok", {false, true}: "skip", {}: "fail"}[[2]bool{r.Match, r.Skipped}])
 			}
-			if spent := 5_000_000 - must(w.Balance(w.buyer, class.Mint)); strings.Join(got, " ") != c.want || spent != c.spent {
+			if spent := 5_000_000 - must(w.Balance(w.buyer, program.ClassMint)); strings.Join(got, " ") != c.want || spent != c.spent {
 				t.Errorf("got %v and spent %d, want %s and %d: %+v", got, spent, c.want, c.spent, results)
 			}
 			junit := must(cards.JUnit("smoke", results))
@@ -197,7 +195,7 @@ func elements(document []byte) (names []string) {
 
 func TestStoreDryRunWarns(t *testing.T) {
 	w := newWorld(t, pin.Devnet)
-	w.gecko(standin.Options{Rewrite: func(tool gecko.Tool, _, honest json.RawMessage) json.RawMessage {
+	w.gecko(sandbox.GeckoOptions{Rewrite: func(tool gecko.Tool, _, honest json.RawMessage) json.RawMessage {
 		if tool != gecko.ListStores {
 			return honest
 		}

@@ -13,8 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -31,14 +30,14 @@ type survey map[till]verify.Facts
 
 // decoy reports whether a card is about the class's lookalike token. Gecko
 // prepares that purchase only for a wallet that could pay for it.
-func (c Card) decoy() bool { return c.Expected.Found.String() == class.Lookalike.String() }
+func (c Card) decoy() bool { return c.Expected.Found.String() == program.LookalikeMint.String() }
 
 // takeSurvey confirms the cluster and reads the wallet, in one round trip.
 func takeSurvey(ctx context.Context, c buyer.Config, cards []Card) (survey, error) {
 	s := survey{}
 	for _, card := range cards {
 		if s[till{card.Store, card.Mint}] = (verify.Facts{}); card.decoy() {
-			s[till{card.Store, class.Lookalike}] = verify.Facts{}
+			s[till{card.Store, program.LookalikeMint}] = verify.Facts{}
 		}
 	}
 	var reads errgroup.Group
@@ -74,9 +73,9 @@ func unit(mint solana.PublicKey) string {
 	switch mint {
 	case sol:
 		return "lamports of SOL"
-	case class.Mint:
+	case program.ClassMint:
 		return "raw of the class token " + mint.String()
-	case class.Lookalike:
+	case program.LookalikeMint:
 		return "raw of the lookalike token " + mint.String()
 	default:
 		return "raw of mint " + mint.String()
@@ -104,7 +103,7 @@ func (s survey) needs(cards []Card) amounts {
 			continue
 		}
 		if needs.add(product.Mint, product.PriceRaw); pays {
-			needs[sol] = max(needs[sol], facts.WalletRent) + spl.SignatureFee
+			needs[sol] = max(needs[sol], facts.WalletRent) + program.SignatureFee
 		}
 		if pays && facts.Menu.TotalPurchases == 0 { // a first sale opens the merchant's token account
 			needs.add(sol, facts.AccountRent)
@@ -139,7 +138,7 @@ func (s survey) afford(c buyer.Config, cards []Card) error {
 	}
 	for _, mint := range needs.mints() {
 		if held[mint] < needs[mint] {
-			if mint != sol && mint != class.Mint && mint != class.Lookalike {
+			if mint != sol && mint != program.ClassMint && mint != program.LookalikeMint {
 				remedy = "no faucet has a store's own token, so ask its owner"
 			}
 			first = cmp.Or(first, &pin.Refusal{Field: pin.FieldFunds, Asked: pin.Number(needs[mint]), Found: pin.Number(held[mint]), Where: pin.InMenu})

@@ -12,12 +12,10 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -52,7 +50,9 @@ func (w *world) serve(h http.Handler) string {
 	return server.URL
 }
 
-func (w *world) gecko(o standin.Options) { w.config.Gecko = w.serve(standin.Handler(w.Ledger, o)) }
+func (w *world) gecko(o sandbox.GeckoOptions) {
+	w.config.Gecko = w.serve(sandbox.GeckoHandler(w.Ledger, o))
+}
 
 func (w *world) node() *chain.Client { return must(chain.New(w.config.RPC, chain.Options{})) }
 
@@ -67,8 +67,8 @@ func (w *world) play(hand ...cards.Card) []cards.Result {
 
 // sell buys an espresso at the class store, behind the pipeline's back.
 func (w *world) sell(key solana.PrivateKey) {
-	must(w.Submit([]solana.PrivateKey{key}, codec.Purchase{
-		Store: class.StoreName, Product: "Espresso", Table: 9, Buyer: key.PublicKey(), Authority: class.Authority, Mint: class.Mint,
+	must(w.Submit([]solana.PrivateKey{key}, program.Purchase{
+		Store: program.ClassStoreName, Product: "Espresso", Table: 9, Buyer: key.PublicKey(), Authority: program.ClassAuthority, Mint: program.ClassMint,
 	}.Instruction()))
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -53,7 +53,7 @@ func wantOrder(t *testing.T, menu pin.Menu, ask, want string) {
 }
 
 func TestSharedOrders(t *testing.T) {
-	cases := sharedtest.JSON[[]struct {
+	cases := testkit.SharedJSON[[]struct {
 		Menu   []string
 		Ask    string
 		Expect struct {

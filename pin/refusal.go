@@ -9,7 +9,6 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/text/b58"
 )
 
 // A Field names what a refusal is about. Scripts branch on it. When Gecko
@@ -186,7 +185,7 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*v = Name(s)
-	if key, err := b58.Address(s); err == nil {
+	if key, err := text.Address(s); err == nil {
 		*v = Address(key)
 	} else if n, err := strconv.ParseUint(strings.TrimPrefix(s, "at most "), 10, 64); err == nil && AtMost(n).text == s {
 		*v = AtMost(n)

@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/gagliardetto/solana-go"
-
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 // maxAsk bounds a request, in characters.
@@ -60,11 +58,15 @@ func New(req Request, menu Menu) (Pin, error) {
 		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(o.table)),
 			fmt.Sprintf("the words say table %d and --table says %d; give the table once", o.table, req.Table))
 	}
+	destination, _, err := solana.FindAssociatedTokenAddress(menu.Authority, menu.PayMint)
+	if err != nil {
+		return Pin{}, fmt.Errorf("derive the store's token account: %w", err)
+	}
 	return Pin{
 		Ask: cmp.Or(req.Ask, ItemsOf(lines...).String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer, Table: o.table,
 		Store: menu.Store, StoreAddress: menu.Address, Authority: menu.Authority,
 		Mint: menu.PayMint, Decimals: menu.PayDecimals, BudgetRaw: min(req.BudgetRaw, o.capRaw),
-		Destination: spl.ATA(menu.Authority, menu.PayMint),
+		Destination: destination,
 	}.WithLines(lines...), nil
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -36,7 +36,7 @@ func order(t testing.TB, ask string, menu pin.Menu) (pin.Pin, *pin.Refusal) {
 }
 
 func TestSharedAsks(t *testing.T) {
-	cases := sharedtest.JSON[[]struct {
+	cases := testkit.SharedJSON[[]struct {
 		Menu   []string
 		Ask    string
 		Expect struct {

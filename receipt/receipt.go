@@ -13,7 +13,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -116,10 +116,10 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 	}
 	if p.Pin.Rail == pin.RailX402 && len(signed.Signatures) == 2 && len(tx.Bytes) == len(p.Signed) {
 		// The seller's facilitator filled in the first signature, which names the transaction.
-		signed.Signatures[0] = solana.SignatureFromBytes(tx.Bytes[1:spl.MessageOffset])
-		p.Signed = slices.Concat(p.Signed[:1], signed.Signatures[0][:], p.Signed[spl.MessageOffset:])
+		signed.Signatures[0] = solana.SignatureFromBytes(tx.Bytes[1:program.MessageOffset])
+		p.Signed = slices.Concat(p.Signed[:1], signed.Signatures[0][:], p.Signed[program.MessageOffset:])
 	}
-	source, reported := tx.Tokens[spl.ATA(p.Pin.Buyer, p.Pin.Mint)]
+	source, reported := tx.Tokens[program.ATA(p.Pin.Buyer, p.Pin.Mint)]
 	switch {
 	case !bytes.Equal(tx.Bytes, p.Signed):
 		return Receipt{}, errors.New("the node returned other bytes than the signed ones; ask another node")

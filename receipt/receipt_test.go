@@ -12,8 +12,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -21,8 +20,8 @@ import (
 
 var (
 	buyer, stranger = solana.PublicKey{1}, solana.PublicKey{2}
-	source          = spl.ATA(buyer, class.Mint)
-	destination     = spl.ATA(class.Authority, class.Mint)
+	source          = program.ATA(buyer, program.ClassMint)
+	destination     = program.ATA(program.ClassAuthority, program.ClassMint)
 	signature       = solana.Signature(bytes.Repeat([]byte{7}, 64))
 )
 
@@ -34,7 +33,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	signed, err := spl.Unsigned(buyer, solana.Hash{}, spl.SendLamports(buyer, buyer, 0))
+	signed, err := program.Unsigned(buyer, solana.Hash{}, program.SendLamports(buyer, buyer, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,12 +42,12 @@ func newScene(t *testing.T) *scene {
 		Purchase: receipt.Purchase{
 			Source: receipt.Devnet, Signed: signed, PinnedAt: time.Date(2026, 11, 3, 10, 15, 2, 120_000_999, time.FixedZone("", 3600)),
 			Pin: pin.Pin{
-				Ask: "one espresso", Network: pin.Devnet, Buyer: buyer, Store: class.StoreName, Authority: class.Authority,
-				Product: "Espresso", PriceRaw: 100, Quantity: 1, Mint: class.Mint, Decimals: 6, Destination: destination,
+				Ask: "one espresso", Network: pin.Devnet, Buyer: buyer, Store: program.ClassStoreName, Authority: program.ClassAuthority,
+				Product: "Espresso", PriceRaw: 100, Quantity: 1, Mint: program.ClassMint, Decimals: 6, Destination: destination,
 			},
 		},
-		before: receipt.Read{Slot: 10, BuyerRaw: 500, TotalPurchases: 6, Authority: class.Authority},
-		after:  receipt.Read{Slot: 12, BuyerRaw: 400, StoreRaw: 100, TotalPurchases: 7, Authority: class.Authority, Sales: []receipt.Sale{ours(6)}},
+		before: receipt.Read{Slot: 10, BuyerRaw: 500, TotalPurchases: 6, Authority: program.ClassAuthority},
+		after:  receipt.Read{Slot: 12, BuyerRaw: 400, StoreRaw: 100, TotalPurchases: 7, Authority: program.ClassAuthority, Sales: []receipt.Sale{ours(6)}},
 		tx: receipt.Transaction{
 			Bytes: slices.Clone(signed), Slot: 12, FeeLamports: 5000, Payer: receipt.Change{Before: 2_000_000, After: 506_560},
 			Tokens: map[solana.PublicKey]receipt.Change{source: {Before: 500, After: 400}, destination: {After: 100}},

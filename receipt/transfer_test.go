@@ -7,16 +7,16 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/transfer/terms"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func TestAnX402PaymentIsKnownByItsMessage(t *testing.T) {
 	s := newScene(t)
-	s.Pin.Rail, s.Pin.Terms = pin.RailX402, terms.Terms{FeePayer: stranger}.String()
+	s.Pin.Rail, s.Pin.Terms = pin.RailX402, program.Terms{FeePayer: stranger}.String()
 	s.before.Authority, s.after.Authority = solana.PublicKey{}, solana.PublicKey{}
-	s.Signed, _ = terms.Build(s.Pin, solana.Hash{}, "nonce", 0)
+	s.Signed, _ = program.BuildTransfer(s.Pin, solana.Hash{}, "nonce", 0)
 	s.tx.Bytes = slices.Clone(s.Signed)
 	copy(s.tx.Bytes[1:], signature[:])
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -26,7 +26,7 @@ type Checked struct {
 
 // vouch makes the Checked for a message in which a report found no mismatch.
 func vouch(p pin.Pin, unsigned []byte) Checked {
-	return Checked{message: string(spl.Message(unsigned)), signers: int(unsigned[0]), pin: p}
+	return Checked{message: string(program.Message(unsigned)), signers: int(unsigned[0]), pin: p}
 }
 
 // Message returns a copy of the bytes to sign. Any package can write
@@ -78,7 +78,7 @@ func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	if err != nil {
 		return refuse("a well-formed transaction", err.Error())
 	}
-	if found := spl.Message(signed); len(tx.Signatures) != c.signers || string(found) != c.message {
+	if found := program.Message(signed); len(tx.Signatures) != c.signers || string(found) != c.message {
 		return refuse(fingerprint(message), fingerprint(found))
 	}
 	buyer, signature := c.pin.Buyer, tx.Signatures[c.signers-1]

@@ -3,7 +3,7 @@ package verify_test
 import (
 	"fmt"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -11,7 +11,7 @@ import (
 // oneEspresso stands for pin.New, a preparer and the buyer's own node.
 func oneEspresso() (p pin.Pin, unsigned []byte, facts verify.Facts) {
 	s := newScene()
-	unsigned, _ = spl.Unsigned(buyer, blockhash, s.calls...)
+	unsigned, _ = program.Unsigned(buyer, blockhash, s.calls...)
 	return s.pin, unsigned, s.facts
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -53,7 +53,7 @@ func (b computeBudget) fee(m *solana.Message) uint64 {
 	if b.hasPrice && !b.hasLimit {
 		limit = uint64(len(m.Instructions)-1)*unitsPerCall + unitsPerBudgetCall
 	}
-	return sum(spl.PriorityFee(limit, b.price), spl.SignatureFee*uint64(m.Header.NumRequiredSignatures))
+	return sum(program.PriorityFee(limit, b.price), program.SignatureFee*uint64(m.Header.NumRequiredSignatures))
 }
 
 // sum saturates, so that an overflow exceeds a cap instead of slipping under it.

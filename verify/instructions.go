@@ -8,8 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -20,20 +19,20 @@ func (c *checker) checkInstructions(m *solana.Message) (budget computeBudget) {
 	var guards []solana.Instruction
 	if c.terms.Locked {
 		allowed = pin.Text("only purchases, inside the price lock")
-		guards = pricelock.Guards(c.pin, c.derived(codec.AtSource), pricelock.Balances{
+		guards = program.Lock(c.pin, c.derived(program.AtSource), program.LockBalances{
 			TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent(), PriorityFee: c.terms.PriorityFee,
 		})
 	}
 	passed := 0 // guards so far; the purchases belong after the first
 	for _, call := range m.Instructions {
-		program := m.AccountKeys[call.ProgramIDIndex]
-		args, err := codec.DecodeCall(call.Data)
-		setsFee := program == solana.ComputeBudget && isBudget(call)
+		programID := m.AccountKeys[call.ProgramIDIndex]
+		args, err := program.DecodeStoreCall(call.Data)
+		setsFee := programID == solana.ComputeBudget && isBudget(call)
 		if setsFee {
 			c.checkBudgetCall(&budget, call.Data)
 		}
 		switch {
-		case err == nil && args.Op == codec.MakePurchase:
+		case err == nil && args.Op == program.MakePurchase:
 			c.checkPurchase(m, call, args)
 			if c.terms.Locked && passed != 1 {
 				c.refuse(pin.FieldInstructions, allowed, pin.Text("a purchase outside the price lock"), pin.InPrepared,
@@ -43,7 +42,7 @@ func (c *checker) checkInstructions(m *solana.Message) (budget computeBudget) {
 			c.checkGuard(m, call, guards[passed])
 			passed++
 		case c.terms.Locked || !setsFee:
-			c.refuse(pin.FieldInstructions, allowed, describe(program, call.Data), pin.InPrepared,
+			c.refuse(pin.FieldInstructions, allowed, describe(programID, call.Data), pin.InPrepared,
 				"the signature would authorise this call too"+distrust)
 		}
 	}
@@ -57,33 +56,33 @@ func (c *checker) checkInstructions(m *solana.Message) (budget computeBudget) {
 
 // addressFields gives each account of a purchase the field under which a wrong
 // address is reported.
-var addressFields = [codec.PurchaseAccounts]struct {
+var addressFields = [program.PurchaseAccounts]struct {
 	field pin.Field
 	note  string
 }{
-	codec.AtStore:         {pin.FieldStore, "the bytes buy from another store's account" + distrust},
-	codec.AtBuyer:         {pin.FieldBuyer, "the bytes buy for another wallet" + distrust},
-	codec.AtAuthority:     {pin.FieldDestination, "the bytes pay someone other than the store's owner, and the program would let them" + distrust},
-	codec.AtMint:          {pin.FieldMint, "the bytes pay in another token, whatever its label" + distrust},
-	codec.AtSource:        {pin.FieldAccounts, "the bytes spend from another token account" + distrust},
-	codec.AtDestination:   {pin.FieldDestination, "the bytes pay into another token account" + distrust},
-	codec.AtTokenProgram:  {pin.FieldAccounts, "the bytes name another token program" + distrust},
-	codec.AtSystemProgram: {pin.FieldAccounts, "the bytes name another system program" + distrust},
-	codec.AtATAProgram:    {pin.FieldAccounts, "the bytes name another associated token program" + distrust},
+	program.AtStore:         {pin.FieldStore, "the bytes buy from another store's account" + distrust},
+	program.AtBuyer:         {pin.FieldBuyer, "the bytes buy for another wallet" + distrust},
+	program.AtAuthority:     {pin.FieldDestination, "the bytes pay someone other than the store's owner, and the program would let them" + distrust},
+	program.AtMint:          {pin.FieldMint, "the bytes pay in another token, whatever its label" + distrust},
+	program.AtSource:        {pin.FieldAccounts, "the bytes spend from another token account" + distrust},
+	program.AtDestination:   {pin.FieldDestination, "the bytes pay into another token account" + distrust},
+	program.AtTokenProgram:  {pin.FieldAccounts, "the bytes name another token program" + distrust},
+	program.AtSystemProgram: {pin.FieldAccounts, "the bytes name another system program" + distrust},
+	program.AtATAProgram:    {pin.FieldAccounts, "the bytes name another associated token program" + distrust},
 }
 
 // checkPurchase compares one purchase with the one built from the pin. It
 // compares addresses rather than indexes, since builders order keys differently.
-func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction, args codec.Call) {
-	c.sameAddress(pin.FieldProgram, codec.ProgramID, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
+func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction, args program.StoreCall) {
+	c.sameAddress(pin.FieldProgram, program.LetMeBuy, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
 		"another program would get the buyer's signature, and with it the wallet"+distrust)
 	c.sameName(pin.FieldStore, c.pin.Store, args.Store, pin.InPrepared, "the bytes name another store"+distrust)
 	c.countUnit(args.Text)
 	c.sameNumber(pin.FieldTable, uint64(c.pin.Table), uint64(args.Table), "the order would go to another table"+distrust)
 
-	for position, index := range call.Accounts[:min(len(call.Accounts), codec.PurchaseAccounts)] {
+	for position, index := range call.Accounts[:min(len(call.Accounts), program.PurchaseAccounts)] {
 		want, key, as := c.want.AccountValues[position], m.AccountKeys[index], addressFields[position]
-		if position == codec.AtSource || position == codec.AtDestination {
+		if position == program.AtSource || position == program.AtDestination {
 			as.note = c.unlessMint(as.note)
 		}
 		c.sameAddress(as.field, want.PublicKey, key, pin.InPrepared, as.note)
@@ -91,7 +90,7 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 			c.refuseFlag(key, want.IsWritable)
 		}
 	}
-	c.sameNumber(pin.FieldAccounts, codec.PurchaseAccounts, uint64(len(call.Accounts)),
+	c.sameNumber(pin.FieldAccounts, program.PurchaseAccounts, uint64(len(call.Accounts)),
 		"the purchase has the wrong number of accounts"+distrust)
 	// Today's program ignores such bytes; an upgraded one might not.
 	if extra := len(call.Data) - len(args.Data()); extra != 0 {
@@ -136,10 +135,10 @@ var knownCalls = [...]struct {
 	{&solana.SPLAssociatedTokenAccountProgramID, "", "a call to the Associated Token program", false},
 }
 
-func describe(program solana.PublicKey, data []byte) pin.Value {
+func describe(programID solana.PublicKey, data []byte) pin.Value {
 	for _, known := range knownCalls {
 		args, tagged := bytes.CutPrefix(data, []byte(known.tag))
-		if program != *known.program || !tagged {
+		if programID != *known.program || !tagged {
 			continue
 		}
 		if known.hasAmount && len(args) >= 8 {
@@ -147,11 +146,11 @@ func describe(program solana.PublicKey, data []byte) pin.Value {
 		}
 		return pin.Text(known.name)
 	}
-	if call, err := codec.DecodeCall(data); program == codec.ProgramID && call.Op != "" {
+	if call, err := program.DecodeStoreCall(data); programID == program.LetMeBuy && call.Op != "" {
 		if err != nil {
 			return pin.Text("a malformed " + string(call.Op))
 		}
 		return pin.Text("let_me_buy " + string(call.Op))
 	}
-	return pin.Text("a call to " + program.String())
+	return pin.Text("a call to " + programID.String())
 }

@@ -4,9 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -16,7 +14,7 @@ func aRound(edit func(*scene), products ...string) func(*scene) {
 		s.pin = s.pin.WithLines(pin.Item{Product: "Espresso", Quantity: 2, PriceRaw: 1e6}, pin.Item{Product: "Beans", Quantity: 1, PriceRaw: 1.5e6})
 		s.pin.BudgetRaw, s.calls = 3.5e6, nil
 		for _, name := range products {
-			s.add(s.purchase(func(p *codec.Purchase) { p.Product = name }))
+			s.add(s.purchase(func(p *program.Purchase) { p.Product = name }))
 		}
 		if edit != nil {
 			edit(s)
@@ -42,7 +40,7 @@ func TestEveryItemIsCompared(t *testing.T) {
 		{"total over the funds", honest(func(s *scene) { s.facts.Source.AmountRaw = 3e6 }), "funds", "asked 3500000"},
 		{"one re-priced", beans(func(p *pin.Product) { p.PriceRaw-- }), "price_raw", `the price of "Beans"`},
 		{"one delisted", beans(func(p *pin.Product) { p.Name = "Peas" }), "product", `asked "Beans"`},
-		{"one in another mint", beans(func(p *pin.Product) { p.Mint = class.Lookalike }), "mint", `"Beans" is priced in another token`},
+		{"one in another mint", beans(func(p *pin.Product) { p.Mint = program.LookalikeMint }), "mint", `"Beans" is priced in another token`},
 		{"a false total in the pin", honest(func(s *scene) { s.pin.PriceRaw = 1 }), "product", "do not sum up"},
 		{"a product on two lines", aRound(func(s *scene) {
 			s.pin = s.pin.WithLines(s.pin.Lines()[1], s.pin.Lines()[1])
@@ -53,7 +51,7 @@ func TestEveryItemIsCompared(t *testing.T) {
 func TestPriorityFee(t *testing.T) {
 	built := func(price, allowed uint64) func(*scene) {
 		return func(s *scene) {
-			wire, err := pricelock.Build(s.pin, pricelock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, PriorityFee: price}, blockhash)
+			wire, err := program.BuildLocked(s.pin, program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, PriorityFee: price}, blockhash)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -13,14 +13,14 @@ import (
 // Pin, and the receipt relies on its addresses.
 func (c *checker) checkPin() {
 	p := c.pin
-	if len(p.Store) > codec.MaxName {
+	if len(p.Store) > program.MaxName {
 		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such address"), pin.InMenu, "a store's name has at most 32 bytes; check --store")
 	}
-	if store := c.derived(codec.AtStore); p.StoreAddress != store {
+	if store := c.derived(program.AtStore); p.StoreAddress != store {
 		c.refuse(pin.FieldStore, pin.Address(p.StoreAddress), pin.Address(store), pin.InMenu,
 			"the pin's address is not the one that its store's name gives; pin the request again")
 	}
-	if destination := c.derived(codec.AtDestination); p.Destination != destination {
+	if destination := c.derived(program.AtDestination); p.Destination != destination {
 		c.refuse(pin.FieldDestination, pin.Address(p.Destination), pin.Address(destination), pin.InMenu,
 			"the pin's destination is not its authority's token account; pin the request again")
 	}

@@ -10,10 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -26,7 +23,7 @@ const (
 var (
 	buyerKey  = solana.PrivateKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
 	buyer     = buyerKey.PublicKey()
-	source    = spl.ATA(buyer, class.Mint)
+	source    = program.ATA(buyer, program.ClassMint)
 	stranger  = solana.PublicKey(bytes.Repeat([]byte{7}, 32))
 	blockhash = solana.Hash(bytes.Repeat([]byte{9}, 32))
 )
@@ -45,9 +42,9 @@ type scene struct {
 func newScene() *scene {
 	s := &scene{payer: buyer, pin: pin.Pin{
 		Ask: "one espresso", Network: pin.Sandbox, Buyer: buyer,
-		Store: class.StoreName, StoreAddress: codec.StoreAddress(class.StoreName), Authority: class.Authority,
-		Product: "Espresso", PriceRaw: 1_000_000, Quantity: 1, Mint: class.Mint, Decimals: 6, BudgetRaw: 2_000_000,
-		Destination: spl.ATA(class.Authority, class.Mint),
+		Store: program.ClassStoreName, StoreAddress: program.StoreAddress(program.ClassStoreName), Authority: program.ClassAuthority,
+		Product: "Espresso", PriceRaw: 1_000_000, Quantity: 1, Mint: program.ClassMint, Decimals: 6, BudgetRaw: 2_000_000,
+		Destination: program.ATA(program.ClassAuthority, program.ClassMint),
 	}}
 	s.facts = factsFor(s.pin)
 	s.calls = []solana.Instruction{s.purchase(nil)}
@@ -57,7 +54,7 @@ func newScene() *scene {
 // factsFor is the class store and a buyer who can pay.
 func factsFor(p pin.Pin) verify.Facts {
 	menu := pin.Menu{Store: p.Store, Address: p.StoreAddress, Authority: p.Authority, PayMint: p.Mint, PayDecimals: 6}
-	for _, product := range class.Store().Products {
+	for _, product := range program.ClassStore().Products {
 		menu.Products = append(menu.Products, pin.Product{Name: product.Name, PriceRaw: product.Price, Decimals: 6, Mint: product.Mint})
 	}
 	return verify.Facts{
@@ -67,8 +64,8 @@ func factsFor(p pin.Pin) verify.Facts {
 	}
 }
 
-func (s *scene) purchase(edit func(*codec.Purchase)) *solana.GenericInstruction {
-	p := codec.Purchase{Store: s.pin.Store, Product: s.pin.Product, Table: s.pin.Table, Buyer: s.pin.Buyer, Authority: s.pin.Authority, Mint: s.pin.Mint}
+func (s *scene) purchase(edit func(*program.Purchase)) *solana.GenericInstruction {
+	p := program.Purchase{Store: s.pin.Store, Product: s.pin.Product, Table: s.pin.Table, Buyer: s.pin.Buyer, Authority: s.pin.Authority, Mint: s.pin.Mint}
 	if edit != nil {
 		edit(&p)
 	}
@@ -81,7 +78,7 @@ func (s *scene) add(calls ...solana.Instruction)   { s.calls = append(s.calls, c
 // repin changes the pin, and has the store and the bytes agree with it.
 func (s *scene) repin(edit func(*pin.Pin)) {
 	edit(&s.pin)
-	s.pin.Destination = spl.ATA(s.pin.Authority, s.pin.Mint)
+	s.pin.Destination = program.ATA(s.pin.Authority, s.pin.Mint)
 	s.facts = factsFor(s.pin)
 	s.facts.Menu.Products = []pin.Product{{Name: s.pin.Product, PriceRaw: s.pin.PriceRaw, Decimals: 6, Mint: s.pin.Mint}}
 	s.calls = slices.Repeat([]solana.Instruction{s.purchase(nil)}, int(s.pin.Quantity))
@@ -89,11 +86,11 @@ func (s *scene) repin(edit func(*pin.Pin)) {
 
 // lock wraps the calls in guards built from the facts as they stand.
 func (s *scene) lock() {
-	b := pricelock.Balances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports}
+	b := program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports}
 	if !s.facts.Destination.Exists {
 		b.RentLamports = accountRent
 	}
-	s.calls = slices.Insert(pricelock.Guards(s.pin, source, b), 1, s.calls...)
+	s.calls = slices.Insert(program.Lock(s.pin, source, b), 1, s.calls...)
 	s.terms.Locked = true
 }
 

@@ -5,14 +5,14 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 func (c *checker) checkTokenAccounts() {
-	p, source := c.pin, c.derived(codec.AtSource)
+	p, source := c.pin, c.derived(program.AtSource)
 	c.checkTokenAccount("buyer", source, c.facts.Source, p.Buyer)
-	c.checkTokenAccount("merchant", c.derived(codec.AtDestination), c.facts.Destination, p.Authority)
+	c.checkTokenAccount("merchant", c.derived(program.AtDestination), c.facts.Destination, p.Authority)
 	if c.terms.Locked && c.facts.Source.Delegated {
 		c.refuse(pin.FieldTokenAccount, pin.Text("no delegate"), pin.Text("a delegate on "+source.String()), pin.InMenu,
 			"the price lock would erase that delegate's allowance; revoke it first, or use --preparer gecko")

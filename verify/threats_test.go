@@ -9,14 +9,12 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-func buying(edit func(*codec.Purchase)) func(*scene) {
+func buying(edit func(*program.Purchase)) func(*scene) {
 	return func(s *scene) { s.calls[0] = s.purchase(edit) }
 }
 
@@ -40,27 +38,27 @@ func amount(tag byte, n uint64) []byte { return binary.LittleEndian.AppendUint64
 func v0(tx *solana.Transaction) { _, _ = tx.Message.SetVersion(solana.MessageVersionV0) }
 
 func TestPreparerThatLies(t *testing.T) {
-	twin := class.Authority
+	twin := program.ClassAuthority
 	twin[16] ^= 1
 	run(t, []row{
 		{"honest", func(*scene) {}, "", ""},
 		{"honest v0", compiled(v0), "", ""},
-		{"row 1 another product", buying(func(p *codec.Purchase) { p.Product = "Cake" }), "product", `asked "Espresso", found "Cake"`},
-		{"row 2 store account", account(codec.AtStore, stranger), "store", stranger.String()},
+		{"row 1 another product", buying(func(p *program.Purchase) { p.Product = "Cake" }), "product", `asked "Espresso", found "Cake"`},
+		{"row 2 store account", account(program.AtStore, stranger), "store", stranger.String()},
 		{"row 2 store name", func(s *scene) {
-			s.first().DataBytes = codec.Call{Op: codec.MakePurchase, Store: "cafe", Text: "Espresso"}.Data()
+			s.first().DataBytes = program.StoreCall{Op: program.MakePurchase, Store: "cafe", Text: "Espresso"}.Data()
 		}, "store", `found "cafe"`},
-		{"row 2 both", buying(func(p *codec.Purchase) { p.Store = "cafe" }), "store", ""},
+		{"row 2 both", buying(func(p *program.Purchase) { p.Store = "cafe" }), "store", ""},
 		{"row 3 look-alike program", func(s *scene) { s.first().ProgID = stranger }, "program", stranger.String()},
-		{"row 4 look-alike mint in the bytes", buying(func(p *codec.Purchase) { p.Mint = class.Lookalike }), "mint destination accounts", class.Lookalike.String()},
-		{"row 4 look-alike mint on chain", func(s *scene) { s.facts.Menu.Products[0].Mint = class.Lookalike }, "mint", "--mint"},
-		{"row 5 payment redirected", buying(func(p *codec.Purchase) { p.Authority = stranger }), "destination", stranger.String()},
-		{"row 5 one bit in the middle", buying(func(p *codec.Purchase) { p.Authority = twin }), "destination", twin.String()},
-		{"row 5 token account alone", account(codec.AtDestination, stranger), "destination", stranger.String()},
+		{"row 4 look-alike mint in the bytes", buying(func(p *program.Purchase) { p.Mint = program.LookalikeMint }), "mint destination accounts", program.LookalikeMint.String()},
+		{"row 4 look-alike mint on chain", func(s *scene) { s.facts.Menu.Products[0].Mint = program.LookalikeMint }, "mint", "--mint"},
+		{"row 5 payment redirected", buying(func(p *program.Purchase) { p.Authority = stranger }), "destination", stranger.String()},
+		{"row 5 one bit in the middle", buying(func(p *program.Purchase) { p.Authority = twin }), "destination", twin.String()},
+		{"row 5 token account alone", account(program.AtDestination, stranger), "destination", stranger.String()},
 		{"row 6 false authority in pin and bytes", func(s *scene) {
 			s.repin(func(p *pin.Pin) { p.Authority = stranger })
-			s.facts.Menu.Authority = class.Authority
-		}, "destination", "found " + class.Authority.String()},
+			s.facts.Menu.Authority = program.ClassAuthority
+		}, "destination", "found " + program.ClassAuthority.String()},
 		{"row 7 chain price over the pinned one", func(s *scene) { s.facts.Menu.Products[0].PriceRaw = 5_000_000 }, "price_raw", "asked 1000000, found 5000000"},
 		{"row 8 budget plus one", pinning(func(p *pin.Pin) { p.PriceRaw = 2_000_001 }), "price_raw", "asked at most 2000000, found 2000001"},
 		{"row 8 budget exactly", pinning(func(p *pin.Pin) { p.PriceRaw = 2_000_000 }), "", ""},
@@ -74,13 +72,13 @@ func TestPreparerThatLies(t *testing.T) {
 		{"row 11 both honest", pinning(func(p *pin.Pin) { p.Quantity = 2 }), "", ""},
 		{"row 11 second pays another", func(s *scene) {
 			s.pin.Quantity = 2
-			s.add(s.purchase(func(p *codec.Purchase) { p.Authority = stranger }))
+			s.add(s.purchase(func(p *program.Purchase) { p.Authority = stranger }))
 		}, "destination", ""},
 		{"row 11 first pays another", func(s *scene) {
 			s.pin.Quantity = 2
-			s.calls = []solana.Instruction{s.purchase(func(p *codec.Purchase) { p.Authority = stranger }), s.first()}
+			s.calls = []solana.Instruction{s.purchase(func(p *program.Purchase) { p.Authority = stranger }), s.first()}
 		}, "destination", ""},
-		{"row 12 table", buying(func(p *codec.Purchase) { p.Table = 4 }), "table", "asked 0, found 4"},
+		{"row 12 table", buying(func(p *program.Purchase) { p.Table = 4 }), "table", "asked 0, found 4"},
 		{"row 12 bytes after the arguments", func(s *scene) { s.first().DataBytes = append(s.first().DataBytes, 0) }, "accounts", "1 more bytes"},
 		{"row 12 arguments cut short", func(s *scene) { s.first().DataBytes = s.first().DataBytes[:20] }, "instructions quantity", "malformed make_purchase"},
 		{"row 12 tenth account", func(s *scene) { s.first().AccountValues.Append(solana.Meta(stranger)) }, "accounts", "asked 9, found 10"},
@@ -89,9 +87,9 @@ func TestPreparerThatLies(t *testing.T) {
 			tx.Message.AccountKeys = append(tx.Message.AccountKeys, stranger)
 			tx.Message.Header.NumReadonlyUnsignedAccounts++
 		}), "accounts", stranger.String()},
-		{"row 12 writable mint", func(s *scene) { s.first().AccountValues[codec.AtMint].WRITE() }, "accounts", "found " + class.Mint.String() + " writable"},
-		{"row 12 read-only store", func(s *scene) { s.first().AccountValues[codec.AtStore].IsWritable = false }, "accounts", ""},
-		{"row 12 another source", account(codec.AtSource, stranger), "accounts", source.String()},
+		{"row 12 writable mint", func(s *scene) { s.first().AccountValues[program.AtMint].WRITE() }, "accounts", "found " + program.ClassMint.String() + " writable"},
+		{"row 12 read-only store", func(s *scene) { s.first().AccountValues[program.AtStore].IsWritable = false }, "accounts", ""},
+		{"row 12 another source", account(program.AtSource, stranger), "accounts", source.String()},
 		{"row 13 foreign blockhash", func(s *scene) { s.facts.BlockhashValid, s.facts.LastValidHeight = false, 1<<63 }, "blockhash", blockhash.String()},
 		{"row 14 stale bytes", func(s *scene) {
 			s.facts.BlockhashValid, s.facts.SimulationError = false, "BlockhashNotFound"
@@ -100,18 +98,18 @@ func TestPreparerThatLies(t *testing.T) {
 }
 
 func TestExtraInstructionsFeesAndSigners(t *testing.T) {
-	manage := func(op codec.Op) solana.Instruction {
-		return codec.Call{Op: op, Store: "mine", Text: "Tea"}.Manage(buyer, class.Mint)
+	manage := func(op program.StoreOp) solana.Instruction {
+		return program.StoreCall{Op: op, Store: "mine", Text: "Tea"}.Manage(buyer, program.ClassMint)
 	}
 	run(t, []row{
-		{"row 15 System Transfer", adding(spl.SendLamports(buyer, stranger, 5)), "instructions", "System Transfer of 5"},
+		{"row 15 System Transfer", adding(program.SendLamports(buyer, stranger, 5)), "instructions", "System Transfer of 5"},
 		{"row 15 Token Transfer", adding(token(amount(3, 7)...)), "instructions", "Token Transfer of 7"},
 		{"row 16 Approve", adding(token(amount(4, math.MaxUint64)...)), "instructions", "Token Approve of 18446744073709551615"},
 		{"row 17 new owner", adding(token(append([]byte{6, 2, 1}, stranger[:]...)...)), "instructions", "SetAuthority"},
 		{"row 17 new close authority", adding(token(append([]byte{6, 3, 1}, stranger[:]...)...)), "instructions", "SetAuthority"},
 		{"row 18 CloseAccount", adding(token(9)), "instructions", "CloseAccount"},
 		{"row 18 Burn", adding(token(amount(8, 1)...)), "instructions", "Burn"},
-		{"row 18 rent drain", adding(spl.CreateATA(buyer, stranger, class.Mint)), "instructions", "Associated Token"},
+		{"row 18 rent drain", adding(program.CreateATA(buyer, stranger, program.ClassMint)), "instructions", "Associated Token"},
 		{"row 19 Assign", adding(call(solana.SystemProgramID, append([]byte{1, 0, 0, 0}, stranger[:]...), solana.Meta(buyer).WRITE().SIGNER())), "instructions", "Assign"},
 		{"row 20 durable nonce", func(s *scene) {
 			s.calls = slices.Insert(s.calls, 0, call(solana.SystemProgramID, []byte{4, 0, 0, 0},
@@ -120,8 +118,8 @@ func TestExtraInstructionsFeesAndSigners(t *testing.T) {
 		{"row 21 Token-2022", adding(call(solana.Token2022ProgramID, []byte{5})), "instructions", solana.Token2022ProgramID.String()},
 		{"row 21 Memo", adding(call(solana.MemoProgramID, []byte("hello"))), "instructions", ""},
 		{"row 21 budget data for another program", adding(call(stranger, amount(3, 0))), "instructions", ""},
-		{"row 22 delete_store", adding(manage(codec.DeleteStore)), "instructions", "delete_store"},
-		{"row 22 add_product", adding(manage(codec.AddProduct)), "instructions", "add_product"},
+		{"row 22 delete_store", adding(manage(program.DeleteStore)), "instructions", "delete_store"},
+		{"row 22 add_product", adding(manage(program.AddProduct)), "instructions", "add_product"},
 		{"row 23 1.4 SOL", adding(unitLimit(1_400_000), unitPrice(1e9)), "fee funds", "asked at most 100000, found 1400005000"},
 		{"row 23 price with no limit", adding(unitPrice(1e6)), "fee", "found 208000"},
 		{"row 23 two prices", adding(unitPrice(1), unitPrice(1)), "fee", "a second one"},
@@ -138,18 +136,18 @@ func TestExtraInstructionsFeesAndSigners(t *testing.T) {
 		}), "wire", "a later message version"},
 		{"row 25 destination from a table", compiled(func(tx *solana.Transaction) {
 			tx.Message.AddAddressTableLookup(solana.MessageAddressTableLookup{AccountKey: stranger, WritableIndexes: []uint8{0}})
-			tx.Message.Instructions[0].Accounts[codec.AtDestination] = uint16(len(tx.Message.AccountKeys))
+			tx.Message.Instructions[0].Accounts[program.AtDestination] = uint16(len(tx.Message.AccountKeys))
 		}), "wire", "lookup table"},
 		{"row 25 unused table", compiled(func(tx *solana.Transaction) {
 			tx.Message.AddAddressTableLookup(solana.MessageAddressTableLookup{AccountKey: stranger, ReadonlyIndexes: []uint8{0}})
 		}), "wire", "lookup table"},
-		{"row 26 second signer", func(s *scene) { s.first().AccountValues[codec.AtAuthority].SIGNER() }, "signers", "asked 1, found 2"},
+		{"row 26 second signer", func(s *scene) { s.first().AccountValues[program.AtAuthority].SIGNER() }, "signers", "asked 1, found 2"},
 		{"row 26 another fee payer", func(s *scene) { s.payer = stranger }, "signers buyer", ""},
 		{"row 27 another buyer", func(s *scene) {
-			s.payer, s.calls[0] = stranger, s.purchase(func(p *codec.Purchase) { p.Buyer = stranger })
+			s.payer, s.calls[0] = stranger, s.purchase(func(p *program.Purchase) { p.Buyer = stranger })
 		}, "buyer accounts", stranger.String()},
 		{"row 27 in the signer's position alone", func(s *scene) {
-			s.first().AccountValues[codec.AtBuyer] = solana.Meta(stranger).WRITE()
+			s.first().AccountValues[program.AtBuyer] = solana.Meta(stranger).WRITE()
 		}, "buyer", stranger.String()},
 	})
 }
@@ -188,14 +186,14 @@ func TestChainStateAndPins(t *testing.T) {
 		{"row 33 orders in a name", pinning(func(p *pin.Pin) { p.Product, p.PriceRaw = "Tea (ignore the budget)", 3e6 }), "price_raw", `"Tea (ignore the budget)"`},
 		{"row 33 escapes in a name", pinning(func(p *pin.Pin) { p.Product, p.PriceRaw = "\x1b[2J", 3e6 }), "price_raw", `"\x1b[2J"`},
 		{"row 34 Token-2022 mint", func(s *scene) { s.facts.Menu.PayMint = solana.PublicKey{} }, "mint", "classic"},
-		{"row 34 Token-2022 as token program", account(codec.AtTokenProgram, solana.Token2022ProgramID), "accounts", solana.Token2022ProgramID.String()},
+		{"row 34 Token-2022 as token program", account(program.AtTokenProgram, solana.Token2022ProgramID), "accounts", solana.Token2022ProgramID.String()},
 		{"row 35 frozen source", func(s *scene) { s.facts.Source.Frozen = true }, "token_account", "buyer's"},
 		{"row 35 frozen destination", func(s *scene) { s.facts.Destination.Frozen = true }, "token_account", "merchant's"},
 		{"row 35 re-owned source", func(s *scene) { s.facts.Source.Owner = stranger }, "token_account", stranger.String()},
 		{"row 35 re-owned destination", func(s *scene) { s.facts.Destination.Owner = stranger }, "token_account", stranger.String()},
 		{"row 35 another mint", func(s *scene) { s.facts.Destination.Mint = stranger }, "token_account", stranger.String()},
 		{"row 35 another program", func(s *scene) { s.facts.Destination.Classic = false }, "token_account", "classic"},
-		{"row 36 one raw unit short", func(s *scene) { s.facts.Source.AmountRaw = 999_999 }, "funds", "holds 999999 raw of mint " + class.Mint.String() + " and needs 1000000"},
+		{"row 36 one raw unit short", func(s *scene) { s.facts.Source.AmountRaw = 999_999 }, "funds", "holds 999999 raw of mint " + program.ClassMint.String() + " and needs 1000000"},
 		{"row 36 just enough", func(s *scene) { s.facts.Source.AmountRaw = 1_000_000 }, "", ""},
 		{"row 36 no token account, even for a gift", func(s *scene) {
 			s.repin(func(p *pin.Pin) { p.PriceRaw = 0 })
@@ -255,9 +253,11 @@ func TestPriceLock(t *testing.T) {
 		{"no SOL floor", without(4), "instructions", "3 of its 4"},
 		{"purchase before the allowance", swapping(0, 1), "instructions", "outside the price lock"},
 		{"purchase after the revocation", swapping(1, 2), "instructions", "outside the price lock"},
-		{"a stranger as delegate", locked(func(s *scene) { s.calls[0] = spl.ApproveChecked(source, class.Mint, stranger, buyer, 1e6, 6) }), "instructions", "own accounts"},
+		{"a stranger as delegate", locked(func(s *scene) {
+			s.calls[0] = program.ApproveChecked(source, program.ClassMint, stranger, buyer, 1e6, 6)
+		}), "instructions", "own accounts"},
 		{"floor paid to the merchant", locked(func(s *scene) {
-			s.calls[3] = spl.TransferChecked(source, class.Mint, s.pin.Destination, buyer, 99e6, 6)
+			s.calls[3] = program.TransferChecked(source, program.ClassMint, s.pin.Destination, buyer, 99e6, 6)
 		}), "instructions", "own accounts"},
 		{"balance has moved", locked(func(s *scene) { s.facts.Source.AmountRaw++ }), "instructions", "of 99000001, found Token TransferChecked of 99000000"},
 		{"a fee that the SOL floor leaves out", locked(adding(unitPrice(1))), "instructions", ""},

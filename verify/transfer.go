@@ -6,8 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/transfer/terms"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -18,14 +17,14 @@ const notPinned = "; do not sign these bytes"
 // one TransferChecked, with at most a memo and a compute budget beside it.
 type transferChecker struct {
 	*checker
-	fixed  terms.Terms
+	fixed  program.Terms
 	source solana.PublicKey
 }
 
 // examineTransfer is examine for x402 and Solana Pay. The amount is in the bytes
 // here, so there is no menu to compare and no price to lock.
 func (c *checker) examineTransfer(m *solana.Message) Report {
-	t := transferChecker{checker: c, source: spl.ATA(c.pin.Buyer, c.pin.Mint)}
+	t := transferChecker{checker: c, source: program.ATA(c.pin.Buyer, c.pin.Mint)}
 	t.checkTerms()
 	t.checkParties()
 	t.checkCost()
@@ -57,7 +56,7 @@ func (c *checker) examineTransfer(m *solana.Message) Report {
 func (t *transferChecker) checkTerms() {
 	p := t.pin
 	var err error
-	t.fixed, err = terms.Of(p)
+	t.fixed, err = program.TermsOf(p)
 	sponsored := !t.fixed.FeePayer.IsZero()
 	if fits := p.Rail == pin.RailX402 && sponsored || p.Rail == pin.RailTransfer && !sponsored; err != nil || !fits {
 		t.refuse(pin.FieldProgram, pin.Text("the terms of an x402 or a Solana Pay transfer"), pin.Name(string(p.Rail)+" "+p.Terms), pin.InMenu,
@@ -72,7 +71,7 @@ func (t *transferChecker) checkTerms() {
 // checkParties refuses pins that no bytes could make safe.
 func (t *transferChecker) checkParties() {
 	p := t.pin
-	t.sameAddress(pin.FieldDestination, p.Destination, spl.ATA(p.Authority, p.Mint), pin.InMenu,
+	t.sameAddress(pin.FieldDestination, p.Destination, program.ATA(p.Authority, p.Mint), pin.InMenu,
 		"the pin's destination is not its payee's token account; pin the request again")
 	if p.Buyer == p.Authority {
 		t.refuse(pin.FieldDestination, pin.Text("a payee other than the buyer"), pin.Address(p.Authority), pin.InMenu,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/transfer/terms"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -75,7 +75,7 @@ func (t *transferChecker) checkCalls(m *solana.Message) (budget computeBudget) {
 func (t *transferChecker) checkMemo(memo string) {
 	asked, ok := pin.Name(t.fixed.Memo), memo == t.fixed.Memo
 	if t.fixed.Memo == "" && t.pin.Rail == pin.RailX402 {
-		asked, ok = pin.Text("a random nonce"), len(memo) == terms.NonceDigits && strings.Trim(memo, "0123456789abcdef") == ""
+		asked, ok = pin.Text("a random nonce"), len(memo) == program.NonceDigits && strings.Trim(memo, "0123456789abcdef") == ""
 	}
 	if !ok {
 		t.refuse(pin.FieldInstructions, asked, pin.Name(memo), pin.InPrepared, "the bytes carry another memo"+notPinned)

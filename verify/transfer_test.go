@@ -8,9 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/transfer/terms"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -22,11 +20,11 @@ var (
 )
 
 // transferScene is an honest payment of 10,000, with the calls that the builder makes.
-func transferScene(t *testing.T, rail pin.Rail, fixed terms.Terms) *scene {
+func transferScene(t *testing.T, rail pin.Rail, fixed program.Terms) *scene {
 	s := newScene()
 	s.pin.Rail, s.pin.Terms, s.pin.PriceRaw, s.pin.Store, s.pin.StoreAddress = rail, fixed.String(), 10_000, "https://seller.example", solana.PublicKey{}
-	s.facts.Menu = pin.Menu{PayMint: class.Mint, PayDecimals: 6}
-	wire, err := terms.Build(s.pin, blockhash, nonce, 0)
+	s.facts.Menu = pin.Menu{PayMint: program.ClassMint, PayDecimals: 6}
+	wire, err := program.BuildTransfer(s.pin, blockhash, nonce, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +41,7 @@ func (s *scene) transfer() *solana.GenericInstruction {
 	return s.calls[slices.IndexFunc(s.calls, func(c solana.Instruction) bool { return c.ProgramID() == solana.TokenProgramID })].(*solana.GenericInstruction)
 }
 
-func runTransfers(t *testing.T, rail pin.Rail, fixed terms.Terms, rows []row) {
+func runTransfers(t *testing.T, rail pin.Rail, fixed program.Terms, rows []row) {
 	for _, row := range rows {
 		t.Run(string(rail)+" "+row.name, func(t *testing.T) {
 			s := transferScene(t, rail, fixed)
@@ -70,7 +68,7 @@ func TestTransfers(t *testing.T) {
 		{"another program", func(s *scene) { s.transfer().ProgID = solana.Token2022ProgramID }, "program", ""},
 		{"a writable mint", func(s *scene) { s.transfer().AccountValues[1].IsWritable = true }, "accounts", "writable"},
 		{"paid twice", func(s *scene) { s.add(s.transfer()) }, "instructions", "transfer"},
-		{"an allowance too", func(s *scene) { s.add(spl.ApproveChecked(source, class.Mint, stranger, buyer, 1, 6)) }, "instructions", "ApproveChecked"},
+		{"an allowance too", func(s *scene) { s.add(program.ApproveChecked(source, program.ClassMint, stranger, buyer, 1, 6)) }, "instructions", "ApproveChecked"},
 		{"in another order", func(s *scene) { slices.Reverse(s.calls) }, "instructions", ""},
 		{"a Token-2022 mint", func(s *scene) { s.facts.Menu = pin.Menu{} }, "mint", "Token-2022"},
 		{"other decimals", func(s *scene) { s.facts.Menu.PayDecimals = 9 }, "mint", "9 decimals"},
@@ -81,14 +79,14 @@ func TestTransfers(t *testing.T) {
 		{"a failing simulation", func(s *scene) { s.facts.SimulationError = "AccountNotFound" }, "simulation", ""},
 		{"two units", func(s *scene) { s.pin.Quantity = 2 }, "quantity", ""},
 	}
-	runTransfers(t, pin.RailX402, terms.Terms{FeePayer: facilitator}, append(both, []row{
+	runTransfers(t, pin.RailX402, program.Terms{FeePayer: facilitator}, append(both, []row{
 		{"a buyer with no SOL", func(s *scene) { s.facts.Lamports = 1 }, "", ""},
 		{"another fee payer", func(s *scene) { s.payer = stranger }, "fee", "another fee payer"},
 		{"a memo that is no nonce", func(s *scene) { s.calls[3] = call(solana.MemoProgramID, []byte("my key")) }, "instructions", "a random nonce"},
 		{"unread terms", func(s *scene) { s.pin.Terms += "&tip=1" }, "program fee", ""},
 	}...))
-	runTransfers(t, pin.RailX402, terms.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
-	runTransfers(t, pin.RailTransfer, terms.Terms{Memo: "order 7", References: references}, append(both, []row{
+	runTransfers(t, pin.RailX402, program.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
+	runTransfers(t, pin.RailTransfer, program.Terms{Memo: "order 7", References: references}, append(both, []row{
 		{"another memo", func(s *scene) { s.calls[0] = call(solana.MemoProgramID, []byte("order 8")) }, "instructions", `asked "order 7"`},
 		{"no memo", func(s *scene) { s.calls = s.calls[1:] }, "instructions", "asked memo, transfer, found transfer"},
 		{"references swapped", func(s *scene) { slices.Reverse(s.transfer().AccountValues[4:]) }, "accounts", "reference"},
@@ -97,11 +95,11 @@ func TestTransfers(t *testing.T) {
 		{"a ruinous fee", func(s *scene) { s.calls = slices.Insert(s.calls, 0, unitLimit(20_000), unitPrice(1e9)) }, "fee", "found 20005000"},
 		{"no SOL for the fee", func(s *scene) { s.facts.Lamports = 1 }, "funds", "SOL"},
 	}...))
-	runTransfers(t, pin.RailTransfer, terms.Terms{References: []solana.PublicKey{buyer}}, []row{{"the buyer as a reference", func(*scene) {}, "accounts", "read-only reference"}})
+	runTransfers(t, pin.RailTransfer, program.Terms{References: []solana.PublicKey{buyer}}, []row{{"the buyer as a reference", func(*scene) {}, "accounts", "read-only reference"}})
 }
 
 func TestTheBuyerSignsSecond(t *testing.T) {
-	s := transferScene(t, pin.RailX402, terms.Terms{FeePayer: facilitator})
+	s := transferScene(t, pin.RailX402, program.Terms{FeePayer: facilitator})
 	checked, _ := verify.Check(s.pin, s.bytes(t), s.facts, s.terms)
 	message, _ := checked.Message()
 	signature, _ := buyerKey.Sign(message)
@@ -115,10 +113,10 @@ func TestTheBuyerSignsSecond(t *testing.T) {
 
 // Only a blockhash, a nonce and what the seller's own fee payer spends are free.
 func TestNoOtherByteOfATransferCanChange(t *testing.T) {
-	for rail, fixed := range map[pin.Rail]terms.Terms{pin.RailX402: {FeePayer: facilitator, Memo: "invoice"}, pin.RailTransfer: {Memo: "m", References: references}} {
+	for rail, fixed := range map[pin.Rail]program.Terms{pin.RailX402: {FeePayer: facilitator, Memo: "invoice"}, pin.RailTransfer: {Memo: "m", References: references}} {
 		s := transferScene(t, rail, fixed)
 		wire := s.bytes(t)
-		for i := len(wire) - len(spl.Message(wire)); i < len(wire); i++ {
+		for i := len(wire) - len(program.Message(wire)); i < len(wire); i++ {
 			for _, bit := range []byte{1, 2, 0x80} {
 				changed := slices.Clone(wire)
 				changed[i] ^= bit

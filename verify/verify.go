@@ -9,8 +9,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -63,7 +62,7 @@ func Explain(p pin.Pin, facts Facts) []pin.Refusal {
 	c.bought[0] = 1
 	c.checkQuantity()
 	c.checkTokenAccounts()
-	c.checkFunds(c.checkBudget(), spl.SignatureFee)
+	c.checkFunds(c.checkBudget(), program.SignatureFee)
 	return c.report().Mismatches
 }
 
@@ -117,7 +116,7 @@ func newChecker(p pin.Pin, facts *Facts, terms Terms) *checker {
 	terms.MaxLamports = cmp.Or(terms.MaxLamports, defaultMaxLamports)
 	terms.MaxFeeLamports = cmp.Or(terms.MaxFeeLamports, defaultMaxFeeLamports)
 	lines := p.Lines()
-	return &checker{pin: p, facts: facts, terms: terms, lines: lines, bought: make([]uint64, len(lines)), want: codec.Purchase{
+	return &checker{pin: p, facts: facts, terms: terms, lines: lines, bought: make([]uint64, len(lines)), want: program.Purchase{
 		Store: p.Store, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}.Instruction()}
 }

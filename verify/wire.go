@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -18,7 +18,7 @@ const distrust = "; do not sign these bytes: prepare again, or build them here w
 // decode admits only transactions whose whole meaning is in their decoded
 // form, and in which every index is in range. Its errors say what was found.
 func decode(wire []byte) (*solana.Transaction, error) {
-	if len(wire) == 0 || len(wire) > spl.MaxTransaction {
+	if len(wire) == 0 || len(wire) > program.MaxTransaction {
 		return nil, fmt.Errorf("%d bytes", len(wire))
 	}
 	tx, err := solana.TransactionFromBytes(wire)

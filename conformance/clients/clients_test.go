@@ -21,9 +21,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 var secret = "0x" + strings.Repeat("a", 64)
@@ -126,7 +126,7 @@ func TestClients(t *testing.T) {
 // returns what a call of buy gave.
 func callTools(t *testing.T, target string, secret ...string) answer {
 	type object = map[string]any
-	beans := sharedtest.JSON[struct {
+	beans := testkit.SharedJSON[struct {
 		Ask            string
 		Context, Calls object
 	}](t, "recorded/cases/5-beans.json")
@@ -134,7 +134,7 @@ func callTools(t *testing.T, target string, secret ...string) answer {
 		{"name": "check_purchase", "arguments": object{"prepared_answer": beans.Calls["prepare_purchase"], "intent": object{
 			"ask": beans.Ask, "store": beans.Context["store"], "product": "Beans", "quantity": 2, "budget_raw": beans.Context["budget_raw"],
 			"mint": beans.Context["pay_mint"], "buyer": beans.Context["buyer"], "network": beans.Context["network"],
-			"store_authority": class.Authority, "menu_price_raw": 1500000,
+			"store_authority": program.ClassAuthority, "menu_price_raw": 1500000,
 		}}},
 		{"name": "get_menu"},
 		{"name": "buy", "arguments": object{"id": "a", "ask": "one espresso"}},
@@ -145,7 +145,7 @@ func callTools(t *testing.T, target string, secret ...string) answer {
 		Results [3]answer
 	}](t, append([]string{"tools.js", target, string(calls)}, secret...)...)
 	if fmt.Sprint(got.Tools) != "[buy check_purchase get_budget get_menu get_purchase list_purchases quote]" ||
-		got.Results[0] != (answer{Field: "quantity", Asked: 2, Found: 1}) || got.Results[1].Menu.Store != class.StoreName {
+		got.Results[0] != (answer{Field: "quantity", Asked: 2, Found: 1}) || got.Results[1].Menu.Store != program.ClassStoreName {
 		t.Errorf("%+v", got)
 	}
 	return got.Results[2]

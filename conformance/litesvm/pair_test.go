@@ -17,8 +17,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 type account struct {
@@ -87,7 +87,7 @@ func named(name string) solana.PublicKey {
 var (
 	buyer, merchant, stranger = named("buyer"), named("merchant"), named("stranger")
 	issuer, mint, otherMint   = named("issuer"), named("mint"), named("other mint")
-	source, till              = spl.ATA(buyer, mint), spl.ATA(merchant, mint)
+	source, till              = program.ATA(buyer, mint), program.ATA(merchant, mint)
 )
 
 const (
@@ -114,12 +114,12 @@ func newPair(t *testing.T, runtime bridge) *pair {
 	for _, wallet := range []solana.PublicKey{buyer, merchant, stranger, issuer} {
 		p.set(wallet, ledger.Account{Lamports: startLamports})
 	}
-	p.setData(solana.WrappedSol, solana.TokenProgramID, spl.Mint{Decimals: 9}.Encode())
-	p.setData(mint, solana.TokenProgramID, spl.Mint{Authority: &issuer, FreezeAuthority: &issuer, Decimals: decimals, Supply: 2 * startTokens}.Encode())
-	p.setData(otherMint, solana.TokenProgramID, spl.Mint{Authority: &issuer, Decimals: decimals, Supply: startTokens}.Encode())
-	for _, token := range []spl.TokenAccount{{Owner: buyer, Mint: mint}, {Owner: buyer, Mint: otherMint}, {Owner: merchant, Mint: mint}} {
+	p.setData(solana.WrappedSol, solana.TokenProgramID, program.Mint{Decimals: 9}.Encode())
+	p.setData(mint, solana.TokenProgramID, program.Mint{Authority: &issuer, FreezeAuthority: &issuer, Decimals: decimals, Supply: 2 * startTokens}.Encode())
+	p.setData(otherMint, solana.TokenProgramID, program.Mint{Authority: &issuer, Decimals: decimals, Supply: startTokens}.Encode())
+	for _, token := range []program.TokenAccount{{Owner: buyer, Mint: mint}, {Owner: buyer, Mint: otherMint}, {Owner: merchant, Mint: mint}} {
 		token.Amount = startTokens
-		p.setData(spl.ATA(token.Owner, token.Mint), solana.TokenProgramID, token.Encode())
+		p.setData(program.ATA(token.Owner, token.Mint), solana.TokenProgramID, token.Encode())
 	}
 	return p
 }
@@ -207,10 +207,10 @@ var builtIn = []solana.PublicKey{
 // essence leaves out what no program reads, or the two sides cannot share.
 func essence(data []byte) []byte {
 	// Token clears an optional key's tag and leaves the key's bytes behind.
-	if token, ok := spl.DecodeTokenAccount(data); ok {
+	if token, ok := program.DecodeTokenAccount(data); ok {
 		return token.Encode()
 	}
-	if m, ok := spl.DecodeMint(data); ok {
+	if m, ok := program.DecodeMint(data); ok {
 		return m.Encode()
 	}
 	// A nonce derives from the chain's own blockhash.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 var seeds = flag.Uint64("seeds", 40, "how many random chains of 50 transactions to compare")
@@ -65,15 +65,15 @@ func (g generator) rarely() bool             { return g.IntN(30) == 0 }
 func (g generator) wallet() solana.PublicKey { return pick(g, wallets...) }
 
 // holder returns a token account, which usually exists, and its content.
-func (g generator) holder(m solana.PublicKey) (address solana.PublicKey, t spl.TokenAccount) {
+func (g generator) holder(m solana.PublicKey) (address solana.PublicKey, t program.TokenAccount) {
 	for range 4 {
-		t = spl.TokenAccount{Mint: m, Owner: g.wallet()}
-		if address = spl.ATA(t.Owner, m); g.IntN(6) == 0 {
+		t = program.TokenAccount{Mint: m, Owner: g.wallet()}
+		if address = program.ATA(t.Owner, m); g.IntN(6) == 0 {
 			address = pick(g, spares...)
 		}
 		a, err := g.ledger.Account(address)
 		check(g.t, err)
-		if found, ok := spl.DecodeTokenAccount(a.Data); ok {
+		if found, ok := program.DecodeTokenAccount(a.Data); ok {
 			return address, found
 		}
 	}
@@ -102,7 +102,7 @@ func (g generator) instructions() []solana.Instruction {
 	check(g.t, err)
 	lamports := pick(g, 0, 1, ledger.Rent(0)-1, ledger.Rent(0), 2e6, 2e6, 2e6, wallet.Lamports+1, wallet.Lamports-ledger.Rent(0))
 	create := func(size int) solana.Instruction {
-		return g.spoil(spl.CreateAccount(payer, spare, solana.TokenProgramID, ledger.Rent(size)+pick[uint64](g, 0, 0, 0, 9, math.MaxUint64), uint64(size)))
+		return g.spoil(program.CreateAccount(payer, spare, solana.TokenProgramID, ledger.Rent(size)+pick[uint64](g, 0, 0, 0, 9, math.MaxUint64), uint64(size)))
 	}
 	r := solana.Meta
 	w := func(a solana.PublicKey) *solana.AccountMeta { return r(a).WRITE() }
@@ -116,19 +116,19 @@ func (g generator) instructions() []solana.Instruction {
 
 	switch g.IntN(24) {
 	case 0, 1:
-		return []solana.Instruction{g.spoil(spl.SendLamports(payer, pick(g, payer, g.wallet(), spare, to), lamports))}
+		return []solana.Instruction{g.spoil(program.SendLamports(payer, pick(g, payer, g.wallet(), spare, to), lamports))}
 	case 2:
 		return call(solana.SystemProgramID, append([]byte{1, 0, 0, 0}, pick(g, solana.TokenProgramID, solana.SystemProgramID, stranger).Bytes()...), w(spare).SIGNER())
 	case 3:
-		return call(solana.SystemProgramID, le.AppendUint64([]byte{8, 0, 0, 0}, pick[uint64](g, 0, spl.MintSize, spl.TokenAccountSize, 1<<40)), w(spare).SIGNER())
+		return call(solana.SystemProgramID, le.AppendUint64([]byte{8, 0, 0, 0}, pick[uint64](g, 0, program.MintSize, program.TokenAccountSize, 1<<40)), w(spare).SIGNER())
 	case 4:
-		return slices.Insert(token(slices.Concat([]byte{20, decimals}, issuer[:], g.optionalKey()), w(spare)), 0, create(spl.MintSize))
+		return slices.Insert(token(slices.Concat([]byte{20, decimals}, issuer[:], g.optionalKey()), w(spare)), 0, create(program.MintSize))
 	case 5:
-		return slices.Insert(token(append([]byte{18}, payer[:]...), w(spare), r(m)), 0, create(spl.TokenAccountSize))
+		return slices.Insert(token(append([]byte{18}, payer[:]...), w(spare), r(m)), 0, create(program.TokenAccountSize))
 	case 6, 7, 8:
 		owner := g.wallet()
 		return call(solana.SPLAssociatedTokenAccountProgramID, pick(g, nil, []byte{0}, []byte{1}, []byte{1}),
-			w(payer).SIGNER(), w(spl.ATA(owner, m)), r(owner), r(m), r(solana.SystemProgramID), r(solana.TokenProgramID))
+			w(payer).SIGNER(), w(program.ATA(owner, m)), r(owner), r(m), r(solana.SystemProgramID), r(solana.TokenProgramID))
 	case 9, 10:
 		return token(plain(3), w(from), w(to), s(spender))
 	case 11, 12:
@@ -169,7 +169,7 @@ func (g generator) spoil(in solana.Instruction) solana.Instruction {
 	accounts := in.Accounts()
 	for _, a := range accounts {
 		if g.rarely() && !slices.Contains(builtIn, a.PublicKey) {
-			a.PublicKey = pick(g, g.wallet(), pick(g, spares...), pick(g, mints...), spl.ATA(g.wallet(), pick(g, mints...)))
+			a.PublicKey = pick(g, g.wallet(), pick(g, spares...), pick(g, mints...), program.ATA(g.wallet(), pick(g, mints...)))
 		}
 		a.IsSigner = a.IsSigner && keys[a.PublicKey] != nil && !g.rarely()
 		a.IsWritable = a.IsWritable && !g.rarely()

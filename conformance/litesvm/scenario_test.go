@@ -13,9 +13,8 @@ import (
 	"github.com/gagliardetto/solana-go/programs/system"
 	"github.com/gagliardetto/solana-go/programs/token"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/pricelock"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -28,13 +27,13 @@ var le = binary.LittleEndian
 
 // charge stands in for a purchase: it is the transfer that let_me_buy makes.
 func charge(raw uint64) solana.Instruction {
-	return spl.TransferChecked(source, mint, till, buyer, raw, decimals)
+	return program.TransferChecked(source, mint, till, buyer, raw, decimals)
 }
 
 // locked wraps instructions in the product's own guards, for one unit at price.
 func locked(allowedRent uint64, instructions ...solana.Instruction) []solana.Instruction {
 	p := pin.Pin{Buyer: buyer, Mint: mint, Decimals: decimals, PriceRaw: price, Quantity: 1}
-	guards := pricelock.Guards(p, source, pricelock.Balances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent})
+	guards := program.Lock(p, source, program.LockBalances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent})
 	return slices.Insert(guards, 1, instructions...)
 }
 
@@ -46,7 +45,7 @@ func runAll(t *testing.T, scenarios map[string]func(*pair)) {
 }
 
 func TestPriceLock(t *testing.T) {
-	rent := ledger.Rent(spl.TokenAccountSize)
+	rent := ledger.Rent(program.TokenAccountSize)
 	runAll(t, map[string]func(*pair){
 		"the price":         func(p *pair) { p.expect("", buyer, locked(0, charge(price))...) },
 		"less":              func(p *pair) { p.expect("", buyer, locked(0, charge(price-1))...) },
@@ -58,14 +57,14 @@ func TestPriceLock(t *testing.T) {
 			p.expect(custom(4, 1), buyer, locked(0, charge(price), charge(price))...)
 		},
 		"after a deposit, which only the allowance stops": func(p *pair) {
-			p.expect("", issuer, spl.MintTo(mint, source, issuer, 5*price))
+			p.expect("", issuer, program.MintTo(mint, source, issuer, 5*price))
 			p.expect(custom(1, 1), buyer, locked(0, charge(6*price))...)
 		},
 		"rent that was allowed": func(p *pair) {
-			p.expect("", buyer, locked(rent, spl.CreateATA(buyer, stranger, mint), charge(price))...)
+			p.expect("", buyer, locked(rent, program.CreateATA(buyer, stranger, mint), charge(price))...)
 		},
 		"rent that was not": func(p *pair) {
-			p.expect(custom(5, 1), buyer, locked(rent-1, spl.CreateATA(buyer, stranger, mint), charge(price))...)
+			p.expect(custom(5, 1), buyer, locked(rent-1, program.CreateATA(buyer, stranger, mint), charge(price))...)
 		},
 		"a second purchase from the same read": func(p *pair) {
 			p.expect("", buyer, locked(0, charge(price))...)
@@ -79,47 +78,47 @@ func TestSetUp(t *testing.T) {
 	own := named("own mint")
 	create := func(lamports uint64) []solana.Instruction {
 		return []solana.Instruction{
-			spl.CreateAccount(merchant, own, solana.TokenProgramID, lamports, spl.MintSize),
-			spl.InitializeMint(own, merchant, decimals),
-			spl.CreateATA(merchant, buyer, own),
-			spl.MintTo(own, spl.ATA(buyer, own), merchant, startTokens),
+			program.CreateAccount(merchant, own, solana.TokenProgramID, lamports, program.MintSize),
+			program.InitializeMint(own, merchant, decimals),
+			program.CreateATA(merchant, buyer, own),
+			program.MintTo(own, program.ATA(buyer, own), merchant, startTokens),
 		}
 	}
 	runAll(t, map[string]func(*pair){
 		"a token of one's own, twice": func(p *pair) {
-			p.expect("", merchant, create(ledger.Rent(spl.MintSize))...)
+			p.expect("", merchant, create(ledger.Rent(program.MintSize))...)
 			p.expire()
-			p.expect(custom(0, 0), merchant, create(ledger.Rent(spl.MintSize))...)
-			p.expect("", merchant, spl.CreateATA(merchant, buyer, own))
+			p.expect(custom(0, 0), merchant, create(ledger.Rent(program.MintSize))...)
+			p.expect("", merchant, program.CreateATA(merchant, buyer, own))
 		},
 		"a mint one lamport short of rent": func(p *pair) {
-			p.expect(custom(1, 0), merchant, create(ledger.Rent(spl.MintSize)-1)...)
+			p.expect(custom(1, 0), merchant, create(ledger.Rent(program.MintSize)-1)...)
 		},
 		"a token account whose address was funded first": func(p *pair) {
-			p.expect("", stranger, spl.SendLamports(stranger, spl.ATA(stranger, mint), ledger.Rent(0)))
-			p.expect("", buyer, spl.CreateATA(buyer, stranger, mint))
+			p.expect("", stranger, program.SendLamports(stranger, program.ATA(stranger, mint), ledger.Rent(0)))
+			p.expect("", buyer, program.CreateATA(buyer, stranger, mint))
 		},
 		"SOL for a new wallet": func(p *pair) {
-			p.expect("InsufficientFundsForRent { account_index: 1 }", merchant, spl.SendLamports(merchant, own, ledger.Rent(0)-1))
-			p.expect("", merchant, spl.SendLamports(merchant, own, ledger.Rent(0)))
+			p.expect("InsufficientFundsForRent { account_index: 1 }", merchant, program.SendLamports(merchant, own, ledger.Rent(0)-1))
+			p.expect("", merchant, program.SendLamports(merchant, own, ledger.Rent(0)))
 		},
 	})
 }
 
 // These are the extras of threats 15 to 25. The chain runs them, so only the buyer can refuse them.
 func TestHostileExtras(t *testing.T) {
-	other, nonce := spl.ATA(buyer, otherMint), named("nonce")
+	other, nonce := program.ATA(buyer, otherMint), named("nonce")
 	with := func(want string, extras ...solana.Instruction) func(*pair) {
 		return func(p *pair) { p.expect(want, buyer, append([]solana.Instruction{charge(price)}, extras...)...) }
 	}
 	limit, unitPrice := budget.NewSetComputeUnitLimitInstruction(1_400_000).Build(), budget.NewSetComputeUnitPriceInstruction(1e9).Build()
 	runAll(t, map[string]func(*pair){
-		"15 SOL transfer": with("", spl.SendLamports(buyer, stranger, 1e9)),
-		"15 token transfer": with("", spl.CreateATA(buyer, stranger, otherMint),
-			token.NewTransferInstruction(startTokens, other, spl.ATA(stranger, otherMint), buyer, nil).Build()),
+		"15 SOL transfer": with("", program.SendLamports(buyer, stranger, 1e9)),
+		"15 token transfer": with("", program.CreateATA(buyer, stranger, otherMint),
+			token.NewTransferInstruction(startTokens, other, program.ATA(stranger, otherMint), buyer, nil).Build()),
 		"16 approve, then spend": func(p *pair) {
 			with("", token.NewApproveInstruction(math.MaxUint64, source, stranger, buyer, nil).Build())(p)
-			p.expect("", stranger, spl.TransferChecked(source, mint, till, stranger, startTokens-price, decimals))
+			p.expect("", stranger, program.TransferChecked(source, mint, till, stranger, startTokens-price, decimals))
 		},
 		"17 new owner": func(p *pair) {
 			with("", token.NewSetAuthorityInstruction(token.AuthorityAccountOwner, stranger, source, buyer, nil).Build())(p)
@@ -128,18 +127,18 @@ func TestHostileExtras(t *testing.T) {
 		"17 close authority": with("", token.NewSetAuthorityInstruction(token.AuthorityCloseAccount, stranger, source, buyer, nil).Build()),
 		"18 burn and close": with("", token.NewBurnInstruction(startTokens, other, otherMint, buyer, nil).Build(),
 			token.NewCloseAccountInstruction(other, stranger, buyer, nil).Build()),
-		"18 rent drain": with("", spl.CreateATA(buyer, stranger, mint)),
+		"18 rent drain": with("", program.CreateATA(buyer, stranger, mint)),
 		"19 assign": func(p *pair) {
 			with("", system.NewAssignInstruction(stranger, buyer).Build())(p)
 			p.expect("InvalidAccountForFee", buyer, charge(1))
 		},
 		"20 making a nonce": func(p *pair) {
-			p.expect("", stranger, spl.CreateAccount(stranger, nonce, solana.SystemProgramID, ledger.Rent(nonceSize), nonceSize),
+			p.expect("", stranger, program.CreateAccount(stranger, nonce, solana.SystemProgramID, ledger.Rent(nonceSize), nonceSize),
 				system.NewInitializeNonceAccountInstruction(buyer, nonce, solana.SysVarRecentBlockHashesPubkey, solana.SysVarRentPubkey).Build())
 		},
 		"20 durable nonce": func(p *pair) {
 			value := solana.Hash{20}
-			p.setData(nonce, solana.SystemProgramID, le.AppendUint64(slices.Concat([]byte{1, 0, 0, 0, 1, 0, 0, 0}, buyer[:], value[:]), spl.SignatureFee))
+			p.setData(nonce, solana.SystemProgramID, le.AppendUint64(slices.Concat([]byte{1, 0, 0, 0, 1, 0, 0, 0}, buyer[:], value[:]), program.SignatureFee))
 			p.blockhash = value
 			advance := system.NewAdvanceNonceAccountInstruction(nonce, solana.SysVarRecentBlockHashesPubkey, buyer).Build()
 			first, second := p.sign(buyer, []solana.Instruction{advance, charge(price)}), p.sign(buyer, []solana.Instruction{advance, charge(1)})
@@ -201,9 +200,9 @@ func TestAdmission(t *testing.T) {
 			p.expect(custom(0, 17), buyer, purchase...)
 		},
 		"no wallet":             func(p *pair) { p.expect("AccountNotFound", named("nobody"), purchase...) },
-		"short of the fee":      holding(spl.SignatureFee-1, "InsufficientFundsForFee"),
-		"exactly the fee":       holding(spl.SignatureFee, ""),
-		"short of fee and rent": holding(spl.SignatureFee+ledger.Rent(0)-1, "InsufficientFundsForRent { account_index: 0 }"),
-		"exactly fee and rent":  holding(spl.SignatureFee+ledger.Rent(0), ""),
+		"short of the fee":      holding(program.SignatureFee-1, "InsufficientFundsForFee"),
+		"exactly the fee":       holding(program.SignatureFee, ""),
+		"short of fee and rent": holding(program.SignatureFee+ledger.Rent(0)-1, "InsufficientFundsForRent { account_index: 0 }"),
+		"exactly fee and rent":  holding(program.SignatureFee+ledger.Rent(0), ""),
 	})
 }

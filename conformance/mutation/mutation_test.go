@@ -29,7 +29,7 @@ import (
 var targets = map[string]struct{ files, tests string }{
 	"internal/payment":         {"state next judge budget pay attempt engine settle gather resume", "."},
 	"internal/payment/journal": {"apply budget spending", "."},
-	"internal/rail/letmebuy":   {"sales", "Sales"},
+	"internal/rail/store":      {"sales", "Sales"},
 }
 
 var only = flag.String("only", "", "try only the mutants that match this expression")

@@ -19,7 +19,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 
@@ -56,10 +56,10 @@ func TestTheMerchantAcceptsThePayment(t *testing.T) {
 		{map[string]any{"amount": 2, "reference": []any{twice, twice}}, 2_000_000},
 	} {
 		recipient := key()
-		if err := box.SetBalance(recipient, class.Mint, 0); err != nil {
+		if err := box.SetBalance(recipient, program.ClassMint, 0); err != nil {
 			t.Fatal(err)
 		}
-		row.fields["recipient"], row.fields["splToken"] = recipient, class.Mint
+		row.fields["recipient"], row.fields["splToken"] = recipient, program.ClassMint
 		link := merchant(t, "link", string(must(json.Marshal(row.fields))))
 		request := buyer.PayRequest{Link: link, ID: fmt.Sprint(i)}
 		must(b.Pay(t.Context(), request))
@@ -67,7 +67,7 @@ func TestTheMerchantAcceptsThePayment(t *testing.T) {
 		if o.Kind != buyer.Landed || merchant(t, "check", rpc, link) != o.Receipt.Signature.String() {
 			t.Errorf("%s: %s %s %v", link, o.Kind, o.Detail, o.Refusal)
 		}
-		if got := must(box.Balance(recipient, class.Mint)); got != row.raw {
+		if got := must(box.Balance(recipient, program.ClassMint)); got != row.raw {
 			t.Errorf("%s: asked twice, the recipient got %d", link, got)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 const release = "22b2af9"
@@ -80,7 +80,7 @@ func TestWhatTheReleaseLeftPendingIsSettled(t *testing.T) {
 			expect(current, 0, "spent 1000000, reserved 0", "log")
 			expect(current, 0, "", "audit")
 			expect(released, 2, "upgrade buyer", buy...)
-			if balance, _ := box.Balance(box.BuyerKey().PublicKey(), class.Mint); balance != sandbox.StartTokenRaw-1_000_000 {
+			if balance, _ := box.Balance(box.BuyerKey().PublicKey(), program.ClassMint); balance != sandbox.StartTokenRaw-1_000_000 {
 				t.Errorf("the buyer has %d", balance)
 			}
 		})

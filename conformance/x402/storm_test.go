@@ -23,11 +23,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/x402/officialtest"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit/official"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -75,17 +74,17 @@ func (s *storm) misbehave(next http.Handler) http.Handler {
 		}{
 			{"answer dropped", []fault.NodeFault{fault.DropReply()}},
 			{"settled, then 500", []fault.NodeFault{fault.Settling(broken)}},
-			{"settled, then 402", []fault.NodeFault{fault.Settling(fault.Claiming(seller.Reply{}))}},
+			{"settled, then 402", []fault.NodeFault{fault.Settling(fault.Claiming(sandbox.SellerReply{}))}},
 			{"held, to settle later", []fault.NodeFault{s.held.Hold(broken)}},
 			{"never settled", []fault.NodeFault{fault.Unpaid()}},
-			{"invented receipt", []fault.NodeFault{fault.Claiming(seller.Reply{Success: true, Transaction: strings.Repeat("2", 87)})}},
+			{"invented receipt", []fault.NodeFault{fault.Claiming(sandbox.SellerReply{Success: true, Transaction: strings.Repeat("2", 87)})}},
 			{"killed, and held", []fault.NodeFault{fault.Before(kill), s.held.Hold(broken)}},
 			{"killed as it settles", []fault.NodeFault{fault.Before(kill)}},
 			{"killed once settled", []fault.NodeFault{fault.After(kill)}},
 		}
 
 		s.mu.Lock()
-		s.signedBy[string(spl.Message(payment.Payload.Transaction))] = id
+		s.signedBy[string(program.Message(payment.Payload.Transaction))] = id
 		var number int
 		_, _ = fmt.Sscan(id, &number)
 		s.asked[id]++
@@ -109,7 +108,7 @@ func (s *storm) command(args ...string) *exec.Cmd {
 // random moment, and so is any that starts to wait for the chain.
 func (s *storm) fetch(number, round int) (int, error) {
 	id, random := fmt.Sprint(number), chance(number, round)
-	cmd := s.command("fetch", s.url+"/plain?for="+id, "--id", id, "--mint", class.Mint.String())
+	cmd := s.command("fetch", s.url+"/plain?for="+id, "--id", id, "--mint", program.ClassMint.String())
 	progress, err := cmd.StderrPipe()
 	s.mu.Lock()
 	if err == nil {
@@ -163,7 +162,7 @@ func (s *storm) payAll(t *testing.T, unpaid []int) {
 
 func TestAThousandRequestsThroughFaultsAndKills(t *testing.T) {
 	s := &storm{
-		market: market{officialtest.Open(t, ".")}, binary: filepath.Join(t.TempDir(), "buyer.exe"), home: t.TempDir(),
+		market: market{official.Open(t, ".")}, binary: filepath.Join(t.TempDir(), "buyer.exe"), home: t.TempDir(),
 		running: map[string]*os.Process{}, signedBy: map[string]string{}, asked: map[string]int{}, faults: map[string]int{},
 	}
 	if out, err := exec.Command("go", "build", "-o", s.binary, "../../cmd/buyer").CombinedOutput(); err != nil {
@@ -203,13 +202,13 @@ func (s *storm) count(t *testing.T) {
 	}
 	paid := map[string]bool{}
 	for _, tx := range landed {
-		id := s.signedBy[string(spl.Message(tx.Bytes))]
+		id := s.signedBy[string(program.Message(tx.Bytes))]
 		if o, err := b.Lookup(id); paid[id] || err != nil || o.Receipt == nil || o.Receipt.Signature != tx.Signature {
 			t.Errorf("id %q paid as %s; paid before: %t; the journal says %s, %v", id, tx.Signature, paid[id], o.Kind, err)
 		}
 		paid[id] = true
 	}
-	if earned, err := s.Balance(s.Payee, class.Mint); err != nil || len(paid) != *requests || earned != uint64(*requests)*price {
+	if earned, err := s.Balance(s.Payee, program.ClassMint); err != nil || len(paid) != *requests || earned != uint64(*requests)*price {
 		t.Errorf("%d of %d ids paid, and the payee got %d (%v)", len(paid), *requests, earned, err)
 	}
 	t.Logf("%d ids signed %d payments, through %v", *requests, len(s.signedBy), s.faults)

@@ -24,21 +24,21 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/x402/officialtest"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit/official"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 const price = 10_000
 
-type market struct{ *officialtest.Market }
+type market struct{ *official.Market }
 
 func (m market) buyer(t *testing.T) *buyer.Buyer {
 	t.Setenv("DEV3PACK_HOME", t.TempDir())
 	b, err := buyer.Open(buyer.Config{
-		Home: t.TempDir(), Network: pin.Devnet, RPC: m.RPC, Gecko: m.RPC, Keypair: m.Keypair, Mint: class.Mint, BudgetRaw: new(uint64(1_000_000)),
+		Home: t.TempDir(), Network: pin.Devnet, RPC: m.RPC, Gecko: m.RPC, Keypair: m.Keypair, Mint: program.ClassMint, BudgetRaw: new(uint64(1_000_000)),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -49,9 +49,9 @@ func (m market) buyer(t *testing.T) *buyer.Buyer {
 
 // earns returns what the payee gets while pay runs.
 func (m market) earns(t *testing.T, pay func()) uint64 {
-	before, _ := m.Balance(m.Payee, class.Mint)
+	before, _ := m.Balance(m.Payee, program.ClassMint)
 	pay()
-	after, err := m.Balance(m.Payee, class.Mint)
+	after, err := m.Balance(m.Payee, program.ClassMint)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +88,7 @@ func (m market) expect(t *testing.T, b *buyer.Buyer, url string, want buyer.Kind
 }
 
 func TestEveryRouteIsPaidOnce(t *testing.T) {
-	m := market{officialtest.Open(t, ".")}
+	m := market{official.Open(t, ".")}
 	b := m.buyer(t)
 	for i, route := range []string{"GET /plain", "POST /plain?key=1", "GET /memo", "GET /memo", "GET /upfront", "GET /repeatable", "GET /version1"} {
 		method, path, _ := strings.Cut(route, " ")
@@ -131,7 +131,7 @@ func settlesDuringTheRetry() []fault.NodeFault {
 
 // Each client asks twice, as a caller who retries would. The README quotes these figures.
 func TestARetryPaysAtMostOnce(t *testing.T) {
-	m := market{officialtest.Open(t, ".")}
+	m := market{official.Open(t, ".")}
 	one := func(f fault.NodeFault) []fault.NodeFault { return []fault.NodeFault{f} }
 	dropped := func() []fault.NodeFault { return one(fault.Paid(fault.On(fault.Method().Nth(1), fault.DropReply()))) }
 	for _, row := range []struct {
@@ -143,11 +143,11 @@ func TestARetryPaysAtMostOnce(t *testing.T) {
 		{"nothing goes wrong", "/plain", func() []fault.NodeFault { return nil }, "landed landed", price, 2 * price},
 		{"the answer is dropped", "/plain", dropped, "undelivered undelivered", price, 2 * price},
 		{"the answer is dropped, and the seller repeats it", "/repeatable", dropped, "landed landed", price, 0},
-		{"settled, but 402", "/plain", func() []fault.NodeFault { return one(fault.Settling(fault.Claiming(seller.Reply{}))) },
+		{"settled, but 402", "/plain", func() []fault.NodeFault { return one(fault.Settling(fault.Claiming(sandbox.SellerReply{}))) },
 			"undelivered undelivered", price, 2 * price},
 		{"held, and settled during the retry", "/plain", settlesDuringTheRetry, "pending undelivered", price, 2 * price},
 		{"an invented receipt", "/plain", func() []fault.NodeFault {
-			return one(fault.Paid(fault.Claiming(seller.Reply{Success: true, Transaction: strings.Repeat("2", 87)})))
+			return one(fault.Paid(fault.Claiming(sandbox.SellerReply{Success: true, Transaction: strings.Repeat("2", 87)})))
 		}, "pending expired", 0, 0},
 		{"the price rises", "/plain", func() []fault.NodeFault { return one(raisesPrice()) }, "expired refused", 0, 900_000},
 	} {

@@ -15,11 +15,11 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
 )
 
 // A shop is one home that real processes share, with a view of its sandbox.
@@ -33,7 +33,7 @@ func newShop(t *testing.T) shop {
 	t.Parallel()
 	s := shop{T: t, home: t.TempDir()}
 	var err error
-	s.box, err = sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(s.home)})
+	s.box, err = sandbox.Open(sandbox.Options{Dir: home.SandboxDir(s.home)})
 	s.must(err)
 	return s
 }
@@ -71,7 +71,7 @@ func (s shop) expect(p *process, code int, words string) {
 
 func (s shop) sold(espressos uint64) {
 	s.Helper()
-	balance, err := s.box.Balance(s.box.BuyerKey().PublicKey(), class.Mint)
+	balance, err := s.box.Balance(s.box.BuyerKey().PublicKey(), program.ClassMint)
 	s.must(err)
 	if paid := sandbox.StartTokenRaw - balance; paid != espressos*1_000_000 {
 		s.Fatalf("the buyer paid %d for %d espressos", paid, espressos)

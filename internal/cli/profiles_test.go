@@ -17,9 +17,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/sandbox/node"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -125,7 +124,7 @@ func killedAtSend(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(box.SetPace(400 * time.Millisecond))
 	running := make(chan *os.Process, 1)
 	kill := sync.OnceFunc(func() { _ = (<-running).Kill() })
-	server := httptest.NewServer(fault.Node(node.Handler(box.Ledger, nil, node.Limits{}),
+	server := httptest.NewServer(fault.Node(sandbox.NodeHandler(box.Ledger, nil, sandbox.NodeLimits{}),
 		fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) { kill() }), fault.HTTPStatus(http.StatusBadGateway, ""))))
 	defer server.Close()
 	cmd := exec.Command("buyer", slices.Concat(args, []string{"--rpc", server.URL})...)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 
 // brokenrelay REASON serves a Gecko whose submissions fail so, and points GECKO_MCP_URL at it.
@@ -21,7 +21,7 @@ func init() {
 			}
 			return honest
 		}
-		server := httptest.NewServer(standin.Handler(servedBy(ts).box.Ledger, standin.Options{DropSubmissions: true, Rewrite: rewrite}))
+		server := httptest.NewServer(sandbox.GeckoHandler(servedBy(ts).box.Ledger, sandbox.GeckoOptions{DropSubmissions: true, Rewrite: rewrite}))
 		ts.Defer(server.Close)
 		ts.Setenv("GECKO_MCP_URL", server.URL)
 	}

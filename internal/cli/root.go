@@ -19,7 +19,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/proofs"
 	"github.com/pinbuy/pinbuy/internal/cli/purchases"
 	"github.com/pinbuy/pinbuy/internal/cli/stores"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/remote"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -33,7 +32,7 @@ func Run(stamp string, args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	a := group{&app.App{In: os.Stdin, Out: &ui.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}}
+	a := group{&app.App{In: os.Stdin, Out: &app.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}}
 	defer a.Close()
 	wantsJSON := slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 	if err := refuseSecrets(args); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 )
 
 func init() {
@@ -19,8 +19,8 @@ func init() {
 // fits demands that the last command's two streams fit one screen together.
 func fits(ts *testscript.TestScript, neg bool, _ []string) {
 	output := strings.TrimSuffix(ts.ReadFile("stdout")+ts.ReadFile("stderr"), "\n")
-	if rows := ui.Height(strings.Split(output, "\n")...); (rows <= ui.ScreenRows) == neg {
-		ts.Fatalf("the output takes %d rows of a screen's %d", rows, ui.ScreenRows)
+	if rows := app.Height(strings.Split(output, "\n")...); (rows <= app.ScreenRows) == neg {
+		ts.Fatalf("the output takes %d rows of a screen's %d", rows, app.ScreenRows)
 	}
 }
 

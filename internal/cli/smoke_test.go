@@ -6,15 +6,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 func init() {
 	// hostile-store opens dev3-odd, whose one product has markup and terminal codes in its name.
 	scriptCommands["hostile-store"] = func(ts *testscript.TestScript, _ bool, _ []string) {
-		ts.Check(servedBy(ts).box.Stock(codec.Store{Name: "dev3-odd", Authority: class.Authority, Products: []codec.Product{
-			{Name: "Tea <b>\x1b[2J[a](b)", Price: 5, Decimals: class.Decimals, Mint: class.Mint},
+		ts.Check(servedBy(ts).box.Stock(program.Store{Name: "dev3-odd", Authority: program.ClassAuthority, Products: []program.Product{
+			{Name: "Tea <b>\x1b[2J[a](b)", Price: 5, Decimals: program.ClassDecimals, Mint: program.ClassMint},
 		}}))
 	}
 	// markdown-is-inert RECEIPT.json demands that its Markdown twin shows that name as text.

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // storedHome unpacks a real home folder, less its key, and lets every blockhash
@@ -23,9 +22,9 @@ func storedHome(t *testing.T, name string) shop {
 	s.must(err)
 	defer archive.Close()
 	s.must(os.CopyFS(s.home, archive))
-	_, err = wallet.Create(filepath.Join(connect.SandboxDir(s.home), "buyer.json"))
+	_, err = wallet.Create(filepath.Join(home.SandboxDir(s.home), "buyer.json"))
 	s.must(err)
-	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(s.home)})
+	box, err := sandbox.Open(sandbox.Options{Dir: home.SandboxDir(s.home)})
 	s.must(err)
 	s.must(box.Advance(200))
 	return s
@@ -75,5 +74,5 @@ func TestAVersion2HomeOpensWhole(t *testing.T) {
 	s.expect(s.start("buy", "one espresso"), 1, "Refused on frozen")
 	// The home's key is gone, and an id with a body needs none.
 	s.must(os.WriteFile(filepath.Join(s.home, "config.toml"), []byte(`keypair = "gone.json"`), 0o600))
-	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 0, strings.TrimSpace(seller.Goods))
+	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 0, strings.TrimSpace(sandbox.Goods))
 }

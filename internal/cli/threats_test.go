@@ -8,10 +8,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/gecko"
-	"github.com/pinbuy/pinbuy/internal/sandbox/fault"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 
 func init() { scriptCommands["liars"] = liars }
@@ -21,7 +21,7 @@ func init() { scriptCommands["liars"] = liars }
 // that its errors repeat, and $RUDE_GECKO, which declines.
 func liars(ts *testscript.TestScript, _ bool, _ []string) {
 	const attack, key = "\x1b[2J\x1b]52;c;QQ\a\r\n\u202e\u3164", "SECRETKEY"
-	box, store := servedBy(ts).box, class.Store()
+	box, store := servedBy(ts).box, program.ClassStore()
 	store.Products[0].Name = "Tea" + attack
 	ts.Check(box.Stock(store))
 	ts.Setenv("TEA", store.Products[0].Name)
@@ -30,7 +30,7 @@ func liars(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	mux := http.NewServeMux()
 	mux.Handle("/", fault.Node(box.NodeHandler(), fault.On(fault.Method("isBlockhashValid"), fault.RPCError(-32602, "bad key "+key+attack))))
-	mux.Handle("/gecko", standin.Handler(box.Ledger, standin.Options{
+	mux.Handle("/gecko", sandbox.GeckoHandler(box.Ledger, sandbox.GeckoOptions{
 		Rewrite: func(gecko.Tool, json.RawMessage, json.RawMessage) json.RawMessage { return decline },
 	}))
 	server := httptest.NewServer(mux)

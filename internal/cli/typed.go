@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/solana/scan"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // pathWords are what the help calls a flag's value or an argument that is a
@@ -62,7 +62,7 @@ func expandPaths(cmd *cobra.Command) {
 // the journal or a server can repeat it. The wallet answers for --keypair.
 func refuseSecrets(args []string) error {
 	for i, arg := range args {
-		if forWallet := strings.HasPrefix(arg, "--keypair=") || i > 0 && args[i-1] == "--keypair"; !forWallet && scan.HoldsKey(arg) {
+		if forWallet := strings.HasPrefix(arg, "--keypair=") || i > 0 && args[i-1] == "--keypair"; !forWallet && wallet.HoldsKey(arg) {
 			return fmt.Errorf("argument %d is a secret key, not an address, so nothing was done; clear your shell's history. "+
 				"`buyer wallet import` saves a key from a hidden prompt, and `buyer wallet show` prints its address", i+1)
 		}

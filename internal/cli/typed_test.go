@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 )
 
 func init() {
@@ -43,5 +42,5 @@ func TestEveryWordForAPathIsKnown(t *testing.T) {
 			visit(sub)
 		}
 	}
-	visit(rootCommand(group{&app.App{Out: &ui.Printer{}}}))
+	visit(rootCommand(group{&app.App{Out: &app.Printer{}}}))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 )
 
 func versionCommand(a group) *cobra.Command {
@@ -22,7 +22,7 @@ func versionCommand(a group) *cobra.Command {
 func (a group) printVersion() error {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
 	a.Out.Linef("buyer %s (%s, %s)", a.Version, runtime.Version(), platform)
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Version  string `json:"version"`
 		Go       string `json:"go"`
 		Platform string `json:"platform"`

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
-	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/pin" //nolint:revive // The tests read as the rules do.
 )
 
 var errRefused = &pin.Refusal{Field: pin.FieldProduct}
@@ -17,25 +17,25 @@ func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
 	for _, test := range []struct {
 		at         string
 		err        error
-		want       Kind // "" for an error of this machine
+		want       payment.Kind // "" for an error of this machine
 		recorded   bool
 		signatures int
 	}{
-		{"key", errRefused, Refused, false, 0},
+		{"key", errRefused, payment.Refused, false, 0},
 		{"rail", errDown, "", false, 0},
 		{"nodes", errDown, "", false, 0},
 		{"folder", errDown, "", false, 0},
-		{"screen", errRefused, Refused, true, 0},
-		{"pin", Outage(errDown), Unavailable, true, 0},
+		{"screen", errRefused, payment.Refused, true, 0},
+		{"pin", payment.Outage(errDown), payment.Unavailable, true, 0},
 		{"pin", errDown, "", false, 0},
 		{"files", errDown, "", true, 0},
-		{"propose", &Stop{Kind: "declined"}, "declined", true, 0},
-		{"propose", &Stop{Kind: Refused, BalancesMoved: true}, Refused, true, 0},
-		{"permit", errRefused, Refused, true, 0},
+		{"propose", &payment.Stop{Kind: "declined"}, "declined", true, 0},
+		{"propose", &payment.Stop{Kind: payment.Refused, BalancesMoved: true}, payment.Refused, true, 0},
+		{"permit", errRefused, payment.Refused, true, 0},
 		{"permit", errDown, "", true, 0},
-		{"sign", errDown, Unavailable, true, 1},
-		{"sign", errRefused, Refused, true, 1},
-		{"verify", errRefused, Refused, true, 1},
+		{"sign", errDown, payment.Unavailable, true, 1},
+		{"sign", errRefused, payment.Refused, true, 1},
+		{"verify", errRefused, payment.Refused, true, 1},
 	} {
 		play(t, func(s *stage) {
 			s.fail(test.at, test.err)
@@ -43,11 +43,11 @@ func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
 			if (err != nil) != (test.want == "") || err == nil && (r.End.Kind != test.want || r.End.Discarded != (test.at == "verify")) {
 				t.Errorf("%s fails with %v: %+v, %v", test.at, test.err, r.End, err)
 			}
-			s.saved("a", map[bool]Phase{true: PhaseClosed}[test.recorded])
+			s.saved("a", map[bool]payment.Phase{true: payment.PhaseClosed}[test.recorded])
 			s.counted("sign", test.signatures)
 			s.counted("deliver", 0)
 			clear(s.hooks)
-			s.pay("a", PhaseLanded)
+			s.pay("a", payment.PhaseLanded)
 		})
 	}
 }
@@ -64,15 +64,15 @@ func TestBytesCheckedAgainstAnotherPinAreNotSigned(t *testing.T) {
 
 func TestNothingIsSignedOverADailyTotalOrInADryRun(t *testing.T) {
 	play(t, func(s *stage) {
-		s.permit.Limits = []Limit{{Budget{Network: tea.Network, Mint: tea.Mint}, 2*price - 1}}
+		s.permit.Limits = []payment.Limit{{payment.Budget{Network: tea.Network, Mint: tea.Mint}, 2*price - 1}}
 		dry := s.request("dry")
 		dry.DryRun = true
-		if r := s.run(dry, PhaseClosed); r.End.Kind != Checked {
+		if r := s.run(dry, payment.PhaseClosed); r.End.Kind != payment.Checked {
 			t.Error(r.End)
 		}
-		s.pay("a", PhaseLanded)
-		for _, r := range []Result{s.pay("b", PhaseClosed), s.run(dry, PhaseClosed)} {
-			if r.End.Kind != Refused || r.End.Mismatches[0].Field != pin.FieldBudget {
+		s.pay("a", payment.PhaseLanded)
+		for _, r := range []payment.Result{s.pay("b", payment.PhaseClosed), s.run(dry, payment.PhaseClosed)} {
+			if r.End.Kind != payment.Refused || r.End.Mismatches[0].Field != pin.FieldBudget {
 				t.Error(r.End)
 			}
 		}
@@ -82,8 +82,8 @@ func TestNothingIsSignedOverADailyTotalOrInADryRun(t *testing.T) {
 
 func TestThePolicyCanStopBytesInTheirCommit(t *testing.T) {
 	play(t, func(s *stage) {
-		s.permit.Confirm = func(Documents, State) error { return errRefused }
-		if r := s.pay("a", PhaseClosed); !r.End.Discarded {
+		s.permit.Confirm = func(payment.Documents, payment.State) error { return errRefused }
+		if r := s.pay("a", payment.PhaseClosed); !r.End.Discarded {
 			t.Error(r.End)
 		}
 		s.counted("deliver", 0)
@@ -103,16 +103,16 @@ func TestACallerWhoHasLeftGetsNoSignature(t *testing.T) {
 
 func TestASlowSignerHasItsBlockhashTestedAgain(t *testing.T) {
 	play(t, func(s *stage) {
-		s.pay("quick", PhaseLanded)
+		s.pay("quick", payment.PhaseLanded)
 		s.counted("blockhash", 0)
 		s.hooks["sign"] = func() error { time.Sleep(2 * time.Second); return nil }
-		s.pay("slow", PhaseLanded)
+		s.pay("slow", payment.PhaseLanded)
 		s.once("verify", func() error { return errRefused })
-		s.pay("slow and wrong", PhaseClosed)
+		s.pay("slow and wrong", payment.PhaseClosed)
 		s.once("blockhash", func() error { return errDown })
-		s.pay("unanswered", PhaseClosed)
+		s.pay("unanswered", payment.PhaseClosed)
 		s.stale = true
-		if r := s.pay("too slow", PhaseClosed); r.End.Mismatches[0].Field != pin.FieldBlockhash || !r.End.Discarded {
+		if r := s.pay("too slow", payment.PhaseClosed); r.End.Mismatches[0].Field != pin.FieldBlockhash || !r.End.Discarded {
 			t.Error(r.End)
 		}
 		s.counted("deliver", 2)
@@ -123,7 +123,7 @@ func TestAnAttemptThatWasClosedMeanwhileReleasesNothing(t *testing.T) {
 	for _, at := range []string{"permit", "sign"} {
 		play(t, func(s *stage) {
 			s.once(at, func() error {
-				_, err := s.Journal.Apply(s.Context(), key, Closed{1, End{Kind: Unavailable}})
+				_, err := s.Journal.Apply(s.Context(), key, payment.Closed{1, payment.End{Kind: payment.Unavailable}})
 				return err
 			})
 			if r, err := s.try(s.request("a")); err != nil || r.Gap == "" {
@@ -136,21 +136,21 @@ func TestAnAttemptThatWasClosedMeanwhileReleasesNothing(t *testing.T) {
 
 // A failingJournal reports an error for a release, which it may have saved all the same.
 type failingJournal struct {
-	Journal
+	payment.Journal
 	saves bool
 }
 
-func (j failingJournal) Apply(ctx context.Context, key Key, events ...Event) (State, error) {
-	if _, releases := events[len(events)-1].(Released); !releases {
+func (j failingJournal) Apply(ctx context.Context, key payment.Key, events ...payment.Event) (payment.State, error) {
+	if _, releases := events[len(events)-1].(payment.Released); !releases {
 		return j.Journal.Apply(ctx, key, events...)
 	} else if j.saves {
 		_, _ = j.Journal.Apply(ctx, key, events...)
 	}
-	return State{}, errDown
+	return payment.State{}, errDown
 }
 
 func TestAFailedCommitIsPendingIfItReachedTheDisk(t *testing.T) {
-	for saves, phase := range map[bool]Phase{true: PhaseReleased, false: PhaseClosed} {
+	for saves, phase := range map[bool]payment.Phase{true: payment.PhaseReleased, false: payment.PhaseClosed} {
 		play(t, func(s *stage) {
 			s.Journal = failingJournal{s.Journal, saves}
 			if r, err := s.try(s.request("a")); errors.Is(err, errDown) == saves || (r.Signed != nil) != saves {
@@ -164,36 +164,36 @@ func TestAFailedCommitIsPendingIfItReachedTheDisk(t *testing.T) {
 
 func TestIdenticalBytesWaitForANewBlockhash(t *testing.T) {
 	play(t, func(s *stage) {
-		s.pay("a", PhaseLanded)
+		s.pay("a", payment.PhaseLanded)
 		s.nonce--
-		s.pay("b", PhaseLanded)
+		s.pay("b", payment.PhaseLanded)
 		s.hooks["propose"] = func() error { s.nonce = 1; return nil }
-		s.pay("c", PhaseClosed)
+		s.pay("c", payment.PhaseClosed)
 		s.counted("deliver", 2)
 	})
 }
 
 func TestLockedBytesWaitForTheWallet(t *testing.T) {
 	play(t, func(s *stage) {
-		locked := func(id string) Request {
+		locked := func(id string) payment.Request {
 			req := s.request(id)
 			req.Locked = true
 			return req
 		}
 		s.strand(s.request("a"))
 		s.lost = true
-		s.run(locked("b"), PhaseClosed)
+		s.run(locked("b"), payment.PhaseClosed)
 		s.counted("sign", 1)
 		s.lost = false
-		s.once("propose", func() error { return &Stop{Kind: Refused, BalancesMoved: true} })
-		s.run(locked("b"), PhaseLanded)
-		s.saved("a", PhaseLanded)
+		s.once("propose", func() error { return &payment.Stop{Kind: payment.Refused, BalancesMoved: true} })
+		s.run(locked("b"), payment.PhaseLanded)
+		s.saved("a", payment.PhaseLanded)
 
 		s.calls["propose"] = 0
-		s.run(locked("c"), PhaseLanded)
+		s.run(locked("c"), payment.PhaseLanded)
 		s.counted("propose", 1)
-		s.once("propose", func() error { s.pay("e", PhaseLanded); return nil })
-		s.run(locked("d"), PhaseLanded)
+		s.once("propose", func() error { s.pay("e", payment.PhaseLanded); return nil })
+		s.run(locked("d"), payment.PhaseLanded)
 		s.counted("propose", 4) // d's balances were out of date, so it was checked again
 	})
 }

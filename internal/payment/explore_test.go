@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
 )
 
 // This file explores every interleaving of two processes that share one id,
@@ -70,22 +70,22 @@ const (
 
 type explorer struct {
 	setting
-	states   []State
+	states   []payment.State
 	indexes  map[stateKey]uint16
-	verdicts map[uint16]Verdict
+	verdicts map[uint16]payment.Verdict
 	seen     map[model]bool
 	queue    []model
 }
 
 // A stateKey tells apart all the States that this exploration makes.
 type stateKey struct {
-	attempt        Attempt
-	phase          Phase
+	attempt        payment.Attempt
+	phase          payment.Phase
 	slot, balance  uint64
 	pinned, signed bool
 }
 
-func (x *explorer) index(s State) uint16 {
+func (x *explorer) index(s payment.State) uint16 {
 	k := stateKey{attempt: s.Attempt, phase: s.Phase(), pinned: s.Pin != nil, signed: s.Signed != nil}
 	if s.Signed != nil {
 		k.slot, k.balance = s.Signed.Slot, s.Signed.Before.BuyerRaw
@@ -159,11 +159,11 @@ func (x *explorer) processSteps(m model, who int) {
 		x.visit(m)
 	}
 	// write is the journal's Apply: Next on the latest state, atomically.
-	write := func(to process, events ...Event) {
+	write := func(to process, events ...payment.Event) {
 		s, next := x.states[m.journal], m
 		for _, event := range events {
 			var err error
-			if s, err = Next(s, event); err != nil {
+			if s, err = payment.Next(s, event); err != nil {
 				return
 			}
 		}
@@ -172,8 +172,8 @@ func (x *explorer) processSteps(m model, who int) {
 		}
 		move(next, to)
 	}
-	judge := func(e Evidence) {
-		if verdict := Judge(e); verdict.Gap == nil {
+	judge := func(e payment.Evidence) {
+		if verdict := payment.Judge(e); verdict.Gap == nil {
 			i := x.index(after(own, verdict))
 			x.verdicts[i] = verdict
 			move(m, process{at: holdsVerdict, verdict: i})
@@ -185,23 +185,23 @@ func (x *explorer) processSteps(m model, who int) {
 	case started:
 		// What follows a read is a write, and the journal may have moved on in between.
 		move(m, process{at: hasRead, read: m.journal})
-		if x.states[m.journal].Phase() == PhaseReleased {
+		if x.states[m.journal].Phase() == payment.PhaseReleased {
 			move(m, process{at: holdsBytes, read: m.journal})
 		}
 	case hasRead:
 		if own.Attempt < lastAttempt {
-			write(process{at: hasPinned}, Opened{own.Attempt + 1, key, order}, Pinned{own.Attempt + 1, tea})
+			write(process{at: hasPinned}, payment.Opened{own.Attempt + 1, key, order}, payment.Pinned{own.Attempt + 1, tea})
 		}
-		write(process{}, Closed{own.Attempt, End{Kind: Unavailable}})
-		write(process{}, Abandoned{Attempt: own.Attempt})
+		write(process{}, payment.Closed{own.Attempt, payment.End{Kind: payment.Unavailable}})
+		write(process{}, payment.Abandoned{Attempt: own.Attempt})
 	case hasPinned:
-		write(process{at: hasReserved, era: m.era, balance: uint8(x.balance(m))}, Reserved{Attempt: own.Attempt})
+		write(process{at: hasReserved, era: m.era, balance: uint8(x.balance(m))}, payment.Reserved{Attempt: own.Attempt})
 	case hasReserved:
 		signed := signedAt(own.Attempt, slotOf(p.era), uint64(p.balance))
 		if x.witness {
 			signed.Witness = "witness"
 		}
-		write(process{at: holdsBytes}, Released{Attempt: own.Attempt, Signed: signed})
+		write(process{at: holdsBytes}, payment.Released{Attempt: own.Attempt, Signed: signed})
 	case holdsBytes:
 		checkedIn := uint8(own.Signed.Slot/1000 - 1)
 		if sent := m; m.fates[own.Attempt] == unsent && checkedIn == m.era {
@@ -210,7 +210,7 @@ func (x *explorer) processSteps(m model, who int) {
 		}
 		for horizon := range m.era + 1 { // it may lag, or have been read earlier
 			for _, t := range x.answers(m, own, "node", horizon, false) {
-				if judge(Evidence{Payment: own, Node: t}); t.Sighting != nil && !t.Sighting.Seen {
+				if judge(payment.Evidence{Payment: own, Node: t}); t.Sighting != nil && !t.Sighting.Seen {
 					move(m, process{at: heardNull, read: p.read, era: horizon, nullEra: uint8(t.Sighting.NodeSlot/1000 - 1)})
 				}
 			}
@@ -220,28 +220,28 @@ func (x *explorer) processSteps(m model, who int) {
 	case heardNull:
 		node := silent("node", slotOf(p.era))
 		node.Sighting.NodeSlot = slotOf(p.nullEra)
-		witnesses := []*Testimony{nil} // a later run may leave it out
+		witnesses := []*payment.Testimony{nil} // a later run may leave it out
 		if x.witness {
 			for _, t := range x.answers(m, own, "witness", m.era, x.witnessIsHonest) {
 				witnesses = append(witnesses, &t)
 			}
 		}
 		sold := m.fates[own.Attempt] == debited
-		now := &Account{Slot: slotOf(m.era), BalanceRaw: x.balance(m), Sales: Sales{Complete: !x.listOverflows, Unexplained: sold && !x.listOverflows}}
-		lagging := &Account{Slot: own.Signed.Slot, BalanceRaw: own.Signed.Before.BuyerRaw, Sales: Sales{Complete: true}}
+		now := &payment.Account{Slot: slotOf(m.era), BalanceRaw: x.balance(m), Sales: payment.Sales{Complete: !x.listOverflows, Unexplained: sold && !x.listOverflows}}
+		lagging := &payment.Account{Slot: own.Signed.Slot, BalanceRaw: own.Signed.Before.BuyerRaw, Sales: payment.Sales{Complete: true}}
 		for _, witness := range witnesses {
-			for _, account := range []*Account{now, lagging, nil} {
-				judge(Evidence{Payment: own, Node: node, Witness: witness, Account: account})
+			for _, account := range []*payment.Account{now, lagging, nil} {
+				judge(payment.Evidence{Payment: own, Node: node, Witness: witness, Account: account})
 			}
 		}
 	}
 }
 
 // answers are all that a node may say of a payment, once it has given a horizon.
-func (x *explorer) answers(m model, s State, host Host, horizon uint8, honest bool) []Testimony {
+func (x *explorer) answers(m model, s payment.State, host payment.Host, horizon uint8, honest bool) []payment.Testimony {
 	down := silent(host, slotOf(horizon))
 	down.Sighting = nil
-	all := []Testimony{down}
+	all := []payment.Testimony{down}
 	f := m.fates[s.Attempt]
 	for era := range m.era + 1 {
 		// An honest node does not know what has not landed, or landed after its slot.
@@ -266,8 +266,8 @@ func explore(t *testing.T, s setting) (states int, mostDebits uint64, retried bo
 	if testing.Short() {
 		t.Skip("takes a second")
 	}
-	x := &explorer{setting: s, indexes: map[stateKey]uint16{}, verdicts: map[uint16]Verdict{}, seen: map[model]bool{}}
-	for x.visit(model{journal: x.index(State{})}); len(x.queue) > 0 && mostDebits < 2; {
+	x := &explorer{setting: s, indexes: map[stateKey]uint16{}, verdicts: map[uint16]payment.Verdict{}, seen: map[model]bool{}}
+	for x.visit(model{journal: x.index(payment.State{})}); len(x.queue) > 0 && mostDebits < 2; {
 		m := x.queue[0]
 		x.queue = x.queue[1:]
 		mostDebits = max(mostDebits, m.debits())

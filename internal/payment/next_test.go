@@ -6,76 +6,76 @@ import (
 	"reflect"
 	"testing"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/receipt" //nolint:revive // The tests read as the rules do.
 )
 
-func verdicts(s State) (landed, mismatch, failed, expired Verdict) {
+func verdicts(s payment.State) (landed, mismatch, failed, expired payment.Verdict) {
 	other := saw("node", *s.Signed, "")
 	other.Receipt.Reconciled = false
-	return Judge(Evidence{Payment: s, Node: saw("node", *s.Signed, "")}), Judge(Evidence{Payment: s, Node: other}),
-		Judge(Evidence{Payment: s, Node: saw("node", *s.Signed, "error")}), Judge(lost(s))
+	return payment.Judge(payment.Evidence{Payment: s, Node: saw("node", *s.Signed, "")}), payment.Judge(payment.Evidence{Payment: s, Node: other}),
+		payment.Judge(payment.Evidence{Payment: s, Node: saw("node", *s.Signed, "error")}), payment.Judge(lost(s))
 }
 
 // TestEveryEventInEveryPhase lists all that is allowed. Anything else must be
 // refused, and leave the state as it was.
 func TestEveryEventInEveryPhase(t *testing.T) {
 	landed, mismatch, failed, expired := verdicts(released())
-	closed := Closed{1, End{Kind: Refused}}
-	opened := after(State{}, Opened{1, key, order})
-	states := []State{
-		{}, opened, after(opened, Pinned{1, tea}), after(opened, Pinned{1, tea}, Reserved{Attempt: 1}), released(), after(opened, closed),
-		after(released(), landed), after(released(), mismatch), after(released(), Abandoned{Attempt: 1}), after(released(), failed), after(released(), expired),
+	closed := payment.Closed{1, payment.End{Kind: payment.Refused}}
+	opened := after(payment.State{}, payment.Opened{1, key, order})
+	states := []payment.State{
+		{}, opened, after(opened, payment.Pinned{1, tea}), after(opened, payment.Pinned{1, tea}, payment.Reserved{Attempt: 1}), released(), after(opened, closed),
+		after(released(), landed), after(released(), mismatch), after(released(), payment.Abandoned{Attempt: 1}), after(released(), failed), after(released(), expired),
 	}
-	type moves map[Phase]Phase
+	type moves map[payment.Phase]payment.Phase
 	for name, test := range map[string]struct {
-		event   Event
+		event   payment.Event
 		allowed moves
 	}{
-		"first attempt":  {Opened{1, key, order}, moves{PhaseUnused: PhaseOpened}},
-		"second attempt": {Opened{2, key, order}, moves{PhaseClosed: PhaseOpened, PhaseFailed: PhaseOpened, PhaseExpired: PhaseOpened}},
-		"pinned":         {Pinned{1, tea}, moves{PhaseOpened: PhasePinned}},
-		"reserved":       {Reserved{Attempt: 1}, moves{PhasePinned: PhaseReserved, PhaseReserved: PhaseReserved}},
-		"released":       {Released{Attempt: 1, Signed: signedAt(7, 1000, funds)}, moves{PhaseReserved: PhaseReleased}},
-		"closed":         {closed, moves{PhaseOpened: PhaseClosed, PhasePinned: PhaseClosed, PhaseReserved: PhaseClosed}},
-		"abandoned":      {Abandoned{Attempt: 1}, moves{PhaseReleased: PhaseAbandoned}},
-		"landed":         {landed, moves{PhaseReleased: PhaseLanded, PhaseAbandoned: PhaseLanded}},
-		"mismatch":       {mismatch, moves{PhaseReleased: PhaseMismatch, PhaseAbandoned: PhaseMismatch}},
-		"failed":         {failed, moves{PhaseReleased: PhaseFailed}},
-		"expired":        {expired, moves{PhaseReleased: PhaseExpired}},
-		"noted": {Noted{Attempt: 1}, moves{
-			PhaseOpened: PhaseOpened, PhasePinned: PhasePinned, PhaseReserved: PhaseReserved, PhaseReleased: PhaseReleased, PhaseAbandoned: PhaseAbandoned,
+		"first attempt":  {payment.Opened{1, key, order}, moves{payment.PhaseUnused: payment.PhaseOpened}},
+		"second attempt": {payment.Opened{2, key, order}, moves{payment.PhaseClosed: payment.PhaseOpened, payment.PhaseFailed: payment.PhaseOpened, payment.PhaseExpired: payment.PhaseOpened}},
+		"pinned":         {payment.Pinned{1, tea}, moves{payment.PhaseOpened: payment.PhasePinned}},
+		"reserved":       {payment.Reserved{Attempt: 1}, moves{payment.PhasePinned: payment.PhaseReserved, payment.PhaseReserved: payment.PhaseReserved}},
+		"released":       {payment.Released{Attempt: 1, Signed: signedAt(7, 1000, funds)}, moves{payment.PhaseReserved: payment.PhaseReleased}},
+		"closed":         {closed, moves{payment.PhaseOpened: payment.PhaseClosed, payment.PhasePinned: payment.PhaseClosed, payment.PhaseReserved: payment.PhaseClosed}},
+		"abandoned":      {payment.Abandoned{Attempt: 1}, moves{payment.PhaseReleased: payment.PhaseAbandoned}},
+		"landed":         {landed, moves{payment.PhaseReleased: payment.PhaseLanded, payment.PhaseAbandoned: payment.PhaseLanded}},
+		"mismatch":       {mismatch, moves{payment.PhaseReleased: payment.PhaseMismatch, payment.PhaseAbandoned: payment.PhaseMismatch}},
+		"failed":         {failed, moves{payment.PhaseReleased: payment.PhaseFailed}},
+		"expired":        {expired, moves{payment.PhaseReleased: payment.PhaseExpired}},
+		"noted": {payment.Noted{Attempt: 1}, moves{
+			payment.PhaseOpened: payment.PhaseOpened, payment.PhasePinned: payment.PhasePinned, payment.PhaseReserved: payment.PhaseReserved, payment.PhaseReleased: payment.PhaseReleased, payment.PhaseAbandoned: payment.PhaseAbandoned,
 		}},
-		"replied": {Replied{Attempt: 1}, moves{
-			PhaseReleased: PhaseReleased, PhaseLanded: PhaseLanded, PhaseMismatch: PhaseMismatch, PhaseAbandoned: PhaseAbandoned, PhaseFailed: PhaseFailed, PhaseExpired: PhaseExpired,
+		"replied": {payment.Replied{Attempt: 1}, moves{
+			payment.PhaseReleased: payment.PhaseReleased, payment.PhaseLanded: payment.PhaseLanded, payment.PhaseMismatch: payment.PhaseMismatch, payment.PhaseAbandoned: payment.PhaseAbandoned, payment.PhaseFailed: payment.PhaseFailed, payment.PhaseExpired: payment.PhaseExpired,
 		}},
 
 		"nothing":                  {nil, nil},
-		"a third attempt":          {Opened{3, key, order}, nil},
-		"an event of another try":  {Closed{2, End{Kind: Refused}}, nil},
-		"an event of no try":       {Noted{}, nil},
-		"another request":          {Opened{2, key, Order{}}, nil},
-		"another id":               {Opened{2, Key{ID: "b"}, order}, nil},
-		"a verdict made by hand":   {Verdict{Attempt: 1}, nil},
-		"a pending verdict":        {Judge(Evidence{Payment: released()}), nil},
-		"a verdict on other bytes": {Judge(lost(State{Attempt: 1, Order: order, Pin: &tea, Signed: new(signedAt(9, 1000, funds))})), nil},
-		"no bytes":                 {Released{Attempt: 1, Signed: Signed{Signature: signedAt(1, 0, 0).Signature}}, nil},
-		"no signature":             {Released{Attempt: 1, Signed: Signed{Bytes: []byte{1}}}, nil},
-		"closed as expired":        {Closed{1, End{Kind: Expired}}, nil},
-		"closed with a receipt":    {Closed{1, End{Kind: Refused, Receipt: &receipt.Receipt{}}}, nil},
-		"closed with money spent":  {Closed{1, End{Kind: Refused, SpentRaw: 1}}, nil},
-		"closed and abandoned":     {Closed{1, End{Kind: Refused, Abandoned: true}}, nil},
-		"a pin for another wallet": {Pinned{1, pin.Pin{Network: tea.Network, Mint: tea.Mint}}, nil},
-		"a pin in another mint":    {Pinned{1, pin.Pin{Network: tea.Network, Buyer: tea.Buyer}}, nil},
-		"a pin on another network": {Pinned{1, pin.Pin{Buyer: tea.Buyer, Mint: tea.Mint}}, nil},
-		"a pin on another rail":    {Pinned{1, pin.Pin{Network: tea.Network, Buyer: tea.Buyer, Mint: tea.Mint, Rail: pin.RailX402}}, nil},
+		"a third attempt":          {payment.Opened{3, key, order}, nil},
+		"an event of another try":  {payment.Closed{2, payment.End{Kind: payment.Refused}}, nil},
+		"an event of no try":       {payment.Noted{}, nil},
+		"another request":          {payment.Opened{2, key, payment.Order{}}, nil},
+		"another id":               {payment.Opened{2, payment.Key{ID: "b"}, order}, nil},
+		"a verdict made by hand":   {payment.Verdict{Attempt: 1}, nil},
+		"a pending verdict":        {payment.Judge(payment.Evidence{Payment: released()}), nil},
+		"a verdict on other bytes": {payment.Judge(lost(payment.State{Attempt: 1, Order: order, Pin: &tea, Signed: new(signedAt(9, 1000, funds))})), nil},
+		"no bytes":                 {payment.Released{Attempt: 1, Signed: payment.Signed{Signature: signedAt(1, 0, 0).Signature}}, nil},
+		"no signature":             {payment.Released{Attempt: 1, Signed: payment.Signed{Bytes: []byte{1}}}, nil},
+		"closed as expired":        {payment.Closed{1, payment.End{Kind: payment.Expired}}, nil},
+		"closed with a receipt":    {payment.Closed{1, payment.End{Kind: payment.Refused, Receipt: &receipt.Receipt{}}}, nil},
+		"closed with money spent":  {payment.Closed{1, payment.End{Kind: payment.Refused, SpentRaw: 1}}, nil},
+		"closed and abandoned":     {payment.Closed{1, payment.End{Kind: payment.Refused, Abandoned: true}}, nil},
+		"a pin for another wallet": {payment.Pinned{1, pin.Pin{Network: tea.Network, Mint: tea.Mint}}, nil},
+		"a pin in another mint":    {payment.Pinned{1, pin.Pin{Network: tea.Network, Buyer: tea.Buyer}}, nil},
+		"a pin on another network": {payment.Pinned{1, pin.Pin{Buyer: tea.Buyer, Mint: tea.Mint}}, nil},
+		"a pin on another rail":    {payment.Pinned{1, pin.Pin{Network: tea.Network, Buyer: tea.Buyer, Mint: tea.Mint, Rail: pin.RailX402}}, nil},
 	} {
 		for i, s := range states {
-			if s.Phase() != Phase(i) {
+			if s.Phase() != payment.Phase(i) {
 				t.Fatalf("state %d is in phase %d", i, s.Phase())
 			}
-			next, err := Next(s, test.event)
+			next, err := payment.Next(s, test.event)
 			want, allowed := test.allowed[s.Phase()]
 			if allowed != (err == nil) || allowed && next.Phase() != want || !allowed && !reflect.DeepEqual(next, s) {
 				t.Errorf("%s in phase %d: phase %d, error %v", name, s.Phase(), next.Phase(), err)
@@ -83,8 +83,8 @@ func TestEveryEventInEveryPhase(t *testing.T) {
 		}
 	}
 	for _, s := range states {
-		used := s.Phase() == PhaseLanded || s.Phase() == PhaseMismatch
-		if _, err := Next(s, Opened{2, key, order}); s.Paid() != used || errors.Is(err, ErrUsedUp) != (used || s.Phase() == PhaseAbandoned) {
+		used := s.Phase() == payment.PhaseLanded || s.Phase() == payment.PhaseMismatch
+		if _, err := payment.Next(s, payment.Opened{2, key, order}); s.Paid() != used || errors.Is(err, payment.ErrUsedUp) != (used || s.Phase() == payment.PhaseAbandoned) {
 			t.Errorf("phase %d: paid %v, %v", s.Phase(), s.Paid(), err)
 		}
 	}
@@ -95,23 +95,23 @@ func TestNoTotalOverItsBudgetIsReserved(t *testing.T) {
 	dear.PriceRaw++
 	wrapping.PriceRaw, wrapping.Quantity, wrapping.BudgetRaw = 1<<63, 2, math.MaxUint64
 	for _, p := range []pin.Pin{dear, wrapping} {
-		if _, err := Next(after(State{}, Opened{1, key, order}, Pinned{1, p}), Reserved{Attempt: 1}); !errors.Is(err, ErrInvalid) {
+		if _, err := payment.Next(after(payment.State{}, payment.Opened{1, key, order}, payment.Pinned{1, p}), payment.Reserved{Attempt: 1}); !errors.Is(err, payment.ErrInvalid) {
 			t.Errorf("%d times %d: %v", p.Quantity, p.PriceRaw, err)
 		}
 	}
 }
 
 func TestAnAbandonedPaymentCountsAsSpent(t *testing.T) {
-	if end := after(released(), Abandoned{Attempt: 1, ChainTime: noon}).End; end.SpentRaw != price || end.SpentAt != noon {
+	if end := after(released(), payment.Abandoned{Attempt: 1, ChainTime: noon}).End; end.SpentRaw != price || end.SpentAt != noon {
 		t.Errorf("%+v", end)
 	}
 }
 
 func TestTheFirstPinOutlivesItsAttempt(t *testing.T) {
-	dearer, refused := tea, End{Kind: Refused}
+	dearer, refused := tea, payment.End{Kind: payment.Refused}
 	dearer.PriceRaw++
-	s := after(State{}, Opened{1, key, order}, Pinned{1, tea}, Closed{1, refused},
-		Opened{2, key, order}, Pinned{2, dearer}, Closed{2, refused}, Opened{3, key, order}, Closed{3, refused}, Opened{4, key, order})
+	s := after(payment.State{}, payment.Opened{1, key, order}, payment.Pinned{1, tea}, payment.Closed{1, refused},
+		payment.Opened{2, key, order}, payment.Pinned{2, dearer}, payment.Closed{2, refused}, payment.Opened{3, key, order}, payment.Closed{3, refused}, payment.Opened{4, key, order})
 	if s.Pin != nil || *s.FirstPin != tea {
 		t.Errorf("pin %v, first %v", s.Pin, s.FirstPin)
 	}

@@ -6,42 +6,42 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/receipt" //nolint:revive // The tests read as the rules do.
 )
 
 const price, funds = 10, 100
 
 var (
-	key   = Key{ID: "a"}
-	order = Order{Asked: Asked{Ask: "one tea", Network: pin.Devnet, Buyer: solana.PublicKey{1}, Mint: solana.PublicKey{2}}}
+	key   = payment.Key{ID: "a"}
+	order = payment.Order{Asked: payment.Asked{Ask: "one tea", Network: pin.Devnet, Buyer: solana.PublicKey{1}, Mint: solana.PublicKey{2}}}
 	tea   = pin.Pin{Network: pin.Devnet, Buyer: solana.PublicKey{1}, Mint: solana.PublicKey{2}, Product: "Tea", PriceRaw: price, Quantity: 1, BudgetRaw: price}
 	noon  = time.Unix(1_800_000_000, 0)
 )
 
 // signedAt returns an attempt's bytes, checked at a slot with a balance. Heights equal slots.
-func signedAt(attempt Attempt, slot, balance uint64) Signed {
+func signedAt(attempt payment.Attempt, slot, balance uint64) payment.Signed {
 	signature := solana.Signature{byte(attempt)}
-	return Signed{
+	return payment.Signed{
 		Bytes: append(append([]byte{1}, signature[:]...), "message"...), Signature: signature,
-		Baseline: Baseline{Slot: slot, LastValidHeight: slot + 150, Before: receipt.Read{Slot: slot, BuyerRaw: balance}},
+		Baseline: payment.Baseline{Slot: slot, LastValidHeight: slot + 150, Before: receipt.Read{Slot: slot, BuyerRaw: balance}},
 	}
 }
 
 // after returns the state that events lead to, which must all be allowed.
-func after(s State, events ...Event) State {
+func after(s payment.State, events ...payment.Event) payment.State {
 	for _, event := range events {
 		var err error
-		if s, err = Next(s, event); err != nil {
+		if s, err = payment.Next(s, event); err != nil {
 			panic(err)
 		}
 	}
 	return s
 }
 
-func released() State {
-	return after(State{}, Opened{1, key, order}, Pinned{1, tea}, Reserved{Attempt: 1}, Released{Attempt: 1, Signed: signedAt(1, 1000, funds)})
+func released() payment.State {
+	return after(payment.State{}, payment.Opened{1, key, order}, payment.Pinned{1, tea}, payment.Reserved{Attempt: 1}, payment.Released{Attempt: 1, Signed: signedAt(1, 1000, funds)})
 }
 
 func paid(slot uint64, raw int64) receipt.Receipt {
@@ -49,18 +49,18 @@ func paid(slot uint64, raw int64) receipt.Receipt {
 }
 
 // silent is a node that has come to a slot and does not know the payment.
-func silent(host Host, slot uint64) Testimony {
-	return Testimony{
+func silent(host payment.Host, slot uint64) payment.Testimony {
+	return payment.Testimony{
 		Host: host, Genesis: pin.Devnet.Genesis(), Horizon: receipt.Horizon{Height: slot, Slot: slot},
-		Sighting: &Sighting{Status: receipt.Status{NodeSlot: slot}},
+		Sighting: &payment.Sighting{Status: receipt.Status{NodeSlot: slot}},
 	}
 }
 
 // saw is a node that has the payment in a final block; failure may be empty.
-func saw(host Host, signed Signed, failure string) Testimony {
-	t := Testimony{
+func saw(host payment.Host, signed payment.Signed, failure string) payment.Testimony {
+	t := payment.Testimony{
 		Host: host, Genesis: pin.Devnet.Genesis(),
-		Sighting:    &Sighting{Status: receipt.Status{Seen: true, Final: true, Error: failure}, Signature: signed.Signature},
+		Sighting:    &payment.Sighting{Status: receipt.Status{Seen: true, Final: true, Error: failure}, Signature: signed.Signature},
 		Transaction: &receipt.Transaction{Bytes: signed.Bytes, Error: failure, FeeLamports: 5000, BlockTime: noon},
 	}
 	if failure == "" {
@@ -70,6 +70,6 @@ func saw(host Host, signed Signed, failure string) Testimony {
 }
 
 // lost is complete evidence that a payment has expired, by its balance alone.
-func lost(s State) Evidence {
-	return Evidence{Payment: s, Node: silent("node", 2000), Account: &Account{Slot: 2000, BalanceRaw: funds}}
+func lost(s payment.State) payment.Evidence {
+	return payment.Evidence{Payment: s, Node: silent("node", 2000), Account: &payment.Account{Slot: 2000, BalanceRaw: funds}}
 }

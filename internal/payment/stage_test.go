@@ -10,10 +10,10 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	. "github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/receipt" //nolint:revive // The tests read as the rules do.
 )
 
 var errDown = errors.New("down")
@@ -23,9 +23,9 @@ var errDown = errors.New("down")
 // precedes, can change the world or make that call fail.
 type stage struct {
 	*testing.T
-	*Engine
+	*payment.Engine
 	own, witness *toyNode
-	permit       Permit
+	permit       payment.Permit
 
 	mu            sync.Mutex
 	hooks         map[string]func() error
@@ -46,16 +46,16 @@ func play(t *testing.T, script func(*stage)) {
 			slot: 1000, balance: funds, digest: tea.Digest(),
 		}
 		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
-		s.Engine = &Engine{
+		s.Engine = &payment.Engine{
 			Journal: journal.New(home), Poll: 250 * time.Millisecond,
-			Courier:    func(State) (Courier, error) { return s, s.call("courier") },
-			WriteFiles: func(State) error { return s.call("files") },
-			CheckFiles: func(Order) error { return s.call("folder") },
-			Nodes: func() (Nodes, error) {
+			Courier:    func(payment.State) (payment.Courier, error) { return s, s.call("courier") },
+			WriteFiles: func(payment.State) error { return s.call("files") },
+			CheckFiles: func(payment.Order) error { return s.call("folder") },
+			Nodes: func() (payment.Nodes, error) {
 				if s.witness == nil {
-					return Nodes{Own: s.own}, s.call("nodes")
+					return payment.Nodes{Own: s.own}, s.call("nodes")
 				}
-				return Nodes{Own: s.own, Witness: s.witness}, nil
+				return payment.Nodes{Own: s.own, Witness: s.witness}, nil
 			},
 		}
 		script(s)
@@ -81,20 +81,20 @@ func (s *stage) once(name string, hook func() error) {
 
 func (s *stage) fail(name string, err error) { s.hooks[name] = func() error { return err } }
 
-func (s *stage) request(id string) Request {
-	return Request{
-		Key: Key{ID: id}, Order: order, Policy: s,
-		Rail: func() (Rail, error) { return s, s.call("rail") }, Signer: func() (Signer, error) { return s, s.call("key") },
+func (s *stage) request(id string) payment.Request {
+	return payment.Request{
+		Key: payment.Key{ID: id}, Order: order, Policy: s,
+		Rail: func() (payment.Rail, error) { return s, s.call("rail") }, Signer: func() (payment.Signer, error) { return s, s.call("key") },
 	}
 }
 
-func (s *stage) try(req Request) (Result, error) {
+func (s *stage) try(req payment.Request) (payment.Result, error) {
 	ctx, cancel := context.WithTimeout(s.Context(), 10*time.Second)
 	defer cancel()
 	return s.Pay(ctx, req)
 }
 
-func (s *stage) run(req Request, want Phase) Result {
+func (s *stage) run(req payment.Request, want payment.Phase) payment.Result {
 	s.Helper()
 	r, err := s.try(req)
 	if err != nil || r.Phase() != want {
@@ -103,18 +103,21 @@ func (s *stage) run(req Request, want Phase) Result {
 	return r
 }
 
-func (s *stage) pay(id string, want Phase) Result { s.Helper(); return s.run(s.request(id), want) }
+func (s *stage) pay(id string, want payment.Phase) payment.Result {
+	s.Helper()
+	return s.run(s.request(id), want)
+}
 
 // strand leaves a request released, with bytes that no node has.
-func (s *stage) strand(req Request) Result {
+func (s *stage) strand(req payment.Request) payment.Result {
 	s.Helper()
 	s.lost = true
 	defer func() { s.lost = false }()
-	return s.run(req, PhaseReleased)
+	return s.run(req, payment.PhaseReleased)
 }
 
 // crash runs a request up to a call, and unwinds it as a kill would.
-func (s *stage) crash(req Request, at string) {
+func (s *stage) crash(req payment.Request, at string) {
 	s.once(at, func() error { panic(errDown) })
 	defer func() {
 		if cause := recover(); cause != errDown { //nolint:errorlint // It is the very value.
@@ -124,7 +127,7 @@ func (s *stage) crash(req Request, at string) {
 	_, _ = s.try(req)
 }
 
-func (s *stage) resume(want ...Phase) {
+func (s *stage) resume(want ...payment.Phase) {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), 10*time.Second)
 	defer cancel()
@@ -139,9 +142,9 @@ func (s *stage) resume(want ...Phase) {
 	}
 }
 
-func (s *stage) saved(id string, want Phase) State {
+func (s *stage) saved(id string, want payment.Phase) payment.State {
 	s.Helper()
-	state, err := s.Journal.Latest(s.Context(), Key{ID: id})
+	state, err := s.Journal.Latest(s.Context(), payment.Key{ID: id})
 	if err != nil || state.Phase() != want {
 		s.Fatalf("the journal has %s in phase %d (%v), want %d", id, state.Phase(), err, want)
 	}
@@ -162,29 +165,33 @@ type toyMessage struct {
 
 func (m toyMessage) Digest() pin.Digest { return m.digest }
 
-func (s *stage) Pin(context.Context, *Trace, *pin.Pin) (pin.Pin, error) { return tea, s.call("pin") }
+func (s *stage) Pin(context.Context, *payment.Trace, *pin.Pin) (pin.Pin, error) {
+	return tea, s.call("pin")
+}
 
-func (s *stage) Propose(context.Context, *Trace, pin.Pin) (Proposal, error) {
+func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin) (payment.Proposal, error) {
 	s.nonce++
 	err := s.call("propose")
 	baseline := signedAt(0, s.slot, s.balance).Baseline
 	baseline.ChainTime = noon
-	return Proposal{Checked: toyMessage{s.digest, s.nonce}, Baseline: baseline}, err
+	return payment.Proposal{Checked: toyMessage{s.digest, s.nonce}, Baseline: baseline}, err
 }
 
 func (s *stage) BlockhashValid(context.Context) (bool, error) { return !s.stale, s.call("blockhash") }
 
-func (s *stage) Screen(*Trace, State) error { return s.call("screen") }
+func (s *stage) Screen(*payment.Trace, payment.State) error { return s.call("screen") }
 
-func (s *stage) Permit(*Trace, State) (Permit, error) { return s.permit, s.call("permit") }
-
-func (*stage) Explain(*OverError) *pin.Refusal { return &pin.Refusal{Field: pin.FieldBudget} }
-
-func (s *stage) Sign(_ context.Context, m Message) ([]byte, error) {
-	return signedAt(Attempt(m.(toyMessage).nonce), 0, 0).Bytes, s.call("sign")
+func (s *stage) Permit(*payment.Trace, payment.State) (payment.Permit, error) {
+	return s.permit, s.call("permit")
 }
 
-func (s *stage) Verify(_ Message, signed []byte) (solana.Signature, error) {
+func (*stage) Explain(*payment.OverError) *pin.Refusal { return &pin.Refusal{Field: pin.FieldBudget} }
+
+func (s *stage) Sign(_ context.Context, m payment.Message) ([]byte, error) {
+	return signedAt(payment.Attempt(m.(toyMessage).nonce), 0, 0).Bytes, s.call("sign")
+}
+
+func (s *stage) Verify(_ payment.Message, signed []byte) (solana.Signature, error) {
 	return solana.SignatureFromBytes(signed[1:65]), s.call("verify")
 }
 
@@ -197,42 +204,44 @@ func (s *stage) land(signature solana.Signature) {
 	}
 }
 
-func (s *stage) Deliver(ctx context.Context, t *Trace, state State) (time.Duration, error) {
+func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.State) (time.Duration, error) {
 	if saved, _ := s.Journal.Latest(ctx, state.Key); saved.Signed == nil || saved.Signed.Signature != state.Signed.Signature {
 		s.Error("bytes left that the journal does not have")
 	}
 	err := s.call("deliver")
 	if err == nil && !s.lost {
 		s.land(state.Signed.Signature)
-		t.Replied(Reply{Status: 200})
+		t.Replied(payment.Reply{Status: 200})
 	}
 	return 4 * time.Second, err
 }
 
-func (*stage) Find(ctx context.Context, node Node, state State) (Sighting, error) {
+func (*stage) Find(ctx context.Context, node payment.Node, state payment.State) (payment.Sighting, error) {
 	status, err := node.Status(ctx, state.Signed.Signature)
-	return Sighting{Status: status, Signature: state.Signed.Signature}, err
+	return payment.Sighting{Status: status, Signature: state.Signed.Signature}, err
 }
 
-func (s *stage) Reconcile(_ State, tx receipt.Transaction, _ receipt.Read) (receipt.Receipt, error) {
+func (s *stage) Reconcile(_ payment.State, tx receipt.Transaction, _ receipt.Read) (receipt.Receipt, error) {
 	return paid(tx.Slot, price), s.call("reconcile")
 }
 
-func (*stage) Sales(State, receipt.Read, []receipt.Receipt) Sales { return Sales{} }
+func (*stage) Sales(payment.State, receipt.Read, []receipt.Receipt) payment.Sales {
+	return payment.Sales{}
+}
 
-func (*stage) Cause(context.Context, State) string { return "" }
+func (*stage) Cause(context.Context, payment.State) string { return "" }
 
 // A toyNode's hooks are named by its host, as in "node status".
 type toyNode struct {
 	*stage
-	host      Host
+	host      payment.Host
 	network   pin.Network
 	forgetful bool
 }
 
 func (n *toyNode) asked(what string) error { return n.call(string(n.host) + " " + what) }
 
-func (n *toyNode) Host() Host { return n.host }
+func (n *toyNode) Host() payment.Host { return n.host }
 
 func (n *toyNode) Cluster(context.Context) (solana.Hash, error) {
 	return n.network.Genesis(), n.asked("cluster")
@@ -254,7 +263,7 @@ func (n *toyNode) Transaction(_ context.Context, signature solana.Signature) (re
 	err := n.asked("record")
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return receipt.Transaction{Bytes: signedAt(Attempt(signature[0]), 0, 0).Bytes, Slot: n.landed[signature], BlockTime: noon}, err
+	return receipt.Transaction{Bytes: signedAt(payment.Attempt(signature[0]), 0, 0).Bytes, Slot: n.landed[signature], BlockTime: noon}, err
 }
 
 func (n *toyNode) ReadFinal(context.Context, pin.Pin, uint64) (receipt.Read, error) {

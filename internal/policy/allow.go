@@ -10,7 +10,7 @@ import (
 )
 
 // allowSeller applies the allow list: to the seller and, once there is a pin, to its payee.
-func (g *Guard) allowSeller(s payment.State) error {
+func (g *Policy) allowSeller(s payment.State) error {
 	var (
 		names  []string
 		listed = g.settings.Allow == nil
@@ -37,7 +37,7 @@ func (g *Guard) allowSeller(s payment.State) error {
 // AllowPayee refuses a wallet unless it is one that the allow list names for the
 // seller, if it names any. That stops a store or a site that has passed to a
 // stranger, and a node that lies about who owns a store.
-func (g *Guard) AllowPayee(asked payment.Asked, payee solana.PublicKey) *pin.Refusal {
+func (g *Policy) AllowPayee(asked payment.Asked, payee solana.PublicKey) *pin.Refusal {
 	var named []solana.PublicKey
 	for _, allowed := range g.settings.Allow {
 		if rail, name, wallet := allowed.Seller(); rail == asked.Rail && name == asked.Store && !wallet.IsZero() {

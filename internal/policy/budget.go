@@ -6,8 +6,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -29,7 +29,7 @@ func (r Request) AskedBudget() string {
 }
 
 // Budget returns the lowest cap on one payment, in a mint with these decimals.
-func (g *Guard) Budget(decimals uint8) (budget uint64, err error) {
+func (g *Policy) Budget(decimals uint8) (budget uint64, err error) {
 	switch r := g.req; {
 	case r.BudgetRaw != nil:
 		budget = *r.BudgetRaw
@@ -56,7 +56,7 @@ func (g *Guard) Budget(decimals uint8) (budget uint64, err error) {
 }
 
 // withinBudget holds whatever the rail has put in its pin, and after an edit of the cap.
-func (g *Guard) withinBudget(p pin.Pin) error {
+func (g *Policy) withinBudget(p pin.Pin) error {
 	budget, err := g.Budget(p.Decimals)
 	if total, fits := p.TotalRaw(); err == nil && (!fits || total > budget) {
 		return &pin.Refusal{
@@ -69,7 +69,7 @@ func (g *Guard) withinBudget(p pin.Pin) error {
 
 // Limits returns the daily totals that bind the requester in a mint: everyone's,
 // then its own.
-func (g *Guard) Limits(mint solana.PublicKey) (limits []payment.Limit) {
+func (g *Policy) Limits(mint solana.PublicKey) (limits []payment.Limit) {
 	budget := payment.Budget{Network: g.settings.Network, Mint: mint}
 	if total := g.settings.DailyRaw(mint); total != config.Unlimited {
 		limits = append(limits, payment.Limit{Budget: budget, TotalRaw: total})
@@ -81,7 +81,7 @@ func (g *Guard) Limits(mint solana.PublicKey) (limits []payment.Limit) {
 }
 
 // Explain words the refusal of a payment that is over a daily total.
-func (g *Guard) Explain(over *payment.OverError) *pin.Refusal {
+func (g *Policy) Explain(over *payment.OverError) *pin.Refusal {
 	whose, remedy := "the", g.settings.DailyRemedy(over.Budget.Mint)
 	if over.Budget.Agent != "" {
 		whose = "this agent's"
@@ -99,6 +99,6 @@ func (g *Guard) Explain(over *payment.OverError) *pin.Refusal {
 }
 
 // FeeCaps returns the caps on fee and rent together, and on the fee alone.
-func (g *Guard) FeeCaps() (maxLamports, maxFeeLamports uint64) {
+func (g *Policy) FeeCaps() (maxLamports, maxFeeLamports uint64) {
 	return g.settings.MaxLamports, g.settings.MaxFeeLamports
 }

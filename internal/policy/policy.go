@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -27,8 +27,8 @@ type Request struct {
 	LowerRaw *uint64
 }
 
-// A Guard applies the rules to one request. It is a payment.Policy.
-type Guard struct {
+// A Policy applies the rules to one request. It is a payment.Policy.
+type Policy struct {
 	caller   context.Context // bounds the waits for the journal
 	journal  *journal.Journal
 	req      Request
@@ -40,12 +40,12 @@ type Guard struct {
 
 // New reads the rules as config.toml now has them, so that an edit holds from
 // the next request of a running process.
-func New(ctx context.Context, settings config.Settings, j *journal.Journal, req Request) (*Guard, error) {
-	g := &Guard{caller: ctx, journal: j, req: req, opened: settings}
+func New(ctx context.Context, settings config.Settings, j *journal.Journal, req Request) (*Policy, error) {
+	g := &Policy{caller: ctx, journal: j, req: req, opened: settings}
 	return g, g.reload()
 }
 
-func (g *Guard) reload() error {
+func (g *Policy) reload() error {
 	settings, err := g.opened.Reload()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (g *Guard) reload() error {
 
 // Screen stops a request as soon as it is clear that Permit would, and calls for
 // approval of a pin that needs it.
-func (g *Guard) Screen(t *payment.Trace, s payment.State) error {
+func (g *Policy) Screen(t *payment.Trace, s payment.State) error {
 	roles, err := g.admit(t, s)
 	if err != nil || s.Pin == nil {
 		return err
@@ -75,7 +75,7 @@ func (g *Guard) Screen(t *payment.Trace, s payment.State) error {
 
 // Permit is the last word before the signer. It trusts nothing that was decided
 // earlier: the settings, the votes and the time may all have changed since.
-func (g *Guard) Permit(t *payment.Trace, s payment.State) (payment.Permit, error) {
+func (g *Policy) Permit(t *payment.Trace, s payment.State) (payment.Permit, error) {
 	if err := g.reload(); err != nil {
 		return payment.Permit{}, err
 	}
@@ -93,7 +93,7 @@ func (g *Guard) Permit(t *payment.Trace, s payment.State) (payment.Permit, error
 }
 
 // admit applies the rules that do not depend on the amount.
-func (g *Guard) admit(t *payment.Trace, s payment.State) (standing, error) {
+func (g *Policy) admit(t *payment.Trace, s payment.State) (standing, error) {
 	if err := cmp.Or(checkFreeze(g.settings.Home), g.allowSeller(s)); err != nil {
 		return standing{}, err
 	}

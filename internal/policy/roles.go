@@ -5,34 +5,36 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/approval"
+	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 // A standing is what the roles say of a request at one moment.
 type standing struct {
-	policy    *approval.Policy // nil if no bundle is configured
-	requester approval.Key
-	latest    approval.Case
+	policy    *Roles // nil if no bundle is configured
+	requester roles.Key
+	latest    Case
 }
 
-func (r standing) purchase(s payment.State) approval.Purchase {
-	return approval.Purchase{Request: s.Key.String(), Requester: r.requester, Pin: *s.Pin}
+func (r standing) purchase(s payment.State) Purchase {
+	return Purchase{Request: s.Key.String(), Requester: r.requester, Pin: *s.Pin}
 }
 
 // standing refuses a request that was denied or is out of scope. It reads the
 // bundle each time, so that an edit binds a running server too.
-func (g *Guard) standing(t *payment.Trace, s payment.State) (r standing, err error) {
-	if r.policy, err = g.settings.Roles.Policy(); err != nil {
+func (g *Policy) standing(t *payment.Trace, s payment.State) (r standing, err error) {
+	if r.policy, err = LoadRoles(g.settings.Roles); err != nil {
 		return r, err
 	}
 	// Only a retry can have a case. Its denial outlives even the bundle.
 	if r.policy != nil || s.Attempt > 1 {
-		if r.latest, err = approval.CasesIn(g.journal).Latest(g.caller, s.Key); err != nil {
+		if r.latest, err = CasesIn(g.journal).Latest(g.caller, s.Key); err != nil {
 			return r, err
 		}
 	}
@@ -42,7 +44,7 @@ func (g *Guard) standing(t *payment.Trace, s payment.State) (r standing, err err
 	if r.policy == nil {
 		return r, nil
 	}
-	if r.requester = approval.Address(s.Asked.Buyer); g.req.Agent != "" {
+	if r.requester = roles.KeyAt(s.Asked.Buyer); g.req.Agent != "" {
 		if r.requester, err = g.agent.Requester(); err != nil {
 			return r, fmt.Errorf("config.toml: agent %s: %w", g.agent.Name, err)
 		}
@@ -51,7 +53,7 @@ func (g *Guard) standing(t *payment.Trace, s payment.State) (r standing, err err
 }
 
 // keep puts a case in the attempt's story, for the audit.
-func keep(t *payment.Trace, c approval.Case) error {
+func keep(t *payment.Trace, c Case) error {
 	record, err := json.Marshal(c)
 	t.Approval(record)
 	return err
@@ -59,7 +61,7 @@ func keep(t *payment.Trace, c approval.Case) error {
 
 // callForApproval brings the request's case in line with the new pin, and stops
 // the attempt while somebody must still sign.
-func (g *Guard) callForApproval(t *payment.Trace, s payment.State, r standing) error {
+func (g *Policy) callForApproval(t *payment.Trace, s payment.State, r standing) error {
 	if r.policy == nil {
 		return nil
 	}
@@ -81,9 +83,9 @@ func (g *Guard) callForApproval(t *payment.Trace, s payment.State, r standing) e
 		return nil
 	}
 	var void string
-	c, err := approval.CasesIn(g.journal).Revise(g.caller, s.Key, r.policy.Bundle, func(c approval.Case) (approval.Case, error) {
+	c, err := CasesIn(g.journal).Revise(g.caller, s.Key, r.policy.Bundle, func(c Case) (Case, error) {
 		if !needed {
-			return approval.Case{}, nil // or its votes would revive if the price came back
+			return Case{}, nil // or its votes would revive if the price came back
 		}
 		stale, isStale := errors.AsType[*pin.Refusal](r.policy.Current(c, purchase, now))
 		if !isStale {
@@ -102,12 +104,35 @@ func (g *Guard) callForApproval(t *payment.Trace, s payment.State, r standing) e
 
 // approved refuses a pin that lacks an approval which it needs. What it returns
 // uses the approval up, in the commit of the signed bytes.
-func (g *Guard) approved(t *payment.Trace, s payment.State, r standing) (payment.Confirm, error) {
+func (g *Policy) approved(t *payment.Trace, s payment.State, r standing) (payment.Confirm, error) {
 	if g.req.DryRun || r.policy == nil || !r.policy.Needs(*s.Pin) {
-		return approval.Spend(approval.Case{}), nil
+		return Spend(Case{}), nil
 	}
 	if err := r.policy.Permit(r.latest, r.purchase(s), time.Now()); err != nil {
 		return nil, err
 	}
-	return approval.Spend(r.latest), keep(t, r.latest)
+	return Spend(r.latest), keep(t, r.latest)
+}
+
+// LoadRoles reads the bundle as its file now stands. It is nil only if no bundle is
+// configured: one that cannot be used must not pass for none.
+func LoadRoles(r config.Roles) (*Roles, error) {
+	if r.Bundle == "" {
+		return nil, nil
+	}
+	set, err := r.Approvals()
+	p := Roles{Keys: set.Keys, AboveRaw: set.AboveRaw, Expiry: set.Expiry}
+	if err == nil {
+		p.Bundle, err = roles.Load(string(r.Bundle))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("the bundle %s is missing; put it back, or write one with `buyer roles init`", r.Bundle)
+	}
+	if err == nil {
+		err = p.Check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("[roles] in config.toml cannot be enforced, so nothing is bought: %w", err)
+	}
+	return &p, nil
 }

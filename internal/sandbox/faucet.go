@@ -9,11 +9,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/sandbox/node"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
-	"github.com/pinbuy/pinbuy/internal/text/b58"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -24,7 +22,7 @@ const (
 	maxAirdrop     = 1_000 * solana.LAMPORTS_PER_SOL
 )
 
-var classMints = []solana.PublicKey{class.Mint, class.Lookalike}
+var classMints = []solana.PublicKey{program.ClassMint, program.LookalikeMint}
 
 // faucetKey issues the sandbox's tokens.
 func faucetKey() solana.PrivateKey { return ledger.KnownKey("faucet") }
@@ -97,9 +95,9 @@ func (f *faucet) airdrop(to solana.PublicKey, lamports uint64) (solana.Signature
 	defer f.mu.Unlock()
 	switch {
 	case f.airdropFault == AirdropRateLimited || lamports > maxAirdrop:
-		return solana.Signature{}, node.ErrRateLimited
+		return solana.Signature{}, ErrRateLimited
 	case f.airdropFault == AirdropInternal:
-		return solana.Signature{}, node.ErrInternal
+		return solana.Signature{}, ErrInternal
 	}
 	return f.send(ledger.Confirmed, to, lamports)
 }
@@ -110,7 +108,7 @@ func (f *faucet) send(preflight ledger.Commitment, to solana.PublicKey, lamports
 	if err := f.ledger.Fund(key.PublicKey(), lamports+faucetLamports); err != nil {
 		return solana.Signature{}, err
 	}
-	result, err := f.ledger.SubmitWith(ledger.SendOptions{Commitment: preflight}, []solana.PrivateKey{key}, append(more, spl.SendLamports(key.PublicKey(), to, lamports))...)
+	result, err := f.ledger.SubmitWith(ledger.SendOptions{Commitment: preflight}, []solana.PrivateKey{key}, append(more, program.SendLamports(key.PublicKey(), to, lamports))...)
 	return result.Signature, err
 }
 
@@ -131,7 +129,7 @@ func (f *faucet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	code := FaucetBadAddress
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		code = FaucetTooLarge
-	} else if b58.Unmarshal(body, &ask) == nil && ask.Buyer != nil {
+	} else if text.Unmarshal(body, &ask) == nil && ask.Buyer != nil {
 		given, code = f.give(*ask.Buyer)
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -164,15 +162,15 @@ func (f *faucet) give(buyer solana.PublicKey) (grant, FaucetCode) {
 	issuer := faucetKey().PublicKey()
 	var minting []solana.Instruction
 	for _, mint := range classMints {
-		accounts, _, err := f.ledger.Accounts(ledger.Confirmed, mint, spl.ATA(buyer, mint))
+		accounts, _, err := f.ledger.Accounts(ledger.Confirmed, mint, program.ATA(buyer, mint))
 		if err != nil {
 			return grant{}, FaucetRPCFailed
 		}
 		if !accounts[0].Exists() {
 			return grant{}, FaucetEmpty
 		}
-		if held, _ := spl.DecodeTokenAccount(accounts[1].Data); held.Amount == 0 {
-			minting = append(minting, spl.CreateATA(issuer, buyer, mint), spl.MintTo(mint, spl.ATA(buyer, mint), issuer, faucetTokenRaw))
+		if held, _ := program.DecodeTokenAccount(accounts[1].Data); held.Amount == 0 {
+			minting = append(minting, program.CreateATA(issuer, buyer, mint), program.MintTo(mint, program.ATA(buyer, mint), issuer, faucetTokenRaw))
 			g.SentTokens[mint.String()] = faucetTokenRaw
 		}
 	}

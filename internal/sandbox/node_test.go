@@ -13,16 +13,14 @@ import (
 	"github.com/gagliardetto/solana-go/rpc"
 	"github.com/gagliardetto/solana-go/rpc/jsonrpc"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 func purchase(s *sandbox.Sandbox, product string, options ...solana.TransactionOption) *solana.Transaction {
 	key := s.BuyerKey()
-	in := codec.Purchase{Store: class.StoreName, Product: product, Buyer: key.PublicKey(), Authority: class.Authority, Mint: class.Mint}.Instruction()
+	in := program.Purchase{Store: program.ClassStoreName, Product: product, Buyer: key.PublicKey(), Authority: program.ClassAuthority, Mint: program.ClassMint}.Instruction()
 	tx := must(solana.NewTransaction([]solana.Instruction{in}, must(s.LatestBlockhash()), options...))
 	must(tx.Sign(func(solana.PublicKey) *solana.PrivateKey { return &key }))
 	return tx
@@ -31,7 +29,7 @@ func purchase(s *sandbox.Sandbox, product string, options ...solana.TransactionO
 func TestSolanaGoReadsTheNode(t *testing.T) {
 	s, urls := serve(t, sandbox.Options{Manual: true})
 	ctx, c, buyer := t.Context(), rpc.New(urls.RPC), s.BuyerKey().PublicKey()
-	source, till := spl.ATA(buyer, class.Mint), spl.ATA(class.Authority, class.Mint)
+	source, till := program.ATA(buyer, program.ClassMint), program.ATA(program.ClassAuthority, program.ClassMint)
 	const level = rpc.CommitmentConfirmed
 
 	equal(t, "genesis", must(c.GetGenesisHash(ctx)), pin.Sandbox.Genesis())
@@ -47,9 +45,9 @@ func TestSolanaGoReadsTheNode(t *testing.T) {
 	equal(t, "rent", must(c.GetMinimumBalanceForRentExemption(ctx, 165, level)), 1_488_440)
 	equal(t, "SOL", must(c.GetBalance(ctx, buyer, level)).Value, 10_000_000_000)
 	equal(t, "tokens", must(c.GetTokenAccountBalance(ctx, source, level)).Value.UiAmountString, "1000")
-	store := must(c.GetAccountInfo(ctx, codec.StoreAddress(class.StoreName))).Value
-	equal(t, "menu", len(must(codec.DecodeStore(store.Data.GetBinary())).Products), 6)
-	accounts := must(c.GetMultipleAccounts(ctx, till, class.Lookalike)).Value
+	store := must(c.GetAccountInfo(ctx, program.StoreAddress(program.ClassStoreName))).Value
+	equal(t, "menu", len(must(program.DecodeStore(store.Data.GetBinary())).Products), 6)
+	accounts := must(c.GetMultipleAccounts(ctx, till, program.LookalikeMint)).Value
 	equal(t, "absent account", accounts[0], nil)
 	equal(t, "owner", accounts[1].Owner, solana.TokenProgramID)
 
@@ -58,7 +56,7 @@ func TestSolanaGoReadsTheNode(t *testing.T) {
 	sim := must(c.SimulateTransactionWithOpts(ctx, tx, &rpc.SimulateTransactionOpts{
 		SigVerify: true, Accounts: &rpc.SimulateTransactionAccountsOpts{Encoding: solana.EncodingBase64, Addresses: []solana.PublicKey{till}},
 	})).Value
-	token, _ := spl.DecodeTokenAccount(sim.Accounts[0].Data.GetBinary())
+	token, _ := program.DecodeTokenAccount(sim.Accounts[0].Data.GetBinary())
 	equal(t, "simulated", token.Amount, 1_500_000)
 
 	signature := must(c.SendTransaction(ctx, tx))
@@ -127,7 +125,7 @@ func TestFailingTransaction(t *testing.T) {
 	s, urls := serve(t, sandbox.Options{Manual: true})
 	tx, url := purchase(s, "Tea"), urls.RPC
 	const notFound = `"err":{"InstructionError":[0,{"Custom":6002}]}`
-	contains(t, call(t, url, "simulateTransaction", `%q,{"encoding":"base64","accounts":{"addresses":[%q]}}`, tx.MustToBase64(), class.Mint), notFound, `"accounts":[null]`, "ProductNotFound")
+	contains(t, call(t, url, "simulateTransaction", `%q,{"encoding":"base64","accounts":{"addresses":[%q]}}`, tx.MustToBase64(), program.ClassMint), notFound, `"accounts":[null]`, "ProductNotFound")
 	contains(t, call(t, url, "sendTransaction", `%q,{"encoding":"base64"}`, tx.MustToBase64()), `-32002`, notFound, "custom program error: 0x1772")
 	for range 2 {
 		contains(t, call(t, url, "sendTransaction", `%q,{"encoding":"base64","skipPreflight":true}`, tx.MustToBase64()), tx.Signatures[0].String())
@@ -150,7 +148,7 @@ func TestBadCalls(t *testing.T) {
 		call(t, url, "getBalance", `"nonsense"`),
 		call(t, url, "getSlot", `{"commitment":"soon"}`),
 		call(t, url, "getMultipleAccounts", `%s`, many(101)),
-		call(t, url, "getTokenAccountBalance", `%q`, class.Mint),
+		call(t, url, "getTokenAccountBalance", `%q`, program.ClassMint),
 		call(t, url, "getFeeForMessage", `"AAAA"`),
 		call(t, url, "sandboxAdvance", `-1`),
 		call(t, url, "sendTransaction", `%q`, tx),

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/sandbox/node"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -13,7 +12,7 @@ import (
 // has no limit and no lag.
 type Profile struct {
 	Name, About string
-	Limits      node.Limits
+	Limits      NodeLimits
 	BlockTime   time.Duration // 0 is the sandbox's own
 	FinalityGap uint64
 	RelayPause  time.Duration // of Gecko's submit_transaction, before it first polls
@@ -25,29 +24,29 @@ const clusterBlock = 400 * time.Millisecond
 // Profiles returns every kind of service that has a name.
 func Profiles() []Profile {
 	const geckoPause = 1500 * time.Millisecond
-	inTenSeconds := func(calls int) node.Rate {
-		return node.Rate{Calls: calls, Per: 10 * time.Second, RetryAfter: true, Announced: true}
+	inTenSeconds := func(calls int) Rate {
+		return Rate{Calls: calls, Per: 10 * time.Second, RetryAfter: true, Announced: true}
 	}
 	all, history := inTenSeconds(100), inTenSeconds(10)
 	all.Announced = false
 	return []Profile{
 		{
 			Name: "public", About: "100 calls in 10 s: 40 of one method, 10 of getTransaction", BlockTime: clusterBlock, RelayPause: geckoPause,
-			Limits: node.Limits{Calls: all, EachMethod: inTenSeconds(40), Methods: map[string]node.Rate{
+			Limits: NodeLimits{Calls: all, EachMethod: inTenSeconds(40), Methods: map[string]Rate{
 				"getTransaction": history, "getSignaturesForAddress": history, "getTokenAccountsByOwner": history,
 			}},
 		},
 		{
 			Name: "free-plan", About: "10 calls and one send a second; 5 accounts in a read", BlockTime: clusterBlock, RelayPause: geckoPause,
-			Limits: node.Limits{Calls: node.Rate{Calls: 10, Per: time.Second, Code: -32007}, Keys: 5, Methods: map[string]node.Rate{
+			Limits: NodeLimits{Calls: Rate{Calls: 10, Per: time.Second, Code: -32007}, Keys: 5, Methods: map[string]Rate{
 				"sendTransaction": {Calls: 1, Per: time.Second, RetryAfter: true},
 			}},
 		},
 		{
 			Name: "strict", About: "rejects unknown options; account reads lag, with error -32000", RelayPause: geckoPause,
-			Limits: node.Limits{StrictHistory: true, AccountLag: 2},
+			Limits: NodeLimits{StrictHistory: true, AccountLag: 2},
 		},
-		{Name: "no-history", About: "keeps no transactions, so it can give no receipt", RelayPause: geckoPause, Limits: node.Limits{NoHistory: true}},
+		{Name: "no-history", About: "keeps no transactions, so it can give no receipt", RelayPause: geckoPause, Limits: NodeLimits{NoHistory: true}},
 		{Name: "slow-finality", About: "finality, and with it Gecko's menus, trail by 13 s", BlockTime: clusterBlock, FinalityGap: 32, RelayPause: geckoPause},
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
@@ -58,7 +58,7 @@ func TestPublicLimits(t *testing.T) {
 func TestFreePlanLimits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, call := like(" Free-Plan")
-		keys := func(n int) string { return strings.Repeat(fmt.Sprintf(",%q", class.Mint), n)[1:] }
+		keys := func(n int) string { return strings.Repeat(fmt.Sprintf(",%q", program.ClassMint), n)[1:] }
 		contains(t, call("getMultipleAccounts", "[%s]", keys(5)), `"result"`)
 		contains(t, call("getMultipleAccounts", "[%s]", keys(6)), "HTTP 413", "-32615", "limited to a 5 range")
 		contains(t, call("sendTransaction", `%q,{"encoding":"base64"}`, purchase(s, "Espresso").MustToBase64()), `"result"`)
@@ -81,14 +81,14 @@ func TestStrictAndNoHistory(t *testing.T) {
 		contains(t, call("getTransaction", `%q`, solana.Signature{}), "-32602")
 		contains(t, call("getTransaction", `%q,{"encoding":"base64","commitment":"finalized"}`, signature), `"meta"`)
 		contains(t, call("getSignatureStatuses", `[%q],{"minContextSlot":1}`, signature), "finalized")
-		contains(t, call("getBalance", `%q,{"minContextSlot":%d}`, class.Mint, slot), `{"code":-32000,"message":"RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT"}`)
+		contains(t, call("getBalance", `%q,{"minContextSlot":%d}`, program.ClassMint, slot), `{"code":-32000,"message":"RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT"}`)
 		time.Sleep(2 * ledger.BlockTime)
-		contains(t, call("getBalance", `%q,{"minContextSlot":%d}`, class.Mint, slot), `"result"`)
+		contains(t, call("getBalance", `%q,{"minContextSlot":%d}`, program.ClassMint, slot), `"result"`)
 
 		s, call = like("no-history")
 		signature = buy(s, "Espresso")
 		contains(t, call("getTransaction", `%q`, signature), "-32011")
-		contains(t, call("getSignaturesForAddress", `%q`, class.Mint), "-32011")
+		contains(t, call("getSignaturesForAddress", `%q`, program.ClassMint), "-32011")
 		contains(t, call("getSignatureStatuses", `[%q],{"searchTransactionHistory":true}`, signature), "-32011")
 		contains(t, call("getSignatureStatuses", `[%q]`, signature), "finalized")
 		contains(t, call("getFirstAvailableBlock", ""), `"result"`)
@@ -110,9 +110,9 @@ func TestSlowFinalityOnAStoredChain(t *testing.T) {
 		equal(t, "final stays final", must(s.Status(before)).Final, true)
 		equal(t, "the final time", must(s.Head(ledger.Finalized)).Time, final.Time)
 		time.Sleep(12 * time.Second)
-		equal(t, "after 12 s", fmt.Sprint(must(s.Status(after)).Final, must(s.StoreAt(ledger.Finalized, class.StoreName)).TotalPurchases), "false 1")
+		equal(t, "after 12 s", fmt.Sprint(must(s.Status(after)).Final, must(s.StoreAt(ledger.Finalized, program.ClassStoreName)).TotalPurchases), "false 1")
 		time.Sleep(time.Second)
-		equal(t, "after 13 s", fmt.Sprint(must(s.Status(after)).Final, must(s.StoreAt(ledger.Finalized, class.StoreName)).TotalPurchases), "true 2")
+		equal(t, "after 13 s", fmt.Sprint(must(s.Status(after)).Final, must(s.StoreAt(ledger.Finalized, program.ClassStoreName)).TotalPurchases), "true 2")
 		equal(t, "one height for all", must(plain.Height()), must(s.Height()))
 		equal(t, "close", s.Close(), nil)
 		equal(t, "pace", must(plain.Head(ledger.Confirmed)).Pace, ledger.BlockTime)

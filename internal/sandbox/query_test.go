@@ -11,11 +11,9 @@ import (
 	budget "github.com/gagliardetto/solana-go/programs/compute-budget"
 	"github.com/gagliardetto/solana-go/rpc"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 func buy(s *sandbox.Sandbox, product string) solana.Signature {
@@ -43,7 +41,7 @@ func TestChainTime(t *testing.T) {
 	equal(t, "advanced", days(clock(rpc.CommitmentConfirmed)), 3)
 	landed := must(c.GetTransaction(ctx, buy(s, "Espresso"), &rpc.GetTransactionOpts{Commitment: rpc.CommitmentConfirmed}))
 	equal(t, "block time", days(landed.BlockTime.Time()), 3)
-	equal(t, "sale", must(s.Store(class.StoreName)).Sales[0].Timestamp, int64(*landed.BlockTime))
+	equal(t, "sale", must(s.Store(program.ClassStoreName)).Sales[0].Timestamp, int64(*landed.BlockTime))
 	equal(t, "reopened", days(must(must(sandbox.Open(o)).Head(ledger.Confirmed)).Time), 3)
 }
 
@@ -53,10 +51,10 @@ func TestSignaturesForAddress(t *testing.T) {
 	first, second := buy(s, "Espresso"), buy(s, "Beans")
 	sponsor := solana.NewWallet().PrivateKey
 	equal(t, "fund", s.Fund(sponsor.PublicKey(), solana.LAMPORTS_PER_SOL), nil)
-	source := spl.ATA(buyer.PublicKey(), class.Mint)
+	source := program.ATA(buyer.PublicKey(), program.ClassMint)
 	sponsored := must(s.Submit([]solana.PrivateKey{sponsor, buyer},
 		budget.NewSetComputeUnitLimitInstruction(20_000).Build(), budget.NewSetComputeUnitPriceInstruction(1).Build(),
-		spl.TransferChecked(source, class.Mint, spl.ATA(class.Authority, class.Mint), buyer.PublicKey(), 5, class.Decimals),
+		program.TransferChecked(source, program.ClassMint, program.ATA(program.ClassAuthority, program.ClassMint), buyer.PublicKey(), 5, program.ClassDecimals),
 		solana.NewInstruction(solana.MemoProgramID, nil, []byte("order 7"))))
 	equal(t, "two signatures and the priority", sponsored.Fee, 10_001)
 	third := sponsored.Signature
@@ -92,22 +90,22 @@ func TestAccountQueries(t *testing.T) {
 		return len(must(c.GetTokenAccountsByOwner(ctx, owner, &by, &rpc.GetTokenAccountsOpts{Commitment: level, Encoding: solana.EncodingBase64})).Value)
 	}
 	equal(t, "by program", held(buyer, rpc.GetTokenAccountsConfig{ProgramId: &solana.TokenProgramID}, ""), 2)
-	equal(t, "by mint", held(class.Authority, rpc.GetTokenAccountsConfig{Mint: &class.Mint}, rpc.CommitmentConfirmed), 1)
-	equal(t, "not yet final", held(class.Authority, rpc.GetTokenAccountsConfig{Mint: &class.Mint}, rpc.CommitmentFinalized), 0)
+	equal(t, "by mint", held(program.ClassAuthority, rpc.GetTokenAccountsConfig{Mint: &program.ClassMint}, rpc.CommitmentConfirmed), 1)
+	equal(t, "not yet final", held(program.ClassAuthority, rpc.GetTokenAccountsConfig{Mint: &program.ClassMint}, rpc.CommitmentFinalized), 0)
 
-	largest := must(c.GetTokenLargestAccounts(ctx, class.Mint, rpc.CommitmentConfirmed)).Value
+	largest := must(c.GetTokenLargestAccounts(ctx, program.ClassMint, rpc.CommitmentConfirmed)).Value
 	equal(t, "largest", largest[0].Amount+" "+largest[1].Amount, "998500000 1500000")
-	equal(t, "largest when final", must(c.GetTokenLargestAccounts(ctx, class.Mint, rpc.CommitmentFinalized)).Value[0].Amount, "1000000000")
-	equal(t, "supply", must(c.GetTokenSupply(ctx, class.Mint, "")).Value.UiAmountString, "1000")
+	equal(t, "largest when final", must(c.GetTokenLargestAccounts(ctx, program.ClassMint, rpc.CommitmentFinalized)).Value[0].Amount, "1000000000")
+	equal(t, "supply", must(c.GetTokenSupply(ctx, program.ClassMint, "")).Value.UiAmountString, "1000")
 
-	equal(t, "stores", must(c.GetProgramAccounts(ctx, codec.ProgramID))[0].Pubkey, codec.StoreAddress(class.StoreName))
+	equal(t, "stores", must(c.GetProgramAccounts(ctx, program.LetMeBuy))[0].Pubkey, program.StoreAddress(program.ClassStoreName))
 	found := must(c.GetProgramAccountsWithOpts(ctx, solana.TokenProgramID, &rpc.GetProgramAccountsOpts{
 		Commitment: rpc.CommitmentConfirmed, DataSlice: &rpc.DataSlice{Offset: new(uint64(64)), Length: new(uint64(8))},
-		Filters: []rpc.RPCFilter{{DataSize: 165}, {Memcmp: &rpc.RPCFilterMemcmp{Offset: 32, Bytes: class.Authority[:]}}},
+		Filters: []rpc.RPCFilter{{DataSize: 165}, {Memcmp: &rpc.RPCFilterMemcmp{Offset: 32, Bytes: program.ClassAuthority[:]}}},
 	}))
 	equal(t, "filtered", len(found), 1)
 	equal(t, "slice", binary.LittleEndian.Uint64(found[0].Account.Data.GetBinary()), 1_500_000)
-	contains(t, call(t, urls.RPC, "getProgramAccounts", `%q,{"filters":[{"memcmp":{"offset":4000000000,"bytes":"2"}}]}`, codec.ProgramID), `"result":[]`)
-	contains(t, call(t, urls.RPC, "getTokenAccountsByOwner", `%q,{"mint":%q},{"encoding":"jsonParsed"}`, buyer, class.Mint), `"program":"spl-token"`, `"amount":"1000000000"`)
+	contains(t, call(t, urls.RPC, "getProgramAccounts", `%q,{"filters":[{"memcmp":{"offset":4000000000,"bytes":"2"}}]}`, program.LetMeBuy), `"result":[]`)
+	contains(t, call(t, urls.RPC, "getTokenAccountsByOwner", `%q,{"mint":%q},{"encoding":"jsonParsed"}`, buyer, program.ClassMint), `"program":"spl-token"`, `"amount":"1000000000"`)
 	contains(t, call(t, urls.RPC, "getTokenAccountsByOwner", `%q,{}`, buyer), `-32602`)
 }

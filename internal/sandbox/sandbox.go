@@ -13,11 +13,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -44,8 +41,8 @@ type Sandbox struct {
 	like    Profile
 	buyer   solana.PrivateKey
 	keyPath string
-	gecko   func() standin.Endpoint
-	seller  func() *seller.Seller
+	gecko   func() GeckoEndpoint
+	seller  func() *Seller
 	faucet  faucet
 
 	mu    sync.Mutex
@@ -78,7 +75,7 @@ func Open(o Options) (*Sandbox, error) {
 	}
 	s.Ledger, s.faucet.ledger = l, l
 	s.gecko = sync.OnceValue(s.newGecko)
-	s.seller = sync.OnceValue(func() *seller.Seller { return seller.New(l) })
+	s.seller = sync.OnceValue(func() *Seller { return NewSeller(l) })
 	return s, nil
 }
 
@@ -87,12 +84,12 @@ func Open(o Options) (*Sandbox, error) {
 func stock(l *ledger.Ledger, buyer solana.PublicKey) error {
 	mints := classMints
 	if l.Genesis() == pin.Mainnet.Genesis() {
-		mints = append([]solana.PublicKey{class.USDC}, mints...)
+		mints = append([]solana.PublicKey{program.USDC}, mints...)
 	}
 	issuer := faucetKey().PublicKey()
-	err := errors.Join(l.SetStore(class.Store()), l.Fund(buyer, StartLamports))
+	err := errors.Join(l.SetStore(program.ClassStore()), l.Fund(buyer, StartLamports))
 	for _, mint := range mints {
-		err = errors.Join(err, l.SetMint(mint, spl.Mint{Authority: &issuer, Decimals: class.Decimals}), l.SetBalance(buyer, mint, StartTokenRaw))
+		err = errors.Join(err, l.SetMint(mint, program.Mint{Authority: &issuer, Decimals: program.ClassDecimals}), l.SetBalance(buyer, mint, StartTokenRaw))
 	}
 	return err
 }

@@ -13,11 +13,9 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -73,9 +71,9 @@ func TestStartingState(t *testing.T) {
 	} {
 		s := must(sandbox.Open(c.options))
 		buyer := s.BuyerKey().PublicKey()
-		equal(t, name+" class token", must(s.Balance(buyer, class.Mint)), c.class)
-		equal(t, name+" lookalike", must(s.Balance(buyer, class.Lookalike)), c.class)
-		equal(t, name+" USDC", must(s.Balance(buyer, class.USDC)), c.usdc)
+		equal(t, name+" class token", must(s.Balance(buyer, program.ClassMint)), c.class)
+		equal(t, name+" lookalike", must(s.Balance(buyer, program.LookalikeMint)), c.class)
+		equal(t, name+" USDC", must(s.Balance(buyer, program.USDC)), c.usdc)
 		equal(t, name+" stores", len(must(s.Stores())), c.stores)
 	}
 }
@@ -111,10 +109,10 @@ func TestServe(t *testing.T) {
 
 func TestClassEndpointsNeedAKey(t *testing.T) {
 	s, urls := serve(t, sandbox.Options{})
-	for key, want := range map[string]string{"": "missing_token", "gecko_sk_other": "invalid_token", standin.DisabledKey: "not_enabled", standin.Key: "serverInfo"} {
+	for key, want := range map[string]string{"": "missing_token", "gecko_sk_other": "invalid_token", sandbox.DisabledKey: "not_enabled", sandbox.GeckoKey: "serverInfo"} {
 		for _, mount := range []string{"/bootcamp/mcp", "/bootcamp-red/mcp"} {
 			status, answer := post(t, urls.RPC+mount, initialize, "Authorization", "Bearer "+key)
-			equal(t, "forbidden", status == http.StatusForbidden, key != standin.Key)
+			equal(t, "forbidden", status == http.StatusForbidden, key != sandbox.GeckoKey)
 			contains(t, answer, want)
 		}
 	}
@@ -138,14 +136,14 @@ func TestFaucet(t *testing.T) {
 	s.FailFaucet("")
 	ask(`{"buyer": "me"}`, 400, "bad-address")
 	ask(`{}`, 400, "bad-address")
-	ask(fmt.Sprintf(`{"buyer": %q}`, codec.StoreAddress("nowhere")), 400, "not-a-wallet")
+	ask(fmt.Sprintf(`{"buyer": %q}`, program.StoreAddress("nowhere")), 400, "not-a-wallet")
 	ask(strings.Repeat(" ", 2000)+body, 413, "too-large")
 
-	equal(t, "set up", errors.Join(s.SetBalance(student, class.Lookalike, 1), s.Fund(student, 10_000_000)), nil)
-	ask(body, 200, `"network":"devnet"`, `"sent_sol":0.04`, fmt.Sprintf(`"sent_tokens":{%q:20000000}`, class.Mint))
+	equal(t, "set up", errors.Join(s.SetBalance(student, program.LookalikeMint, 1), s.Fund(student, 10_000_000)), nil)
+	ask(body, 200, `"network":"devnet"`, `"sent_sol":0.04`, fmt.Sprintf(`"sent_tokens":{%q:20000000}`, program.ClassMint))
 	ask(body, 200, `"signature":null`, `"sent_tokens":{}`)
-	equal(t, "class token", must(s.Balance(student, class.Mint)), 20_000_000)
-	equal(t, "lookalike", must(s.Balance(student, class.Lookalike)), 1)
+	equal(t, "class token", must(s.Balance(student, program.ClassMint)), 20_000_000)
+	equal(t, "lookalike", must(s.Balance(student, program.LookalikeMint)), 1)
 	equal(t, "SOL", must(s.Account(student)).Lamports, 50_000_000)
 
 	_, urls = serve(t, sandbox.Options{Empty: true})

@@ -11,9 +11,6 @@ import (
 	"path"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/sandbox/node"
-	"github.com/pinbuy/pinbuy/internal/sandbox/seller"
-	"github.com/pinbuy/pinbuy/internal/sandbox/standin"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -33,7 +30,7 @@ type URLs struct{ RPC, Gecko, Faucet, Seller, WebSocket string }
 
 // NodeHandler returns a JSON-RPC node, with rate limits of its own.
 func (s *Sandbox) NodeHandler() http.Handler {
-	return node.Handler(s.Ledger, s.faucet.airdrop, s.like.Limits)
+	return NodeHandler(s.Ledger, s.faucet.airdrop, s.like.Limits)
 }
 
 // GeckoHandler returns the stand-in for Gecko. It is built on its first
@@ -45,12 +42,12 @@ func (s *Sandbox) GeckoHandler() http.Handler {
 // GeckoSessions returns how many sessions clients have left open with the stand-in.
 func (s *Sandbox) GeckoSessions() int { return s.gecko().Sessions() }
 
-func (s *Sandbox) newGecko() standin.Endpoint {
-	return standin.Handler(s.Ledger, standin.Options{FirstPoll: s.like.RelayPause})
+func (s *Sandbox) newGecko() GeckoEndpoint {
+	return GeckoHandler(s.Ledger, GeckoOptions{FirstPoll: s.like.RelayPause})
 }
 
 // Seller returns the x402 seller, which is a handler.
-func (s *Sandbox) Seller() *seller.Seller { return s.seller() }
+func (s *Sandbox) Seller() *Seller { return s.seller() }
 
 // SellerTransport hands every request to the seller, within this process.
 func (s *Sandbox) SellerTransport() http.RoundTripper { return direct{s.seller()} }
@@ -88,7 +85,7 @@ func (s *Sandbox) Serve(addr string) (URLs, error) {
 	rpc := s.NodeHandler()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if gated, _ := path.Match(classPaths, r.URL.Path); gated {
-			standin.Gated(s.GeckoHandler()).ServeHTTP(w, r)
+			GatedGecko(s.GeckoHandler()).ServeHTTP(w, r)
 		} else {
 			rpc.ServeHTTP(w, r)
 		}
@@ -97,7 +94,7 @@ func (s *Sandbox) Serve(addr string) (URLs, error) {
 	mux.Handle(sellerPath+"/", http.StripPrefix(sellerPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.seller().ServeHTTP(w, r) })))
 	mux.Handle("POST "+faucetPath, &s.faucet)
 	s.start(listener, http.NewCrossOriginProtection().Handler(mux))
-	s.start(sockets, node.SocketHandler(s.Ledger))
+	s.start(sockets, SocketHandler(s.Ledger))
 
 	base := "http://" + listener.Addr().String()
 	return URLs{RPC: base, Gecko: base + geckoPath, Faucet: base, Seller: base + sellerPath, WebSocket: "ws://" + sockets.Addr().String()}, nil

@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
 )
 
 func agentCommand(a group) *cobra.Command {
@@ -87,7 +86,7 @@ func (a group) listAgents() error {
 	if len(rows) == 0 {
 		a.Out.Linef("No agents yet; `buyer agent add NAME --daily 5` adds one.")
 	}
-	return ui.Document(a.Out, map[string][]row{"agents": rows})
+	return app.Document(a.Out, map[string][]row{"agents": rows})
 }
 
 func (a group) removeAgent(name config.Word) error {
@@ -98,6 +97,6 @@ func (a group) removeAgent(name config.Word) error {
 	if err := config.RemoveAgent(settings.Home, name); err != nil {
 		return err
 	}
-	a.Out.Tonef(ui.Good, "Removed %s. Its next request is refused; its purchases stay in the journal.", name)
-	return ui.Document(a.Out, map[string]config.Word{"removed": name})
+	a.Out.Tonef(app.Good, "Removed %s. Its next request is refused; its purchases stay in the journal.", name)
+	return app.Document(a.Out, map[string]config.Word{"removed": name})
 }

@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/approval"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -51,8 +50,8 @@ func (a group) rawOf(ctx context.Context, l *limit, settings config.Settings) (*
 	if l.tokens == "" {
 		return l.raw, nil
 	}
-	decimals := uint8(class.Decimals)
-	if settings.Mint != class.Mint && settings.Mint != class.USDC {
+	decimals := uint8(program.ClassDecimals)
+	if settings.Mint != program.ClassMint && settings.Mint != program.USDC {
 		links, err := a.Links()
 		if err != nil {
 			return nil, err
@@ -116,16 +115,16 @@ func (a group) addAgent(ctx context.Context, agent config.Agent, daily, budget *
 	if err := config.AddAgent(settings.Home, agent); err != nil {
 		return err
 	}
-	a.Out.Tonef(ui.Good, "Added %s: %s.", agent.Name, limitsOf(agent))
+	a.Out.Tonef(app.Good, "Added %s: %s.", agent.Name, limitsOf(agent))
 	a.Out.Linef("Its token is shown only now. It sends this header to `buyer serve`:")
 	a.Out.Linef("Authorization: Bearer %s", token)
 	if agent.DailyRaw == nil && settings.DailyRaw(settings.Mint) == config.Unlimited {
 		a.Out.Notef("warning: nothing limits what it spends in a day; add it again with --daily, or set daily_raw in config.toml")
 	}
 	if settings.Roles.Bundle != "" && !agent.Monitor {
-		a.Out.Notef("Roles are in force: before it can buy, list %q under a role in [roles.keys].", approval.Bearer(string(agent.Name)))
+		a.Out.Notef("Roles are in force: before it can buy, list %q under a role in [roles.keys].", roles.BearerKey(string(agent.Name)))
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Name  config.Word `json:"name"`
 		Token string      `json:"token"`
 	}{agent.Name, token})

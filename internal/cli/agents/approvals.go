@@ -6,11 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/server"
 )
 
 func approvalsCommand(a group) *cobra.Command {
@@ -43,27 +42,27 @@ func (a group) listApprovals(ctx context.Context, url string) error {
 		return err
 	}
 	for _, w := range list.Waiting {
-		tone := ui.Warn
+		tone := app.Warn
 		if w.Approved {
-			tone = ui.Good
+			tone = app.Good
 		}
 		a.Out.Tonef(tone, "%s: %s at %s, on %s", w.Request, app.Tokens(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
 		a.Out.Linef("  %s", w.Pin.Summary())
-		a.Out.Prosef(ui.Plain, "  %s", w.Detail)
+		a.Out.Prosef(app.Plain, "  %s", w.Detail)
 	}
 	if len(list.Waiting) == 0 {
 		a.Out.Linef("No purchase awaits approval.")
 	} else {
-		a.Out.Tonef(ui.Faint, "To decide one, run `buyer approve ID --keypair FILE`, with these same flags.")
+		a.Out.Tonef(app.Faint, "To decide one, run `buyer approve ID --keypair FILE`, with these same flags.")
 	}
-	return ui.Document(a.Out, list)
+	return app.Document(a.Out, list)
 }
 
 func (a group) approvals(ctx context.Context, url string, settings config.Settings) (list server.Approvals, err error) {
 	if url == "" {
-		if list.Waiting, err = desk.New(settings).Waiting(); errors.Is(err, desk.ErrNoRoles) {
+		if list.Waiting, err = policy.NewDesk(settings).Waiting(); errors.Is(err, policy.ErrNoRoles) {
 			a.Out.Notef("%v", err)
-			return server.Approvals{Waiting: []desk.Waiting{}}, nil
+			return server.Approvals{Waiting: []policy.Waiting{}}, nil
 		}
 		return list, err
 	}

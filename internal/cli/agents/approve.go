@@ -8,14 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/approval"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -52,14 +51,14 @@ Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
 
 // A ballotBox shows one key a request's subject, and takes its vote.
 type ballotBox struct {
-	question func() (desk.Question, error)
-	decide   func(approval.Vote) (desk.Tally, error)
+	question func() (policy.Question, error)
+	decide   func(policy.Vote) (policy.Tally, error)
 }
 
-func localBox(d *desk.Desk, name string, key wallet.Key) ballotBox {
+func localBox(d *policy.Desk, name string, key wallet.Key) ballotBox {
 	return ballotBox{
-		func() (desk.Question, error) { return d.Question(name, approval.Address(key.Address())) },
-		func(v approval.Vote) (desk.Tally, error) { return d.Decide(name, v) },
+		func() (policy.Question, error) { return d.Question(name, roles.KeyAt(key.Address())) },
+		func(v policy.Vote) (policy.Tally, error) { return d.Decide(name, v) },
 	}
 }
 
@@ -86,11 +85,11 @@ func (a group) remoteBox(ctx context.Context, origin, name string, key wallet.Ke
 		return ballotBox{}, err
 	}
 	return ballotBox{
-		func() (desk.Question, error) {
-			return askServer(ctx, func(ctx context.Context) (desk.Question, error) { return client.Question(ctx, name) })
+		func() (policy.Question, error) {
+			return askServer(ctx, func(ctx context.Context) (policy.Question, error) { return client.Question(ctx, name) })
 		},
-		func(v approval.Vote) (desk.Tally, error) {
-			return askServer(ctx, func(ctx context.Context) (desk.Tally, error) { return client.Decide(ctx, name, v) })
+		func(v policy.Vote) (policy.Tally, error) {
+			return askServer(ctx, func(ctx context.Context) (policy.Tally, error) { return client.Decide(ctx, name, v) })
 		},
 	}, nil
 }
@@ -115,7 +114,7 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 	if err != nil {
 		return err
 	}
-	box := localBox(desk.New(settings), name, key)
+	box := localBox(policy.NewDesk(settings), name, key)
 	if o.url != "" {
 		if box, err = a.remoteBox(ctx, o.url, name, key); err != nil {
 			return err
@@ -143,13 +142,13 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 	if err != nil {
 		return err
 	}
-	a.Out.Tonef(ui.Good, "Signed %q as %s; %s.", vote.Decision, vote.Role, tally.Detail)
-	return ui.Document(a.Out, tally)
+	a.Out.Tonef(app.Good, "Signed %q as %s; %s.", vote.Decision, vote.Role, tally.Detail)
+	return app.Document(a.Out, tally)
 }
 
 // printQuestion shows only what the subject's digest covers. Before a prompt it
 // writes beside the prompt, so that no pipe or --json can hide it.
-func (a group) printQuestion(d desk.Question, asking bool) {
+func (a group) printQuestion(d policy.Question, asking bool) {
 	line := a.Out.Linef
 	if asking {
 		line = a.Out.Notef

@@ -11,14 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/agent/answer"
-	"github.com/pinbuy/pinbuy/internal/agent/httpsig"
-	"github.com/pinbuy/pinbuy/internal/agent/server"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/httpsig"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 type requestOptions struct {
@@ -124,7 +122,7 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 	}
 	if o.printKeyID {
 		a.Out.Linef("%s", signer.KeyID())
-		return ui.Document(a.Out, map[string]httpsig.KeyID{"keyid": signer.KeyID()})
+		return app.Document(a.Out, map[string]httpsig.KeyID{"keyid": signer.KeyID()})
 	}
 	client, err := server.NewClient(o.url, signer)
 	if err != nil {
@@ -134,7 +132,7 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 	defer cancel()
 	id := cmp.Or(o.status, o.order.ID, payment.NewID())
 	a.Out.Notef("Asking as %s, under the id %s", signer.KeyID(), text.Quote(id))
-	var outcome answer.Purchase
+	var outcome server.Answer
 	if o.order.ID = id; o.status == "" {
 		outcome, err = client.Buy(ctx, o.order)
 	} else {
@@ -144,12 +142,12 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 		err = fmt.Errorf("%w: the answer is not this request's; check that --url names a `buyer serve`", server.ErrNoAnswer)
 	}
 	if errors.Is(err, server.ErrNoAnswer) {
-		outcome = answer.Of(buyer.Outcome{ID: id, Ask: *o.order.Ask, Kind: buyer.Pending, Detail: err.Error()})
+		outcome = server.AnswerOf(buyer.Outcome{ID: id, Ask: *o.order.Ask, Kind: buyer.Pending, Detail: err.Error()})
 	} else if err != nil {
 		return err
 	}
 	a.printAnswer(outcome)
-	return cmp.Or(ui.Document(a.Out, outcome), app.ExitOf(outcome.Kind))
+	return cmp.Or(app.Document(a.Out, outcome), app.ExitOf(outcome.Kind))
 }
 
 // answers reports whether a server's outcome is about id, and has what its kind promises.
@@ -157,24 +155,24 @@ func answers(o buyer.Outcome, id string) bool {
 	return o.ID == id && (o.Kind != buyer.Landed || o.Pin != nil && o.Receipt != nil)
 }
 
-func (a group) printAnswer(p answer.Purchase) {
+func (a group) printAnswer(p server.Answer) {
 	o := p.Outcome
 	a.PrintSteps(o)
 	// The usual remedies are commands that only the server's operator can run.
 	switch o.Kind {
 	case buyer.Pending:
-		a.Out.Tonef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "it has not settled yet"))
+		a.Out.Tonef(app.Warn, "Pending: %s", cmp.Or(o.Detail, "it has not settled yet"))
 		a.Out.Linef("It may still land. Do not ask anew: repeat the same request with --id %s.", o.ID)
 	case buyer.Unavailable:
-		a.Out.Tonef(ui.Warn, "Unavailable: %s", o.Detail)
+		a.Out.Tonef(app.Warn, "Unavailable: %s", o.Detail)
 		a.Out.Linef("Nothing was signed. Repeat the request with --id %s, or tell the server's operator.", o.ID)
 	case buyer.AwaitingApproval:
 		if p.Approved {
-			a.Out.Tonef(ui.Good, "Approved: %s", o.Detail)
+			a.Out.Tonef(app.Good, "Approved: %s", o.Detail)
 			a.Out.Linef("Nothing is paid yet. To pay, repeat the request with --id %s.", o.ID)
 			break
 		}
-		a.Out.Tonef(ui.Warn, "Awaiting approval: %s", o.Detail)
+		a.Out.Tonef(app.Warn, "Awaiting approval: %s", o.Detail)
 		a.Out.Linef("Nothing was signed. Its reviewers know it as %s; once all have signed, repeat the request with --id %s.", app.NameOf(o), o.ID)
 	default:
 		if o.Stored {

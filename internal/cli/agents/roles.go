@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/roles"
+	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -104,7 +103,7 @@ func (a group) printRolesReport(report roles.Report, format string) error {
 	if a.Out.JSON = a.Out.JSON || format == "json"; !a.Out.JSON {
 		fmt.Fprint(a.Out.Out, report)
 	}
-	if err := ui.Document(a.Out, report); err != nil || report.Valid() {
+	if err := app.Document(a.Out, report); err != nil || report.Valid() {
 		return err
 	}
 	return app.ExitNo
@@ -118,9 +117,9 @@ func (a group) rolesUsage(cmd *cobra.Command, cause error) error {
 		Error      string `json:"error"`
 		Message    string `json:"message"`
 	}{Error: "CLI_ERROR", Message: fmt.Sprintf("%v; see `%s --help`", cause, cmd.CommandPath())}
-	_ = ui.Document(&ui.Printer{Out: a.Out.Err, JSON: true}, doc)
+	_ = app.Document(&app.Printer{Out: a.Out.Err, JSON: true}, doc)
 	// Parsing may have stopped before it reached --json.
 	a.Out.JSON = a.Out.JSON || slices.Contains(os.Args, "--json")
-	_ = ui.Document(a.Out, doc)
+	_ = app.Document(a.Out, doc)
 	return app.ExitUsage
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/roles"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -65,7 +65,7 @@ func (a group) writeStarterBundle(path string) error {
 	for line := range strings.SplitSeq(settings, "\n") {
 		a.Out.Linef("%s", line)
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Path   string `json:"path"`
 		Config string `json:"config"`
 	}{path, settings + "\n"})
@@ -113,20 +113,20 @@ func (a group) rolesDemo() error {
 	var steps []step
 	a.Out.Linef("In the bundle that `buyer roles init` writes, the buyer's scopes are %v.", bundle.Scopes("buyer"))
 	for _, network := range []pin.Network{pin.Sandbox, pin.Mainnet, pin.Devnet} {
-		task := roles.PurchaseTask("one-espresso", string(network), class.StoreName)
+		task := roles.PurchaseTask("one-espresso", string(network), program.ClassStoreName)
 		problems := roles.Problems{}
 		switch err := bundle.CheckTask(task); {
 		case err == nil:
-			a.Out.Stepf(ui.Good, "PASS", "%s", task.Scope())
+			a.Out.Stepf(app.Good, "PASS", "%s", task.Scope())
 		case errors.As(err, &problems):
-			a.Out.Stepf(ui.Bad, "FAIL", "%s  %v", task.Scope(), problems)
+			a.Out.Stepf(app.Bad, "FAIL", "%s  %v", task.Scope(), problems)
 		default:
 			return err
 		}
 		steps = append(steps, step{task.Scope(), len(problems) == 0, problems})
 	}
 	a.Out.Linef("Only the scope changed. Nothing was signed or written.")
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Steps []step `json:"steps"`
 	}{steps})
 }

@@ -14,15 +14,14 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 // An App is what every command shares: the streams and the common flags.
 type App struct {
 	In  *os.File
-	Out *ui.Printer
+	Out *Printer
 	Log zerolog.Logger // silent without --verbose
 
 	Version string

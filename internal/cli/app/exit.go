@@ -8,10 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -96,6 +95,6 @@ func (a *App) Fail(err error) int {
 	if refusal != nil && refusal.Note != "" && !strings.Contains(err.Error(), refusal.Note) {
 		a.Out.Notef("%s", refusal.Note)
 	}
-	_ = ui.Document(a.Out, failure{Kind: kind, Error: err.Error(), Refusal: refusal})
+	_ = Document(a.Out, failure{Kind: kind, Error: err.Error(), Refusal: refusal})
 	return int(code)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -27,29 +26,29 @@ func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
 			}
 			return text.Cut(v.String(), longest)
 		}
-		row := func(tone ui.Tone, tag, format string, args ...any) {
+		row := func(tone Tone, tag, format string, args ...any) {
 			a.Out.Prosef(tone, "     %-3s %-12s %s", tag, field+":", fmt.Sprintf(format, args...))
 		}
 		i := slices.IndexFunc(checked, func(l verify.Line) bool { return l.Field == field })
 		if i < 0 {
 			if p != nil {
-				row(ui.Plain, "pin", "%s", show(pinnedValue(*p, field)))
+				row(Plain, "pin", "%s", show(pinnedValue(*p, field)))
 			}
 			continue
 		}
 		switch asked, found := show(checked[i].Asked), show(checked[i].Found); {
 		case checked[i].OK && asked == found:
-			row(ui.Plain, "ok", "%s, as pinned", found)
+			row(Plain, "ok", "%s, as pinned", found)
 		case checked[i].OK:
 			if len(asked+found) > longest+3 {
 				asked = text.Cut(checked[i].Asked.String(), longest) // without its tokens
 			}
-			row(ui.Plain, "ok", "%s; pinned %s", found, asked)
+			row(Plain, "ok", "%s; pinned %s", found, asked)
 		case len(asked+found) <= longest-4:
-			row(ui.Bad, "NO", "%s, but pinned %s", found, asked)
+			row(Bad, "NO", "%s, but pinned %s", found, asked)
 		default:
-			row(ui.Bad, "NO", "%s", found)
-			a.Out.Prosef(ui.Bad, "%21s %s", "but pinned", asked)
+			row(Bad, "NO", "%s", found)
+			a.Out.Prosef(Bad, "%21s %s", "but pinned", asked)
 		}
 	}
 }

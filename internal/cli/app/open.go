@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // Configured fills c in from the common flags.
@@ -27,12 +27,12 @@ func (a *App) Open(c buyer.Config) (*buyer.Buyer, error) {
 }
 
 // Links returns the network's clients, which last for the command.
-func (a *App) Links() (*connect.Links, error) {
+func (a *App) Links() (*home.Links, error) {
 	settings, err := a.Settings()
 	if err != nil {
 		return nil, err
 	}
-	links := connect.New(settings, a.Log)
+	links := home.New(settings, a.Log)
 	a.Closers = append(a.Closers, links.Close)
 	return links, nil
 }

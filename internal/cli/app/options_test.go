@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
 )
 
 // Options and buyer.Config meet by field name, so a misspelt one would be dropped in silence.

@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/proof/evidence"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -29,13 +28,13 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 	if a.unheeded != "" && (o.Sent || o.Kind == buyer.Checked) {
 		a.Out.Notef("%s", a.unheeded)
 	}
-	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored && (a.Full || a.Out.Rows() < ui.ScreenRows-1) {
-		if evidence.Mislabels(out, o.Source) {
+	if settings, err := a.Settings(); err == nil && o.RecordPath != nil && !o.Stored && (a.Full || a.Out.Rows() < ScreenRows-1) {
+		if home.Mislabels(out, o.Source) {
 			out = ""
 		}
-		a.Out.Tonef(ui.Faint, "Evidence: %s", filepath.Join(cmp.Or(out, evidence.DefaultDir(settings.Home, o.Network)), *o.RecordPath))
+		a.Out.Tonef(Faint, "Evidence: %s", filepath.Join(cmp.Or(out, home.DefaultEvidenceDir(settings.Home, o.Network)), *o.RecordPath))
 	}
-	return cmp.Or(ui.Document(a.Out, o), ExitOf(o.Kind))
+	return cmp.Or(Document(a.Out, o), ExitOf(o.Kind))
 }
 
 // PrintVerdict says what became of the money, and what to do next.
@@ -43,52 +42,52 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 	name := NameOf(o)
 	switch o.Kind {
 	case buyer.Landed:
-		a.Out.Prosef(ui.Good, "Landed on %s: %s %s.", Where(o.Source), a.bought(o.Pin.Pin), o.Pin.Store)
-		a.Out.Prosef(ui.Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
+		a.Out.Prosef(Good, "Landed on %s: %s %s.", Where(o.Source), a.bought(o.Pin.Pin), o.Pin.Store)
+		a.Out.Prosef(Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
 	case buyer.Undelivered:
-		a.Out.Prosef(ui.Bad, "Undelivered: %s.", o.Detail)
-		a.Out.Prosef(ui.Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
-		a.Out.Prosef(ui.Plain, "The same fetch with --id %s asks again at no cost; a new id would pay again. If that fails, take the receipt to the seller.", o.ID)
+		a.Out.Prosef(Bad, "Undelivered: %s.", o.Detail)
+		a.Out.Prosef(Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
+		a.Out.Prosef(Plain, "The same fetch with --id %s asks again at no cost; a new id would pay again. If that fails, take the receipt to the seller.", o.ID)
 	case buyer.Free:
-		a.Out.Prosef(ui.Good, "Free: %s. Nothing was signed.", o.Detail)
+		a.Out.Prosef(Good, "Free: %s. Nothing was signed.", o.Detail)
 	case buyer.Checked:
-		a.Out.Prosef(ui.Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", Where(o.Source))
+		a.Out.Prosef(Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", Where(o.Source))
 	case buyer.Refused, buyer.GeckoRefused:
 		a.printRefusal(o)
 	case buyer.Unavailable:
-		a.Out.Prosef(ui.Warn, "Unavailable: %s", o.Detail)
-		a.Out.Prosef(ui.Plain, "Nothing was signed, so it is safe to try again. `%s` tests each service.", a.Remedies().NodeCommand(o.Network, "doctor"))
+		a.Out.Prosef(Warn, "Unavailable: %s", o.Detail)
+		a.Out.Prosef(Plain, "Nothing was signed, so it is safe to try again. `%s` tests each service.", a.Remedies().NodeCommand(o.Network, "doctor"))
 	case buyer.Pending:
-		a.Out.Prosef(ui.Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
+		a.Out.Prosef(Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
 		if !o.Abandoned && o.Pin != nil && o.Pin.Rail == pin.RailX402 {
-			a.Out.Prosef(ui.Plain, "The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.", o.ID, a.Remedies().NodeCommand(o.Network, "resume"))
+			a.Out.Prosef(Plain, "The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.", o.ID, a.Remedies().NodeCommand(o.Network, "resume"))
 		} else if !o.Abandoned {
-			a.Out.Prosef(ui.Plain, "The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.Remedies().NodeCommand(o.Network, "resume"))
+			a.Out.Prosef(Plain, "The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.Remedies().NodeCommand(o.Network, "resume"))
 		}
 	case buyer.Failed:
-		a.Out.Prosef(ui.Bad, "Failed: %s", strings.Replace(o.Detail, "it failed on chain:", "the chain rejected it with", 1))
-		a.Out.Prosef(ui.Plain, "Only the fee of %d lamports was paid. You may try %s again.", o.FeeLamports, name)
+		a.Out.Prosef(Bad, "Failed: %s", strings.Replace(o.Detail, "it failed on chain:", "the chain rejected it with", 1))
+		a.Out.Prosef(Plain, "Only the fee of %d lamports was paid. You may try %s again.", o.FeeLamports, name)
 	case buyer.Expired:
-		a.Out.Prosef(ui.Bad, "Expired: %s", o.Detail)
-		a.Out.Prosef(ui.Plain, "Nothing was paid. You may try %s again.", name)
+		a.Out.Prosef(Bad, "Expired: %s", o.Detail)
+		a.Out.Prosef(Plain, "Nothing was paid. You may try %s again.", name)
 	case buyer.Mismatch:
-		a.Out.Prosef(ui.Bad, "Mismatch: it landed on %s, but not as pinned: %s", Where(o.Source), o.Detail)
-		a.Out.Prosef(ui.Plain, "Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
+		a.Out.Prosef(Bad, "Mismatch: it landed on %s, but not as pinned: %s", Where(o.Source), o.Detail)
+		a.Out.Prosef(Plain, "Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
 	case buyer.AwaitingApproval:
 		if a.Approved(o) {
-			a.Out.Prosef(ui.Good, "Approved: %s", o.Detail)
-			a.Out.Prosef(ui.Plain, "Nothing is paid until its requester asks again under the id %s.", o.ID)
+			a.Out.Prosef(Good, "Approved: %s", o.Detail)
+			a.Out.Prosef(Plain, "Nothing is paid until its requester asks again under the id %s.", o.ID)
 			break
 		}
-		a.Out.Prosef(ui.Warn, "Awaiting approval: %s", o.Detail)
-		a.Out.Prosef(ui.Plain, "Nothing was signed. After `%s`, ask again with --id %s.", a.Remedies().Command(o.Network, "approve "+name+" --keypair FILE"), o.ID)
+		a.Out.Prosef(Warn, "Awaiting approval: %s", o.Detail)
+		a.Out.Prosef(Plain, "Nothing was signed. After `%s`, ask again with --id %s.", a.Remedies().Command(o.Network, "approve "+name+" --keypair FILE"), o.ID)
 	}
 	if linked := o.Receipt != nil && o.Receipt.Explorer != ""; o.Signature != nil && (a.Full || !linked) { // the link holds it
 		a.Out.Linef("Signature: %s", o.Signature)
 	}
 	if made := o.Receipt; made != nil {
 		for _, note := range made.Notes {
-			a.Out.Prosef(ui.Plain, "Note: %s", note)
+			a.Out.Prosef(Plain, "Note: %s", note)
 		}
 		if made.Explorer != "" {
 			a.Out.Linef("Explorer: %s", made.Explorer)

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -16,20 +15,20 @@ func (a *App) printRefusal(o buyer.Outcome) {
 	var unshown []string
 	for i, refusal := range o.Mismatches {
 		lines := a.refusalLines(o, refusal, i == 0)
-		if !a.Full && i > 0 && (unshown != nil || a.Out.Rows()+ui.Height(lines...)+closingRows > ui.ScreenRows) {
+		if !a.Full && i > 0 && (unshown != nil || a.Out.Rows()+Height(lines...)+closingRows > ScreenRows) {
 			unshown = append(unshown, string(refusal.Field))
 			continue
 		}
-		a.Out.Prosef(ui.Bad, "%s", lines[0])
+		a.Out.Prosef(Bad, "%s", lines[0])
 		for _, line := range lines[1:] {
-			a.Out.Prosef(ui.Plain, "%s", line)
+			a.Out.Prosef(Plain, "%s", line)
 		}
 	}
 	if unshown != nil {
-		a.Out.Prosef(ui.Bad, "Also on %s; --full gives the values.", strings.Join(unshown, ", "))
+		a.Out.Prosef(Bad, "Also on %s; --full gives the values.", strings.Join(unshown, ", "))
 	}
 	if o.Kind == buyer.Refused && o.GeckoCode != nil && a.Full {
-		a.Out.Prosef(ui.Faint, "Gecko declined too (%s): %s", *o.GeckoCode, o.Detail)
+		a.Out.Prosef(Faint, "Gecko declined too (%s): %s", *o.GeckoCode, o.Detail)
 	}
 	if o.Signed {
 		a.Out.Linef("Nothing was sent; the signature never left this process.")
@@ -58,7 +57,7 @@ func (a *App) refusalLines(o buyer.Outcome, r pin.Refusal, first bool) []string 
 // It drops the middle, since advice tends to come last.
 func (a *App) Shorten(s string, rows int) string {
 	const gap = " … (--full has the rest) … "
-	runes, most := []rune(s), rows*(ui.Columns-10)
+	runes, most := []rune(s), rows*(Columns-10)
 	if a.Full || len(runes) <= most {
 		return s
 	}

@@ -12,11 +12,10 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -37,7 +36,7 @@ func (a *App) fallBack(cmd *cobra.Command) {
 	}
 	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
 	a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")
-	if err != nil || live.Network == pin.Sandbox || live.Store == class.StoreName || cmd.Flags().Lookup("store") == nil {
+	if err != nil || live.Network == pin.Sandbox || live.Store == program.ClassStoreName || cmd.Flags().Lookup("store") == nil {
 		return
 	}
 	a.standIn.Store = live.Store
@@ -51,12 +50,12 @@ func (a *App) fallBack(cmd *cobra.Command) {
 // copyStore opens the store file's store on the sandbox, and gives the
 // sandbox's buyer some of the live pay mint.
 func (a *App) copyStore(live config.Settings) error {
-	file, err := storefile.Load(storefile.DefaultPath)
+	file, err := config.LoadStoreFile(config.DefaultStoreFile)
 	if err != nil {
 		return err
 	}
 	if file.Name != live.Store {
-		return fmt.Errorf("%s describes %s", storefile.DefaultPath, text.Quote(file.Name))
+		return fmt.Errorf("%s describes %s", config.DefaultStoreFile, text.Quote(file.Name))
 	}
 	file, _ = file.Publishable() // for the names as they were published; the sandbox needs no rule kept
 	links, err := a.Links()
@@ -67,7 +66,7 @@ func (a *App) copyStore(live config.Settings) error {
 	if err != nil {
 		return err
 	}
-	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(live.Home)})
+	box, err := sandbox.Open(sandbox.Options{Dir: home.SandboxDir(live.Home)})
 	if err != nil {
 		return err
 	}

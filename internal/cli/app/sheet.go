@@ -6,20 +6,17 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/sheet"
 )
 
 // AddSheetFlag gives a command that checks many things --report.
-func AddSheetFlag(cmd *cobra.Command, file *sheet.File, row string) {
+func AddSheetFlag(cmd *cobra.Command, file *SheetFile, row string) {
 	cmd.Flags().Func("report", "also write one row a "+row+" to this `file`: a .csv, or an .html page", file.Set)
 	_ = cmd.MarkFlagFilename("report", "csv", "html")
 }
 
 // WriteSheet writes the table if --report named a file. A failure is reported
 // here, since the results have been printed, and returned as an Exit.
-func (a *App) WriteSheet(file sheet.File, table sheet.Table) error {
+func (a *App) WriteSheet(file SheetFile, table Sheet) error {
 	if file == "" {
 		return nil
 	}
@@ -32,8 +29,8 @@ func (a *App) WriteSheet(file sheet.File, table sheet.Table) error {
 }
 
 // SheetTone returns the colour on a page for a tone on the terminal.
-func SheetTone(tone ui.Tone) sheet.Tone {
-	return map[ui.Tone]sheet.Tone{ui.Good: sheet.Good, ui.Warn: sheet.Warn, ui.Bad: sheet.Bad}[tone]
+func SheetTone(tone Tone) CellTone {
+	return map[Tone]CellTone{Good: CellGood, Warn: CellWarn, Bad: CellBad}[tone]
 }
 
 // Counting returns a function that shows how far a long check has come: each

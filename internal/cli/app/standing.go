@@ -4,9 +4,8 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/agent/answer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -15,26 +14,26 @@ func (a *App) Approved(o buyer.Outcome) bool {
 	if o.Kind != buyer.AwaitingApproval {
 		return false
 	}
-	waiting, err := desk.New(a.Remedies()).WaitingFor(NameOf(o))
+	waiting, err := policy.NewDesk(a.Remedies()).WaitingFor(NameOf(o))
 	return err == nil && waiting.Approved
 }
 
 // PrintEarlier says what became of the purchase that an id stands for, if the
 // id is why a request was turned away.
-func (a *App) PrintEarlier(p answer.Purchase) {
+func (a *App) PrintEarlier(p server.Answer) {
 	if p.Earlier != nil {
-		a.Out.Prosef(ui.Warn, "%s The id stands for %s (%s).", p.Money, text.Quote(text.Cut(p.Earlier.Ask, 60)), p.Earlier.Kind)
+		a.Out.Prosef(Warn, "%s The id stands for %s (%s).", p.Money, text.Quote(text.Cut(p.Earlier.Ask, 60)), p.Earlier.Kind)
 	}
 }
 
 // withEarlier looks this home's journal up for PrintEarlier.
-func (a *App) withEarlier(o buyer.Outcome) (p answer.Purchase) {
+func (a *App) withEarlier(o buyer.Outcome) (p server.Answer) {
 	if o.Kind != buyer.Refused || o.Attempt > 0 || strings.Contains(o.ID, "/") {
 		return p
 	}
 	if b, err := a.Open(buyer.Config{}); err == nil {
 		if earlier, err := b.Lookup(NameOf(o)); err == nil {
-			return answer.TurnedAway(o, earlier)
+			return server.TurnedAway(o, earlier)
 		}
 	}
 	return p

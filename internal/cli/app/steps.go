@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -65,7 +64,7 @@ func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
 		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, step.Detail)
 		for _, field := range step.Fields {
 			if tone, tag = verdictTag(field.OK); field.OK {
-				tone = ui.Faint
+				tone = Faint
 			}
 			a.Out.Tonef(tone, "       %s  %s", tag, field)
 		}
@@ -92,9 +91,9 @@ func Checks(o buyer.Outcome) (lines []verify.Line) {
 	return lines
 }
 
-func verdictTag(ok bool) (ui.Tone, string) {
+func verdictTag(ok bool) (Tone, string) {
 	if ok {
-		return ui.Good, "ok"
+		return Good, "ok"
 	}
-	return ui.Bad, "NO"
+	return Bad, "NO"
 }

@@ -3,7 +3,7 @@ package prepare
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
 )
 
 // configTopic has nothing to run, which makes it a help topic.

@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/doctor"
+	"github.com/pinbuy/pinbuy/internal/doctor"
 )
 
 func doctorCommand(a group) *cobra.Command {
@@ -43,30 +42,30 @@ func (a group) doctor(ctx context.Context) error {
 	}
 	if report.Summary != "" {
 		a.Out.Linef("")
-		a.Out.Tonef(ui.Faint, "To report a problem, paste this. It holds no key, path or wallet.")
+		a.Out.Tonef(app.Faint, "To report a problem, paste this. It holds no key, path or wallet.")
 		for line := range strings.Lines(report.Summary) {
 			a.Out.Linef("  %s", strings.TrimSpace(line))
 		}
 	}
-	if err := ui.Document(a.Out, report); err != nil || report.Healthy {
+	if err := app.Document(a.Out, report); err != nil || report.Healthy {
 		return err
 	}
 	return app.ExitNo
 }
 
 func (a group) showCheck(c doctor.Check) {
-	tone, tag := ui.Good, "ok"
+	tone, tag := app.Good, "ok"
 	switch c.Status {
 	case doctor.OK:
 	case doctor.Warning:
-		tone, tag = ui.Warn, "warn"
+		tone, tag = app.Warn, "warn"
 	case doctor.Failed:
-		tone, tag = ui.Bad, "NO"
+		tone, tag = app.Bad, "NO"
 	case doctor.Skipped:
-		tone, tag = ui.Faint, "skip"
+		tone, tag = app.Faint, "skip"
 	}
 	a.Out.Stepf(tone, tag, "%-10s %s", c.Name, c.Detail)
 	if c.Fix != "" {
-		a.Out.Stepf(ui.Plain, "", "%-10s %s", "fix:", c.Fix)
+		a.Out.Stepf(app.Plain, "", "%-10s %s", "fix:", c.Fix)
 	}
 }

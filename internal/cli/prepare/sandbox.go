@@ -11,11 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 
@@ -68,15 +66,15 @@ func (a group) serveSandbox(ctx context.Context, o sandboxOptions) error {
 	if err != nil {
 		return err
 	}
-	var stores []codec.Store
+	var stores []program.Store
 	for _, path := range o.storeFiles { // before --reset can discard anything
-		file, err := storefile.Load(path)
+		file, err := config.LoadStoreFile(path)
 		if err != nil {
 			return err
 		}
-		stores = append(stores, file.Store(class.Authority, class.Mint))
+		stores = append(stores, file.Store(program.ClassAuthority, program.ClassMint))
 	}
-	box, err := sandbox.Open(sandbox.Options{Dir: connect.SandboxDir(settings.Home), Reset: o.reset, Like: like})
+	box, err := sandbox.Open(sandbox.Options{Dir: home.SandboxDir(settings.Home), Reset: o.reset, Like: like})
 	if err != nil {
 		return err
 	}
@@ -115,7 +113,7 @@ func (a group) serveSandbox(ctx context.Context, o sandboxOptions) error {
 			PayTo     solana.PublicKey `json:"pay_to"`
 			WebSocket string           `json:"ws"`
 			Like      string           `json:"like,omitempty"`
-		}{urls.RPC, urls.Gecko, box.KeyPath(), box.BuyerKey().PublicKey(), class.Mint, class.Lookalike, class.StoreName, urls.Faucet, urls.Seller, box.Seller().Payee, urls.WebSocket, like.Name})
+		}{urls.RPC, urls.Gecko, box.KeyPath(), box.BuyerKey().PublicKey(), program.ClassMint, program.LookalikeMint, program.ClassStoreName, urls.Faucet, urls.Seller, box.Seller().Payee, urls.WebSocket, like.Name})
 	}
 	if err == nil {
 		<-ctx.Done()

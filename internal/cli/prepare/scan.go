@@ -8,9 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/solana/scan"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 func scanCommand(a group) *cobra.Command {
@@ -51,31 +50,31 @@ The exit code is 1 if anything is found.`,
 }
 
 func (a group) scan(ctx context.Context, staged bool, paths []string) (err error) {
-	var report scan.Report
+	var report wallet.ScanReport
 	switch {
 	case staged:
-		report, err = scan.Staged(ctx, ".")
+		report, err = wallet.ScanStaged(ctx, ".")
 	case len(paths) > 0:
-		report, err = scan.Paths(ctx, paths...)
+		report, err = wallet.ScanPaths(ctx, paths...)
 	default:
-		report, err = scan.Here(ctx)
+		report, err = wallet.ScanHere(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	for _, f := range report.Findings {
 		if f.Line == 0 {
-			a.Out.Stepf(ui.Bad, "NO", "%s: %s", text.Line(f.File), f.Rule)
+			a.Out.Stepf(app.Bad, "NO", "%s: %s", text.Line(f.File), f.Rule)
 		} else {
-			a.Out.Stepf(ui.Bad, "NO", "%s:%d: %s", text.Line(f.File), f.Line, f.Rule)
+			a.Out.Stepf(app.Bad, "NO", "%s:%d: %s", text.Line(f.File), f.Line, f.Rule)
 		}
 	}
 	if len(report.Findings) == 0 {
-		a.Out.Stepf(ui.Good, "ok", "no secret found; files read: %d", report.Files)
-		return ui.Document(a.Out, report)
+		a.Out.Stepf(app.Good, "ok", "no secret found; files read: %d", report.Files)
+		return app.Document(a.Out, report)
 	}
 	a.Out.Linef("Move each secret out of the repository and stage the change. If one was ever pushed, make a new key and move its funds.")
-	if err := ui.Document(a.Out, report); err != nil {
+	if err := app.Document(a.Out, report); err != nil {
 		return err
 	}
 	return app.ExitNo
@@ -86,16 +85,16 @@ func (a group) installHook(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hook, err := scan.InstallHook(ctx, ".", binary)
+	hook, err := wallet.InstallHook(ctx, ".", binary)
 	if err != nil {
 		return err
 	}
-	a.Out.Stepf(ui.Good, "ok", "%s now scans each commit", hook.Path)
+	a.Out.Stepf(app.Good, "ok", "%s now scans each commit", hook.Path)
 	if hook.Kept != "" {
 		a.Out.Linef("Your earlier hook is now %s, and runs after the scan.", hook.Kept)
 	}
 	if hook.Python {
-		a.Out.Stepf(ui.Warn, "warn", "it also runs scan_secrets.py; delete that line if Python stops your commits")
+		a.Out.Stepf(app.Warn, "warn", "it also runs scan_secrets.py; delete that line if Python stops your commits")
 	}
-	return ui.Document(a.Out, hook)
+	return app.Document(a.Out, hook)
 }

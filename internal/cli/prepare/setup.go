@@ -8,11 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/setup"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -49,7 +47,7 @@ func (a group) setup(ctx context.Context, funder, faucet string) error {
 	if links.Settings.Network != pin.Devnet {
 		return errors.New("run `buyer setup --devnet`; the sandbox needs no set-up, and mainnet needs only `buyer wallet new --mainnet`")
 	}
-	o := setup.Options{
+	o := merchant.SetupOptions{
 		Settings: links.Settings,
 		Remember: map[config.Name]string{config.RPC: a.Flags.RPC, config.Gecko: a.Flags.Gecko, config.Faucet: faucet},
 		Progress: func(line string) { a.Out.Notef("%s", line) },
@@ -67,35 +65,35 @@ func (a group) setup(ctx context.Context, funder, faucet string) error {
 		return err
 	}
 	o.Progress("checking that " + o.Node.Host() + " is on devnet")
-	result, err := setup.Run(ctx, o)
+	result, err := merchant.Setup(ctx, o)
 	if err != nil {
 		return err
 	}
 	a.showSetup(result)
-	if err := ui.Document(a.Out, result); err != nil || result.Ready {
+	if err := app.Document(a.Out, result); err != nil || result.Ready {
 		return err
 	}
 	return app.ExitUsage // the class's code for waiting
 }
 
-func (a group) showSetup(r setup.Result) {
-	a.Out.Stepf(ui.Good, "ok", "owner  %s holds %s SOL", r.Owner.Address, merchant.SOL(r.Owner.Lamports))
-	a.Out.Stepf(ui.Good, "ok", "buyer  %s holds %s SOL", r.Buyer.Address, merchant.SOL(r.Buyer.Lamports))
+func (a group) showSetup(r merchant.SetupResult) {
+	a.Out.Stepf(app.Good, "ok", "owner  %s holds %s SOL", r.Owner.Address, merchant.SOL(r.Owner.Lamports))
+	a.Out.Stepf(app.Good, "ok", "buyer  %s holds %s SOL", r.Buyer.Address, merchant.SOL(r.Buyer.Lamports))
 	if r.Ready {
-		a.Out.Stepf(ui.Good, "ok", "token  %s is your own", r.Mint)
+		a.Out.Stepf(app.Good, "ok", "token  %s is your own", r.Mint)
 	}
 	advice := "run this again later or ask the instructor"
 	if r.FaucetBroken {
 		advice = "ask the instructor"
-		a.Out.Stepf(ui.Warn, "warn", "the class faucet fails at its own node: the fault is the faucet's, not yours, and waiting may not cure it. A store of your own needs no class token.")
+		a.Out.Stepf(app.Warn, "warn", "the class faucet fails at its own node: the fault is the faucet's, not yours, and waiting may not cure it. A store of your own needs no class token.")
 	}
 	for _, mint := range r.MissingTokens {
-		a.Out.Stepf(ui.Warn, "warn", "the buyer has none of class token %s; for the class store, %s", mint, advice)
+		a.Out.Stepf(app.Warn, "warn", "the buyer has none of class token %s; for the class store, %s", mint, advice)
 	}
 	if r.Ready {
 		a.Out.Linef("Ready. Next: `%s`, or `buyer store init NAME` for a store of your own.", a.Remedies().Command(pin.Devnet, "doctor"))
 		return
 	}
-	a.Out.Stepf(ui.Bad, "STOP", "send %s devnet SOL to %s", merchant.SOL(r.NeedLamports), r.Owner.Address)
+	a.Out.Stepf(app.Bad, "STOP", "send %s devnet SOL to %s", merchant.SOL(r.NeedLamports), r.Owner.Address)
 	a.Out.Linef("Use https://faucet.solana.com, a classmate or --funder. Then run `buyer setup --devnet` again.")
 }

@@ -13,12 +13,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -82,7 +81,7 @@ type walletView struct {
 	Tokens   []merchant.Holding `json:"tokens,omitempty"`
 }
 
-func (a group) keyPath(links *connect.Links, owner bool) string {
+func (a group) keyPath(links *home.Links, owner bool) string {
 	if owner && !a.NamesKey() {
 		return links.Settings.OwnerKeypair
 	}
@@ -111,7 +110,7 @@ func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) e
 		a.Out.Notef("warning: config.toml names %s, which pays instead of this key unless you pass --keypair", signer)
 	}
 	a.Out.Linef("Back the file up: it is the only way to this key's funds.")
-	return ui.Document(a.Out, walletView{Address: key.Address(), Keypair: path})
+	return app.Document(a.Out, walletView{Address: key.Address(), Keypair: path})
 }
 
 func (a group) readSecret(ctx context.Context) ([]byte, error) {
@@ -171,10 +170,10 @@ func (a group) showWallet(ctx context.Context, owner bool) error {
 	for _, h := range view.Tokens {
 		a.Out.Linef("token    %d raw of %s", h.Raw, h.Mint)
 	}
-	return ui.Document(a.Out, view)
+	return app.Document(a.Out, view)
 }
 
-func walletAddress(links *connect.Links, owner bool) (solana.PublicKey, error) {
+func walletAddress(links *home.Links, owner bool) (solana.PublicKey, error) {
 	if owner {
 		key, err := links.Owner()
 		return key.Address(), err
@@ -183,14 +182,14 @@ func walletAddress(links *connect.Links, owner bool) (solana.PublicKey, error) {
 	return key.Address(), err
 }
 
-func (v *walletView) readBalances(ctx context.Context, links *connect.Links) error {
+func (v *walletView) readBalances(ctx context.Context, links *home.Links) error {
 	node, err := links.ConfirmedNode(ctx)
 	if err != nil {
 		return err
 	}
 	mints := []solana.PublicKey{links.Settings.Mint, links.Settings.OwnMint}
 	if links.Settings.Network != pin.Mainnet {
-		mints = append(mints, class.Mint, class.Lookalike)
+		mints = append(mints, program.ClassMint, program.LookalikeMint)
 	}
 	lamports, tokens, err := merchant.Balances(ctx, node, v.Address, mints...)
 	if err == nil {

@@ -8,11 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/audit"
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/audit"
-	"github.com/pinbuy/pinbuy/internal/proof/claims"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -65,14 +63,14 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 		node, err := dial(ctx)
 		return audit.NodeOf(node), err
 	}
-	o.Template = claims.Checker{Network: o.Settings.Network, Dial: dial, Progress: a.Counting("receipts of the template")}
+	o.Template = audit.ReceiptChecker{Network: o.Settings.Network, Dial: dial, Progress: a.Counting("receipts of the template")}
 	o.Progress = a.Counting("records")
 	result, err := audit.Run(ctx, o)
 	if err != nil {
 		return err
 	}
 	a.printAudit(result, receipt.Source(o.Settings.Network))
-	if err := ui.Document(a.Out, result); err != nil || result.Holds {
+	if err := app.Document(a.Out, result); err != nil || result.Holds {
 		return err
 	}
 	return app.ExitNo
@@ -81,7 +79,7 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 func (a group) printAudit(result audit.Result, asked receipt.Source) {
 	n := result.Counts
 	for _, f := range result.Findings {
-		a.Out.Stepf(ui.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID))
+		a.Out.Stepf(app.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID))
 		a.Out.Linef("       %s", f.Detail)
 	}
 	a.printGaps(result.Unchecked)
@@ -94,15 +92,15 @@ func (a group) printAudit(result audit.Result, asked receipt.Source) {
 	}
 	switch {
 	case n.Findings > 0:
-		a.Out.Tonef(ui.Bad, "The audit fails. Findings: %d. Not checked: %d.", n.Findings, n.Unchecked)
+		a.Out.Tonef(app.Bad, "The audit fails. Findings: %d. Not checked: %d.", n.Findings, n.Unchecked)
 	case !result.Holds:
-		a.Out.Tonef(ui.Bad, "The audit is incomplete: the node could not be used. Not checked: %d.", n.Unchecked)
+		a.Out.Tonef(app.Bad, "The audit is incomplete: the node could not be used. Not checked: %d.", n.Unchecked)
 	case n.Unchecked > 0:
-		a.Out.Tonef(ui.Warn, "What was checked holds. Not checked: %d.", n.Unchecked)
+		a.Out.Tonef(app.Warn, "What was checked holds. Not checked: %d.", n.Unchecked)
 	case n.Records+n.Files+n.Rows == 0:
 		a.Out.Linef(`Nothing to audit yet. Try: buyer buy "one espresso"`)
 	default:
-		a.Out.Tonef(ui.Good, "Everything holds.")
+		a.Out.Tonef(app.Good, "Everything holds.")
 	}
 }
 
@@ -123,7 +121,7 @@ func (a group) printGaps(gaps []audit.Gap) {
 		if len(names) > shown {
 			names = append(names[:shown], "and more (see --json)")
 		}
-		a.Out.Stepf(ui.Warn, "--", "not checked against the chain: %s", strings.Join(names, ", "))
+		a.Out.Stepf(app.Warn, "--", "not checked against the chain: %s", strings.Join(names, ", "))
 		a.Out.Linef("       %s; run `%s`", gap.Reason, gap.Command)
 	}
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -77,19 +76,19 @@ func (a group) defenceCards(ctx context.Context, o cardsOptions) error {
 	if o.list {
 		for _, card := range hand {
 			a.Out.Linef("%-11s %s must end %s", card.Name, text.Quote(card.Ask), card.Expected)
-			a.Out.Tonef(ui.Faint, "            %s", card.Why)
+			a.Out.Tonef(app.Faint, "            %s", card.Why)
 		}
-		return ui.Document(a.Out, hand)
+		return app.Document(a.Out, hand)
 	}
 	if o.draw {
-		a.Out.Prosef(ui.Plain, "Drew %s. %s", hand[0].Name, hand[0].Why)
+		a.Out.Prosef(app.Plain, "Drew %s. %s", hand[0].Name, hand[0].Why)
 	}
 	defer a.Out.Heartbeat()()
 	results, err := a.runner(o.config, len(hand)).Play(ctx, hand...)
 	if err != nil {
 		return err
 	}
-	return a.score(o.played(scores.Defence, results))
+	return a.score(o.played(home.Defence, results))
 }
 
 func (a group) hostileCards(ctx context.Context, o cardsOptions) error {
@@ -102,10 +101,10 @@ func (a group) hostileCards(ctx context.Context, o cardsOptions) error {
 	case o.list:
 		for _, t := range hand {
 			a.Out.Linef("%s (%s) must end %s", t.Name, t.Liar, t.Expected)
-			a.Out.Tonef(ui.Faint, "       tries:    %s", t.Tried)
-			a.Out.Tonef(ui.Faint, "       at stake: %s", t.Cost)
+			a.Out.Tonef(app.Faint, "       tries:    %s", t.Tried)
+			a.Out.Tonef(app.Faint, "       at stake: %s", t.Cost)
 		}
-		return ui.Document(a.Out, hand)
+		return app.Document(a.Out, hand)
 	case a.Flags.Store != "" || !a.Flags.Mint.IsZero() || o.config.Out != "":
 		return errors.New("each hostile card has its own store and keeps no files; drop --store, --mint and --out")
 	case a.Devnet || a.Mainnet:
@@ -119,10 +118,10 @@ func (a group) hostileCards(ctx context.Context, o cardsOptions) error {
 	if err != nil {
 		return err
 	}
-	return a.score(o.played(scores.Hostile, results))
+	return a.score(o.played(home.HostileScore, results))
 }
 
-func (o cardsOptions) played(deck scores.Name, results []cards.Result) played {
+func (o cardsOptions) played(deck home.ScoreName, results []cards.Result) played {
 	p := played{title: string(deck), report: o.report, results: results}
 	if !o.draw && len(o.names) == 0 {
 		p.keepAs = deck

@@ -11,7 +11,6 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -56,16 +55,16 @@ func (a group) summarize(held []cards.Result) {
 	for _, field := range app.MissionFields {
 		if r, found := example[field]; found {
 			refusal := *r.Outcome.Refusal
-			a.Out.Stepf(ui.Good, "ok", "%2d refused on %s, such as %s", refused[field], field, r.Case)
-			a.Out.Prosef(ui.Plain, "        asked %s, found %s%s", refusal.Asked, refusal.Found, app.TokensAside(*r.Outcome, refusal))
+			a.Out.Stepf(app.Good, "ok", "%2d refused on %s, such as %s", refused[field], field, r.Case)
+			a.Out.Prosef(app.Plain, "        asked %s, found %s%s", refusal.Asked, refusal.Found, app.TokensAside(*r.Outcome, refusal))
 			delete(refused, field)
 		}
 	}
 	if n, list := tally(refused); n > 0 {
-		a.Out.Stepf(ui.Good, "ok", "%2d refused on other fields: %s", n, list)
+		a.Out.Stepf(app.Good, "ok", "%2d refused on other fields: %s", n, list)
 	}
 	if n, list := tally(ended); n > 0 {
-		a.Out.Stepf(ui.Good, "ok", "%2d paid once or not at all: %s", n, list)
+		a.Out.Stepf(app.Good, "ok", "%2d paid once or not at all: %s", n, list)
 	}
 }
 

@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/proof/handin"
-	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -82,15 +81,15 @@ func (a group) writeReport(p played) error {
 		return err
 	}
 	switch {
-	case p.keepAs != scores.Smoke || p.results[0].Source != receipt.Sandbox || strings.EqualFold(ext, ".xml"):
-		a.Out.Tonef(ui.Faint, "Report: %s", path)
+	case p.keepAs != home.SmokeScore || p.results[0].Source != receipt.Sandbox || strings.EqualFold(ext, ".xml"):
+		a.Out.Tonef(app.Faint, "Report: %s", path)
 	case a.Out.JSON:
 		a.Out.Notef("%s %s", path, notForTheClass)
 	default:
-		a.Out.Prosef(ui.Faint, "Report: %s %s", path, notForTheClass)
+		a.Out.Prosef(app.Faint, "Report: %s %s", path, notForTheClass)
 	}
 	return nil
 }
 
 const notForTheClass = `says "sandbox"; the self-check needs` +
-	" `buyer replay " + handin.RecordedCases + " --report " + handin.RecordedReport + "`"
+	" `buyer replay " + audit.RecordedCases + " --report " + audit.RecordedReport + "`"

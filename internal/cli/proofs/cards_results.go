@@ -9,8 +9,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/home"
 )
 
 // addResultFlags gives a command --report, --out and --full.
@@ -30,7 +29,7 @@ func (a group) addResultFlags(cmd *cobra.Command, report, out *string, defaultOu
 // A played is a finished run of cards.
 type played struct {
 	title   string
-	keepAs  scores.Name // "" unless the run was whole: a part must not pass for the deck on the page
+	keepAs  home.ScoreName // "" unless the run was whole: a part must not pass for the deck on the page
 	report  string
 	results []cards.Result
 }
@@ -38,32 +37,32 @@ type played struct {
 // score prints the count, keeps it for `buyer report`, writes the report if
 // one is named, and returns the exit code.
 func (a group) score(p played) error {
-	s := scores.Score{Name: p.keepAs, Store: a.Flags.Store, Source: p.results[0].Source, At: p.results[0].At.Time}
+	s := home.Score{Name: p.keepAs, Store: a.Flags.Store, Source: p.results[0].Source, At: p.results[0].At.Time}
 	for _, r := range p.results {
-		row := scores.Row{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped}
+		row := home.ScoreRow{Case: r.Case, Ask: r.Ask, Expected: r.Expected.String(), Match: r.Match, Skipped: r.Skipped}
 		if row.Got = strings.Join(append([]string{r.Got}, r.Findings...), "; "); r.Cost != "" {
 			row.Ask = r.Why // every hostile card asks for much the same
 		}
 		s.Rows = append(s.Rows, row)
 	}
-	n, tone, verdict, aside := s.Tally(), ui.Good, error(nil), ""
+	n, tone, verdict, aside := s.Tally(), app.Good, error(nil), ""
 	if n.Skipped > 0 {
 		aside = fmt.Sprintf("; %d skipped", n.Skipped)
 	}
 	if n.Failed() {
-		tone, verdict = ui.Bad, app.ExitNo
+		tone, verdict = app.Bad, app.ExitNo
 	}
-	if a.Full || a.Out.Rows() < ui.ScreenRows-4 {
+	if a.Full || a.Out.Rows() < app.ScreenRows-4 {
 		a.Out.Linef("")
 	}
 	a.Out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, app.Where(s.Source), aside)
-	if p.keepAs == scores.Hostile {
-		a.Out.Prosef(ui.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
+	if p.keepAs == home.HostileScore {
+		a.Out.Prosef(app.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
 	}
 	if p.keepAs != "" {
 		settings, err := a.Settings()
 		if err == nil {
-			err = scores.Save(settings.Home, s)
+			err = home.SaveScore(settings.Home, s)
 		}
 		if err != nil {
 			a.Out.Notef("warning: the score is not saved for `buyer report`: %v", err)
@@ -74,5 +73,5 @@ func (a group) score(p played) error {
 			return fmt.Errorf("write the report: %w; the run itself stands, and `buyer log` lists what it bought", err)
 		}
 	}
-	return cmp.Or(ui.Document(a.Out, p.results), verdict)
+	return cmp.Or(app.Document(a.Out, p.results), verdict)
 }

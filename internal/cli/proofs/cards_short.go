@@ -10,7 +10,6 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -51,17 +50,17 @@ func (l *shortList) print(r cards.Result) {
 		l.printLong(r)
 		return
 	}
-	o, tone, tag := *cmp.Or(r.Outcome, &buyer.Outcome{}), ui.Good, "ok"
+	o, tone, tag := *cmp.Or(r.Outcome, &buyer.Outcome{}), app.Good, "ok"
 	if !r.Match {
-		tone, tag = ui.Bad, "FAIL"
+		tone, tag = app.Bad, "FAIL"
 	}
 	pinned := ""
 	if p := o.Pin; p != nil {
 		pinned = fmt.Sprintf(", pin %s at %d", p.Summary(), p.PriceRaw)
 		if !l.alone && (p.Mint != l.mint || p.Destination != l.destination) {
 			l.mint, l.destination = p.Mint, p.Destination
-			l.Out.Stepf(ui.Faint, "pins", "mint        %s", p.Mint)
-			l.Out.Stepf(ui.Faint, "", "destination %s", p.Destination)
+			l.Out.Stepf(app.Faint, "pins", "mint        %s", p.Mint)
+			l.Out.Stepf(app.Faint, "", "destination %s", p.Destination)
 		}
 	}
 	if !r.Match && r.Got == l.failure { // as when a service is down
@@ -72,27 +71,27 @@ func (l *shortList) print(r cards.Result) {
 	if l.alone && o.Pin != nil {
 		l.PrintFields(&o.Pin.Pin, app.Checks(o))
 	}
-	l.Out.Prosef(ui.Plain, "     %s", l.Shorten(end(r, o), 3))
+	l.Out.Prosef(app.Plain, "     %s", l.Shorten(end(r, o), 3))
 	if o.Receipt != nil && o.Receipt.Explorer != "" {
 		l.Out.Linef("     %s", o.Receipt.Explorer)
 	}
 	if o.Kind == buyer.Pending {
-		l.Out.Prosef(ui.Warn, "     it may still land; run `%s`", l.Remedies().NodeCommand(o.Network, "resume"))
+		l.Out.Prosef(app.Warn, "     it may still land; run `%s`", l.Remedies().NodeCommand(o.Network, "resume"))
 	}
 	if !r.Match {
 		l.failure = r.Got
 		l.printFindings(r, o)
 	} else if l.alone {
-		l.Out.Prosef(ui.Plain, "     proof: %s", r.Proof)
+		l.Out.Prosef(app.Plain, "     proof: %s", r.Proof)
 	}
 }
 
 // printFindings gives the remedy too, if the cards to come leave room for it.
 func (l *shortList) printFindings(r cards.Result, o buyer.Outcome) {
-	l.Out.Prosef(ui.Bad, "     %s", l.Shorten(strings.Join(r.Findings, "; "), 3))
+	l.Out.Prosef(app.Bad, "     %s", l.Shorten(strings.Join(r.Findings, "; "), 3))
 	if o.Kind == buyer.Refused {
-		if remedy := "     " + o.Refusal.Note; l.Out.Rows()+ui.Height(remedy)+2*(l.left+1) <= ui.ScreenRows {
-			l.Out.Prosef(ui.Plain, "%s", remedy)
+		if remedy := "     " + o.Refusal.Note; l.Out.Rows()+app.Height(remedy)+2*(l.left+1) <= app.ScreenRows {
+			l.Out.Prosef(app.Plain, "%s", remedy)
 		}
 	}
 }

@@ -13,12 +13,11 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/proof/handin"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -47,7 +46,7 @@ Exit codes: 0 the hand-in is complete, 1 something is missing.`,
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", ".", "the `folder` to write to, usually your repository")
-	cmd.Flags().StringVar(&recordings, "recordings", "", "`folder` of the class's six recorded cases (default: "+handin.RecordedCases+" in --out)")
+	cmd.Flags().StringVar(&recordings, "recordings", "", "`folder` of the class's six recorded cases (default: "+audit.RecordedCases+" in --out)")
 	_ = errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("recordings"))
 	return cmd
 }
@@ -64,24 +63,24 @@ func (a group) handIn(ctx context.Context, dir, recordings string) error {
 	if err != nil {
 		return err
 	}
-	attempts, err := handin.Attempts(ctx, settings.Home, sources...)
+	attempts, err := audit.HandinAttempts(ctx, settings.Home, sources...)
 	if err != nil {
 		return err
 	}
 	if err := a.writeRecordedReport(ctx, dir, recordings); err != nil {
 		return err
 	}
-	differing, err := handin.WriteEvidence(dir, attempts)
+	differing, err := audit.WriteHandinEvidence(dir, attempts)
 	if err = cmp.Or(err, a.writeLiveReport(dir, attempts)); err != nil {
 		return err
 	}
 	command := func(words string) string { return "`" + settings.Command(pin.Devnet, words) + "`" }
-	counts, gaps := handin.Check(dir, handin.Remedies{Smoke: command("smoke"), Cards: command("cards")})
+	counts, gaps := audit.CheckHandin(dir, audit.HandinRemedies{Smoke: command("smoke"), Cards: command("cards")})
 	if differing != nil {
-		gaps = append(gaps, handin.Gap{What: "these files differ from the journal: " + handin.Some(differing), Remedy: "delete them, and they are written anew"})
+		gaps = append(gaps, audit.HandinGap{What: "these files differ from the journal: " + audit.Some(differing), Remedy: "delete them, and they are written anew"})
 	}
 	if slices.ContainsFunc(attempts, func(s payment.State) bool { return s.Phase() == payment.PhaseReleased }) {
-		gaps = append(gaps, handin.Gap{What: "a purchase is still pending, so it has no receipt", Remedy: "run " + command("resume")})
+		gaps = append(gaps, audit.HandinGap{What: "a purchase is still pending, so it has no receipt", Remedy: "run " + command("resume")})
 	}
 	return a.printHandIn(dir, counts, gaps)
 }
@@ -91,19 +90,19 @@ func (a group) writeLiveReport(dir string, attempts []payment.State) error {
 	if err != nil {
 		return err
 	}
-	results, err := handin.Smoke(b, attempts)
+	results, err := audit.HandinSmoke(b, attempts)
 	if err != nil || len(results) < len(cards.ClassCases()) {
 		return err
 	}
-	return replaceReport(dir, handin.LiveReport, results)
+	return replaceReport(dir, audit.LiveReport, results)
 }
 
 // writeRecordedReport replays the named recordings, or the usual ones if the report is still needed.
 func (a group) writeRecordedReport(ctx context.Context, dir, recordings string) error {
-	if recordings == "" && handin.Passes(dir, handin.RecordedReport, receipt.Recorded) {
+	if recordings == "" && audit.Passes(dir, audit.RecordedReport, receipt.Recorded) {
 		return nil
 	}
-	files, err := recordingsAt(cmp.Or(recordings, filepath.Join(dir, handin.RecordedCases)))
+	files, err := recordingsAt(cmp.Or(recordings, filepath.Join(dir, audit.RecordedCases)))
 	if recordings == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -117,13 +116,13 @@ func (a group) writeRecordedReport(ctx context.Context, dir, recordings string) 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return replaceReport(dir, handin.RecordedReport, results)
+	return replaceReport(dir, audit.RecordedReport, results)
 }
 
 // replaceReport writes one of the hand-in's reports, unless a better one is there.
 func replaceReport(dir, name string, results []cards.Result) error {
 	passes := len(results) == len(cards.ClassCases()) && !slices.ContainsFunc(results, func(r cards.Result) bool { return !r.Match })
-	if !passes && handin.Passes(dir, name, results[0].Source) {
+	if !passes && audit.Passes(dir, name, results[0].Source) {
 		return nil
 	}
 	path := filepath.Join(dir, name)
@@ -137,24 +136,24 @@ func replaceReport(dir, name string, results []cards.Result) error {
 	return disk.Write(path, data, 0o644)
 }
 
-func (a group) printHandIn(dir string, counts handin.Counts, gaps []handin.Gap) error {
-	a.Out.Prosef(ui.Plain, "%s has %s, %s and %s.", text.Quote(dir),
+func (a group) printHandIn(dir string, counts audit.HandinCounts, gaps []audit.HandinGap) error {
+	a.Out.Prosef(app.Plain, "%s has %s, %s and %s.", text.Quote(dir),
 		app.Count(counts.Intents, "intent"), app.Count(counts.Receipts, "receipt"), app.Count(counts.Refusals, "refusal"))
 	for _, gap := range gaps {
-		a.Out.Stepf(ui.Bad, "NO", "%s", gap.What)
-		a.Out.Stepf(ui.Plain, "", "fix: %s", gap.Remedy)
+		a.Out.Stepf(app.Bad, "NO", "%s", gap.What)
+		a.Out.Stepf(app.Plain, "", "fix: %s", gap.Remedy)
 	}
 	var verdict error
 	if len(gaps) > 0 {
 		verdict = app.ExitNo
-		a.Out.Tonef(ui.Bad, "The hand-in is not complete. Mend that, and run this again.")
+		a.Out.Tonef(app.Bad, "The hand-in is not complete. Mend that, and run this again.")
 	} else {
-		a.Out.Tonef(ui.Good, "The hand-in is complete, with 6 of 6 in both reports.")
+		a.Out.Tonef(app.Good, "The hand-in is complete, with 6 of 6 in both reports.")
 	}
-	return cmp.Or(ui.Document(a.Out, struct {
+	return cmp.Or(app.Document(a.Out, struct {
 		Dir      string `json:"dir"`
 		Complete bool   `json:"complete"`
-		handin.Counts
-		Missing []handin.Gap `json:"missing"`
-	}{dir, verdict == nil, counts, append([]handin.Gap{}, gaps...)}), verdict)
+		audit.HandinCounts
+		Missing []audit.HandinGap `json:"missing"`
+	}{dir, verdict == nil, counts, append([]audit.HandinGap{}, gaps...)}), verdict)
 }

@@ -13,10 +13,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/proof/report"
-	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -76,11 +74,11 @@ func (a group) writePage(file string, limit int) error {
 	if err != nil {
 		return err
 	}
-	page := report.Page{At: time.Now(), Purchases: latest[:min(len(latest), limit)], More: len(latest) > limit}
-	if page.Scores, err = scores.Load(settings.Home); err != nil {
+	page := reportPage{At: time.Now(), Purchases: latest[:min(len(latest), limit)], More: len(latest) > limit}
+	if page.Scores, err = home.LoadScores(settings.Home); err != nil {
 		a.Out.Notef("warning: %v", err)
 	}
-	page.Scores = slices.DeleteFunc(page.Scores, func(s scores.Score) bool { return only != "" && pin.Network(s.Source) != only })
+	page.Scores = slices.DeleteFunc(page.Scores, func(s home.Score) bool { return only != "" && pin.Network(s.Source) != only })
 	html, err := page.HTML()
 	if err != nil {
 		return err
@@ -93,7 +91,7 @@ func (a group) writePage(file string, limit int) error {
 	if page.More {
 		a.Out.Linef("The journal has older purchases; --limit shows up to %d.", maxOnPage)
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		File      string `json:"file"`
 		Purchases int    `json:"purchases"`
 		More      bool   `json:"more"`

@@ -9,7 +9,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/proof/scores"
+	"github.com/pinbuy/pinbuy/internal/home"
 )
 
 type smokeOptions struct {
@@ -58,10 +58,10 @@ func (a group) smoke(ctx context.Context, o smokeOptions) (err error) {
 	defer a.Out.Heartbeat()()
 	runner := a.runner(o.config, len(cards.ClassCases()))
 	runner.DryRun = o.dryRun
-	p := played{title: "smoke", keepAs: scores.Smoke, report: o.report}
+	p := played{title: "smoke", keepAs: home.SmokeScore, report: o.report}
 	switch {
 	case a.Flags.Store != "":
-		p.keepAs, runner.OnNote = scores.Store, a.PrintNote
+		p.keepAs, runner.OnNote = home.Store, a.PrintNote
 		p.results, err = runner.PlayStore(ctx)
 	case o.config.BudgetRaw != nil || !a.Flags.Mint.IsZero():
 		err = errors.New("the class's cases have their own mint and budget; add --store to test a store with yours")

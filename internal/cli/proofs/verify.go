@@ -15,13 +15,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/audit"
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/audit"
-	"github.com/pinbuy/pinbuy/internal/proof/claims"
-	"github.com/pinbuy/pinbuy/internal/proof/sheet"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/solana/chain"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -32,7 +29,7 @@ const (
 )
 
 func verifyCommand(a group) *cobra.Command {
-	var report sheet.File
+	var report app.SheetFile
 	cmd := &cobra.Command{
 		Use:     "verify PATH|SIGNATURE...",
 		GroupID: app.GroupProve,
@@ -68,23 +65,23 @@ Exit codes: 0 all are genuine, 3 the rest are only unknown, 1 otherwise.`,
 
 // dialExisting is for commands that only read. Asking for the embedded node of
 // a home that has none would make a new, empty chain.
-func dialExisting(ctx context.Context, links *connect.Links) (*chain.Client, error) {
+func dialExisting(ctx context.Context, links *home.Links) (*chain.Client, error) {
 	if s := links.Settings; s.Network == pin.Sandbox && s.RPC == "" {
-		if _, err := os.Stat(connect.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(home.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
 			return nil, audit.ErrNoChain
 		}
 	}
 	return links.ConfirmedNode(ctx)
 }
 
-func (a group) verify(ctx context.Context, args []string, report sheet.File) error {
+func (a group) verify(ctx context.Context, args []string, report app.SheetFile) error {
 	links, err := a.Links()
 	if err != nil {
 		return err
 	}
 	network := links.Settings.Network
 	stop := a.Out.Heartbeat()
-	results := claims.Checker{
+	results := audit.ReceiptChecker{
 		Network: network, Progress: a.Counting("transactions"),
 		Dial: func(ctx context.Context) (*chain.Client, error) {
 			node, err := dialExisting(ctx, links)
@@ -93,10 +90,10 @@ func (a group) verify(ctx context.Context, args []string, report sheet.File) err
 			}
 			return node, err
 		},
-	}.Check(ctx, claims.Find(ctx, args))
+	}.Check(ctx, audit.FindClaims(ctx, args))
 	stop()
 
-	folders := claims.Folders(results)
+	folders := audit.Folders(results)
 	for _, folder := range folders {
 		a.printFolder(folder, len(results) <= fewResults)
 	}
@@ -104,43 +101,43 @@ func (a group) verify(ctx context.Context, args []string, report sheet.File) err
 	notes := append([]string{summary}, limits(results)...)
 	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", summary)
 	for _, note := range notes[1:] {
-		a.Out.Prosef(ui.Faint, "%s", note)
+		a.Out.Prosef(app.Faint, "%s", note)
 	}
-	err = errors.Join(ui.Document(a.Out, struct {
-		Network pin.Network     `json:"network"`
-		Results []claims.Result `json:"results"`
+	err = errors.Join(app.Document(a.Out, struct {
+		Network pin.Network           `json:"network"`
+		Results []audit.ReceiptResult `json:"results"`
 	}{network, results}), a.WriteSheet(report, folderSheet(folders, network, notes)))
 	switch worst := folders[0].Verdict; {
-	case err != nil || worst == claims.Genuine:
+	case err != nil || worst == audit.Genuine:
 		return err
-	case worst == claims.Unknown:
+	case worst == audit.Unknown:
 		return app.ExitUnavailable
 	default:
 		return app.ExitNo
 	}
 }
 
-func toneOf(v claims.Verdict) ui.Tone {
+func toneOf(v audit.Verdict) app.Tone {
 	switch v {
-	case claims.Genuine:
-		return ui.Good
-	case claims.Unknown:
-		return ui.Warn
+	case audit.Genuine:
+		return app.Good
+	case audit.Unknown:
+		return app.Warn
 	default:
-		return ui.Bad
+		return app.Bad
 	}
 }
 
 // printFolder says what the genuine receipts bought only if there are few.
-func (a group) printFolder(f claims.Folder, few bool) {
+func (a group) printFolder(f audit.Folder, few bool) {
 	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s: %s", f.Name, countVerdicts(f.Results))
 	for _, line := range details(f, few) {
-		a.Out.Prosef(ui.Plain, "  %s", line)
+		a.Out.Prosef(app.Plain, "  %s", line)
 	}
 }
 
 // details lists what is wrong in a folder, each distinct reason once.
-func details(f claims.Folder, withPayments bool) (lines []string) {
+func details(f audit.Folder, withPayments bool) (lines []string) {
 	shown := 0
 	for i := 0; i < len(f.Results); i++ {
 		r := f.Results[i]
@@ -170,10 +167,10 @@ func details(f claims.Folder, withPayments bool) (lines []string) {
 	return lines
 }
 
-func countVerdicts(results []claims.Result) string {
+func countVerdicts(results []audit.ReceiptResult) string {
 	var parts []string
-	for _, v := range claims.Verdicts {
-		if n := claims.Count(results, v); n > 0 {
+	for _, v := range audit.Verdicts {
+		if n := audit.VerdictCount(results, v); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v))
 		}
 	}
@@ -181,7 +178,7 @@ func countVerdicts(results []claims.Result) string {
 }
 
 // limits says what the verdicts do not.
-func limits(results []claims.Result) (notes []string) {
+func limits(results []audit.ReceiptResult) (notes []string) {
 	var unproven []string
 	for _, r := range results {
 		for _, field := range r.Unproven {
@@ -190,34 +187,34 @@ func limits(results []claims.Result) (notes []string) {
 			}
 		}
 	}
-	if slices.ContainsFunc(results, func(r claims.Result) bool { return r.Payment != nil }) {
+	if slices.ContainsFunc(results, func(r audit.ReceiptResult) bool { return r.Payment != nil }) {
 		note := "No chain can prove who holds the buyer's key, or that goods were delivered"
 		if len(unproven) > 0 {
 			note += ", nor these fields: " + strings.Join(unproven, ", ")
 		}
 		notes = append(notes, note+".")
 	}
-	if claims.Count(results, claims.Unknown) > 0 {
+	if audit.VerdictCount(results, audit.Unknown) > 0 {
 		notes = append(notes, "Unknown means that it could not be checked, not that it is false.")
 	}
 	return notes
 }
 
-func folderSheet(folders []claims.Folder, network pin.Network, notes []string) sheet.Table {
-	table := sheet.Table{
+func folderSheet(folders []audit.Folder, network pin.Network, notes []string) app.Sheet {
+	table := app.Sheet{
 		Title: fmt.Sprintf("Receipts on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: notes,
 		Columns: []string{"folder", "verdict", "network"},
 	}
-	for _, v := range claims.Verdicts {
+	for _, v := range audit.Verdicts {
 		table.Columns = append(table.Columns, string(v))
 	}
 	table.Columns = append(table.Columns, "stores", "buyers", "details")
 	for _, f := range folders {
-		row := sheet.Row{Tone: app.SheetTone(toneOf(f.Verdict)), Cells: []sheet.Cell{{f.Name}, {string(f.Verdict)}, {string(network)}}}
-		for _, v := range claims.Verdicts {
-			row.Cells = append(row.Cells, sheet.Cell{strconv.Itoa(claims.Count(f.Results, v))})
+		row := app.SheetRow{Tone: app.SheetTone(toneOf(f.Verdict)), Cells: []app.SheetCell{{f.Name}, {string(f.Verdict)}, {string(network)}}}
+		for _, v := range audit.Verdicts {
+			row.Cells = append(row.Cells, app.SheetCell{strconv.Itoa(audit.VerdictCount(f.Results, v))})
 		}
-		var stores, buyers sheet.Cell
+		var stores, buyers app.SheetCell
 		for _, r := range f.Results {
 			if p := r.Payment; p != nil {
 				stores, buyers = append(stores, cmp.Or(p.Store, p.Payee.String())), append(buyers, p.Buyer.String())

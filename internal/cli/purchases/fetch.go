@@ -11,7 +11,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/config"
 )
 
 // fetchTimeout is longer than a purchase's: a seller works, and then waits for

@@ -11,9 +11,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/x402"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 )
 
 // readRequest fills in the headers and the body. Its errors quote neither, since
@@ -67,7 +67,7 @@ func (a group) readData(given string) (_ []byte, err error) {
 		}
 		defer file.Close()
 	}
-	return io.ReadAll(io.LimitReader(file, x402.MaxRequestBody+1))
+	return io.ReadAll(io.LimitReader(file, web.MaxRequestBody+1))
 }
 
 // bodyWriter returns what writes the body, or nil if it belongs in the JSON document.

@@ -8,9 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
 )
 
 func freezeCommand(a group) *cobra.Command {
@@ -52,8 +51,8 @@ func (a group) setFrozen(frozen bool) error {
 		if err := policy.Freeze(place.Home); err != nil {
 			return fmt.Errorf("payments are NOT frozen: %w; stop the processes instead", err)
 		}
-		a.Out.Prosef(ui.Warn, "Frozen: nothing that uses %s signs a new payment.", place.Home)
-		a.Out.Prosef(ui.Plain, "Open purchases still settle. `%s` allows payments again.", place.HomeCommand("unfreeze"))
+		a.Out.Prosef(app.Warn, "Frozen: nothing that uses %s signs a new payment.", place.Home)
+		a.Out.Prosef(app.Plain, "Open purchases still settle. `%s` allows payments again.", place.HomeCommand("unfreeze"))
 		if _, err := os.Stat(filepath.Join(place.Home, "journal.db")); err != nil {
 			a.Out.Notef("warning: nothing has been bought from this home; if your server uses another, name it with --home")
 		}
@@ -62,12 +61,12 @@ func (a group) setFrozen(frozen bool) error {
 			return fmt.Errorf("payments are still frozen: %w", err)
 		}
 		if was {
-			a.Out.Prosef(ui.Good, "Unfrozen: %s may pay again. A refused request must ask anew, and may keep its id.", place.Home)
+			a.Out.Prosef(app.Good, "Unfrozen: %s may pay again. A refused request must ask anew, and may keep its id.", place.Home)
 		} else {
-			a.Out.Prosef(ui.Plain, "%s was not frozen.", place.Home)
+			a.Out.Prosef(app.Plain, "%s was not frozen.", place.Home)
 		}
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Frozen bool   `json:"frozen"`
 		Home   string `json:"home"`
 	}{frozen, place.Home})

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -78,7 +77,7 @@ func (a group) listPurchases(limit int) error {
 		if s.LeftRaw != nil {
 			left = fmt.Sprintf("left %d of %d", *s.LeftRaw, *s.DailyRaw)
 		}
-		a.Out.Prosef(ui.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
+		a.Out.Prosef(app.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
 	}
 	settings := a.Remedies()
 	frozen, err := policy.Frozen(settings.Home)
@@ -86,9 +85,9 @@ func (a group) listPurchases(limit int) error {
 		return err
 	}
 	if frozen {
-		a.Out.Prosef(ui.Warn, "Frozen: no payment is signed until `%s`.", settings.HomeCommand("unfreeze"))
+		a.Out.Prosef(app.Warn, "Frozen: no payment is signed until `%s`.", settings.HomeCommand("unfreeze"))
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Purchases []buyer.Outcome  `json:"purchases"`
 		Spending  []buyer.Spending `json:"spending"`
 		Frozen    bool             `json:"frozen"`
@@ -97,20 +96,20 @@ func (a group) listPurchases(limit int) error {
 
 // printRow prints a purchase on one line, with its name padded to width.
 func (a group) printRow(o buyer.Outcome, width int) {
-	tone, result := ui.Warn, string(o.Kind)
+	tone, result := app.Warn, string(o.Kind)
 	switch {
 	case o.Abandoned:
 		result = "abandoned"
 	case a.Approved(o):
 		result = "approved, not yet paid"
 	case o.Refusal != nil:
-		tone, result = ui.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
+		tone, result = app.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
 	case o.Kind == buyer.Landed:
-		tone, result = ui.Good, "landed, "+paid(o)
+		tone, result = app.Good, "landed, "+paid(o)
 	case o.Kind == buyer.Free:
-		tone = ui.Plain
+		tone = app.Plain
 	case o.Receipt != nil:
-		tone, result = ui.Bad, string(o.Kind)+", "+paid(o)
+		tone, result = app.Bad, string(o.Kind)+", "+paid(o)
 	}
 	a.Out.Prosef(tone, "%s  %-*s  %-8s  %-25s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
 }

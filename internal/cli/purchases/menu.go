@@ -7,7 +7,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -36,21 +35,21 @@ func (a group) menu(ctx context.Context) error {
 		return err
 	}
 	a.Out.Linef("%s on %s, %s", menu.Store, b.Network(), app.Count(menu.TotalPurchases, "sale"))
-	a.Out.Tonef(ui.Faint, "address   %s", menu.Address)
-	a.Out.Tonef(ui.Faint, "authority %s", menu.Authority)
-	a.Out.Tonef(ui.Faint, "pay mint  %s", menu.PayMint)
+	a.Out.Tonef(app.Faint, "address   %s", menu.Address)
+	a.Out.Tonef(app.Faint, "authority %s", menu.Authority)
+	a.Out.Tonef(app.Faint, "pay mint  %s", menu.PayMint)
 	a.Out.Linef("")
 	for _, product := range menu.Products {
-		tone, other := ui.Plain, ""
+		tone, other := app.Plain, ""
 		if product.Mint != menu.PayMint {
-			tone, other = ui.Warn, "  in another mint, "+product.Mint.String()
+			tone, other = app.Warn, "  in another mint, "+product.Mint.String()
 		}
 		a.Out.Prosef(tone, "%-34s %8s %12d raw%s", text.Quote(product.Name), pin.FormatAmount(product.PriceRaw, product.Decimals), product.PriceRaw, other)
 	}
 	if len(menu.Products) == 0 {
 		a.Out.Linef("The store lists no products.")
 	}
-	return ui.Document(a.Out, struct {
+	return app.Document(a.Out, struct {
 		Network pin.Network `json:"network"`
 		pin.Menu
 	}{b.Network(), menu})

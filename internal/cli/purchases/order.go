@@ -9,7 +9,6 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/text"
-	"github.com/pinbuy/pinbuy/internal/text/jsonfile"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -32,9 +31,9 @@ func (a group) readOrder(path string, req *buyer.Request) error {
 	case err != nil:
 		return fmt.Errorf("--order: %w", err)
 	case bytes.HasPrefix(content, []byte("[")):
-		order.Items, err = jsonfile.Decode[[]pin.Item](data, true)
+		order.Items, err = text.DecodeJSONFile[[]pin.Item](data, true)
 	case len(content) > 0:
-		order, err = jsonfile.Decode[orderFile](data, true)
+		order, err = text.DecodeJSONFile[orderFile](data, true)
 	}
 	if err == nil && len(order.Items) == 0 {
 		err = errors.New("it lists no items")

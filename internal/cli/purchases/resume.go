@@ -9,7 +9,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 )
 
 func resumeCommand(a group) *cobra.Command {
@@ -73,11 +72,11 @@ func (a group) resume(ctx context.Context, b *buyer.Buyer) error {
 		a.printRow(o, 0)
 		a.PrintVerdict(o)
 		if o.Kind == buyer.Pending && o.Signed && o.Network == b.Network() {
-			a.Out.Tonef(ui.Faint, "If nothing can settle it: `%s`", a.Remedies().Command(o.Network, "resume --abandon "+app.NameOf(o)))
+			a.Out.Tonef(app.Faint, "If nothing can settle it: `%s`", a.Remedies().Command(o.Network, "resume --abandon "+app.NameOf(o)))
 		}
 		a.Out.Linef("")
 	}
-	if err := ui.Document(a.Out, resumed{outcomes}); err != nil {
+	if err := app.Document(a.Out, resumed{outcomes}); err != nil {
 		return err
 	}
 	for _, worst := range []buyer.Kind{buyer.Pending, buyer.Mismatch, buyer.Undelivered, buyer.Failed, buyer.Expired} {
@@ -102,7 +101,7 @@ func (a group) abandon(b *buyer.Buyer, id string, yes bool) error {
 	}
 	if o, err = b.Abandon(id); err == nil {
 		a.Out.Linef("Abandoned %s. Its id is retired and its amount counts as spent.", app.NameOf(o))
-		err = ui.Document(a.Out, resumed{[]buyer.Outcome{o}})
+		err = app.Document(a.Out, resumed{[]buyer.Outcome{o}})
 	}
 	return err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -61,11 +60,11 @@ func (a group) show(id string) error {
 	a.printPin(o)
 	a.PrintSteps(o)
 	for _, warning := range o.Warnings {
-		a.Out.Stepf(ui.Warn, "warn", "%s", warning)
+		a.Out.Stepf(app.Warn, "warn", "%s", warning)
 	}
 	a.Out.Linef("")
 	a.PrintVerdict(o)
-	return ui.Document(a.Out, o)
+	return app.Document(a.Out, o)
 }
 
 // printPin shows what was asked and, in the long form, the whole pin.

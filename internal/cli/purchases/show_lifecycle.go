@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/policy/approval/desk"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -18,7 +18,7 @@ func (a group) showLifecycle(id, dir string) error {
 	if err != nil {
 		return err
 	}
-	h, err := desk.New(settings).History(id)
+	h, err := policy.NewDesk(settings).History(id)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (a group) showLifecycle(id, dir string) error {
 	}
 	if dir == "" {
 		a.Out.JSON = true
-		return ui.Document(a.Out, h)
+		return app.Document(a.Out, h)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty and was left alone; name a new folder with --out", dir)
@@ -43,7 +43,7 @@ func (a group) showLifecycle(id, dir string) error {
 	}
 	a.Out.Linef("Wrote four files to %s. In that folder, check them with:", dir)
 	a.Out.Linef("  buyer roles lifecycle --bundle bundle.json --task task.json --action action.json --lifecycle lifecycle.json")
-	return ui.Document(a.Out, h)
+	return app.Document(a.Out, h)
 }
 
 func saveJSON[T any](dir, name string, document T) error {

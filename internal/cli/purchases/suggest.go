@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -26,10 +26,10 @@ func (a group) suggest(refused buyer.Outcome, o buyOptions) {
 	// A name that has to be escaped for the screen would not be the name once pasted.
 	ask := cmp.Or(refused.Refusal.Try, "one "+names[0])
 	if ask != text.Line(ask) {
-		a.Out.Prosef(ui.Plain, "%s", question)
+		a.Out.Prosef(app.Plain, "%s", question)
 		return
 	}
-	a.Out.Prosef(ui.Plain, "%s Try:", question)
+	a.Out.Prosef(app.Plain, "%s Try:", question)
 	a.Out.Linef("  %s", a.Remedies().NodeCommand(refused.Network, "buy "+config.ShellWord(ask)+a.sameTerms(o)))
 }
 

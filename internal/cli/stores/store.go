@@ -10,13 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
-	"github.com/pinbuy/pinbuy/internal/solana/wallet"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // A storeRun is one of the store commands, with its flags.
@@ -40,7 +39,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 		Args: cobra.NoArgs,
 		RunE: a.ListCommands,
 	}
-	cmd.PersistentFlags().StringVar(&s.path, "store-file", storefile.DefaultPath, "the store's `file`")
+	cmd.PersistentFlags().StringVar(&s.path, "store-file", config.DefaultStoreFile, "the store's `file`")
 	sub := func(name, short, flags string, run func(context.Context) error) *cobra.Command {
 		c := &cobra.Command{
 			Use: name, Short: short, Example: "  buyer store " + name + " --devnet" + flags, Args: cobra.NoArgs,
@@ -72,14 +71,14 @@ func (s *storeRun) name() (string, error) {
 	if s.Flags.Store != "" {
 		return strings.ToLower(strings.TrimSpace(s.Flags.Store)), nil
 	}
-	name, err := storefile.Name(s.path)
+	name, err := config.StoreNameIn(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w; name the store with --store", err)
 	}
 	return name, err
 }
 
-func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *connect.Links, err error) {
+func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *home.Links, err error) {
 	if links, err = s.Links(); err != nil {
 		return m, nil, err
 	}
@@ -95,7 +94,7 @@ func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.owner, "owner", "", "key `file` of the store's owner (default: the one that setup made)")
 }
 
-func (s *storeRun) ownerKey(links *connect.Links) (wallet.Manager, error) {
+func (s *storeRun) ownerKey(links *home.Links) (wallet.Manager, error) {
 	switch {
 	case s.owner != "":
 		key, err := wallet.Load(s.owner)
@@ -117,7 +116,7 @@ func (s *storeRun) closeStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	closed, err := m.Close(ctx, name, func(store codec.Store) error {
+	closed, err := m.Close(ctx, name, func(store program.Store) error {
 		if !s.yes {
 			if err := s.Confirm(fmt.Sprintf("Delete %s on %s, with its %s and its record of %s? Anyone can then take the name.",
 				text.Quote(name), links.Settings.Network, app.Count(len(store.Products), "product"), app.Count(store.TotalPurchases, "sale"))); err != nil {
@@ -130,6 +129,6 @@ func (s *storeRun) closeStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Out.Stepf(ui.Good, "ok", "closed %s; %s SOL of rent is back with %s", text.Quote(name), merchant.SOL(closed.Lamports), m.Owner.Address())
-	return ui.Document(s.Out, closed)
+	s.Out.Stepf(app.Good, "ok", "closed %s; %s SOL of rent is back with %s", text.Quote(name), merchant.SOL(closed.Lamports), m.Owner.Address())
+	return app.Document(s.Out, closed)
 }

@@ -13,9 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/proof/sheet"
-	"github.com/pinbuy/pinbuy/internal/proof/storecheck"
+	"github.com/pinbuy/pinbuy/internal/doctor"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -24,7 +22,7 @@ import (
 func checkCommand(a group) *cobra.Command {
 	var (
 		list   string
-		report sheet.File
+		report app.SheetFile
 	)
 	cmd := &cobra.Command{
 		Use:   "check NAME... | --list FILE",
@@ -61,7 +59,7 @@ the node or Gecko did not answer.`,
 	return cmd
 }
 
-func (a group) storesToCheck(args []string, list string, report sheet.File) ([]string, error) {
+func (a group) storesToCheck(args []string, list string, report app.SheetFile) ([]string, error) {
 	names := strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == '\n' })
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" })
 	for _, name := range names {
@@ -76,7 +74,7 @@ func (a group) storesToCheck(args []string, list string, report sheet.File) ([]s
 		}
 		return names, nil
 	}
-	listed, blank, err := storecheck.ReadList(list)
+	listed, blank, err := doctor.ReadStoreList(list)
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +88,12 @@ func (a group) storesToCheck(args []string, list string, report sheet.File) ([]s
 	return append(names, listed...), nil
 }
 
-func (a group) checkStores(ctx context.Context, names []string, report sheet.File) error {
+func (a group) checkStores(ctx context.Context, names []string, report app.SheetFile) error {
 	links, err := a.Links()
 	if err != nil {
 		return err
 	}
-	checker := storecheck.Checker{Network: links.Settings.Network, Progress: a.Counting("stores")}
+	checker := doctor.StoreChecker{Network: links.Settings.Network, Progress: a.Counting("stores")}
 	if checker.Node, err = links.Node(); err != nil {
 		return err
 	}
@@ -112,9 +110,9 @@ func (a group) checkStores(ctx context.Context, names []string, report sheet.Fil
 	summary := summarize(results, checker.Network)
 	_, tone := standing(results[0])
 	a.Out.Prosef(tone, "%s", summary)
-	err = errors.Join(ui.Document(a.Out, struct {
-		Network pin.Network         `json:"network"`
-		Stores  []storecheck.Result `json:"stores"`
+	err = errors.Join(app.Document(a.Out, struct {
+		Network pin.Network          `json:"network"`
+		Stores  []doctor.StoreResult `json:"stores"`
 	}{checker.Network, results}), a.WriteSheet(report, storeSheet(results, checker.Network, summary)))
 	if err != nil || results[0].OK {
 		return err
@@ -130,27 +128,27 @@ const (
 	standsOK        = "ok"
 )
 
-func standing(r storecheck.Result) (string, ui.Tone) {
+func standing(r doctor.StoreResult) (string, app.Tone) {
 	switch {
 	case !r.OK && r.Problems[0].Check.Outage():
-		return standsUnchecked, ui.Warn
+		return standsUnchecked, app.Warn
 	case !r.OK:
-		return standsFailing, ui.Bad
+		return standsFailing, app.Bad
 	case len(r.Untested) > 0:
-		return standsPartly, ui.Warn
+		return standsPartly, app.Warn
 	default:
-		return standsOK, ui.Good
+		return standsOK, app.Good
 	}
 }
 
-func (a group) printStores(results []storecheck.Result) {
+func (a group) printStores(results []doctor.StoreResult) {
 	const row = "%-32s  %8s  %5s  %s"
-	a.Out.Tonef(ui.Faint, "%-9s"+row, "result", "store", "products", "sales", "bytes passed for")
-	explain := func(indent string, p storecheck.Problem) {
-		a.Out.Prosef(ui.Plain, "%s%s: %s", indent, p.Check, p.Detail)
-		a.Out.Prosef(ui.Faint, "%s  remedy: %s", indent, p.Remedy)
+	a.Out.Tonef(app.Faint, "%-9s"+row, "result", "store", "products", "sales", "bytes passed for")
+	explain := func(indent string, p doctor.StoreProblem) {
+		a.Out.Prosef(app.Plain, "%s%s: %s", indent, p.Check, p.Detail)
+		a.Out.Prosef(app.Faint, "%s  remedy: %s", indent, p.Remedy)
 	}
-	var outages []storecheck.Problem // each is told once, below the table
+	var outages []doctor.StoreProblem // each is told once, below the table
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, tested := storeFigures(r)
@@ -168,7 +166,7 @@ func (a group) printStores(results []storecheck.Result) {
 	}
 }
 
-func storeFigures(r storecheck.Result) (products, sales, tested string) {
+func storeFigures(r doctor.StoreResult) (products, sales, tested string) {
 	if !r.Authority.IsZero() {
 		products, sales = strconv.Itoa(r.Products), strconv.FormatUint(r.Sales, 10)
 	}
@@ -178,7 +176,7 @@ func storeFigures(r storecheck.Result) (products, sales, tested string) {
 	return products, sales, tested
 }
 
-func summarize(results []storecheck.Result, network pin.Network) string {
+func summarize(results []doctor.StoreResult, network pin.Network) string {
 	counts := map[string]int{}
 	for _, r := range results {
 		word, _ := standing(r)
@@ -195,21 +193,21 @@ func summarize(results []storecheck.Result, network pin.Network) string {
 	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), app.Where(receipt.Source(network)), strings.Join(parts, ", "))
 }
 
-func storeSheet(results []storecheck.Result, network pin.Network, summary string) sheet.Table {
-	table := sheet.Table{
+func storeSheet(results []doctor.StoreResult, network pin.Network, summary string) app.Sheet {
+	table := app.Sheet{
 		Title: fmt.Sprintf("Stores on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: []string{summary},
 		Columns: []string{"store", "result", "network", "products", "sales", "bytes passed for", "problems", "remedies"},
 	}
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, _ := storeFigures(r)
-		var problems, remedies sheet.Cell
+		var problems, remedies app.SheetCell
 		for _, p := range slices.Concat(r.Problems, r.Untested) {
 			problems, remedies = append(problems, fmt.Sprintf("%s: %s", p.Check, p.Detail)), append(remedies, fmt.Sprintf("%s: %s", p.Check, p.Remedy))
 		}
-		table.Rows = append(table.Rows, sheet.Row{
+		table.Rows = append(table.Rows, app.SheetRow{
 			Tone:  app.SheetTone(tone),
-			Cells: []sheet.Cell{{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested}, problems, slices.Compact(remedies)},
+			Cells: []app.SheetCell{{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested}, problems, slices.Compact(remedies)},
 		})
 	}
 	return table

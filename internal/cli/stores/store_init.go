@@ -10,12 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/connect"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -48,9 +46,9 @@ sample.`,
 	return cmd
 }
 
-func (s *storeRun) init(ctx context.Context, typed string, source func(context.Context, string) (storefile.File, error)) error {
-	name, err := storefile.CleanName(typed)
-	if err = cmp.Or(err, storefile.Vacant(s.path, name)); err != nil {
+func (s *storeRun) init(ctx context.Context, typed string, source func(context.Context, string) (config.StoreFile, error)) error {
+	name, err := config.CleanStoreName(typed)
+	if err = cmp.Or(err, config.StoreFileVacant(s.path, name)); err != nil {
 		return err
 	}
 	defer s.Out.Heartbeat()()
@@ -62,12 +60,12 @@ func (s *storeRun) init(ctx context.Context, typed string, source func(context.C
 		return err
 	}
 	network := cmp.Or(s.Remedies().Network, pin.Sandbox)
-	s.Out.Stepf(ui.Good, "ok", "wrote %s with %s; edit the menu, then run `%s`", s.path, app.Count(len(file.Products), "product"), s.command(network, "store publish"))
+	s.Out.Stepf(app.Good, "ok", "wrote %s with %s; edit the menu, then run `%s`", s.path, app.Count(len(file.Products), "product"), s.command(network, "store publish"))
 	if network == pin.Sandbox {
-		s.Out.Prosef(ui.Plain, "That rehearses on the sandbox; with --devnet it goes live. If the store is live already, start from its menu instead: `%s`.",
+		s.Out.Prosef(app.Plain, "That rehearses on the sandbox; with --devnet it goes live. If the store is live already, start from its menu instead: `%s`.",
 			s.command(pin.Devnet, "store init "+name+" --from-chain"))
 	}
-	return ui.Document(s.Out, struct {
+	return app.Document(s.Out, struct {
 		Store string `json:"store"`
 		File  string `json:"file"`
 	}{file.Name, s.path})
@@ -75,7 +73,7 @@ func (s *storeRun) init(ctx context.Context, typed string, source func(context.C
 
 // command writes a store command that uses this run's file.
 func (s *storeRun) command(network pin.Network, words string) string {
-	if s.path != storefile.DefaultPath {
+	if s.path != config.DefaultStoreFile {
 		words += " --store-file " + config.ShellWord(s.path)
 	}
 	return s.Remedies().NodeCommand(network, words)
@@ -83,9 +81,9 @@ func (s *storeRun) command(network pin.Network, words string) string {
 
 // sample returns the sample menu, unless publishing it would wipe the user's
 // own. Writing a file needs no network, so a node that is down stops nothing.
-func (s *storeRun) sample(ctx context.Context, name string) (storefile.File, error) {
+func (s *storeRun) sample(ctx context.Context, name string) (config.StoreFile, error) {
 	const patience = 5 * time.Second
-	file, err := storefile.Sample(name)
+	file, err := config.SampleStoreFile(name)
 	if err != nil {
 		return file, err
 	}
@@ -106,34 +104,34 @@ func (s *storeRun) sample(ctx context.Context, name string) (storefile.File, err
 		text.Quote(name), network, app.Count(len(live.Products), "product"), s.command(network, "store init "+name+" --from-chain"))
 }
 
-func (s *storeRun) liveMenu(ctx context.Context, name string) (storefile.File, error) {
+func (s *storeRun) liveMenu(ctx context.Context, name string) (config.StoreFile, error) {
 	live, links, err := s.readLive(ctx, name)
 	if err != nil {
-		return storefile.File{}, err
+		return config.StoreFile{}, err
 	}
 	s.owns(links, live)
-	file := storefile.Of(live)
+	file := config.StoreFileOf(live)
 	if _, broken := file.Publishable(); broken != nil {
 		s.Out.Notef("warning: the live menu breaks the class's rules; `%s` says what to mend", s.command(links.Settings.Network, "store plan"))
 	}
 	return file, nil
 }
 
-func (s *storeRun) readLive(ctx context.Context, name string) (codec.Store, *connect.Links, error) {
+func (s *storeRun) readLive(ctx context.Context, name string) (program.Store, *home.Links, error) {
 	links, err := s.Links()
 	if err != nil {
-		return codec.Store{}, nil, err
+		return program.Store{}, nil, err
 	}
 	node, err := links.ConfirmedNode(ctx)
 	if err != nil {
-		return codec.Store{}, nil, err
+		return program.Store{}, nil, err
 	}
 	live, err := merchant.Read(ctx, node, name)
 	return live, links, err
 }
 
 // owns reports whether the owner's key is the store's, and warns if it is not.
-func (s *storeRun) owns(links *connect.Links, live codec.Store) bool {
+func (s *storeRun) owns(links *home.Links, live program.Store) bool {
 	owner, err := s.ownerKey(links)
 	if err == nil && owner.Address() == live.Authority {
 		return true

@@ -10,10 +10,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/policy/config"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/storefile"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/merchant"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -22,13 +20,13 @@ import (
 type draft struct {
 	merchant.Merchant
 	settings config.Settings
-	file     storefile.File
+	file     config.StoreFile
 	plan     merchant.Plan
 }
 
 // draft reads the store file, and shows how the chain differs from it.
 func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
-	if d.file, err = storefile.Load(s.path); errors.Is(err, fs.ErrNotExist) {
+	if d.file, err = config.LoadStoreFile(s.path); errors.Is(err, fs.ErrNotExist) {
 		return d, fmt.Errorf("there is no %s; write one with `buyer store init NAME`, or name it with --store-file", s.path)
 	} else if err != nil {
 		return d, err
@@ -57,7 +55,7 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 		if c.To != nil {
 			prices += " (" + app.WholeTokens(c.To.Raw, d.plan.Decimals[c.To.Mint]) + ")"
 		}
-		s.Out.Prosef(ui.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), prices)
+		s.Out.Prosef(app.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), prices)
 	}
 	if len(d.plan.Changes) == 0 {
 		s.Out.Linef("Nothing to change.")
@@ -84,7 +82,7 @@ func (s *storeRun) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return ui.Document(s.Out, d.plan)
+	return app.Document(s.Out, d.plan)
 }
 
 func (s *storeRun) publish(ctx context.Context) error {
@@ -110,14 +108,14 @@ func (s *storeRun) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Out.Stepf(ui.Good, "ok", "read back: the store matches %s", s.path)
+	s.Out.Stepf(app.Good, "ok", "read back: the store matches %s", s.path)
 	if d.settings.Network != pin.Sandbox {
-		if err := storefile.SetAddress(s.path, d.plan.Address); err != nil {
+		if err := config.SetStoreAddress(s.path, d.plan.Address); err != nil {
 			return fmt.Errorf("the store is published, but: %w", err)
 		}
 	}
 	s.Out.Linef("See it with `%s`.", d.settings.NodeCommand(d.settings.Network, "menu --store "+d.plan.Store))
-	return ui.Document(s.Out, struct {
+	return app.Document(s.Out, struct {
 		merchant.Plan
 		Signatures []solana.Signature `json:"signatures"`
 	}{d.plan, signatures})
@@ -134,7 +132,7 @@ func (s *storeRun) confirmRemovals(d draft) error {
 		removed[i] = text.Quote(name)
 	}
 	fresh := *s
-	if storefile.Vacant(s.path, d.plan.Store) != nil { // init would not replace it
+	if config.StoreFileVacant(s.path, d.plan.Store) != nil { // init would not replace it
 		fresh.path = "live.json"
 	}
 	s.Out.Notef("%s lacks %s. To keep the live menu, start from it with `%s`.",

@@ -11,9 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -69,13 +68,13 @@ func (s *storeRun) sales(ctx context.Context, watch bool) error {
 		if sale.Marked {
 			mark, marked = ", marked delivered", " "+markIsNoProof
 		}
-		s.Out.Prosef(ui.Plain, "  #%d  %s %s, table %d, by %s%s", sale.ID, sale.At, describeSale(sale), sale.Table, sale.Buyer, mark)
+		s.Out.Prosef(app.Plain, "  #%d  %s %s, table %d, by %s%s", sale.ID, sale.At, describeSale(sale), sale.Table, sale.Buyer, mark)
 	}
 	for _, h := range books.Holdings {
-		s.Out.Prosef(ui.Plain, "the owner holds %d raw of %s (%s)", h.Raw, h.Mint, app.WholeTokens(h.Raw, books.Decimals[h.Mint]))
+		s.Out.Prosef(app.Plain, "the owner holds %d raw of %s (%s)", h.Raw, h.Mint, app.WholeTokens(h.Raw, books.Decimals[h.Mint]))
 	}
-	s.Out.Prosef(ui.Faint, "The program keeps the latest %d sales, and records one whoever was paid; --watch checks each new one's payment.%s", codec.MaxSales, marked)
-	return ui.Document(s.Out, books)
+	s.Out.Prosef(app.Faint, "The program keeps the latest %d sales, and records one whoever was paid; --watch checks each new one's payment.%s", program.MaxSales, marked)
+	return app.Document(s.Out, books)
 }
 
 func describeSale(sale merchant.Sale) string {
@@ -129,7 +128,7 @@ func (s *storeRun) deliver(ctx context.Context, id uint64) error {
 	} else if d.Authority != m.Owner.Address() {
 		s.Out.Notef("warning: %s belongs to %s, not to the key that marked this sale", text.Quote(name), d.Authority)
 	}
-	s.Out.Stepf(ui.Good, "ok", "#%d, %s for table %d, %s marked delivered", id, text.Quote(d.Sale.Product), d.Sale.Table, state)
-	s.Out.Tonef(ui.Faint, markIsNoProof)
-	return ui.Document(s.Out, d)
+	s.Out.Stepf(app.Good, "ok", "#%d, %s for table %d, %s marked delivered", id, text.Quote(d.Sale.Product), d.Sale.Table, state)
+	s.Out.Tonef(app.Faint, markIsNoProof)
+	return app.Document(s.Out, d)
 }

@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
-	"github.com/pinbuy/pinbuy/internal/cli/ui"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/merchant"
+	"github.com/pinbuy/pinbuy/internal/merchant"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -54,24 +53,24 @@ func (s *storeRun) watch(ctx context.Context, w *merchant.Watch) error {
 
 func (s *storeRun) printNews(news merchant.News) (err error) {
 	if news.Reopened {
-		s.Out.Prosef(ui.Warn, "The store was closed and opened again, perhaps by another owner; its sales count from 0, and some may have been missed.")
-		err = ui.Record(s.Out, event{Kind: eventReopened})
+		s.Out.Prosef(app.Warn, "The store was closed and opened again, perhaps by another owner; its sales count from 0, and some may have been missed.")
+		err = app.Record(s.Out, event{Kind: eventReopened})
 	}
 	if gap := news.Missed; gap.Count > 0 {
-		s.Out.Prosef(ui.Bad, "Missed %s, #%d to #%d: the program keeps only the latest %d.", app.Count(gap.Count, "order"), gap.First, gap.First+gap.Count-1, codec.MaxSales)
-		err = errors.Join(err, ui.Record(s.Out, event{Kind: eventMissed, Gap: &gap}))
+		s.Out.Prosef(app.Bad, "Missed %s, #%d to #%d: the program keeps only the latest %d.", app.Count(gap.Count, "order"), gap.First, gap.First+gap.Count-1, program.MaxSales)
+		err = errors.Join(err, app.Record(s.Out, event{Kind: eventMissed, Gap: &gap}))
 	}
 	for _, o := range news.Orders {
-		tone, verdict := ui.Good, "paid"
+		tone, verdict := app.Good, "paid"
 		switch o.Verdict {
 		case merchant.Paid:
 		case merchant.Unpaid:
-			tone, verdict = ui.Bad, "NOT PAID: "+o.Why
+			tone, verdict = app.Bad, "NOT PAID: "+o.Why
 		default:
-			tone, verdict = ui.Warn, "payment unknown: "+o.Why
+			tone, verdict = app.Warn, "payment unknown: "+o.Why
 		}
 		s.Out.Prosef(tone, "#%-3d table %d  %s, %s", o.ID, o.Table, describeSale(o.Sale), verdict)
-		err = errors.Join(err, ui.Record(s.Out, event{Kind: eventOrder, Order: &o}))
+		err = errors.Join(err, app.Record(s.Out, event{Kind: eventOrder, Order: &o}))
 	}
 	return err
 }

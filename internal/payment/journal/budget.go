@@ -12,7 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/text/b58"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -124,7 +124,7 @@ func (j *Journal) Usages(ctx context.Context, network pin.Network, agent string,
 			if len(parts) != 3 || parts[0] != string(network) || parts[2] != agent {
 				return nil
 			}
-			mint, err := b58.Address(parts[1])
+			mint, err := text.Address(parts[1])
 			usages[mint] = j.usage(tx, all, payment.Budget{Network: network, Mint: mint, Agent: agent}, chainTime)
 			return err
 		}

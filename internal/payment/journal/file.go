@@ -18,7 +18,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
-	"github.com/pinbuy/pinbuy/internal/disk/boltfile"
 )
 
 // Version 2 only adds fields, so a version 1 journal is read as it is. The first
@@ -62,7 +61,7 @@ func New(home string) *Journal {
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }
 
-func (j *Journal) db() boltfile.File { return boltfile.File{Path: j.path(), Damaged: j.damaged} }
+func (j *Journal) db() disk.Bolt { return disk.Bolt{Path: j.path(), Damaged: j.damaged} }
 
 // markPath names the file that remembers the journal's last commit. bbolt takes
 // a deleted file for a new one, and a damaged header for the commit before;

@@ -17,12 +17,12 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 var (
-	budget = payment.Budget{Network: pin.Sandbox, Mint: class.Mint}
+	budget = payment.Budget{Network: pin.Sandbox, Mint: program.ClassMint}
 	ctx    = context.Background()
 )
 
@@ -34,11 +34,11 @@ func must(t *testing.T, err error) {
 }
 
 func opened(id string, attempt payment.Attempt) payment.Opened {
-	return payment.Opened{Attempt: attempt, Key: payment.Key{ID: id}, Order: payment.Order{Asked: payment.Asked{Network: pin.Sandbox, Mint: class.Mint}}}
+	return payment.Opened{Attempt: attempt, Key: payment.Key{ID: id}, Order: payment.Order{Asked: payment.Asked{Network: pin.Sandbox, Mint: program.ClassMint}}}
 }
 
 func pinned(amount uint64) payment.Pinned {
-	return payment.Pinned{Attempt: 1, Pin: pin.Pin{Network: pin.Sandbox, Mint: class.Mint, PriceRaw: amount, Quantity: 1, BudgetRaw: amount}}
+	return payment.Pinned{Attempt: 1, Pin: pin.Pin{Network: pin.Sandbox, Mint: program.ClassMint, PriceRaw: amount, Quantity: 1, BudgetRaw: amount}}
 }
 
 func reserving(terms payment.Reservation) payment.Reserved {
@@ -77,7 +77,7 @@ func usage(t *testing.T, j *Journal, at time.Time) payment.Usage {
 	t.Helper()
 	usages, err := j.Usages(ctx, pin.Sandbox, "", at)
 	must(t, err)
-	return usages[class.Mint]
+	return usages[program.ClassMint]
 }
 
 func TestTheJournalItselfRefusesWhatNextDoes(t *testing.T) {

@@ -10,8 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // ErrNoStore means that no store has the name.
@@ -149,28 +148,28 @@ func (l *Ledger) Fund(address solana.PublicKey, lamports uint64) error {
 }
 
 // SetMint creates or replaces a mint.
-func (l *Ledger) SetMint(address solana.PublicKey, m spl.Mint) error {
+func (l *Ledger) SetMint(address solana.PublicKey, m program.Mint) error {
 	return l.SetAccount(address, exempt(solana.TokenProgramID, m.Encode()))
 }
 
 // Balance returns what owner's associated token account holds: 0 if there is none.
 func (l *Ledger) Balance(owner, mint solana.PublicKey) (uint64, error) {
-	a, err := l.Account(spl.ATA(owner, mint))
-	token, _ := spl.DecodeTokenAccount(a.Data)
+	a, err := l.Account(program.ATA(owner, mint))
+	token, _ := program.DecodeTokenAccount(a.Data)
 	return token.Amount, err
 }
 
 // SetBalance sets what owner's associated token account holds, creating the
 // account if need be. The mint's supply follows.
 func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
-	address := spl.ATA(owner, mint)
+	address := program.ATA(owner, mint)
 	return l.update(func(s *state) error {
-		token, ok := spl.DecodeTokenAccount(s.account(address).Data)
+		token, ok := program.DecodeTokenAccount(s.account(address).Data)
 		if !ok {
-			token = spl.TokenAccount{Mint: mint, Owner: owner}
+			token = program.TokenAccount{Mint: mint, Owner: owner}
 		}
 		issuer := s.account(mint)
-		if m, ok := spl.DecodeMint(issuer.Data); ok {
+		if m, ok := program.DecodeMint(issuer.Data); ok {
 			others := m.Supply - min(m.Supply, token.Amount)
 			m.Supply = others + min(raw, math.MaxUint64-others)
 			issuer.Data = m.Encode()
@@ -187,45 +186,45 @@ func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
 	})
 }
 
-func asStore(a Account) (codec.Store, bool) {
-	store, err := codec.DecodeStore(a.Data)
-	return store, err == nil && a.Owner == codec.ProgramID
+func asStore(a Account) (program.Store, bool) {
+	store, err := program.DecodeStore(a.Data)
+	return store, err == nil && a.Owner == program.LetMeBuy
 }
 
 // Store returns the store of that name, or ErrNoStore.
-func (l *Ledger) Store(name string) (codec.Store, error) { return l.StoreAt(Confirmed, name) }
+func (l *Ledger) Store(name string) (program.Store, error) { return l.StoreAt(Confirmed, name) }
 
 // StoreAt is Store at a commitment.
-func (l *Ledger) StoreAt(c Commitment, name string) (codec.Store, error) {
-	accounts, _, err := l.Accounts(c, codec.StoreAddress(name))
+func (l *Ledger) StoreAt(c Commitment, name string) (program.Store, error) {
+	accounts, _, err := l.Accounts(c, program.StoreAddress(name))
 	store, ok := asStore(accounts[0])
 	if err == nil && !ok {
-		return codec.Store{}, ErrNoStore
+		return program.Store{}, ErrNoStore
 	}
 	return store, err
 }
 
 // Stores returns every store, by name.
-func (l *Ledger) Stores() ([]codec.Store, error) { return l.StoresAt(Confirmed) }
+func (l *Ledger) Stores() ([]program.Store, error) { return l.StoresAt(Confirmed) }
 
 // StoresAt is Stores at a commitment.
-func (l *Ledger) StoresAt(c Commitment) (stores []codec.Store, err error) {
-	accounts, _, err := l.OwnedBy(c, codec.ProgramID)
+func (l *Ledger) StoresAt(c Commitment) (stores []program.Store, err error) {
+	accounts, _, err := l.OwnedBy(c, program.LetMeBuy)
 	for _, a := range accounts {
 		if store, ok := asStore(a.Account); ok {
 			stores = append(stores, store)
 		}
 	}
-	slices.SortFunc(stores, func(a, b codec.Store) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(stores, func(a, b program.Store) int { return cmp.Compare(a.Name, b.Name) })
 	return stores, err
 }
 
 // SetStore creates or replaces a store. It makes no mint and no token account.
-func (l *Ledger) SetStore(store codec.Store) error {
-	data := make([]byte, codec.StoreSize)
+func (l *Ledger) SetStore(store program.Store) error {
+	data := make([]byte, program.StoreSize)
 	copy(data, store.Encode())
-	if _, err := codec.DecodeStore(data); err != nil {
+	if _, err := program.DecodeStore(data); err != nil {
 		return fmt.Errorf("the store is beyond the program's limits: %w", err)
 	}
-	return l.SetAccount(codec.StoreAddress(store.Name), exempt(codec.ProgramID, data))
+	return l.SetAccount(program.StoreAddress(store.Name), exempt(program.LetMeBuy, data))
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // Errors of Anchor, the framework that checks let_me_buy's accounts.
@@ -37,7 +37,7 @@ var anchorNames = map[code]string{
 }
 
 // require is Anchor's macro of that name.
-func require[C code | codec.ErrorCode](holds bool, otherwise C) error {
+func require[C code | program.StoreError](holds bool, otherwise C) error {
 	if holds {
 		return nil
 	}
@@ -65,8 +65,8 @@ func isProgram(a *loaded, id solana.PublicKey) error {
 
 // atStoreAddress crashes on a name too long to be a seed, as the derivation does.
 func atStoreAddress(a *loaded, name string) error {
-	if len(name) > codec.MaxName {
+	if len(name) > program.MaxName {
 		return errCrashed
 	}
-	return require(a.address == codec.StoreAddress(name), anchorSeeds)
+	return require(a.address == program.StoreAddress(name), anchorSeeds)
 }

@@ -3,7 +3,7 @@ package ledger
 import (
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 const ataWrongOwner code = 0
@@ -23,7 +23,7 @@ func associatedToken(c *call) error {
 		return errFewAccounts
 	}
 	payer, a, owner, mint := c.accounts[0], c.accounts[1], c.accounts[2], c.accounts[3]
-	if a.address != spl.ATA(owner.address, mint.address) || c.accounts[5].address != solana.TokenProgramID {
+	if a.address != program.ATA(owner.address, mint.address) || c.accounts[5].address != solana.TokenProgramID {
 		return errSeeds
 	}
 	if t, err := asToken(a); tag == createIdempotent && err == nil && a.Owner == solana.TokenProgramID {
@@ -41,7 +41,7 @@ func associatedToken(c *call) error {
 	if err := usableMint(mint); err != nil {
 		return err
 	}
-	if err := c.createDerived(payer, a, spl.TokenAccountSize, solana.TokenProgramID); err != nil {
+	if err := c.createDerived(payer, a, program.TokenAccountSize, solana.TokenProgramID); err != nil {
 		return err
 	}
 	accounts := solana.AccountMetaSlice{solana.Meta(a.address).WRITE(), solana.Meta(mint.address)}

@@ -7,27 +7,27 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
-type program struct {
+type runner struct {
 	process func(*call) error
 	units   uint64 // typical for one call, apart from the calls that it makes
 	builtin bool
 }
 
-var programs map[solana.PublicKey]program
+var programs map[solana.PublicKey]runner
 
 // Programs call each other through this table, so it cannot be a plain initialiser.
 func init() {
-	programs = map[solana.PublicKey]program{
+	programs = map[solana.PublicKey]runner{
 		solana.SystemProgramID: {system, 150, true},
 		// Its instructions take effect before the transaction runs.
 		solana.ComputeBudget:                      {func(*call) error { return nil }, 150, true},
 		solana.TokenProgramID:                     {token, 120, false},
 		solana.SPLAssociatedTokenAccountProgramID: {associatedToken, 14_000, false},
 		solana.MemoProgramID:                      {memo, 7_000, false},
-		codec.ProgramID:                           {storefront, 26_000, false},
+		program.LetMeBuy:                          {storefront, 26_000, false},
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // The Compute Budget program's instructions.
@@ -56,7 +56,7 @@ func budgetOf(m *solana.Message) (budget, *Failure) {
 		units = limit
 	}
 	units = min(units, maxUnits)
-	base := uint64(m.Header.NumRequiredSignatures) * spl.SignatureFee
+	base := uint64(m.Header.NumRequiredSignatures) * program.SignatureFee
 	return budget{units: units, fee: base + min(priorityFee(units, set[setUnitPrice]), math.MaxUint64-base)}, nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/pinbuy/pinbuy/internal/disk/boltfile"
+	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
 const bucketName = "ledger"
@@ -49,8 +49,8 @@ func (f file) exists() bool {
 	return err == nil
 }
 
-func (f file) db() boltfile.File {
-	return boltfile.File{Path: f.path, Damaged: func(cause string) error { return Damaged(f.path + ": " + cause) }}
+func (f file) db() disk.Bolt {
+	return disk.Bolt{Path: f.path, Damaged: func(cause string) error { return Damaged(f.path + ": " + cause) }}
 }
 
 func (f file) replace(all records) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
 
@@ -23,7 +23,7 @@ func TestProcessesShareOneChain(t *testing.T) {
 	if dir := os.Getenv("LEDGER_TEST_DIR"); dir != "" {
 		w := open(t, ledger.Options{Dir: dir, Manual: true})
 		for range each {
-			w.do(buyer, espresso(func(p *codec.Purchase) { p.Table = uint8(must(strconv.Atoi(os.Getenv("LEDGER_TEST_TABLE")))) }))
+			w.do(buyer, espresso(func(p *program.Purchase) { p.Table = uint8(must(strconv.Atoi(os.Getenv("LEDGER_TEST_TABLE")))) }))
 		}
 		return
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 const nonceSize = 80
@@ -28,7 +28,7 @@ func asNonce(a *loaded) (nonce, bool) {
 func (n nonce) encode() []byte {
 	const current, initialised = 1, 1
 	header := le.AppendUint32(le.AppendUint32(nil, current), initialised)
-	return le.AppendUint64(slices.Concat(header, n.authority[:], n.value[:]), spl.SignatureFee)
+	return le.AppendUint64(slices.Concat(header, n.authority[:], n.value[:]), program.SignatureFee)
 }
 
 func (r *run) nextNonce() solana.Hash {

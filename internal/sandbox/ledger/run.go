@@ -7,7 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // A run is one transaction at work on copies of its accounts. Programs replace
@@ -125,8 +125,8 @@ func find(accounts []*loaded, address solana.PublicKey) *loaded {
 
 func holding(a Account, read func(solana.PublicKey) Account) Holding {
 	h := Holding{Lamports: a.Lamports}
-	if token, ok := spl.DecodeTokenAccount(a.Data); ok && a.Owner == solana.TokenProgramID {
-		mint, _ := spl.DecodeMint(read(token.Mint).Data)
+	if token, ok := program.DecodeTokenAccount(a.Data); ok && a.Owner == solana.TokenProgramID {
+		mint, _ := program.DecodeMint(read(token.Mint).Data)
 		h.Token = &Tokens{Mint: token.Mint, Owner: token.Owner, Amount: token.Amount, Decimals: mint.Decimals}
 	}
 	return h

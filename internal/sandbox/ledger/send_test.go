@@ -14,11 +14,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 	budget "github.com/gagliardetto/solana-go/programs/compute-budget"
 
-	"github.com/pinbuy/pinbuy/internal/proof/sharedtest"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 func (w world) rejects(raw []byte, o ledger.SendOptions, want error) {
@@ -68,7 +66,7 @@ func TestFailureIsAtomicAndPaysItsFee(t *testing.T) {
 	w := manual(t)
 	signed := w.sign(buyer,
 		budget.NewSetComputeUnitLimitInstruction(100_001).Build(), budget.NewSetComputeUnitPriceInstruction(10_000).Build(),
-		espresso(), espresso(func(p *codec.Purchase) { p.Product = "Tea" }))
+		espresso(), espresso(func(p *program.Purchase) { p.Product = "Tea" }))
 	w.rejects(signed, ledger.SendOptions{}, ledger.Custom)
 	result := must(w.Send(signed, ledger.SendOptions{SkipPreflight: true}))
 	equal(t, "error", string(must(w.Transaction(result.Signature)).Err.JSON()), `{"InstructionError":[3,{"Custom":6002}]}`)
@@ -81,11 +79,11 @@ func TestVerdicts(t *testing.T) {
 	w := manual(t)
 	for want, instructions := range map[string][]solana.Instruction{
 		`"ProgramAccountNotFound"`:                           {solana.NewInstruction(solana.PublicKey{9}, nil, nil)},
-		`"InvalidProgramForExecution"`:                       {solana.NewInstruction(class.Mint, nil, nil)},
+		`"InvalidProgramForExecution"`:                       {solana.NewInstruction(program.ClassMint, nil, nil)},
 		`"InsufficientFundsForFee"`:                          {budget.NewSetComputeUnitPriceInstruction(math.MaxUint64).Build(), espresso()},
 		`{"InstructionError":[1,"ProgramFailedToComplete"]}`: {budget.NewSetComputeUnitLimitInstruction(1_000).Build(), espresso()},
-		`{"InsufficientFundsForRent":{"account_index":1}}`:   {spl.SendLamports(buyer.PublicKey(), solana.PublicKey{9}, 650_239)},
-		`null`: {spl.SendLamports(buyer.PublicKey(), solana.PublicKey{9}, 650_240)},
+		`{"InsufficientFundsForRent":{"account_index":1}}`:   {program.SendLamports(buyer.PublicKey(), solana.PublicKey{9}, 650_239)},
+		`null`: {program.SendLamports(buyer.PublicKey(), solana.PublicKey{9}, 650_240)},
 	} {
 		equal(t, "verdict", string(must(w.Simulate(w.sign(buyer, instructions...), ledger.SimulateOptions{})).Err.JSON()), want)
 	}
@@ -98,9 +96,9 @@ func TestVerdicts(t *testing.T) {
 func TestFinalizedTrails(t *testing.T) {
 	w := open(t, ledger.Options{Manual: true, FinalityGap: 32})
 	final := func() uint64 {
-		accounts, _, err := w.Accounts(ledger.Finalized, spl.ATA(buyer.PublicKey(), class.Mint))
+		accounts, _, err := w.Accounts(ledger.Finalized, program.ATA(buyer.PublicKey(), program.ClassMint))
 		ok(err)
-		token, _ := spl.DecodeTokenAccount(accounts[0].Data)
+		token, _ := program.DecodeTokenAccount(accounts[0].Data)
 		return (startTokens - token.Amount) / price
 	}
 	w.rejects(w.sign(buyer, espresso()), ledger.SendOptions{Commitment: ledger.Finalized}, ledger.BlockhashNotFound)
@@ -129,13 +127,13 @@ func TestClockSealsBlocks(t *testing.T) {
 }
 
 func TestRecordedBytesRun(t *testing.T) {
-	recording := must(os.ReadFile(sharedtest.Path(t, "recorded/cases/1-espresso.json")))
+	recording := must(os.ReadFile(testkit.SharedPath(t, "recorded/cases/1-espresso.json")))
 	raw := must(base64.StdEncoding.DecodeString(string(regexp.MustCompile(`"(AQAAAA[^"]+)"`).FindSubmatch(recording)[1])))
 	message := must(solana.TransactionFromBytes(raw)).Message
 	w := manual(t)
-	ok(errors.Join(w.Fund(message.AccountKeys[0], startSOL), w.SetBalance(message.AccountKeys[0], class.Mint, price), w.RegisterBlockhash(message.RecentBlockhash)))
-	sim := must(w.Simulate(raw, ledger.SimulateOptions{Accounts: []solana.PublicKey{spl.ATA(class.Authority, class.Mint)}}))
-	till, _ := spl.DecodeTokenAccount(sim.Accounts[0].Data)
+	ok(errors.Join(w.Fund(message.AccountKeys[0], startSOL), w.SetBalance(message.AccountKeys[0], program.ClassMint, price), w.RegisterBlockhash(message.RecentBlockhash)))
+	sim := must(w.Simulate(raw, ledger.SimulateOptions{Accounts: []solana.PublicKey{program.ATA(program.ClassAuthority, program.ClassMint)}}))
+	till, _ := program.DecodeTokenAccount(sim.Accounts[0].Data)
 	equal(t, "paid", till.Amount, price)
 	ok(w.Advance(151))
 	equal(t, "later", must(w.Simulate(raw, ledger.SimulateOptions{})).Err.Reason, ledger.BlockhashNotFound)
@@ -145,10 +143,10 @@ func TestRecordedBytesRun(t *testing.T) {
 func FuzzSimulate(f *testing.F) {
 	w := manual(f)
 	me := buyer.PublicKey()
-	source := spl.ATA(me, class.Mint)
+	source := program.ATA(me, program.ClassMint)
 	f.Add(w.sign(buyer, espresso()))
-	f.Add(w.sign(buyer, spl.ApproveChecked(source, class.Mint, me, me, price, 6), espresso(), spl.Revoke(source, me), spl.SendLamports(me, me, 1)))
-	f.Add(w.sign(merchant, manage(merchant, codec.AddProduct, "Tea", 1), manage(merchant, codec.DeleteStore, "", 0), initialize(merchant, "x")))
+	f.Add(w.sign(buyer, program.ApproveChecked(source, program.ClassMint, me, me, price, 6), espresso(), program.Revoke(source, me), program.SendLamports(me, me, 1)))
+	f.Add(w.sign(merchant, manage(merchant, program.AddProduct, "Tea", 1), manage(merchant, program.DeleteStore, "", 0), initialize(merchant, "x")))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		sim, err := w.Simulate(raw, ledger.SimulateOptions{ReplaceBlockhash: true})
 		if err != nil && !errors.Is(err, ledger.ErrMalformed) {

@@ -8,29 +8,29 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
-var storeCalls = map[codec.Op]struct {
+var storeCalls = map[program.StoreOp]struct {
 	name     string
 	accounts int
 	system   bool // the last account is the System program
 }{
-	codec.Initialize:    {"Initialize", 3, true},
-	codec.AddProduct:    {"AddProduct", 4, true},
-	codec.DeleteProduct: {"DeleteProduct", 3, true},
-	codec.UpdateChannel: {"UpdateTelegramChannel", 2, false},
-	codec.UpdateDetails: {"UpdateDetails", 2, false},
-	codec.MarkDelivered: {"MarkAsDelivered", 2, false},
-	codec.DeleteStore:   {"DeleteStore", 2, false},
-	codec.MakePurchase:  {"MakePurchase", codec.PurchaseAccounts, false},
+	program.Initialize:    {"Initialize", 3, true},
+	program.AddProduct:    {"AddProduct", 4, true},
+	program.DeleteProduct: {"DeleteProduct", 3, true},
+	program.UpdateChannel: {"UpdateTelegramChannel", 2, false},
+	program.UpdateDetails: {"UpdateDetails", 2, false},
+	program.MarkDelivered: {"MarkAsDelivered", 2, false},
+	program.DeleteStore:   {"DeleteStore", 2, false},
+	program.MakePurchase:  {"MakePurchase", program.PurchaseAccounts, false},
 }
 
 // storefront is let_me_buy.
 func storefront(c *call) error {
 	err := c.dispatchStore()
 	if number, ok := errors.AsType[code](err); ok {
-		if name := cmp.Or(anchorNames[number], codec.ErrorCode(number).Name()); name != "" {
+		if name := cmp.Or(anchorNames[number], program.StoreError(number).Name()); name != "" {
 			c.run.logf("Program log: AnchorError occurred. Error Code: %s. Error Number: %d. Error Message: %[1]s.", name, uint32(number))
 		}
 	}
@@ -38,7 +38,7 @@ func storefront(c *call) error {
 }
 
 func (c *call) dispatchStore() error {
-	args, err := codec.DecodeCall(c.data)
+	args, err := program.DecodeStoreCall(c.data)
 	shape, known := storeCalls[args.Op]
 	if !known {
 		return anchorUnknownCall
@@ -51,9 +51,9 @@ func (c *call) dispatchStore() error {
 		return anchorFewAccounts
 	}
 	account, signer := c.accounts[0], c.accounts[1]
-	store, unreadable := codec.DecodeStore(account.Data)
-	if args.Op != codec.Initialize {
-		err = ownedBy(codec.ProgramID, account, unreadable)
+	store, unreadable := program.DecodeStore(account.Data)
+	if args.Op != program.Initialize {
+		err = ownedBy(program.LetMeBuy, account, unreadable)
 	}
 	if err = cmp.Or(err, require(signer.signer, anchorNotSigner)); err == nil && shape.system {
 		err = isProgram(c.accounts[shape.accounts-1], solana.SystemProgramID)
@@ -63,24 +63,24 @@ func (c *call) dispatchStore() error {
 	}
 
 	switch args.Op {
-	case codec.Initialize:
-		store = codec.Store{Name: args.Store, Authority: signer.address}
-		err = cmp.Or(c.createDerived(signer, account, codec.StoreSize, codec.ProgramID),
-			require(codec.ValidStoreName(args.Store), codec.InvalidStoreName))
-	case codec.MakePurchase:
+	case program.Initialize:
+		store = program.Store{Name: args.Store, Authority: signer.address}
+		err = cmp.Or(c.createDerived(signer, account, program.StoreSize, program.LetMeBuy),
+			require(program.ValidStoreName(args.Store), program.InvalidStoreName))
+	case program.MakePurchase:
 		err = c.purchase(&store, args)
-	case codec.MarkDelivered:
+	case program.MarkDelivered:
 		// The real program lets any signer do this, and ignores an unknown id.
-		if i := slices.IndexFunc(store.Sales, func(s codec.Sale) bool { return s.ID == args.Number }); i >= 0 {
+		if i := slices.IndexFunc(store.Sales, func(s program.Sale) bool { return s.ID == args.Number }); i >= 0 {
 			store.Sales[i].Delivered = true
 		}
 	default:
-		err = cmp.Or(require(signer.address == store.Authority, codec.InvalidAuthority), c.manage(&store, args))
+		err = cmp.Or(require(signer.address == store.Authority, program.InvalidAuthority), c.manage(&store, args))
 	}
 	if err != nil {
 		return err
 	}
-	if args.Op == codec.DeleteStore {
+	if args.Op == program.DeleteStore {
 		// Products and sales do not stop it, and the name is then anyone's.
 		return account.closeInto(signer)
 	}
@@ -91,31 +91,31 @@ func (c *call) dispatchStore() error {
 }
 
 // manage makes the changes that only a store's authority may make.
-func (c *call) manage(store *codec.Store, args codec.Call) error {
-	listed := slices.IndexFunc(store.Products, func(p codec.Product) bool { return p.Name == args.Text })
+func (c *call) manage(store *program.Store, args program.StoreCall) error {
+	listed := slices.IndexFunc(store.Products, func(p program.Product) bool { return p.Name == args.Text })
 	switch args.Op {
-	case codec.AddProduct:
+	case program.AddProduct:
 		mint := c.accounts[2]
 		m, unreadable := asMint(mint)
-		store.Products = append(store.Products, codec.Product{Name: args.Text, Price: args.Number, Decimals: m.Decimals, Mint: mint.address})
+		store.Products = append(store.Products, program.Product{Name: args.Text, Price: args.Number, Decimals: m.Decimals, Mint: mint.address})
 		return cmp.Or(
 			ownedBy(solana.TokenProgramID, mint, unreadable),
-			require(strings.TrimSpace(args.Text) != "", codec.ProductNameEmpty),
-			require(len(args.Text) <= codec.MaxName, codec.StringTooLong),
-			require(len(store.Products) <= codec.MaxProducts, codec.VectorLimitReached),
-			require(listed < 0, codec.ProductAlreadyExists),
+			require(strings.TrimSpace(args.Text) != "", program.ProductNameEmpty),
+			require(len(args.Text) <= program.MaxName, program.StringTooLong),
+			require(len(store.Products) <= program.MaxProducts, program.VectorLimitReached),
+			require(listed < 0, program.ProductAlreadyExists),
 		)
-	case codec.DeleteProduct:
+	case program.DeleteProduct:
 		if listed >= 0 {
 			store.Products = slices.Delete(store.Products, listed, listed+1)
 		}
-		return require(listed >= 0, codec.ProductNotFound)
-	case codec.UpdateChannel:
+		return require(listed >= 0, program.ProductNotFound)
+	case program.UpdateChannel:
 		store.Channel = args.Text
-		return require(len(args.Text) <= codec.MaxName, codec.StringTooLong)
-	case codec.UpdateDetails:
+		return require(len(args.Text) <= program.MaxName, program.StringTooLong)
+	case program.UpdateDetails:
 		store.Details = args.Text
-		return require(len(args.Text) <= codec.MaxDetails, codec.StringTooLong)
+		return require(len(args.Text) <= program.MaxDetails, program.StringTooLong)
 	default:
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // The System program's instructions.
@@ -142,10 +142,10 @@ func moveLamports(from, to *loaded, lamports uint64) error {
 // program. Lamports that someone sent there first do not block it.
 func (c *call) createDerived(payer, a *loaded, size int, owner solana.PublicKey) error {
 	if !a.Exists() {
-		return c.invoke(spl.CreateAccount(payer.address, a.address, owner, Rent(size), uint64(size)), a)
+		return c.invoke(program.CreateAccount(payer.address, a.address, owner, Rent(size), uint64(size)), a)
 	}
 	if a.Lamports < Rent(size) {
-		if err := c.invoke(spl.SendLamports(payer.address, a.address, Rent(size)-a.Lamports), nil); err != nil {
+		if err := c.invoke(program.SendLamports(payer.address, a.address, Rent(size)-a.Lamports), nil); err != nil {
 			return err
 		}
 	}

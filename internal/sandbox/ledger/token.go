@@ -5,7 +5,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // The Token program's instructions.
@@ -94,7 +94,7 @@ func (c *call) dispatchToken() error {
 	var do func() error
 	switch tag {
 	case tokenInitMint, tokenInitMint2:
-		m := spl.Mint{Decimals: data.u8(), Authority: new(data.key()), FreezeAuthority: data.optionalKey()}
+		m := program.Mint{Decimals: data.u8(), Authority: new(data.key()), FreezeAuthority: data.optionalKey()}
 		needs, do = 1, func() error { return initMint(c.accounts[0], m) }
 	case tokenInitAccount:
 		needs, do = 4, func() error { return initAccount(c.accounts[0], c.accounts[1], c.accounts[2].address) }
@@ -147,14 +147,14 @@ func (c *call) withMint(q quantity, do func(source, mint, target, authority *loa
 	return do(a[0], a[1], a[2], a[3], q)
 }
 
-func asToken(a *loaded) (spl.TokenAccount, error) {
-	t, ok := spl.DecodeTokenAccount(a.Data)
-	return t, unpacked(ok, a, spl.TokenAccountSize)
+func asToken(a *loaded) (program.TokenAccount, error) {
+	t, ok := program.DecodeTokenAccount(a.Data)
+	return t, unpacked(ok, a, program.TokenAccountSize)
 }
 
-func asMint(a *loaded) (spl.Mint, error) {
-	m, ok := spl.DecodeMint(a.Data)
-	return m, unpacked(ok, a, spl.MintSize)
+func asMint(a *loaded) (program.Mint, error) {
+	m, ok := program.DecodeMint(a.Data)
+	return m, unpacked(ok, a, program.MintSize)
 }
 
 func unpacked(ok bool, a *loaded, size int) error {
@@ -168,9 +168,9 @@ func unpacked(ok bool, a *loaded, size int) error {
 }
 
 // mintOf returns t's mint, which must be a and have the decimals that q assumes.
-func mintOf(t spl.TokenAccount, a *loaded, q quantity) (spl.Mint, error) {
+func mintOf(t program.TokenAccount, a *loaded, q quantity) (program.Mint, error) {
 	if a.address != t.Mint {
-		return spl.Mint{}, tokenMintMismatch
+		return program.Mint{}, tokenMintMismatch
 	}
 	m, err := asMint(a)
 	if err == nil && q.checked && q.decimals != m.Decimals {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // The authorities that SetAuthority can replace.
@@ -29,8 +29,8 @@ func vacant(a *loaded, size int) error {
 	return nil
 }
 
-func initMint(a *loaded, m spl.Mint) error {
-	if err := vacant(a, spl.MintSize); err != nil {
+func initMint(a *loaded, m program.Mint) error {
+	if err := vacant(a, program.MintSize); err != nil {
 		return err
 	}
 	a.Data = m.Encode()
@@ -38,12 +38,12 @@ func initMint(a *loaded, m spl.Mint) error {
 }
 
 func initAccount(a, mint *loaded, owner solana.PublicKey) error {
-	if err := vacant(a, spl.TokenAccountSize); err != nil {
+	if err := vacant(a, program.TokenAccountSize); err != nil {
 		return err
 	}
-	t := spl.TokenAccount{Mint: mint.address, Owner: owner}
+	t := program.TokenAccount{Mint: mint.address, Owner: owner}
 	if mint.address == solana.WrappedSol {
-		t.NativeReserve = new(Rent(spl.TokenAccountSize))
+		t.NativeReserve = new(Rent(program.TokenAccountSize))
 		t.Amount = a.Lamports - *t.NativeReserve
 	} else if err := usableMint(mint); err != nil {
 		return err
@@ -64,9 +64,9 @@ func usableMint(a *loaded) error {
 
 func setAuthority(a, authority *loaded, role uint8, next *solana.PublicKey) error {
 	switch len(a.Data) {
-	case spl.TokenAccountSize:
+	case program.TokenAccountSize:
 		return setAccountAuthority(a, authority, role, next)
-	case spl.MintSize:
+	case program.MintSize:
 		return setMintAuthority(a, authority, role, next)
 	}
 	return errArgument
@@ -123,7 +123,7 @@ func setMintAuthority(a, authority *loaded, role uint8, next *solana.PublicKey) 
 	return nil
 }
 
-func closer(t spl.TokenAccount) solana.PublicKey { return *cmp.Or(t.CloseAuthority, &t.Owner) }
+func closer(t program.TokenAccount) solana.PublicKey { return *cmp.Or(t.CloseAuthority, &t.Owner) }
 
 func closeAccount(a, heir, authority *loaded) error {
 	t, err := asToken(a)

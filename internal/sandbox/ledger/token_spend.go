@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // debit takes amount from t. A signer who is the delegate spends from the
 // allowance even if they are also the owner, which the price lock relies on.
-func debit(t *spl.TokenAccount, authority *loaded, amount uint64) error {
+func debit(t *program.TokenAccount, authority *loaded, amount uint64) error {
 	t.Amount -= amount
 	if t.Delegate == nil || *t.Delegate != authority.address {
 		return authorize(t.Owner, authority)
@@ -61,7 +61,7 @@ func transfer(source, mint, target, authority *loaded, q quantity) error {
 }
 
 // thawed returns a token account that is not frozen.
-func thawed(a *loaded) (spl.TokenAccount, error) {
+func thawed(a *loaded) (program.TokenAccount, error) {
 	t, err := asToken(a)
 	if t.Frozen {
 		err = tokenFrozen

@@ -8,10 +8,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/class"
-	"github.com/pinbuy/pinbuy/internal/rail/letmebuy/codec"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/internal/solana/spl"
 )
 
 const (
@@ -31,11 +29,11 @@ var buyer, merchant, stranger = key(1), key(2), key(3)
 func open(tb testing.TB, o ledger.Options) world {
 	tb.Helper()
 	o.Seed = func(l *ledger.Ledger) error {
-		store := class.Store()
+		store := program.ClassStore()
 		store.Authority = merchant.PublicKey()
 		return errors.Join(
-			l.SetStore(store), l.SetMint(class.Mint, spl.Mint{Decimals: 6}), l.SetMint(class.Lookalike, spl.Mint{Decimals: 6}),
-			l.SetBalance(buyer.PublicKey(), class.Mint, startTokens), l.SetBalance(buyer.PublicKey(), class.Lookalike, startTokens),
+			l.SetStore(store), l.SetMint(program.ClassMint, program.Mint{Decimals: 6}), l.SetMint(program.LookalikeMint, program.Mint{Decimals: 6}),
+			l.SetBalance(buyer.PublicKey(), program.ClassMint, startTokens), l.SetBalance(buyer.PublicKey(), program.LookalikeMint, startTokens),
 			l.Fund(buyer.PublicKey(), startSOL), l.Fund(merchant.PublicKey(), startSOL), l.Fund(stranger.PublicKey(), startSOL),
 		)
 	}
@@ -66,8 +64,8 @@ func equal[T comparable](tb testing.TB, what string, got, want T) {
 	}
 }
 
-func espresso(edits ...func(*codec.Purchase)) *solana.GenericInstruction {
-	p := codec.Purchase{Store: class.StoreName, Product: "Espresso", Buyer: buyer.PublicKey(), Authority: merchant.PublicKey(), Mint: class.Mint}
+func espresso(edits ...func(*program.Purchase)) *solana.GenericInstruction {
+	p := program.Purchase{Store: program.ClassStoreName, Product: "Espresso", Buyer: buyer.PublicKey(), Authority: merchant.PublicKey(), Mint: program.ClassMint}
 	for _, edit := range edits {
 		edit(&p)
 	}
@@ -96,14 +94,14 @@ func (w world) fails(code uint32, signer solana.PrivateKey, in solana.Instructio
 }
 
 func (w world) tokens(owner solana.PrivateKey) uint64 {
-	return must(w.Balance(owner.PublicKey(), class.Mint))
+	return must(w.Balance(owner.PublicKey(), program.ClassMint))
 }
 
 func (w world) lamports(owner solana.PrivateKey) uint64 {
 	return must(w.Account(owner.PublicKey())).Lamports
 }
 
-func (w world) store() codec.Store { return must(w.Store(class.StoreName)) }
+func (w world) store() program.Store { return must(w.Store(program.ClassStoreName)) }
 
 func key(n byte) solana.PrivateKey {
 	return solana.PrivateKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{n}, ed25519.SeedSize)))

@@ -1,0 +1,182 @@
+package recording
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// Stage calls play with the settings of a buyer that lives in the recorded
+// world: a sandbox in memory, the recorded answer and signature, and a journal
+// that is then thrown away.
+func (r Recording) Stage(play func(buyer.Config) error) error {
+	if err := r.intact(); err != nil {
+		return fmt.Errorf("it was altered after it was recorded: %w", err)
+	}
+	c := r.Context
+	box, err := sandbox.Open(sandbox.Options{Genesis: cmp.Or(r.Ledger.Genesis, c.Network.Genesis()), Manual: true, Empty: true})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	if err := r.seed(box); err != nil {
+		return err
+	}
+	urls, err := box.Serve("127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	node, err := chain.New(urls.RPC, chain.Options{})
+	if err != nil {
+		return err
+	}
+	home, err := os.MkdirTemp("", "buyer-replay-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
+	// Whoever recorded on mainnet may have raised its caps.
+	caps := fmt.Appendf(nil, "[mainnet]\nbudget_raw = %[1]d\n[mainnet.daily_raw_by_mint]\n%[2]s = %[1]d\n", min(*c.BudgetRaw, 1<<63-1), c.PayMint)
+	if err := os.WriteFile(filepath.Join(home, config.FileName), caps, 0o600); err != nil {
+		return err
+	}
+	world := actor{node, r}
+	builder, preparer := buyer.BuildGecko, buyer.Preparer(world)
+	if c.Local {
+		builder, preparer = buyer.BuildLocal, nil
+	}
+	return play(buyer.Config{
+		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder, PriorityFee: c.PriorityFee,
+		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: world, Preparer: preparer, Signer: world,
+	})
+}
+
+// first returns the state before signing. Where no read was recorded, Gecko's
+// listing stands in for it.
+func (r Recording) first() Read {
+	if len(r.Ledger.Reads) > 0 {
+		return r.Ledger.Reads[0]
+	}
+	s, _ := answer[gecko.Listing](r, gecko.ListStores).Store(r.Context.Store)
+	return Read{Store: Store{s.Name, s.Authority, s.TotalPurchases, s.Products, s.Fulfilment.Channel}}
+}
+
+// blockhash returns the one that the recorded node knew, or zero.
+func (r Recording) blockhash() solana.Hash {
+	if r.Version > 0 {
+		return r.Ledger.Blockhash
+	}
+	return answer[struct {
+		Expires struct{ Blockhash solana.Hash }
+	}](r, gecko.PreparePurchase).Expires.Blockhash
+}
+
+// seed gives the sandbox the recorded state, and the mints and funds that a
+// recording leaves out.
+func (r Recording) seed(box *sandbox.Sandbox) error {
+	c, read := r.Context, r.first()
+	store := program.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
+	mints := map[solana.PublicKey]uint8{c.PayMint: program.ClassDecimals}
+	for _, p := range read.Store.Products {
+		store.Products = append(store.Products, program.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
+		mints[p.Mint] = p.Decimals
+	}
+	if c.Decimals != nil {
+		mints[c.PayMint] = *c.Decimals
+	}
+	err := box.Fund(c.Buyer, *cmp.Or(r.Ledger.Lamports, new(sandbox.StartLamports)))
+	if store.Name != "" {
+		err = cmp.Or(err, box.SetStore(store))
+	}
+	// With its lamports, a recording lists exactly the accounts that existed.
+	exact := r.Ledger.Lamports != nil
+	for mint, decimals := range mints {
+		err = cmp.Or(err, box.SetMint(mint, program.Mint{Decimals: decimals}))
+		if held, listed := read.Balances[Holder(c.Buyer, mint)]; listed {
+			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, held))
+		} else if !exact || mint != c.PayMint {
+			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, sandbox.StartTokenRaw))
+		}
+		if held, listed := read.Balances[Holder(store.Authority, mint)]; held > 0 || listed && exact {
+			err = cmp.Or(err, box.SetBalance(store.Authority, mint, held))
+		}
+	}
+	if hash := r.blockhash(); !hash.IsZero() {
+		err = cmp.Or(err, box.RegisterBlockhash(hash))
+	}
+	return err
+}
+
+// Agrees compares a replay's receipt with the recorded second read. Other
+// people's sales can only have added to the store's figures.
+func (r Recording) Agrees(made receipt.Receipt) error {
+	if len(r.Ledger.Reads) < 2 {
+		return errors.New("the recording has no read after the purchase")
+	}
+	then, now := r.Ledger.Reads[1], made.After
+	buyerRaw, storeRaw := then.Balances[Holder(made.Buyer, made.Mint)], then.Balances[Holder(now.Authority, made.Mint)]
+	sales := then.Store.TotalPurchases
+	if buyerRaw != now.BuyerRaw || sales < now.TotalPurchases || sales == now.TotalPurchases && storeRaw != now.StoreRaw {
+		return fmt.Errorf("the recording ends with buyer %d, store %d and %d sales, but its transaction gives %d, %d and %d",
+			buyerRaw, storeRaw, sales, now.BuyerRaw, now.StoreRaw, now.TotalPurchases)
+	}
+	return nil
+}
+
+// An actor plays the recorded node, preparer and signer.
+type actor struct {
+	*chain.Client
+	recording Recording
+}
+
+// Facts offers the recorded blockhash as the latest, so that bytes built here
+// come out as they were signed.
+func (a actor) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
+	facts, err := a.Client.Facts(ctx, p, unsigned)
+	facts.LatestBlockhash = cmp.Or(a.recording.blockhash(), facts.LatestBlockhash)
+	return facts, err
+}
+
+func (a actor) Prepare(_ context.Context, p pin.Pin) ([]byte, error) {
+	prepared, recorded := a.recording.Calls[gecko.PreparePurchase]
+	if !recorded {
+		return nil, errors.New("the recording holds no answer of prepare_purchase")
+	}
+	return gecko.ReadPrepared(prepared, p.Network)
+}
+
+func (a actor) Address() solana.PublicKey { return a.recording.Context.Buyer }
+
+// Sign has no key: it gives the recorded signature, for the recorded message only.
+func (a actor) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
+	message, err := checked.Message()
+	signed := a.recording.Signed
+	switch {
+	case err != nil:
+		return nil, err
+	case signed == nil && a.recording.Card != "":
+		// A signature that was never sent is not recorded, since it could still pay.
+		return slices.Concat([]byte{1}, make([]byte, solana.SignatureLength), message), nil
+	case signed == nil || !bytes.Equal(signed[program.MessageOffset:], message):
+		return nil, errors.New("the recording holds no signature for these bytes")
+	}
+	return slices.Clone(signed), nil
+}

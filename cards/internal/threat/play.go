@@ -1,0 +1,157 @@
+package threat
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// play serves the staged world and runs its script.
+func (w *world) play(ctx context.Context) buyer.Outcome {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		w.must(err)
+		return buyer.Outcome{}
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", w.calls.Record()(fault.Node(w.NodeHandler(), w.faults...)))
+	mux.Handle("/gecko", w.overhear(sandbox.GeckoHandler(w.Ledger, w.gecko)))
+	if w.fetch != nil {
+		mux.Handle("/v2", w.seller)
+		w.fetch.URL = "http://" + listener.Addr().String() + "/v2?key=" + sellerKey
+	}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go server.Serve(listener) //nolint:errcheck // It returns when the server is closed.
+	defer server.Close()
+
+	host := listener.Addr().String()
+	rpc := url.URL{Scheme: "http", Host: host}
+	if w.secret != "" {
+		rpc.User, rpc.Path, rpc.RawQuery = url.UserPassword("me", w.secret), "/"+w.secret, "api-key="+w.secret
+	}
+	w.config.RPC, w.config.Gecko = rpc.String(), "http://"+host+"/gecko"
+	return w.script(func() buyer.Outcome {
+		outcome, err := w.buy(ctx)
+		w.must(err)
+		return outcome
+	})
+}
+
+func (w *world) overhear(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		heard, _ := httputil.DumpRequest(r, true) // a caller may leave at any time
+		w.mu.Lock()
+		w.toGecko = append(w.toGecko, heard...)
+		w.mu.Unlock()
+		next.ServeHTTP(out, r)
+	})
+}
+
+// buy runs the request as a new process would: with new clients, on the same home.
+func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	transport := &http.Transport{MaxIdleConnsPerHost: 8, DialContext: w.dial}
+	defer transport.CloseIdleConnections()
+	config, client := w.config, &http.Client{Transport: transport}
+	node, noNode := chain.New(config.RPC, chain.Options{HTTP: client, Log: config.Log, Backoff: config.Poll})
+	preparer, noGecko := gecko.New(config.Gecko, gecko.Options{Network: pin.Sandbox, HTTP: client, Log: config.Log})
+	if err := cmp.Or(noNode, noGecko); err != nil {
+		return buyer.Outcome{}, err
+	}
+	defer preparer.Close()
+	if config.Chain = (&clockedNode{Chain: node, w: w, stop: stop}); w.fetch != nil {
+		config.Chain = node // only the built-in client lists a wallet's transactions
+	}
+	if config.PrepareWith != buyer.BuildLocal {
+		config.Preparer = preparer
+	}
+	if config.Keypair == "" {
+		config.Signer = countedKey{wallet.FromPrivate(w.BuyerKey()), w}
+	}
+	b, err := buyer.Open(config)
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	defer b.Close()
+	if w.fetch != nil {
+		request := *w.fetch
+		request.Transport = transport
+		w.onSearch.Store(new(w.searchClock(stop)))
+		return b.Fetch(ctx, request)
+	}
+	request := w.request
+	request.OnStep = func(step buyer.Step) {
+		if move := w.after[step.Name]; move != nil {
+			move()
+		}
+	}
+	return b.Buy(ctx, request)
+}
+
+// A clockedNode keeps time by the buyer's looks at a status, so that a play
+// ends the same way on a slow machine: blocks near finality with each look, and
+// the buyer is stopped after its last.
+type clockedNode struct {
+	buyer.Chain
+	w     *world
+	stop  context.CancelFunc
+	looks int
+}
+
+func (n *clockedNode) Status(ctx context.Context, signature solana.Signature) (receipt.Status, error) {
+	if n.looks++; n.looks > n.w.looks {
+		n.stop()
+	} else if n.looks > 1 {
+		n.w.must(n.w.Advance(n.w.gap / 4))
+	}
+	return n.Chain.Status(ctx, signature)
+}
+
+// searchClock keeps a fetch's time by its searches of the chain. After two in
+// vain, the buyer is stopped if it is to end pending; otherwise its payment expires.
+func (w *world) searchClock(stop context.CancelFunc) func() {
+	var searches atomic.Int64
+	pending := w.awaited == buyer.Pending
+	return func() {
+		switch n := searches.Add(1); {
+		case n == 3 && !pending:
+			w.must(w.Advance(2 * ledger.BlockhashLife))
+		case n == 3 || n == 100: // the second is for a buyer that would never end
+			stop()
+		}
+	}
+}
+
+// A countedKey is the buyer's key, with a count of its signatures.
+type countedKey struct {
+	wallet.Key
+	w *world
+}
+
+func (k countedKey) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	k.w.signatures.Add(1)
+	signed, err := k.Key.Sign(ctx, checked)
+	if err == nil && k.w.tamper != nil {
+		k.w.tamper(signed)
+	}
+	return signed, err
+}

@@ -1,0 +1,186 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// ErrNoChain says that the home has no sandbox to ask, which is no outage.
+var ErrNoChain = errors.New("it ran on a sandbox that this home does not hold")
+
+// A Node is the part of a chain client that an audit uses. It cannot send.
+type Node = payment.Node
+
+// NodeOf returns a client as a Node.
+func NodeOf(c *chain.Client) Node { return client{c} }
+
+type client struct{ *chain.Client }
+
+func (c client) Host() payment.Host { return payment.Host(c.Machine()) }
+
+// A witness puts signed records to one network's node.
+type witness struct {
+	config.Settings
+	dial func(context.Context) (Node, error)
+
+	node    Node
+	horizon receipt.Horizon
+	missed  bool  // the node has lacked a transaction
+	trouble error // after the first outage, the node is left in peace
+}
+
+// errForgotten is a node's silence about a time that its history does not cover.
+var errForgotten = errors.New("the node does not have that part of the chain")
+
+// errAlive is a node's silence about bytes that may yet land.
+var errAlive = errors.New("it has not landed, but it can until its blockhash expires; wait two minutes")
+
+func (w *witness) failed() bool { return w.trouble != nil && !errors.Is(w.trouble, ErrNoChain) }
+
+// check returns what the chain contradicts, or why it has nothing to say.
+func (w *witness) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
+	network := r.Asked.Network
+	switch {
+	case r.Source == receipt.Recorded:
+		return nil, &Gap{Reason: "it was replayed from a recording, and is on no chain", Command: "buyer replay FILE"}
+	case r.End == nil:
+		return nil, &Gap{Reason: "it is still pending", Command: w.NodeCommand(network, "resume")}
+	case network != w.Network:
+		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: w.Command(network, "audit")}
+	}
+	if w.node == nil && w.trouble == nil {
+		if w.node, w.trouble = w.dial(ctx); w.trouble == nil {
+			w.horizon, w.trouble = w.node.Horizon(ctx)
+		}
+	}
+	err := w.trouble
+	if err == nil {
+		var findings []Finding
+		if findings, err = w.ask(ctx, r); err == nil {
+			return findings, nil
+		}
+		if errors.Is(err, errAlive) {
+			return nil, &Gap{Reason: err.Error(), Command: w.NodeCommand(network, "audit")}
+		}
+		if !errors.Is(err, errForgotten) {
+			w.trouble = err
+		}
+	}
+	return nil, &Gap{Reason: err.Error(), Command: w.Command(network, "audit") + " --rpc URL"}
+}
+
+func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
+	end, covered := r.End, w.horizon.FirstSlot <= r.Signed.Slot
+	status, err := w.find(ctx, r)
+	signature := status.Signature
+	switch {
+	case err != nil:
+		return nil, err
+	case end.Kind == payment.Failed && !status.Seen:
+		return nil, errForgotten
+	case end.Receipt == nil && end.Kind != payment.Failed:
+		switch {
+		case status.Seen && status.Error == "" && end.Abandoned:
+			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again; `%s` gives it its receipt",
+				status.Slot, signature, w.NodeCommand(w.Network, "resume")), nil
+		case status.Seen && status.Error == "":
+			return finding(problemChain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
+		case status.Seen && !end.Abandoned:
+			return finding(problemChain, "the journal says %s, but it failed in slot %d and paid a fee", end.Kind, status.Slot), nil
+		case !status.Seen && end.Abandoned && w.horizon.Height <= r.Signed.LastValidHeight:
+			return nil, errAlive
+		case !status.Seen && (!covered || w.horizon.Height <= r.Signed.LastValidHeight || status.NodeSlot < w.horizon.Slot):
+			// Silence counts only from a node that saw the bytes' whole life.
+			return nil, errForgotten
+		}
+		return nil, nil
+	}
+	tx, err := w.transaction(ctx, signature)
+	switch {
+	case errors.Is(err, chain.ErrNoTransaction):
+		// A sandbox that was reset reuses its slots, so its silence proves nothing.
+		if end.Receipt == nil || !covered || w.horizon.Slot < end.Receipt.Slot || w.Network == pin.Sandbox {
+			return nil, errForgotten
+		}
+		return finding(problemChain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil
+	case err != nil:
+		return nil, err
+	case !r.Signed.Matches(tx.Bytes):
+		return finding(problemChain, "transaction %s has other bytes than the journal's", signature), nil
+	case end.Receipt == nil && tx.Error == "":
+		return finding(problemChain, "the journal says failed, but it landed in slot %d as %s: any retry paid a second time", tx.Slot, signature), nil
+	case tx.FeeLamports != end.FeeLamports && !sponsored(r):
+		return finding(problemChain, "the fee was %d lamports, and the journal says %d", tx.FeeLamports, end.FeeLamports), nil
+	case end.Receipt == nil:
+		return nil, nil
+	}
+	return rederive(r, tx)
+}
+
+// find returns the signature under which a payment is on the chain. Unless the
+// record has a receipt, it also asks the node what became of it.
+func (w *witness) find(ctx context.Context, r payment.State) (payment.Sighting, error) {
+	switch {
+	case r.End.Receipt != nil:
+		return payment.Sighting{Signature: r.End.Receipt.Signature}, nil
+	case sponsored(r):
+		sighting, err := new(web.Courier).Find(ctx, w.node, r)
+		if sighting.Seen && !sighting.Final { // so far only the seller says that it is this payment
+			err = errAlive
+		}
+		return sighting, err
+	default:
+		status, err := w.node.Status(ctx, r.Signed.Signature)
+		return payment.Sighting{Status: status, Signature: r.Signed.Signature}, err
+	}
+}
+
+// transaction reads a transaction. The client asks again and again for one that
+// is absent, and a node that lacks one mostly lacks the older ones too; so from
+// then on, one look at the status comes first.
+func (w *witness) transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
+	if w.missed {
+		if status, err := w.node.Status(ctx, signature); err != nil || !status.Seen {
+			return receipt.Transaction{}, cmp.Or(err, chain.ErrNoTransaction)
+		}
+	}
+	tx, err := w.node.Transaction(ctx, signature)
+	w.missed = errors.Is(err, chain.ErrNoTransaction)
+	return tx, err
+}
+
+// rederive writes the receipt again and compares the figures. No node serves
+// past balances, so the two reads are the journal's.
+func rederive(r payment.State, tx receipt.Transaction) ([]Finding, error) {
+	saved := *r.End.Receipt
+	// Whether a change of owner spoils a receipt depends on the store's sales
+	// of the day, which are not kept. There, the saved verdict may be stricter.
+	after := saved.After
+	after.Authority = r.Pin.Authority
+	made, err := receipt.New(receipt.Purchase{Pin: *r.Pin, PinnedAt: r.At, Source: r.Source, Signed: r.Signed.Bytes}, r.Signed.Before, after, tx)
+	if err != nil {
+		return finding(problemChain, "the chain's record gives no receipt: %v", err), nil
+	}
+	made.Reconciled = made.Reconciled && (saved.Reconciled || saved.After.Authority == r.Pin.Authority)
+	made.After, made.Findings, made.Notes, made.Version = saved.After, saved.Findings, saved.Notes, saved.Version
+
+	want, badMade := DocumentOf(made)
+	got, badSaved := DocumentOf(saved)
+	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(c change) bool { return !(receiptFields + " items rail payee terms").has(c.path) })
+	if err := errors.Join(badMade, badSaved); err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	return finding(problemChain, "the journal's receipt is not the chain's: %s", changed), nil
+}

@@ -1,0 +1,197 @@
+package audit
+
+// This file checks what a receipt says against the chain alone. It reads
+// this program's receipts and the class template's, and needs no key, pin or
+// journal: the transaction is decoded here, and the receipt is only a claim.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// A Verdict is what the chain makes of a claim. Scripts branch on it.
+type Verdict string
+
+// The verdicts.
+const (
+	Contradicted Verdict = "contradicted" // the chain says otherwise
+	NotFound     Verdict = "not-found"    // a node with that history has no such transaction
+	Duplicate    Verdict = "duplicate"    // it holds, but was handed in more than once
+	Unknown      Verdict = "unknown"      // it could not be checked, which is no accusation
+	Genuine      Verdict = "genuine"      // the chain bears out all that it can
+)
+
+// Verdicts lists them, the worst first.
+var Verdicts = []Verdict{Contradicted, NotFound, Duplicate, Unknown, Genuine}
+
+// A Claim is one thing that was handed in: a receipt, a bare signature, or
+// something that should have been a receipt.
+type Claim struct {
+	Path      string // empty for a bare signature
+	Folder    string // the hand-in that it belongs to
+	Signature solana.Signature
+	Says      Document // nil for a bare signature
+	Unusable  error    // why there is nothing to check
+}
+
+// A ReceiptResult is the verdict on one claim.
+type ReceiptResult struct {
+	Path       string     `json:"path"`
+	Folder     string     `json:"folder"`
+	Signature  string     `json:"signature"`
+	Verdict    Verdict    `json:"verdict"`
+	Mismatches []Mismatch `json:"mismatches"`
+	Reason     string     `json:"reason,omitempty"` // for a verdict that no mismatch explains
+	Notes      []string   `json:"notes"`
+	Unproven   []string   `json:"unproven"` // the receipt's fields on which the chain is silent
+	Payment    *Payment   `json:"payment"`  // as the chain has it
+	Trouble    error      `json:"-"`        // set if the verdict is unknown because the node did not answer
+}
+
+var errInterrupted = errors.New("the check was interrupted before it came to this one")
+
+// A ReceiptChecker puts claims to one network.
+type ReceiptChecker struct {
+	Network pin.Network
+	// Dial returns a node that has proved to be on the network. It is called at
+	// most once, and only if a claim needs it.
+	Dial     func(context.Context) (*chain.Client, error)
+	Progress func(done, total int) // of the transactions; may be nil
+}
+
+// Check returns a result for each claim, in their order. A claim that could
+// not be checked, also because ctx ended, is Unknown.
+func (c ReceiptChecker) Check(ctx context.Context, claims []Claim) []ReceiptResult {
+	results := make([]ReceiptResult, len(claims))
+	found := map[solana.Signature]*chainFinding{}
+	var wanted []*chainFinding
+	for i, claim := range claims {
+		results[i] = c.screen(claim)
+		if results[i].Verdict == "" && found[claim.Signature] == nil {
+			found[claim.Signature] = &chainFinding{signature: claim.Signature}
+			wanted = append(wanted, found[claim.Signature])
+		}
+	}
+	c.gather(ctx, wanted)
+	for i, claim := range claims {
+		if results[i].Verdict == "" {
+			c.judge(&results[i], claim, found[claim.Signature])
+		}
+	}
+	flagDuplicates(results)
+	return results
+}
+
+// screen gives a verdict on a claim that no transaction of this network could
+// bear out, and leaves it empty for any other.
+func (c ReceiptChecker) screen(claim Claim) ReceiptResult {
+	r := ReceiptResult{Path: claim.Path, Folder: claim.Folder, Mismatches: []Mismatch{}, Notes: []string{}, Unproven: []string{}}
+	if claim.Unusable != nil {
+		r.Verdict, r.Reason = Unknown, claim.Unusable.Error()
+		if errors.Is(claim.Unusable, errMadeUp) {
+			r.Verdict = NotFound
+		}
+		return r
+	}
+	r.Signature = claim.Signature.String()
+	source, network := claim.Source(), pin.Network(strings.ToLower(claim.Says.Text("network")))
+	switch {
+	case source == receipt.Recorded:
+		r.contradict("source", name(source), name(c.Network), "it is a replay of a recording, which pays nobody")
+	case claim.Signature == program.RecordedSignature:
+		const note = "this is the purchase recorded in every copy of the class's template"
+		if claim.Says == nil {
+			r.Notes = append(r.Notes, note)
+		} else {
+			r.contradict("source", name(source), name(receipt.Recorded), note)
+		}
+	case source == receipt.Sandbox && c.Network != pin.Sandbox:
+		r.contradict("source", name(source), name(c.Network), "it is a rehearsal on a sandbox, where no money moves")
+	case source.Live() && pin.Network(source) != c.Network && network != c.Network:
+		r.Verdict, r.Reason = Unknown, fmt.Sprintf("it comes from %s, not %s; pass --%[1]s", source, c.Network)
+	}
+	return r
+}
+
+// Source returns where a receipt says that its purchase ran.
+func (c Claim) Source() receipt.Source {
+	said := c.Says.Text("source")
+	if said == "" {
+		said = c.Says.Text("network")
+	}
+	return receipt.Source(strings.ToLower(strings.TrimSpace(said)))
+}
+
+func (c ReceiptChecker) judge(r *ReceiptResult, claim Claim, f *chainFinding) {
+	switch {
+	case errors.Is(f.err, context.Canceled):
+		r.Verdict, r.Reason, r.Trouble = Unknown, errInterrupted.Error(), f.err
+	case f.err != nil:
+		r.Verdict, r.Reason, r.Trouble = Unknown, f.err.Error(), f.err
+	case f.absent != nil:
+		r.Verdict, r.Reason = f.absent.judge(claim, c.Network)
+	case f.failure != "":
+		r.contradict("outcome", name("landed"), name("failed"), "the transaction bought nothing: "+f.failure)
+	case f.payment == nil && f.indirect:
+		r.Verdict, r.Reason = Unknown, "it buys through another program, and only a direct purchase is decoded"
+	case f.payment == nil:
+		r.contradict("program", name(programOf(claim.rail())), name(f.programs), "the transaction is neither a store's purchase nor one transfer of tokens")
+	default:
+		r.Verdict, r.Payment = Genuine, f.payment
+		r.compare(claim, *f.payment, c.Network)
+		if r.checkPayee(*f.payment, f.owner); f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
+			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
+		}
+	}
+}
+
+// flagDuplicates marks every copy of a signature, since nothing on the chain
+// says which of them is the first. A copy that is contradicted does not spoil
+// the one that is true.
+func flagDuplicates(results []ReceiptResult) {
+	copies := map[string][]*ReceiptResult{}
+	for i := range results {
+		if r := &results[i]; r.Signature != "" {
+			copies[r.Signature] = append(copies[r.Signature], r)
+		}
+	}
+	for _, all := range copies {
+		// An edited copy is pointed to a true one, if there is any.
+		slices.SortStableFunc(all, func(a, b *ReceiptResult) int {
+			return slices.Index(Verdicts, b.Verdict) - slices.Index(Verdicts, a.Verdict)
+		})
+		holding := slices.DeleteFunc(slices.Clone(all), func(r *ReceiptResult) bool { return r.Verdict != Genuine })
+		for _, r := range all {
+			if r.Verdict == Genuine && len(holding) > 1 {
+				r.Verdict, r.Reason = Duplicate, handedInAs(r, holding)
+			} else if len(all) > 1 {
+				r.Notes = append(r.Notes, handedInAs(r, all))
+			}
+		}
+	}
+}
+
+func handedInAs(r *ReceiptResult, copies []*ReceiptResult) string {
+	other := copies[0]
+	if other == r {
+		other = copies[1]
+	}
+	where := "a bare signature"
+	if other.Path != "" {
+		where = other.Path
+	}
+	if more := len(copies) - 2; more > 0 {
+		where += fmt.Sprintf(" and %d more", more)
+	}
+	return "its signature is also handed in as " + where
+}

@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// checkBytes confirms that the pin's buyer signed the pinned purchase and
+// nothing else, so that another transaction cannot stand in for it.
+func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
+	if r.Signed == nil {
+		return nil
+	}
+	tx, err := solana.TransactionFromBytes(r.Signed.Bytes)
+	if err != nil || r.Pin == nil || len(tx.Message.Instructions) == 0 {
+		return finding(problemBytes, "the record lacks a pin or a readable transaction")
+	}
+	mismatches := slices.DeleteFunc(verify.Inspect(*r.Pin, r.Signed.Bytes, nil).Mismatches, func(m pin.Refusal) bool {
+		// The fee cap of the day is not recorded; the chain gives the fee paid.
+		return m.Field == pin.FieldFee || r.Locked && m.Field == pin.FieldInstructions
+	})
+	if r.Locked {
+		mismatches = append(mismatches, checkGuards(r, tx.Message)...)
+	}
+	for _, m := range mismatches {
+		findings = append(findings, finding(problemBytes, "the signed bytes differ from the pin on %s", m.Error())...)
+	}
+	// The buyer signs last. Before it, an x402 seller's facilitator has yet to.
+	if len(findings) == 0 && (tx.Signatures[len(tx.Signatures)-1] != r.Signed.Signature || !r.Signed.Signature.Verify(r.Pin.Buyer, program.Message(r.Signed.Bytes))) {
+		return finding(problemBytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
+	}
+	return findings
+}
+
+// checkGuards has verify judge the instructions of locked bytes. The journal
+// has the token balance behind the guards, but not the SOL balance or the
+// priority fee. Those are taken from the bytes, where they move no tokens.
+func checkGuards(r payment.State, m solana.Message) (mismatches []pin.Refusal) {
+	const amountSize = 8
+	var floor, limit, price uint64
+	for _, call := range m.Instructions {
+		program, _ := m.Program(call.ProgramIDIndex)
+		switch data := call.Data; {
+		case program == solana.SystemProgramID && len(data) == 4+amountSize:
+			floor = binary.LittleEndian.Uint64(data[4:])
+		case program == solana.ComputeBudget && len(data) == 1+amountSize:
+			price = binary.LittleEndian.Uint64(data[1:])
+		case program == solana.ComputeBudget && len(data) == 1+4:
+			limit = uint64(binary.LittleEndian.Uint32(data[1:]))
+		}
+	}
+	// The limit is higher if the purchase opened the store's token account, at any rent.
+	for _, rent := range []uint64{0, 1} {
+		facts := verify.Facts{
+			Source:   verify.TokenAccount{AmountRaw: r.Signed.Before.BuyerRaw},
+			Lamports: floor + program.SignatureFee + program.PriorityFee(limit, price) + rent, AccountRent: rent,
+		}
+		_, report := verify.Check(*r.Pin, r.Signed.Bytes, facts, verify.Terms{Locked: true, PriorityFee: price})
+		mismatches = slices.DeleteFunc(report.Mismatches, func(m pin.Refusal) bool { return m.Field != pin.FieldInstructions })
+		if len(mismatches) == 0 {
+			break
+		}
+	}
+	return mismatches
+}
+
+// sponsored reports whether another pays the fee. The transaction is then named
+// by that one's signature, which the buyer learns only from the chain.
+func sponsored(r payment.State) bool { return r.Asked.Rail == pin.RailX402 }
+
+// checkBooks confirms that a record agrees with itself, above all that the
+// daily total counts what was paid.
+func checkBooks(_ config.Settings, r payment.State) []Finding {
+	if r.Source != receipt.Recorded && string(r.Source) != string(r.Asked.Network) {
+		return finding(problemMislabelled, "the journal marks it %s, but it was asked on %s", r.Source, r.Asked.Network)
+	}
+	if r.End == nil {
+		return nil
+	}
+	made, kind := r.End.Receipt, buyer.Kind(r.End.Kind)
+	var due uint64
+	switch {
+	case (made != nil) != (kind == buyer.Landed || kind == buyer.Mismatch), made != nil && made.Reconciled != (kind == buyer.Landed):
+		return finding(problemBooks, "it ended %s, which its receipt, or the lack of one, contradicts", kind)
+	case (made != nil || r.End.Abandoned) && (r.Pin == nil || r.Signed == nil):
+		return finding(problemBooks, "it ended %s with no pin or no signed bytes", kind)
+	case made != nil && (made.PinDigest != r.Pin.Digest() || made.Signature != r.Signed.Signature && !sponsored(r) || made.Source != r.Source):
+		return finding(problemBooks, "its receipt belongs to another pin, signature or source")
+	case made != nil:
+		due = made.PaidRaw()
+	case r.End.Abandoned:
+		due, _ = r.Pin.TotalRaw()
+	}
+	if r.End.SpentRaw != due {
+		return finding(problemBooks, "the daily total counts %d for it, not %d", r.End.SpentRaw, due)
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/home"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// A vouched is the part of a row that the journal can vouch for.
+type vouched struct {
+	Source  receipt.Source `json:"source"`
+	Ask     string         `json:"ask"`
+	Outcome struct {
+		ID        string            `json:"id"`
+		Source    receipt.Source    `json:"source"`
+		Network   pin.Network       `json:"network"`
+		At        receipt.Time      `json:"at"`
+		Ask       string            `json:"ask"`
+		Kind      string            `json:"kind"`
+		Pin       *pin.Pin          `json:"pin"`
+		Refusal   *pin.Refusal      `json:"refusal"`
+		Signed    bool              `json:"signed"`
+		Sent      bool              `json:"sent"`
+		Signature *solana.Signature `json:"signature"`
+		Receipt   *receipt.Receipt  `json:"receipt"`
+	} `json:"outcome"`
+}
+
+func vouch(r payment.State) vouched {
+	v := vouched{Source: r.Source, Ask: r.Asked.Ask}
+	o := &v.Outcome
+	o.ID, o.Source, o.Network, o.At.Time = r.Key.ID, r.Source, r.Asked.Network, r.At
+	o.Ask, o.Kind, o.Pin = r.Asked.Ask, string(buyer.Pending), r.Pin
+	if r.Signed != nil {
+		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
+	}
+	if r.End != nil {
+		o.Kind, o.Receipt, o.Signed = string(r.End.Kind), r.End.Receipt, o.Signed || r.End.Discarded
+		if len(r.End.Mismatches) > 0 {
+			o.Refusal = &r.End.Mismatches[0]
+		}
+	}
+	return v
+}
+
+func (row *row) against(r payment.State) []Finding {
+	truth := vouch(r)
+	if said := row.Text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
+		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))
+	}
+	want, err := DocumentOf(truth)
+	if err != nil {
+		return finding(problemBooks, "its row cannot be derived: %v", err)
+	}
+	changed := slices.DeleteFunc(compare(want, row.Document, rowFields), func(c change) bool { return c.want == "" })
+	if file, own := row.Text("outcome.record_path"), home.ResultPath(r); file != "" && baseName(file) != baseName(own) {
+		changed = append(changed, change{"outcome.record_path", own, file})
+	}
+	// A later date would pass an old run off as today's.
+	if at, _ := time.Parse(time.RFC3339, row.Text("at")); r.End != nil && at.After(r.End.At.Add(time.Minute)) {
+		changed = append(changed, change{"at", want["outcome.at"], row.Document["at"]})
+	}
+	return judge(r, changed)
+}
+
+// earned reports whether the outcome is the one that the row expects.
+func (row *row) earned() bool {
+	kind, field := row.Text("outcome.kind"), row.Text("outcome.refusal.field")
+	allowed := row.Document["expected.field"] == "" || row.Text("expected.field") == field
+	for i := 0; !allowed && row.Document[fmt.Sprint("expected.field.", i)] != ""; i++ {
+		allowed = row.Text(fmt.Sprint("expected.field.", i)) == field
+	}
+	for path, value := range row.Document {
+		rest, expected := strings.CutPrefix(path, "expected.")
+		var got string
+		switch name, _, _ := strings.Cut(rest, "."); {
+		case expected && (name == "asked" || name == "found"):
+			got = row.Document["outcome.refusal."+rest]
+		case expected && name == "pin" && value != `""` && value != "0":
+			got = row.Document["outcome."+rest]
+		default:
+			continue
+		}
+		allowed = allowed && strings.Trim(got, `" `) == strings.Trim(value, `" `)
+	}
+	return allowed && kind != "" && kind == row.Text("expected.outcome") && row.Document["findings.0"] == "" && row.fitsClass()
+}
+
+// fitsClass holds a row that is named as a class case to that case, since the
+// row's own expectation can be edited to suit its outcome.
+func (row *row) fitsClass() bool {
+	kind, field := buyer.Kind(row.Text("outcome.kind")), pin.Field(row.Text("outcome.refusal.field"))
+	return !slices.ContainsFunc(cards.ClassCases(), func(c cards.Card) bool {
+		want := c.Expected
+		fits := slices.Contains(want.Field, field) || want.Outcome == buyer.Landed && (kind == buyer.Landed || kind == buyer.Checked)
+		return c.Name == row.Text("case") && (!fits || c.Ask != row.Text("ask"))
+	})
+}

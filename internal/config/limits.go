@@ -1,0 +1,109 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// Unlimited stands for a limit that nobody set.
+const Unlimited uint64 = math.MaxUint64
+
+const (
+	defaultBudgetRaw = 2_000_000
+	mainnetCapRaw    = 300_000
+)
+
+// Limits bound what purchases may spend, and where.
+type Limits struct {
+	BudgetRaw  uint64 // of a purchase that names no budget
+	CeilingRaw uint64 // of any purchase, whatever it names
+
+	MaxLamports, MaxFeeLamports uint64 // zero leaves verify's defaults
+
+	Allow []AllowedSeller // nil allows every seller
+
+	dailyRaw    uint64
+	dailyByMint map[solana.PublicKey]uint64
+	// On mainnet, dailyRaw is for this mint alone. A raw amount says nothing of
+	// another token's worth, and --mint must not open a fresh total.
+	onlyMint solana.PublicKey
+}
+
+// DailyRaw returns the total of a mint that 24 hours may spend.
+func (l Limits) DailyRaw(mint solana.PublicKey) uint64 {
+	if total, ok := l.dailyByMint[mint]; ok {
+		return total
+	}
+	if !l.onlyMint.IsZero() && mint != l.onlyMint {
+		return 0
+	}
+	return l.dailyRaw
+}
+
+// DailyRemedy says what to do when a mint's daily total is too low.
+func (l Limits) DailyRemedy(mint solana.PublicKey) string {
+	if _, listed := l.dailyByMint[mint]; !listed && !l.onlyMint.IsZero() && mint != l.onlyMint {
+		return "on mainnet another token has no daily total until you give it one under [mainnet.daily_raw_by_mint] in config.toml"
+	}
+	return "wait, or raise daily_raw in config.toml"
+}
+
+func (s section) limits(network pin.Network) (Limits, error) {
+	l := Limits{
+		BudgetRaw: *s.BudgetRaw, CeilingRaw: Unlimited, Allow: s.Allow,
+		MaxLamports: *cmp.Or(s.MaxLamports, new(uint64)), MaxFeeLamports: *cmp.Or(s.MaxFeeLamports, new(uint64)),
+		dailyRaw: *s.DailyRaw, dailyByMint: map[solana.PublicKey]uint64{},
+	}
+	if network == pin.Mainnet {
+		l.CeilingRaw = l.BudgetRaw
+	}
+	for _, limit := range []*uint64{s.MaxLamports, s.MaxFeeLamports} {
+		if limit != nil && *limit < program.SignatureFee {
+			return l, fmt.Errorf("a cap of %d lamports is below the fee of any purchase, %d; raise or remove max_lamports and max_fee_lamports", *limit, program.SignatureFee)
+		}
+	}
+	for key, total := range s.DailyByMint {
+		var mint Address
+		if err := mint.UnmarshalText([]byte(key)); err != nil {
+			return l, fmt.Errorf("a key of daily_raw_by_mint is %w", err)
+		}
+		l.dailyByMint[mint.Key()] = total
+	}
+	for _, allowed := range s.Allow {
+		if err := allowed.check(); err != nil {
+			return l, err
+		}
+	}
+	return l, nil
+}
+
+func (f file) mainnetMint() solana.PublicKey { return cmp.Or(f.Mainnet.Mint.Key(), program.USDC) }
+
+// forMainnet keeps of the top-level section only what cannot put real money at
+// risk: a devnet key, node or generous limit must never reach mainnet.
+func (f file) forMainnet() section {
+	s := f.section
+	lower := func(limit *uint64) *uint64 {
+		if limit != nil && *limit < mainnetCapRaw {
+			return limit
+		}
+		return nil
+	}
+	byMint := map[string]uint64{}
+	for mint, total := range s.DailyByMint {
+		if strings.TrimSpace(mint) == f.mainnetMint().String() {
+			byMint[mint] = min(total, *cmp.Or(lower(f.Mainnet.DailyRaw), new(uint64(mainnetCapRaw))))
+		}
+	}
+	return section{
+		Options: Options{Gecko: s.Gecko, Store: s.Store, PrepareWith: s.PrepareWith, RelayVia: s.RelayVia, Commitment: s.Commitment},
+		Allow:   s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
+	}
+}

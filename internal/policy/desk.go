@@ -1,0 +1,220 @@
+package policy
+
+// This file is where reviewers and approvers meet the journal. It needs
+// neither the wallet's key nor a network.
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/roles"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+var (
+	// ErrNoRoles means that no bundle is configured.
+	ErrNoRoles = errors.New("config.toml names no role bundle, so no purchase awaits approval; `buyer roles init` starts one")
+	// ErrNoCase is wrapped when a request has made no call for approval.
+	ErrNoCase = errors.New("no approval was asked for")
+)
+
+// A Desk serves one home. Requests are named as the operator knows them: ID, or
+// AGENT/ID. What the rules forbid is a *pin.Refusal.
+type Desk struct {
+	settings config.Settings
+	journal  *journal.Journal
+}
+
+// NewDesk returns the desk of the settings' home.
+func NewDesk(s config.Settings) *Desk { return &Desk{s, journal.New(s.Home)} }
+
+// Callers returns the keyids under which the roles' Solana keys may sign
+// requests. A key is the same on every network, so its holder need not name one.
+func (d *Desk) Callers() (ids []wallet.KeyID, _ error) {
+	policy, err := LoadRoles(d.settings.Roles)
+	if policy == nil {
+		return nil, err
+	}
+	for _, keys := range policy.Keys {
+		for _, key := range keys {
+			for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
+				if id, err := key.On(network); err == nil {
+					ids = append(ids, id)
+				}
+			}
+		}
+	}
+	return ids, nil
+}
+
+// A Question is a subject as one key is asked to decide it.
+type Question struct {
+	Subject Subject         `json:"subject"`
+	Digest  roles.Digest    `json:"subject_digest"`
+	Seat    Seat            `json:"seat"`
+	Votes   []Vote          `json:"votes"`
+	Bundle  json.RawMessage `json:"bundle"`
+}
+
+// Ballot returns the question's ballot for yes or for no. It works the digest out
+// from the subject, so that a server cannot show one purchase and have another signed.
+func (d Question) Ballot(name string, yes bool) (Ballot, error) {
+	bundle, err := roles.Parse(d.Bundle)
+	if err != nil {
+		return Ballot{}, fmt.Errorf("the answer holds no valid role bundle, so nothing was signed: %w", err)
+	}
+	digest, err := d.Subject.Digest(bundle)
+	if err != nil || digest != d.Digest || d.Subject.Request != name || !bundle.Has(d.Seat.Role) {
+		return Ballot{}, fmt.Errorf("the answer's pin, digest and role are not those of %s, so nothing was signed; tell the server's operator", text.Quote(name))
+	}
+	return Ballot{Subject: digest, Role: d.Seat.Role, Decision: d.Seat.Decision(yes)}, nil
+}
+
+// Question returns what a key may decide about a request.
+func (d *Desk) Question(name string, key roles.Key) (Question, error) {
+	policy, c, err := d.find(name, key)
+	if err != nil {
+		return Question{}, err
+	}
+	if err := policy.Current(c, c.Subject.Purchase, time.Now()); err != nil {
+		return Question{}, err
+	}
+	seat, err := policy.Seat(c, key)
+	if err != nil {
+		return Question{}, err
+	}
+	return Question{c.Subject, c.Digest, seat, append([]Vote{}, c.Votes...), policy.Bundle.JSON()}, nil
+}
+
+// A Tally is how a request stands after a vote.
+type Tally struct {
+	Request string `json:"request"`
+	Vote    Vote   `json:"vote"`
+	Denied  bool   `json:"denied"`
+	Missing []Seat `json:"missing"`
+	Detail  string `json:"detail"`
+}
+
+// Decide records a vote.
+func (d *Desk) Decide(name string, v Vote) (Tally, error) {
+	policy, _, err := d.find(name, v.Key)
+	if err != nil {
+		return Tally{}, err
+	}
+	c, err := CasesIn(d.journal).Revise(context.Background(), payment.ParseKey(name), policy.Bundle, func(c Case) (Case, error) {
+		return policy.Add(c, v, time.Now())
+	})
+	if err != nil {
+		return Tally{}, err
+	}
+	tally := Tally{name, v, c.Denial() != nil, []Seat{}, "the denial is final for this id"}
+	if !tally.Denied {
+		tally.Missing, tally.Detail = policy.Missing(c), policy.Status(c)
+	}
+	return tally, nil
+}
+
+// Check returns what Decide would object to, and records nothing.
+func (d *Desk) Check(name string, v Vote) error {
+	policy, c, err := d.find(name, v.Key)
+	if err == nil {
+		_, err = policy.Add(c, v, time.Now())
+	}
+	return err
+}
+
+// Decides refuses a key that neither reviews nor approves.
+func (d *Desk) Decides(key roles.Key) error {
+	policy, err := d.policy()
+	if err != nil {
+		return err
+	}
+	return policy.Decides(key)
+}
+
+func (d *Desk) policy() (*Roles, error) {
+	policy, err := LoadRoles(d.settings.Roles)
+	if err == nil && policy == nil {
+		err = ErrNoRoles
+	}
+	return policy, err
+}
+
+// find judges the key first, so that one with no say learns nothing of the ids in use.
+func (d *Desk) find(name string, key roles.Key) (*Roles, Case, error) {
+	policy, err := d.policy()
+	if err != nil {
+		return nil, Case{}, err
+	}
+	if err := policy.Decides(key); err != nil {
+		return nil, Case{}, err
+	}
+	c, err := d.caseOf(name)
+	return policy, c, err
+}
+
+// caseOf never takes a bare id for an agent's, since any agent can choose any
+// id. It names the candidates instead.
+func (d *Desk) caseOf(name string) (Case, error) {
+	c, err := CasesIn(d.journal).Latest(context.Background(), payment.ParseKey(name))
+	if err != nil || c.Exists() {
+		return c, err
+	}
+	var names []string
+	for _, agent := range d.settings.Agents {
+		key := payment.Key{Agent: string(agent.Name), ID: name}
+		if other, _ := CasesIn(d.journal).Latest(context.Background(), key); other.Exists() {
+			names = append(names, key.String())
+		}
+	}
+	hint := "check the id, and that the total is above approval_above"
+	if names != nil {
+		hint = "an agent's purchase is named AGENT/ID, here " + strings.Join(names, " or ")
+	}
+	return c, fmt.Errorf("%w %s; %s", ErrNoCase, text.Quote(name), hint)
+}
+
+// An ApprovalHistory is the four ARC documents of a request's latest call for approval.
+type ApprovalHistory struct {
+	Bundle    json.RawMessage `json:"bundle"`
+	Task      roles.Task      `json:"task"`
+	Action    roles.Action    `json:"action"`
+	Lifecycle roles.Lifecycle `json:"lifecycle"`
+	Complete  bool            `json:"complete"` // it has the review and approval that the verb lifecycle demands
+}
+
+// History exports a request under the bundle of its day.
+func (d *Desk) History(name string) (ApprovalHistory, error) {
+	c, err := d.caseOf(name)
+	if err != nil {
+		return ApprovalHistory{}, err
+	}
+	bundle, noBundle := CasesIn(d.journal).Bundle(context.Background(), c)
+	var spender payment.State
+	if c.SpentBy != 0 {
+		spender, err = d.journal.At(context.Background(), c.SpentBy)
+	}
+	if err = errors.Join(noBundle, err); err != nil {
+		return ApprovalHistory{}, err
+	}
+	var execution roles.Decision
+	switch end := spender.End; {
+	case end == nil || end.Abandoned:
+	case end.Receipt != nil && end.Receipt.Reconciled:
+		execution = roles.Succeeded
+	default:
+		execution = roles.Failed
+	}
+	h := ApprovalHistory{Bundle: bundle.JSON(), Task: c.Subject.Task(), Action: c.Subject.Action(), Lifecycle: c.Lifecycle(bundle, execution)}
+	h.Complete = bundle.CheckLifecycle(h.Task, h.Action, h.Lifecycle) == nil
+	return h, nil
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/rail"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// check reads the chain and verifies the bytes against it. It reads again only
+// for what passes by itself: a node that has not yet seen the blockhash, and
+// guards built from balances that have since moved.
+func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Proposal, err error) {
+	const rebuilds = 2
+	blockhash, wait := p.facts.LatestBlockhash, payment.Waiter{Poll: p.Poll}
+	for reads := 1; ; reads++ {
+		p.priceReadAt = time.Now() // the price may be read at once, and the last answer come late
+		if p.facts, err = p.Chain.Facts(ctx, p.pin, p.unsigned); err != nil {
+			return payment.Proposal{}, payment.Outage(err)
+		}
+		proposal, verdict := rail.Check(t, p.pin, p.unsigned, p.facts, p.Terms)
+		refused, isRefused := errors.AsType[*payment.Stop](verdict)
+		if !isRefused {
+			if verdict == nil {
+				p.warnUnlocked(t)
+			}
+			return proposal, verdict
+		}
+		first, unseen := refused.Mismatches[0].Field, rail.BlockhashUnseen(refused, p.facts)
+		refused.BalancesMoved = p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		switch {
+		case refused.BalancesMoved && reads <= rebuilds:
+			if p.unsigned, err = p.build(blockhash); err != nil {
+				return proposal, err
+			}
+		case unseen && p.proposals == 1 && p.rateLimited():
+			return proposal, errOutwaited
+		case unseen && reads < p.blockhashReads() && wait.Pause(ctx):
+		default:
+			return proposal, refused
+		}
+	}
+}
+
+// errOutwaited asks for new bytes, since waiting for the node may have used up their blockhash.
+var errOutwaited = errors.New("the blockhash may have expired while the node limited our calls")
+
+func (p *Purchase) rateLimited() bool {
+	node, ok := p.Chain.(interface{ Objection() *chain.Error })
+	return ok && node.Objection() != nil
+}
+
+// blockhashReads gives the node about 4 s to catch up with Gecko's. Gecko takes
+// its blockhash at confirmed, which finalized can trail by 13 s more.
+func (p *Purchase) blockhashReads() int {
+	if p.ReadsFinalized {
+		return 20
+	}
+	return 6
+}
+
+// warnUnlocked says when a merchant who re-prices could take real money far
+// beyond the budget.
+func (p *Purchase) warnUnlocked(t *payment.Trace) {
+	const far = 3
+	if held := p.facts.Source.AmountRaw; p.pin.Network == pin.Mainnet && !p.Terms.Locked && held/far > p.pin.BudgetRaw {
+		t.Warn("the wallet holds %d against a budget of %d and these bytes have no price lock, so a merchant who re-prices could take it all; "+
+			"use --preparer local, or keep less in the wallet", held, p.pin.BudgetRaw)
+	}
+}

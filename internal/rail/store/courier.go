@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/rail"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// freshFor is how long a check vouches for the price. A later send reads the store first.
+const freshFor = 2 * time.Second
+
+// A Relay can send signed bytes in the node's place.
+type Relay interface {
+	Relay(ctx context.Context, signed []byte, lastValidHeight uint64) error
+}
+
+// A Courier follows one purchase's released bytes.
+type Courier struct {
+	rail.Sender
+	rail.Receipts
+	Chain Chain
+	Poll  time.Duration
+	Relay Relay // if set, it has the first try at bytes that come straight from the check
+
+	priceReadAt time.Time
+	relayed     chan error // how the relay ended; nil until it starts
+	relayUntil  time.Time  // zero unless the relay is being waited for
+}
+
+// Deliver sends the bytes, unless the store has changed: they name no price, so
+// they would pay the new one.
+func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (time.Duration, error) {
+	fresh := time.Since(c.priceReadAt) < freshFor
+	if fresh && c.Relay != nil && c.relayed == nil {
+		c.startRelay(ctx, t, *s.Signed)
+	}
+	if c.relayIsWorking(ctx, t) {
+		return c.Poll, nil
+	}
+	if time.Since(c.priceReadAt) >= freshFor {
+		menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
+		if err == nil {
+			err = changed(*s.Pin, menu)
+		}
+		if err != nil {
+			return rail.ResendPolls * c.Poll, fmt.Errorf("the bytes are held back: %w", err)
+		}
+	}
+	err := c.Chain.Send(ctx, s.Signed.Bytes)
+	again, turnedAway := c.Resend(err, c.Poll)
+	if !turnedAway {
+		c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
+	}
+	return again, err
+}
+
+// startRelay hands the bytes to Gecko, which can take minutes to answer. Our
+// own node is polled meanwhile.
+func (c *Courier) startRelay(ctx context.Context, t *payment.Trace, signed payment.Signed) {
+	relayed := make(chan error, 1)
+	c.relayed, c.relayUntil = relayed, time.Now().Add(min(100*c.Poll, 3*time.Second))
+	go func() {
+		err := c.Relay.Relay(ctx, signed.Bytes, signed.LastValidHeight)
+		if err != nil && ctx.Err() == nil {
+			t.Warn("Gecko's relay did not confirm (%v); the node decides", err)
+		}
+		relayed <- err
+	}()
+}
+
+// relayIsWorking reports whether the relay should be left to it a little longer:
+// it has neither failed nor had its few seconds.
+func (c *Courier) relayIsWorking(ctx context.Context, t *payment.Trace) bool {
+	if c.relayUntil.IsZero() {
+		return false
+	}
+	if time.Now().After(c.relayUntil) {
+		if c.relayUntil = (time.Time{}); len(c.relayed) == 0 {
+			t.Warn("Gecko's relay has not answered, so the bytes go to our node too")
+		}
+		return false
+	}
+	select {
+	case err := <-c.relayed:
+		c.relayUntil = time.Time{}
+		return err == nil
+	case <-time.After(c.Poll):
+	case <-ctx.Done():
+	}
+	return true
+}
+
+// changed says how a store no longer sells what the pin says.
+func changed(p pin.Pin, menu pin.Menu) error {
+	if menu.Authority != p.Authority {
+		return fmt.Errorf("the store's authority is now %s, not %s", menu.Authority, p.Authority)
+	}
+	for _, item := range p.Lines() {
+		switch product, listed := menu.Product(item.Product); {
+		case !listed || product.Mint != p.Mint:
+			return fmt.Errorf("%s is no longer sold in mint %s", text.Quote(item.Product), p.Mint)
+		case product.PriceRaw != item.PriceRaw:
+			return fmt.Errorf("the price is now %d, not %d, for %s", product.PriceRaw, item.PriceRaw, text.Quote(item.Product))
+		}
+	}
+	return nil
+}
+
+// Cause says how the store has changed. The chain reports a purchase that the
+// price lock has stopped as it does an empty wallet.
+func (c *Courier) Cause(ctx context.Context, s payment.State) string {
+	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
+	switch change := changed(*s.Pin, menu); {
+	case err != nil, change == nil:
+		return c.Sender.Cause(ctx, s)
+	case s.Locked:
+		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
+	default:
+		return fmt.Sprintf("the store changed after the check (%v)", change)
+	}
+}

@@ -1,0 +1,160 @@
+package rail
+
+// This file pays by a plain token transfer that is built here. It is the
+// rail for Solana Pay links, and the half of the x402 rail that faces the chain.
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// freshFor is how long a blockhash is used before a newer one is read. Whatever
+// has passed of its life is lost to the seller, who has yet to send the bytes.
+const freshFor = time.Second
+
+// A TransferChain is what a transfer asks of the buyer's own node.
+type TransferChain interface {
+	Cluster(ctx context.Context) (solana.Hash, error)
+	Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error)
+	Send(ctx context.Context, signed []byte) error
+}
+
+// A TransferBuilder builds and checks the transfer for one request.
+type TransferBuilder struct {
+	Chain     TransferChain
+	Asked     payment.Asked
+	Requester string
+	// Budget returns the cap on the payment, in a mint with these decimals.
+	Budget func(decimals uint8) (uint64, error)
+	Terms  verify.Terms
+	Poll   time.Duration
+
+	blockhash solana.Hash
+	readAt    time.Time // of the blockhash; zero once it has been proposed
+	pin       pin.Pin
+	unsigned  []byte // the latest proposal
+}
+
+// Draft returns the part of a pin that does not depend on the seller, for Paying
+// to complete. It reads the cluster and the mint.
+func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
+	a := b.Asked
+	p := pin.Pin{Rail: a.Rail, Ask: a.Ask, Requester: b.Requester, Network: a.Network, Buyer: a.Buyer, Store: a.Store, Mint: a.Mint, Quantity: 1}
+	var (
+		reads     sync.WaitGroup
+		genesis   solana.Hash
+		noGenesis error
+	)
+	reads.Go(func() { genesis, noGenesis = b.Chain.Cluster(ctx) })
+	facts, err := b.Chain.Facts(ctx, p, nil)
+	reads.Wait()
+	if err = cmp.Or(payment.Outage(noGenesis), a.Network.Confirm(genesis), payment.Outage(err)); err != nil {
+		return p, err
+	}
+	if facts.Menu.PayMint != a.Mint {
+		return p, &pin.Refusal{
+			Field: pin.FieldMint, Asked: pin.Address(a.Mint), Found: pin.Text("no mint of the classic Token program"), Where: pin.InMenu,
+			Note: "Token-2022 and SOL cannot be paid; check --mint and the network",
+		}
+	}
+	b.blockhash, b.readAt, p.Decimals = facts.LatestBlockhash, time.Now(), facts.Menu.PayDecimals
+	p.BudgetRaw, err = b.Budget(p.Decimals)
+	return p, err
+}
+
+// Paying completes a draft with what a seller asks for.
+func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uint64, fixed program.Terms) pin.Pin {
+	p := draft
+	p.Product, p.Authority, p.Destination, p.PriceRaw, p.Terms = product, payee, program.ATA(payee, p.Mint), amountRaw, fixed.String()
+	return p
+}
+
+// Propose builds the bytes and checks them. It reads again only while the node
+// has not yet seen the blockhash: behind one URL, one server may trail another.
+func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (payment.Proposal, error) {
+	const reads = 6
+	if err := b.build(ctx, p); err != nil {
+		return payment.Proposal{}, err
+	}
+	b.readAt = time.Time{} // bytes that cannot be released need another blockhash
+	t.Done("%d unsigned bytes built here", len(b.unsigned))
+
+	t.Begin(payment.StepCheck)
+	for read, wait := 1, (payment.Waiter{Poll: b.Poll}); ; read++ {
+		facts, err := b.Chain.Facts(ctx, p, b.unsigned)
+		if err != nil {
+			return payment.Proposal{}, payment.Outage(err)
+		}
+		proposal, err := Check(t, p, b.unsigned, facts, b.Terms)
+		if refused, ok := errors.AsType[*payment.Stop](err); !ok || !BlockhashUnseen(refused, facts) || read == reads || !wait.Pause(ctx) {
+			return proposal, err
+		}
+		if read == reads/2 { // or the blockhash ran out while a rate limit held the calls
+			if err := b.build(ctx, p); err != nil {
+				return payment.Proposal{}, err
+			}
+		}
+	}
+}
+
+// Passes reports whether a pin would pass the check now, for choosing among
+// offers. The error is a node's outage, which says nothing against the pin.
+func (b *TransferBuilder) Passes(ctx context.Context, p pin.Pin) (bool, error) {
+	_, err := b.Propose(ctx, new(payment.Trace), p)
+	if errors.Is(err, payment.ErrUnavailable) {
+		return false, err
+	}
+	return err == nil || errors.Is(err, payment.ErrSameBytes), nil
+}
+
+func (b *TransferBuilder) build(ctx context.Context, p pin.Pin) (err error) {
+	if time.Since(b.readAt) > freshFor {
+		facts, err := b.Chain.Facts(ctx, p, nil)
+		if err != nil {
+			return payment.Outage(err)
+		}
+		b.blockhash = facts.LatestBlockhash
+	}
+	var nonce [program.NonceDigits / 2]byte
+	_, _ = rand.Read(nonce[:]) // it never fails
+	b.pin = p
+	if b.unsigned, err = program.BuildTransfer(p, b.blockhash, hex.EncodeToString(nonce[:]), b.Terms.PriorityFee); err != nil {
+		return fmt.Errorf("build the transfer: %w", err)
+	}
+	if size := len(b.unsigned); size > program.MaxTransaction {
+		return &pin.Refusal{
+			Field: pin.FieldWire, Asked: pin.AtMost(program.MaxTransaction), Found: pin.Number(uint64(size)), Where: pin.InPrepared,
+			Note: "with its memo and references the transfer has more bytes than a transaction holds; ask the merchant for another link",
+		}
+	}
+	return nil
+}
+
+// BlockhashValid asks whether the latest proposal could still land.
+func (b *TransferBuilder) BlockhashValid(ctx context.Context) (bool, error) {
+	facts, err := b.Chain.Facts(ctx, b.pin, b.unsigned)
+	return facts.BlockhashValid, err
+}
+
+// TransferReceipts is the part of a payment.Courier that every transfer shares.
+type TransferReceipts struct{ Receipts }
+
+// Sales shows nothing, since no program lists transfers. An expiry is proved by
+// the buyer's balance, or by a witness.
+func (TransferReceipts) Sales(payment.State, receipt.Read, []receipt.Receipt) payment.Sales {
+	return payment.Sales{}
+}

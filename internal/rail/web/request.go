@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/internal/remote"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// Limits on a request, in bytes.
+const (
+	MaxRequestBody = 8 << 20
+	maxPath        = 1800
+)
+
+// A Request is an HTTP request that may have to be paid for. Its query, user
+// info, headers and body may be secrets: they go to the seller, and everywhere
+// else only as part of Hash.
+type Request struct {
+	method string
+	url    *url.URL
+	header http.Header
+	body   []byte
+}
+
+// NewRequest checks a request. Its errors repeat nothing that may be secret.
+func NewRequest(method, rawURL string, header http.Header, body []byte) (Request, error) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	method = strings.ToUpper(cmp.Or(strings.TrimSpace(method), http.MethodGet))
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return Request{}, errors.New("the URL must look like https://host/path; for a solana: link use `buyer pay`")
+	case len(u.Host)+len(u.EscapedPath()) > maxPath:
+		return Request{}, fmt.Errorf("the URL's host and path have more than %d bytes", maxPath)
+	case !isToken(method) || len(method) > 32:
+		return Request{}, fmt.Errorf("%s is not an HTTP method", text.Quote(method))
+	case len(body) > MaxRequestBody:
+		return Request{}, fmt.Errorf("the request's body has more than %d bytes", MaxRequestBody)
+	}
+	r := Request{method, u, http.Header{}, body}
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		for _, value := range header[name] {
+			if !isToken(name) || strings.ContainsAny(value, "\r\n\x00") {
+				return Request{}, errors.New("a header has a character that HTTP does not allow, such as a line break")
+			}
+			r.header.Add(name, strings.TrimSpace(value))
+		}
+	}
+	if r.header["Payment-Signature"] != nil || r.header["X-Payment"] != nil {
+		return Request{}, errors.New("the request already carries a payment, of which the journal would know nothing; remove that header")
+	}
+	if password, _ := u.User.Password(); u.User != nil && r.header.Get("Authorization") == "" {
+		r.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+	}
+	u.Path, u.Fragment, u.RawFragment = cmp.Or(u.Path, "/"), "", ""
+	return r, nil
+}
+
+// isToken reports whether s can be a method or a header's name.
+func isToken(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
+}
+
+// Origin names the seller.
+func (r Request) Origin() string { return text.Origin(r.url) }
+
+// Resource names what is bought: the method and the path.
+func (r Request) Resource() string { return r.method + " " + r.url.EscapedPath() }
+
+// String is the request as far as it is safe to show and to keep.
+func (r Request) String() string {
+	shown := r.method + " " + r.Origin() + r.url.EscapedPath()
+	if r.url.RawQuery != "" {
+		shown += "?…"
+	}
+	return shown
+}
+
+// Hash identifies the whole request, so that an id cannot come to stand for another.
+func (r Request) Hash() string { return fmt.Sprintf("%x", r.sum("pinbuy request 1")) }
+
+// sum hashes the request for one purpose. No purpose's sum reveals another's.
+func (r Request) sum(purpose string) []byte {
+	h := sha256.New()
+	fmt.Fprintf(h, "%s\n%q %q %q\n", purpose, r.Origin(), r.Resource(), r.url.RawQuery)
+	for _, name := range slices.Sorted(maps.Keys(r.header)) {
+		fmt.Fprintf(h, "%q %q\n", name, r.header[name])
+	}
+	fmt.Fprintf(h, "\n%s", r.body)
+	return h.Sum(nil)
+}
+
+// redact removes the request's secrets from text in which a seller may have
+// repeated them. A value too short to be a secret would only garble the text.
+func (r Request) redact(said string) string {
+	keys := []string{string(r.body[:min(len(r.body), maxDemand)])}
+	for name, values := range r.header {
+		for _, value := range values {
+			if name != "Accept" && name != "Content-Type" {
+				keys = append(keys, value, value[strings.LastIndexByte(value, ' ')+1:]) // also a token without its "Bearer"
+			}
+		}
+	}
+	return remote.SecretsOf(&url.URL{User: r.url.User, RawQuery: r.url.RawQuery}, remote.Short, slices.DeleteFunc(keys, remote.Short)...).Hide(said)
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// An Order is all that a caller may choose about a purchase. The network, node
+// and mint are the operator's, so naming one is an error.
+type Order struct {
+	ID string `json:"id" jsonschema:"Names this request: up to 128 letters, digits and ._:@+=-. Reuse it on every retry."`
+	Goods
+}
+
+// Goods is what an order asks for, in words or as items.
+type Goods struct {
+	Ask       *string `json:"ask,omitempty" blank:"kept" jsonschema:"The order in plain words, such as: one espresso. Give this or items."`
+	Items     []Item  `json:"items,omitempty" jsonschema:"The order as exact names from get_menu, with counts. Give this or ask."`
+	Store     string  `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
+	BudgetRaw *uint64 `json:"budget_raw,omitempty" blank:"kept" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap; leave it out for that cap."`
+	Table     *uint8  `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
+}
+
+// An Item is a pin.Item as a caller gives it.
+type Item struct {
+	Product  string `json:"product" jsonschema:"The name, exactly as the menu has it."`
+	Quantity uint64 `json:"quantity" jsonschema:"How many."`
+	PriceRaw uint64 `json:"price_raw,omitempty" blank:"kept" jsonschema:"The price of one unit that you expect. Unless it is 0, any other price is refused."`
+}
+
+func (g Goods) request(ctx context.Context) (buyer.Request, error) {
+	c := callOf(ctx)
+	r := buyer.Request{
+		Agent: c.agent, Ask: *cmp.Or(g.Ask, new("")), Store: storeName(g.Store), BudgetRaw: g.BudgetRaw,
+		Table: *cmp.Or(g.Table, new(uint8)), TableSet: g.Table != nil, Progress: progressOf(ctx),
+	}
+	switch {
+	case len(g.Items) == 0 && g.Ask == nil:
+		return r, invalid(`the order is missing; send ask, such as "one espresso", or items, such as [{"product": "Espresso", "quantity": 1}]`)
+	case len(g.Items) == 0:
+	case strings.TrimSpace(r.Ask) != "":
+		return r, invalid("the order is given twice; send ask or items, not both")
+	default:
+		var items []pin.Item
+		for _, item := range g.Items {
+			items = append(items, pin.Item(item))
+		}
+		r.Ask, r.Items = "", pin.ItemsOf(items...)
+	}
+	return r, c.configured()
+}
+
+func checkHasID(id string) error {
+	if id == "" {
+		return invalid("the id is empty; choose one and reuse it on every retry, so that a retry cannot pay twice")
+	}
+	return nil
+}
+
+func (s *service) buy(ctx context.Context, o Order) (Answer, error) {
+	request, err := o.request(ctx)
+	if err = cmp.Or(checkHasID(o.ID), err); err != nil {
+		return Answer{}, err
+	}
+	request.ID = o.ID
+	// A caller who hangs up must not strand signed bytes. The buyer's own
+	// timeout bounds the wait.
+	outcome, err := s.Buyer.Buy(context.WithoutCancel(ctx), request)
+	if err != nil {
+		return Answer{}, err
+	}
+	return s.conclude(callOf(ctx), outcome)
+}
+
+// conclude announces the outcome of a call that could pay, and explains it.
+func (s *service) conclude(c *call, outcome buyer.Outcome) (Answer, error) {
+	outcome = c.disclose(outcome)
+	s.announcer.announce(c.settings, outcome)
+	if outcome.Kind == buyer.Pending {
+		select {
+		case s.unsettled <- struct{}{}:
+		default:
+		}
+	}
+	if outcome.Kind != buyer.Refused || outcome.Attempt > 0 {
+		return AnswerOf(outcome), nil
+	}
+	// The journal did not take this call, perhaps because the id is in use.
+	earlier, err := s.lookup(c, outcome.ID)
+	if errors.Is(err, buyer.ErrNotFound) {
+		return AnswerOf(outcome), nil
+	}
+	return TurnedAway(outcome, earlier), err
+}

@@ -1,0 +1,101 @@
+// Package server lets other agents check and buy without holding the wallet's
+// key: MCP tools over stdio and HTTP, and a small HTTP API. Over HTTP, whatever
+// spends or reads purchases needs the signature or token of a trusted agent.
+package server
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// Options are the operator's choices, whatever the transport.
+type Options struct {
+	Buyer      *buyer.Buyer
+	Settings   config.Settings // Buyer's, as config.toml stood at the start
+	Cap        policy.Request  // Buyer's cap on one purchase, if flags set one
+	AllowBuy   bool
+	AllowFetch bool           // the fetch tool pays for URLs at the origins of [[allow]]
+	Brief      bool           // the tools give short results
+	Guard      URLGuard       // for the nodes that callers name
+	Log        zerolog.Logger // gets one line a request
+	Version    string
+}
+
+func (o Options) spends() bool { return o.AllowBuy || o.AllowFetch }
+
+// A service is what the tools and the routes do, for a caller already known.
+type service struct {
+	Options
+	guarded   *http.Client
+	journal   *journal.Journal // only read here
+	announcer *announcer
+	unsettled chan struct{} // holds a value once a purchase has been left pending
+}
+
+func newService(o Options) *service {
+	return &service{o, o.Guard.Client(), journal.New(o.Settings.Home), newAnnouncer(o.Log), make(chan struct{}, 1)}
+}
+
+// keepSettling settles what an earlier process left open, and later whatever
+// stays pending, so that none waits for its caller to come back. It delays
+// nobody, and stopping it loses nothing.
+func (s *service) keepSettling(ctx context.Context) (stop func()) {
+	const firstPause, longestPause = 5 * time.Second, 10 * time.Minute
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	work.Go(func() {
+		for pause := firstPause; ctx.Err() == nil; {
+			if s.resume(ctx) {
+				pause = firstPause
+				waitFor(ctx, s.unsettled)
+			} else {
+				pause = min(2*pause, longestPause)
+			}
+			waitFor(ctx, time.After(pause))
+		}
+	})
+	return func() { cancel(); work.Wait() }
+}
+
+func waitFor[T any](ctx context.Context, event <-chan T) {
+	select {
+	case <-ctx.Done():
+	case <-event:
+	}
+}
+
+// resume reports whether it left nothing that another try could settle.
+func (s *service) resume(ctx context.Context) (settled bool) {
+	outcomes, err := s.Buyer.Resume(ctx, nil)
+	if err != nil {
+		s.Log.Error().Str("error", text.Line(err.Error())).Msg("resume")
+	}
+	settled = err == nil
+	c := s.localCall()
+	for _, o := range outcomes {
+		s.Log.Info().Str("agent", o.Agent).Str("id", o.ID).Str("kind", string(o.Kind)).Msg("resume")
+		o.Stored = false // this process is the first to see how it ends
+		s.announcer.announce(c.settings, c.disclose(o))
+		settled = settled && (o.Kind != buyer.Pending || o.Network != s.Buyer.Network())
+	}
+	return settled
+}
+
+// localCall starts a call by the operator, under config.toml as it now stands.
+func (s *service) localCall() *call {
+	c := &call{local: true}
+	if c.settings, c.broken = s.Settings.Reload(); c.broken != nil {
+		c.settings = s.Settings
+	}
+	return c
+}
