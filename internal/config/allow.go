@@ -21,6 +21,9 @@ type AllowedSeller struct {
 
 	Origin Origin  `toml:"origin"`
 	Payee  Address `toml:"payee"` // zero allows the origin any
+	// Private lets a server's callers reach the origin on the operator's own
+	// network, and over plain http.
+	Private bool `toml:"private"`
 }
 
 // Seller returns the entry's rail, the seller's name in a pin, and the wallet
@@ -40,6 +43,8 @@ func (a AllowedSeller) check() error {
 	switch rail, name, _ := a.Seller(); {
 	case rail != pin.RailStore && (a.Store != "" || !a.Authority.Key().IsZero()):
 		return errors.New("an [[allow]] entry takes either store and authority, or origin and payee; write two entries")
+	case a.Private && a.Origin.name == "":
+		return errors.New("private = true in an [[allow]] entry is about an origin; add origin, or remove private")
 	case rail == pin.RailStore && (name == "" || !program.ValidStoreName(name)):
 		return fmt.Errorf("[[allow]] has the store %s; a store's name is 1 to 32 of a-z, 0-9 and inner hyphens", text.Quote(name))
 	default:
@@ -49,6 +54,9 @@ func (a AllowedSeller) check() error {
 
 // An Origin names an HTTP seller, as text.Origin spells it.
 type Origin struct{ name string } // for a string type, TOML would skip UnmarshalText
+
+// String returns the scheme, host and port, or "" for the zero Origin.
+func (o Origin) String() string { return o.name }
 
 // UnmarshalText implements encoding.TextUnmarshaler. It refuses a path, which
 // would read as a limit and be none.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -57,21 +58,48 @@ func (all Cases) Latest(ctx context.Context, key payment.Key) (c Case, err error
 // The bundle is kept, so that its votes can be verified after its file has been edited.
 func (all Cases) Revise(ctx context.Context, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error)) (c Case, err error) {
 	err = all.journal.ChangeDocuments(ctx, func(documents payment.Documents) (err error) {
-		if c, err = getCase(documents, key); err != nil {
-			return err
-		}
-		if err := c.Denial(); err != nil {
-			return err
-		}
-		if c, err = change(c); err != nil {
-			return err
-		}
-		if !c.Exists() {
-			return documents.Put(payment.Cases, key.String(), nil)
-		}
-		return errors.Join(documents.Put(payment.Bundles, string(bundle.Digest()), bundle.JSON()), putCase(documents, key, c))
+		c, err = revise(documents, key, bundle, change)
+		return err
 	})
 	return c, err
+}
+
+// addVote records a vote and, in the same commit, the event that announces it.
+func (all Cases) addVote(ctx context.Context, key payment.Key, rules *Roles, v Vote) (c Case, err error) {
+	err = all.journal.ChangeAndAnnounce(ctx, func(documents payment.Documents) (_ *journal.Decision, err error) {
+		repeated := false
+		c, err = revise(documents, key, rules.Bundle, func(c Case) (Case, error) {
+			repeated = slices.ContainsFunc(c.Votes, func(earlier Vote) bool { return earlier.Signature == v.Signature })
+			return rules.Add(c, v, time.Now())
+		})
+		if err != nil || repeated {
+			return nil, err
+		}
+		denied := c.Denial() != nil
+		return &journal.Decision{
+			Request: key.String(), Role: string(v.Role), Decision: string(v.Decision), Voter: string(v.Key), Subject: string(c.Digest),
+			Approved: !denied && len(rules.Missing(c)) == 0, Denied: denied,
+		}, nil
+	})
+	return c, err
+}
+
+func revise(documents payment.Documents, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error)) (Case, error) {
+	c, err := getCase(documents, key)
+	if err != nil {
+		return c, err
+	}
+	if err := c.Denial(); err != nil {
+		return c, err
+	}
+	c, err = change(c)
+	if err != nil {
+		return c, err
+	}
+	if !c.Exists() {
+		return c, documents.Put(payment.Cases, key.String(), nil)
+	}
+	return c, errors.Join(documents.Put(payment.Bundles, string(bundle.Digest()), bundle.JSON()), putCase(documents, key, c))
 }
 
 // Bundle returns the bundle under which a case was opened.

@@ -110,9 +110,7 @@ func (d *Desk) Decide(name string, v Vote) (Tally, error) {
 	if err != nil {
 		return Tally{}, err
 	}
-	c, err := CasesIn(d.journal).Revise(context.Background(), payment.ParseKey(name), policy.Bundle, func(c Case) (Case, error) {
-		return policy.Add(c, v, time.Now())
-	})
+	c, err := CasesIn(d.journal).addVote(context.Background(), payment.ParseKey(name), policy, v)
 	if err != nil {
 		return Tally{}, err
 	}

@@ -31,6 +31,9 @@ func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.
 			if err := put(attempts.in(tx), number(s.Seq), s); err != nil {
 				return err
 			}
+			if err := j.announceChange(tx, before, s); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
