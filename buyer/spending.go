@@ -51,7 +51,7 @@ func (b *Buyer) SpendingOf(agent string) ([]Spending, error) {
 	for mint, usage := range usages {
 		s := Spending{Network: b.settings.Network, Mint: mint, SpentRaw: usage.SpentRaw, ReservedRaw: usage.ReservedRaw}
 		for _, limit := range guard.Limits(mint) {
-			if limit.Budget.Agent == agent {
+			if limit.Scope.Agent == agent {
 				s.DailyRaw, s.LeftRaw = &limit.TotalRaw, new(usage.Left(limit.TotalRaw))
 			}
 		}

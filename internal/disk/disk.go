@@ -1,11 +1,12 @@
-// Package disk reads small files within a limit and writes files so that a
-// crash leaves the old content or the new, never a part.
+// Package disk reads files within a limit, writes files so that a crash leaves
+// the old content or the new, and shares a bbolt database between processes.
 package disk
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,12 +15,16 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// ReadText returns a regular file of at most limit bytes as UTF-8.
-func ReadText(path string, limit int64) ([]byte, error) {
+// Read returns a regular file of at most limit bytes. Every file in the home is
+// read through it, so that none can exhaust the memory or block the reader.
+func Read(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if dangling := danglingLink(path); dangling != nil {
+			return nil, dangling
+		}
+	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, cmp.Or(danglingLink(path), err)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -27,7 +32,22 @@ func ReadText(path string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%s has %d bytes; the limit is %d", path, info.Size(), limit)
 	}
-	saved, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	saved := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	size, err := saved.ReadFrom(io.LimitReader(file, limit+1))
+	if size > limit {
+		return nil, fmt.Errorf("%s grew past its limit of %d bytes", path, limit)
+	}
+	return saved.Bytes(), err
+}
+
+// ReadText is Read for a file that people save, and returns it as UTF-8.
+func ReadText(path string, limit int64) ([]byte, error) {
+	saved, err := Read(path, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +80,9 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 		return err
 	}
 	_, err = tmp.Write(data)
-	if err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err == nil {
-		err = os.Rename(tmp.Name(), path)
+	err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close())
+	if err == nil {
+		err = Rename(tmp.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(tmp.Name()))

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
@@ -44,20 +43,22 @@ func (f nonceFile) prepare(now int64) error {
 	if _, err := os.Lstat(f.lockPath()); err == nil {
 		now += clockSkew + 1
 	}
-	return f.locked(func() error {
+	return f.locked(func(db disk.Locked) error {
 		if _, err := os.Lstat(string(f)); errors.Is(err, fs.ErrNotExist) {
-			if err := f.create(now); err != nil {
+			if err := createNonces(db, now); err != nil {
 				return err
 			}
 		}
-		return f.view(tables.audit)
+		return db.View(withTables(tables.audit))
 	})
 }
 
-func (f nonceFile) db() disk.Bolt { return disk.Bolt{Path: string(f), Damaged: damaged} }
+func (f nonceFile) db() disk.Database {
+	return disk.Database{Path: string(f), LockPath: f.lockPath(), Damaged: damaged}
+}
 
-func (f nonceFile) create(since int64) error {
-	return f.db().Create(func(tx *bolt.Tx) error {
+func createNonces(db disk.Locked, since int64) error {
+	return db.Create(func(tx *bolt.Tx) error {
 		for _, name := range []string{formatBucket, spentBucket, expiryBucket} {
 			if _, err := tx.CreateBucket([]byte(name)); err != nil {
 				return err
@@ -69,41 +70,39 @@ func (f nonceFile) create(since int64) error {
 
 // update commits what change does, unless it returns an error.
 func (f nonceFile) update(change func(tables) error) error {
-	return f.locked(func() error {
+	return f.locked(func(db disk.Locked) error {
 		// Opening for writing would read past the end of a shortened file.
-		if err := f.view(func(tables) error { return nil }); err != nil {
+		if err := db.View(withTables(func(tables) error { return nil })); err != nil {
 			return err
 		}
-		return f.db().Update(func(tx *bolt.Tx) error { return withTables(tx, change) })
+		return db.Update(withTables(change))
 	})
 }
 
-// view calls read if the file is whole.
-func (f nonceFile) view(read func(tables) error) error {
-	return f.db().View(func(tx *bolt.Tx) error { return withTables(tx, read) })
-}
-
-func withTables(tx *bolt.Tx, use func(tables) error) error {
-	format, t := tx.Bucket([]byte(formatBucket)), tables{tx.Bucket([]byte(spentBucket)), tx.Bucket([]byte(expiryBucket))}
-	switch {
-	case format == nil:
-		return errors.New("it holds some other database; give the nonces a file of their own")
-	case format.Sequence() != formatVersion:
-		return fmt.Errorf("it has format %d and this buyer reads format %d; use the buyer that wrote it", format.Sequence(), formatVersion)
-	case t.spent == nil || t.expiry == nil:
-		return damaged("a table is missing")
+func withTables(use func(tables) error) func(*bolt.Tx) error {
+	return func(tx *bolt.Tx) error {
+		format := tx.Bucket([]byte(formatBucket))
+		t := tables{tx.Bucket([]byte(spentBucket)), tx.Bucket([]byte(expiryBucket))}
+		switch {
+		case format == nil:
+			return errors.New("it holds some other database; give the nonces a file of their own")
+		case format.Sequence() != formatVersion:
+			return fmt.Errorf("it has format %d and this buyer reads format %d; use the buyer that wrote it",
+				format.Sequence(), formatVersion)
+		case t.spent == nil || t.expiry == nil:
+			return damaged("a table is missing")
+		}
+		return use(t)
 	}
-	return use(t)
 }
 
 // locked runs work while no other process uses the file.
-func (f nonceFile) locked(work func() error) error {
+func (f nonceFile) locked(work func(disk.Locked) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := flock.New(f.lockPath())
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock it; check its folder and any other server that uses it: %w", err)
+	err := f.db().Lock(ctx, work)
+	if errors.Is(err, disk.ErrBusy) {
+		return fmt.Errorf("cannot lock it: %w; check any other server that uses it", err)
 	}
-	defer lock.Close()
-	return work()
+	return err
 }

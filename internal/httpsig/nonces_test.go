@@ -122,10 +122,10 @@ func TestReplayAfterReopeningFails(t *testing.T) {
 // inspect returns the file's commit count and how many nonces it holds.
 func inspect(t *testing.T, s *DurableNonces) (commits, held int) {
 	t.Helper()
-	err := s.file.view(func(tb tables) error {
+	err := s.file.db().View(withTables(func(tb tables) error {
 		commits, held = tb.spent.Tx().ID(), tb.spent.Stats().KeyN
 		return tb.audit()
-	})
+	}))
 	if err != nil {
 		t.Fatal(err)
 	}

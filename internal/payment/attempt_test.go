@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/pin" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/pin"
+	//nolint:revive // The tests read as the rules do.
 )
 
 var errRefused = &pin.Refusal{Field: pin.FieldProduct}
@@ -64,7 +65,7 @@ func TestBytesCheckedAgainstAnotherPinAreNotSigned(t *testing.T) {
 
 func TestNothingIsSignedOverADailyTotalOrInADryRun(t *testing.T) {
 	play(t, func(s *stage) {
-		s.permit.Limits = []payment.Limit{{payment.Budget{Network: tea.Network, Mint: tea.Mint}, 2*price - 1}}
+		s.permit.Limits = []payment.DailyLimit{{payment.DailyScope{Network: tea.Network, Mint: tea.Mint}, 2*price - 1}}
 		dry := s.request("dry")
 		dry.DryRun = true
 		if r := s.run(dry, payment.PhaseClosed); r.End.Kind != payment.Checked {

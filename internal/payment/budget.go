@@ -13,25 +13,37 @@ import (
 // Window is how long a payment counts against a daily total, on the chain's time.
 const Window = 24 * time.Hour
 
-// A Budget is what one daily total covers.
-type Budget struct {
+// A DailyScope says which payments one daily total covers: all of a mint on a
+// network or, if Agent or Seller is set, that one's alone. Never set both.
+type DailyScope struct {
 	Network pin.Network
 	Mint    solana.PublicKey
-	Agent   string // empty covers everyone
+	Agent   string
+	Seller  string // as in Asked.Store
 }
 
-// Budgets returns those that an attempt counts against: everyone's, and its agent's.
-func (s State) Budgets() []Budget {
-	all := []Budget{{Network: s.Asked.Network, Mint: s.Asked.Mint}}
+// SellerScope returns the scope of all payments to the request's seller.
+func (a Asked) SellerScope() DailyScope {
+	return DailyScope{Network: a.Network, Mint: a.Mint, Seller: a.Store}
+}
+
+// DailyScopes returns those that an attempt counts against: everyone's, its
+// agent's and its seller's. It counts whether or not they have a limit, so that
+// a limit which is set later covers the day so far.
+func (s State) DailyScopes() []DailyScope {
+	all := []DailyScope{{Network: s.Asked.Network, Mint: s.Asked.Mint}}
 	if s.Key.Agent != "" {
-		all = append(all, Budget{Network: s.Asked.Network, Mint: s.Asked.Mint, Agent: s.Key.Agent})
+		all = append(all, DailyScope{Network: s.Asked.Network, Mint: s.Asked.Mint, Agent: s.Key.Agent})
+	}
+	if s.Asked.Store != "" {
+		all = append(all, s.Asked.SellerScope())
 	}
 	return all
 }
 
-// A Limit is a daily total.
-type Limit struct {
-	Budget   Budget
+// A DailyLimit is the most that the payments of a scope may total within the Window.
+type DailyLimit struct {
+	Scope    DailyScope
 	TotalRaw uint64
 }
 
@@ -50,9 +62,9 @@ func (u Usage) Reserve(amountRaw uint64) Usage {
 	return u
 }
 
-// A Reservation is the terms on which an amount may be set aside.
+// A Reservation is the conditions on which an amount may be set aside.
 type Reservation struct {
-	Limits []Limit
+	Limits []DailyLimit
 	// ChainTime places the Window. Only if it is zero does the machine's clock.
 	ChainTime time.Time
 	// Settled is Wallet.Settled from before the balances were read. If it has
@@ -60,9 +72,9 @@ type Reservation struct {
 	Settled uint64
 }
 
-// An OverError says that a payment does not fit a Limit.
+// An OverError says that a payment does not fit a DailyLimit.
 type OverError struct {
-	Limit
+	DailyLimit
 	Usage
 	AmountRaw uint64
 }

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/pin" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/pin"
+	//nolint:revive // The tests read as the rules do.
 )
 
 func TestAnIDPaysOnceWhereverItsProcessDied(t *testing.T) {
@@ -107,7 +108,7 @@ func TestEachAgentHasItsOwnIDsAndItsOwnTotal(t *testing.T) {
 	play(t, func(s *stage) {
 		of := func(agent, id string) payment.Request {
 			req := s.request(id)
-			req.Key.Agent, s.permit.Limits = agent, []payment.Limit{{payment.Budget{Network: tea.Network, Mint: tea.Mint, Agent: agent}, price}}
+			req.Key.Agent, s.permit.Limits = agent, []payment.DailyLimit{{payment.DailyScope{Network: tea.Network, Mint: tea.Mint, Agent: agent}, price}}
 			return req
 		}
 		s.run(of("ada", "a"), payment.PhaseLanded)

@@ -83,7 +83,7 @@ type Policy interface {
 
 // A Permit is the conditions on which a payment may be signed.
 type Permit struct {
-	Limits  []Limit
+	Limits  []DailyLimit
 	Confirm Confirm
 }
 
@@ -98,14 +98,8 @@ type Documents interface {
 	Put(table Table, name string, document json.RawMessage) error // nil removes it
 }
 
-// A Table is a collection of Documents.
+// A Table is a collection of Documents. The policy chooses the names, which are stored.
 type Table string
-
-// The tables.
-const (
-	Cases   Table = "cases"   // a request's latest call for approval
-	Bundles Table = "bundles" // the role bundles that those name
-)
 
 // A Signer holds the buyer's key.
 type Signer interface {

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/pin" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/pin"
+	//nolint:revive // The tests read as the rules do.
 )
 
 func TestSavedBytesAreDeliveredOnlyWhereAndWhileTheyCanLand(t *testing.T) {
@@ -136,7 +137,7 @@ func TestOtherPaymentsExplainAFallWhetherOrNotTheyAreSettled(t *testing.T) {
 
 func TestResumeGivesAnAbandonedPaymentItsReceiptAndNothingElse(t *testing.T) {
 	play(t, func(s *stage) {
-		s.permit.Limits = []payment.Limit{{payment.Budget{Network: tea.Network, Mint: tea.Mint}, 3 * price}}
+		s.permit.Limits = []payment.DailyLimit{{payment.DailyScope{Network: tea.Network, Mint: tea.Mint}, 3 * price}}
 		for _, id := range []string{"lands", "lost"} {
 			if _, err := s.Abandon(s.Context(), s.strand(s.request(id)).State, noon); err != nil {
 				t.Fatal(err)

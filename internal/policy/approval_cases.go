@@ -14,6 +14,12 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
+// The policy's tables in the journal.
+const (
+	casesTable   payment.Table = "cases"   // a request's latest call for approval
+	bundlesTable payment.Table = "bundles" // the role bundles that those name, by digest
+)
+
 // Cases are the calls for approval that a journal holds, one for each request.
 type Cases struct{ journal *journal.Journal }
 
@@ -29,7 +35,7 @@ func ParseCase(stored json.RawMessage) (c Case, err error) {
 }
 
 func getCase(documents payment.Documents, key payment.Key) (Case, error) {
-	stored, err := documents.Get(payment.Cases, key.String())
+	stored, err := documents.Get(casesTable, key.String())
 	if err != nil {
 		return Case{}, err
 	}
@@ -41,7 +47,7 @@ func putCase(documents payment.Documents, key payment.Key, c Case) error {
 	if err != nil {
 		return err
 	}
-	return documents.Put(payment.Cases, key.String(), stored)
+	return documents.Put(casesTable, key.String(), stored)
 }
 
 // Latest returns a request's latest call for approval, or the zero Case.
@@ -97,16 +103,16 @@ func revise(documents payment.Documents, key payment.Key, bundle *roles.Bundle, 
 		return c, err
 	}
 	if !c.Exists() {
-		return c, documents.Put(payment.Cases, key.String(), nil)
+		return c, documents.Put(casesTable, key.String(), nil)
 	}
-	return c, errors.Join(documents.Put(payment.Bundles, string(bundle.Digest()), bundle.JSON()), putCase(documents, key, c))
+	return c, errors.Join(documents.Put(bundlesTable, string(bundle.Digest()), bundle.JSON()), putCase(documents, key, c))
 }
 
 // Bundle returns the bundle under which a case was opened.
 func (all Cases) Bundle(ctx context.Context, c Case) (*roles.Bundle, error) {
 	var stored json.RawMessage
 	err := all.journal.ReadDocuments(ctx, func(documents payment.Documents) (err error) {
-		stored, err = documents.Get(payment.Bundles, string(c.Bundle))
+		stored, err = documents.Get(bundlesTable, string(c.Bundle))
 		return err
 	})
 	if err != nil {

@@ -69,21 +69,21 @@ func (g *Policy) withinBudget(p pin.Pin) error {
 
 // Limits returns the daily totals that bind the requester in a mint: everyone's,
 // then its own.
-func (g *Policy) Limits(mint solana.PublicKey) (limits []payment.Limit) {
-	budget := payment.Budget{Network: g.settings.Network, Mint: mint}
+func (g *Policy) Limits(mint solana.PublicKey) (limits []payment.DailyLimit) {
+	budget := payment.DailyScope{Network: g.settings.Network, Mint: mint}
 	if total := g.settings.DailyRaw(mint); total != config.Unlimited {
-		limits = append(limits, payment.Limit{Budget: budget, TotalRaw: total})
+		limits = append(limits, payment.DailyLimit{Scope: budget, TotalRaw: total})
 	}
 	if budget.Agent = g.req.Agent; g.agent.DailyRaw != nil {
-		limits = append(limits, payment.Limit{Budget: budget, TotalRaw: *g.agent.DailyRaw})
+		limits = append(limits, payment.DailyLimit{Scope: budget, TotalRaw: *g.agent.DailyRaw})
 	}
 	return limits
 }
 
 // Explain words the refusal of a payment that is over a daily total.
 func (g *Policy) Explain(over *payment.OverError) *pin.Refusal {
-	whose, remedy := "the", g.settings.DailyRemedy(over.Budget.Mint)
-	if over.Budget.Agent != "" {
+	whose, remedy := "the", g.settings.DailyRemedy(over.Scope.Mint)
+	if over.Scope.Agent != "" {
 		whose = "this agent's"
 	}
 	if over.AmountRaw > over.TotalRaw && over.TotalRaw > 0 {
@@ -94,7 +94,7 @@ func (g *Policy) Explain(over *payment.OverError) *pin.Refusal {
 	return &pin.Refusal{
 		Field: pin.FieldBudget, Asked: pin.AtMost(over.Left(over.TotalRaw)), Found: pin.Number(over.AmountRaw), Where: pin.InSigner,
 		Note: fmt.Sprintf("of %s 24-hour total of %d in mint %s, %d is spent and %d reserved; %s",
-			whose, over.TotalRaw, over.Budget.Mint, over.SpentRaw, over.ReservedRaw, remedy),
+			whose, over.TotalRaw, over.Scope.Mint, over.SpentRaw, over.ReservedRaw, remedy),
 	}
 }
 

@@ -2,11 +2,11 @@ package policy
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -32,25 +32,36 @@ func waiting(policy *Roles, c Case) (Waiting, bool) {
 	return Waiting{c.Subject.Purchase, total, c.Digest, c.Subject.Expires, missing, len(missing) == 0, policy.Status(c)}, true
 }
 
+// lapsed reports whether a stored case has expired, without the cost of
+// decoding all of it. Most have, in a home that has run for months.
+func lapsed(stored json.RawMessage, now time.Time) bool {
+	var c struct {
+		Subject struct {
+			Expires time.Time `json:"expires_at"`
+		} `json:"subject"`
+	}
+	return json.Unmarshal(stored, &c) == nil && !now.Before(c.Subject.Expires)
+}
+
 // Waiting lists what waits, the first to expire first.
 func (d *Desk) Waiting() ([]Waiting, error) {
 	policy, err := d.policy()
 	if err != nil {
 		return nil, err
 	}
-	names, err := d.journal.Names(context.Background(), payment.Cases)
-	if err != nil {
-		return nil, err
-	}
 	all := []Waiting{}
-	for _, name := range names {
-		c, err := CasesIn(d.journal).Latest(context.Background(), payment.ParseKey(name))
-		if err != nil {
-			return nil, err
+	err = d.journal.EachDocument(context.Background(), casesTable, func(stored json.RawMessage) error {
+		if lapsed(stored, time.Now()) {
+			return nil
 		}
+		c, err := ParseCase(stored)
 		if w, waits := waiting(policy, c); waits {
 			all = append(all, w)
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(all, func(a, b Waiting) int { return a.Expires.Compare(b.Expires) })
 	return all, nil

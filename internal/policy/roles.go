@@ -71,8 +71,8 @@ func (g *Policy) callForApproval(t *payment.Trace, s payment.State, r standing) 
 	needed := fits && total <= s.Pin.BudgetRaw && r.policy.Needs(*s.Pin)
 	for _, limit := range g.Limits(s.Asked.Mint) {
 		if needed && total > limit.TotalRaw {
-			usages, err := g.journal.Usages(g.caller, s.Asked.Network, limit.Budget.Agent, time.Time{})
-			return errors.Join(&payment.OverError{Limit: limit, Usage: usages[s.Asked.Mint], AmountRaw: total}, err)
+			usages, err := g.journal.Usages(g.caller, s.Asked.Network, limit.Scope.Agent, time.Time{})
+			return errors.Join(&payment.OverError{DailyLimit: limit, Usage: usages[s.Asked.Mint], AmountRaw: total}, err)
 		}
 	}
 	purchase, now := r.purchase(s), time.Now()

@@ -20,9 +20,11 @@ func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.
 		}
 		for _, event := range events {
 			before := s
-			if s, err = payment.Next(before, event); err != nil {
+			s, err = payment.Next(before, event)
+			if err != nil {
 				return err
-			} else if s.Key != key {
+			}
+			if s.Key != key {
 				return payment.ErrInvalid
 			}
 			if err := j.account(tx, before, &s, event); err != nil {
@@ -82,6 +84,7 @@ func (j *Journal) place(tx *bolt.Tx, s *payment.State) (err error) {
 	attempts.in(tx).FillPercent = 0.9 // attempts are only appended
 	err = errors.Join(
 		open.in(tx).Put(number(s.Seq), []byte{}),
+		times.in(tx).Put(timeAndSeq(s.At, s.Seq), nil),
 		meta.in(tx).Put([]byte("stamp"), number(uint64(at))),
 		requests.in(tx).Put([]byte(s.Key.String()), number(s.Seq)))
 	oldest, _ := open.in(tx).Cursor().First()

@@ -16,41 +16,39 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// A reservation is an open attempt's hold on its budgets and its wallet.
+// A reservation is an open attempt's hold on its daily totals and its wallet.
 type reservation struct {
 	Key       payment.Key `json:"key"`
-	Budgets   []string    `json:"accounts"`
+	Scopes    []string    `json:"accounts"`
 	Wallet    string      `json:"wallet"`
 	AmountRaw uint64      `json:"amount_raw"`
 	Locked    bool        `json:"locked"`
 }
 
-func budgetName(b payment.Budget) string { return fmt.Sprintf("%s %s %s", b.Network, b.Mint, b.Agent) }
-
 func walletName(s payment.State) string { return fmt.Sprintf("%s %s", s.Asked.Network, s.Asked.Buyer) }
 
 // reserve sets an attempt's total aside if every limit allows it and the wallet is free.
-func (j *Journal) reserve(tx *bolt.Tx, s payment.State, terms payment.Reservation) error {
+func (j *Journal) reserve(tx *bolt.Tx, s payment.State, wanted payment.Reservation) error {
 	others, err := j.reservations(tx, s.Seq)
 	if err != nil {
 		return err
 	}
-	if err := j.fits(tx, others, s.TotalRaw(), terms); err != nil {
+	if err := j.fits(tx, others, s.TotalRaw(), wanted); err != nil {
 		return err
 	}
-	if wallet := walletOf(tx, others, s); len(wallet.Blocking) > 0 || s.Locked && wallet.Settled != terms.Settled {
+	if wallet := walletOf(tx, others, s); len(wallet.Blocking) > 0 || s.Locked && wallet.Settled != wanted.Settled {
 		return payment.ErrWalletBusy
 	}
 	own := reservation{Key: s.Key, Wallet: walletName(s), AmountRaw: s.TotalRaw(), Locked: s.Locked}
-	for _, budget := range s.Budgets() {
-		own.Budgets = append(own.Budgets, budgetName(budget))
+	for _, scope := range s.DailyScopes() {
+		own.Scopes = append(own.Scopes, scopeName(scope))
 	}
-	return errors.Join(put(reserved.in(tx), number(s.Seq), own), j.sawTime(tx, s.Asked.Network, terms.ChainTime))
+	return errors.Join(put(reserved.in(tx), number(s.Seq), own), j.sawTime(tx, s.Asked.Network, wanted.ChainTime))
 }
 
 // Fits is the test of the limits that a reservation must pass. It reserves nothing.
-func (j *Journal) Fits(ctx context.Context, amountRaw uint64, terms payment.Reservation) error {
-	if len(terms.Limits) == 0 {
+func (j *Journal) Fits(ctx context.Context, amountRaw uint64, wanted payment.Reservation) error {
+	if len(wanted.Limits) == 0 {
 		return nil
 	}
 	err := j.view(ctx, func(tx *bolt.Tx) error {
@@ -58,15 +56,15 @@ func (j *Journal) Fits(ctx context.Context, amountRaw uint64, terms payment.Rese
 		if err != nil {
 			return err
 		}
-		return j.fits(tx, all, amountRaw, terms)
+		return j.fits(tx, all, amountRaw, wanted)
 	})
 	return j.afterRefusal(ctx, err)
 }
 
-func (j *Journal) fits(tx *bolt.Tx, others []reservation, amountRaw uint64, terms payment.Reservation) error {
-	for _, limit := range terms.Limits {
-		if usage := j.usage(tx, others, limit.Budget, terms.ChainTime); amountRaw > usage.Left(limit.TotalRaw) {
-			return overAt{&payment.OverError{Limit: limit, Usage: usage, AmountRaw: amountRaw}, terms.ChainTime}
+func (j *Journal) fits(tx *bolt.Tx, others []reservation, amountRaw uint64, wanted payment.Reservation) error {
+	for _, limit := range wanted.Limits {
+		if usage := j.usage(tx, others, limit.Scope, wanted.ChainTime); amountRaw > usage.Left(limit.TotalRaw) {
+			return overAt{&payment.OverError{DailyLimit: limit, Usage: usage, AmountRaw: amountRaw}, wanted.ChainTime}
 		}
 	}
 	return nil
@@ -85,7 +83,7 @@ func (o overAt) Unwrap() error { return o.over }
 // so rolled back. Otherwise a total that is frozen by a wrong date would stay so.
 func (j *Journal) afterRefusal(ctx context.Context, cause error) error {
 	if o, ok := errors.AsType[overAt](cause); ok && !o.chainTime.IsZero() {
-		if err := j.update(ctx, func(tx *bolt.Tx) error { return j.sawTime(tx, o.over.Budget.Network, o.chainTime) }); err != nil {
+		if err := j.update(ctx, func(tx *bolt.Tx) error { return j.sawTime(tx, o.over.Scope.Network, o.chainTime) }); err != nil {
 			return err
 		}
 	}
@@ -125,16 +123,29 @@ func (j *Journal) Usages(ctx context.Context, network pin.Network, agent string,
 				return nil
 			}
 			mint, err := text.Address(parts[1])
-			usages[mint] = j.usage(tx, all, payment.Budget{Network: network, Mint: mint, Agent: agent}, chainTime)
+			usages[mint] = j.usage(tx, all, payment.DailyScope{Network: network, Mint: mint, Agent: agent}, chainTime)
 			return err
 		}
+		for _, name := range tablesFrom(tx, string(network)+" ") {
+			err = errors.Join(err, note(name))
+		}
 		for _, r := range all {
-			for _, name := range r.Budgets {
+			for _, name := range r.Scopes {
 				err = errors.Join(err, note(name))
 			}
 		}
-		return errors.Join(err, spending.in(tx).ForEachBucket(func(name []byte) error { return note(string(name)) }))
+		return err
 	})
+}
+
+// Usage returns how much of one daily total is gone. A zero chainTime is estimated.
+func (j *Journal) Usage(ctx context.Context, scope payment.DailyScope, chainTime time.Time) (u payment.Usage, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
+		all, err := j.reservations(tx, 0)
+		u = j.usage(tx, all, scope, chainTime)
+		return err
+	})
+	return u, err
 }
 
 func (j *Journal) reservations(tx *bolt.Tx, except uint64) (all []reservation, err error) {
@@ -148,11 +159,12 @@ func (j *Journal) reservations(tx *bolt.Tx, except uint64) (all []reservation, e
 	return all, err
 }
 
-func (j *Journal) usage(tx *bolt.Tx, reservations []reservation, budget payment.Budget, chainTime time.Time) payment.Usage {
-	name := budgetName(budget)
-	u := payment.Usage{SpentRaw: spentSince(spending.in(tx).Bucket([]byte(name)), j.orEstimate(tx, budget.Network, chainTime).Add(-payment.Window))}
+func (j *Journal) usage(tx *bolt.Tx, reservations []reservation, scope payment.DailyScope, chainTime time.Time) payment.Usage {
+	name := scopeName(scope)
+	windowStart := j.orEstimate(tx, scope.Network, chainTime).Add(-payment.Window)
+	u := payment.Usage{SpentRaw: spentSince(spending.in(tx).Bucket([]byte(name)), windowStart)}
 	for _, r := range reservations {
-		if slices.Contains(r.Budgets, name) {
+		if slices.Contains(r.Scopes, name) {
 			u = u.Reserve(r.AmountRaw)
 		}
 	}
@@ -176,8 +188,8 @@ func (j *Journal) settle(tx *bolt.Tx, before, s payment.State) error {
 	}
 	wallet := []byte(walletName(s))
 	err = errors.Join(err, settled.in(tx).Put(wallet, number(toNumber(settled.in(tx).Get(wallet))+1)))
-	for _, budget := range s.Budgets() {
-		err = errors.Join(err, spend(tx, budgetName(budget), amountRaw, at))
+	for _, scope := range s.DailyScopes() {
+		err = errors.Join(err, spend(tx, scopeName(scope), amountRaw, at))
 	}
 	return err
 }

@@ -40,7 +40,7 @@ func TestOtherNetworksWalletsAndMintsAreKeptApart(t *testing.T) {
 func TestAReservationReplacesItselfAndCanBeConfirmedAway(t *testing.T) {
 	j, no := New(t.TempDir()), errors.New("no")
 	begin(t, j, "a")
-	again := reserving(payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 1}}})
+	again := reserving(payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: 1}}})
 	must(t, apply(j, "a", again, again))
 	release := released("bytes")
 	release.Confirm = func(payment.Documents, payment.State) error { return no }
@@ -92,7 +92,7 @@ func TestADamagedReservationFreesNothing(t *testing.T) {
 	sign(t, j, "a", 1)
 	begin(t, j, "b")
 	must(t, j.update(ctx, func(tx *bolt.Tx) error { return reserved.in(tx).Put(number(1), []byte("damaged")) }))
-	terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 1}}}
+	terms := payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: 1}}}
 	for _, err := range []error{apply(j, "b", reserving(terms)), j.Fits(ctx, 1, terms)} {
 		if !errors.Is(err, ErrDamaged) {
 			t.Error(err)

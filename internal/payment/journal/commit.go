@@ -1,15 +1,15 @@
 package journal
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
 const (
@@ -27,26 +27,23 @@ func patience(caller context.Context) (context.Context, context.CancelFunc) {
 	return ctx, func() { stop(); cancel() }
 }
 
-func (j *Journal) held() error {
+func (j *Journal) busy() error {
 	return fmt.Errorf("open the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
 }
 
 // alone runs one operation while no other process or goroutine has the file.
-func (j *Journal) alone(ctx context.Context, operation func() error) error {
+func (j *Journal) alone(ctx context.Context, operation func(disk.Locked) error) error {
 	select {
 	case j.inUse <- struct{}{}:
 		defer func() { <-j.inUse }()
 	case <-ctx.Done():
-		return j.held()
+		return j.busy()
 	}
-	file := flock.New(filepath.Join(j.home, "journal.lock"))
-	if _, err := file.TryLockContext(ctx, time.Millisecond); err != nil && ctx.Err() != nil {
-		return j.held()
-	} else if err != nil {
-		return fmt.Errorf("open the journal in %s: %w; check that the folder is writable", j.home, err)
+	err := j.database().Lock(ctx, operation)
+	if errors.Is(err, disk.ErrBusy) {
+		return j.busy()
 	}
-	defer file.Close()
-	return operation()
+	return err
 }
 
 // A write is a change that waits for a commit.
@@ -59,7 +56,8 @@ type write struct {
 }
 
 func (w *write) apply(tx *bolt.Tx) error {
-	if w.decide.Do(func() {}); w.withdrawn {
+	w.decide.Do(func() {}) // from here on, it cannot be withdrawn
+	if w.withdrawn {
 		return nil
 	}
 	return w.change(tx)
@@ -79,14 +77,17 @@ func (j *Journal) update(ctx context.Context, change func(*bolt.Tx) error) error
 	own, done := &write{change: change}, make(chan error, 1)
 	go func() {
 		err := j.writes.Commit(own, j.commitAll)
-		done <- cmp.Or(err, own.err)
+		if err == nil {
+			err = own.err
+		}
+		done <- err
 	}()
 	select {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
 		if own.withdraw() {
-			return j.held()
+			return j.busy()
 		}
 		return <-done
 	}
@@ -98,7 +99,8 @@ func (j *Journal) commitAll(batch []*write) error {
 	var failure error
 	err := j.commit(func(tx *bolt.Tx) error {
 		for _, w := range batch {
-			if failure = w.apply(tx); failure != nil {
+			failure = w.apply(tx)
+			if failure != nil {
 				break
 			}
 		}

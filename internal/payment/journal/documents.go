@@ -3,6 +3,8 @@ package journal
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -20,32 +22,44 @@ func (j *Journal) ChangeDocuments(ctx context.Context, change func(payment.Docum
 	return j.update(ctx, func(tx *bolt.Tx) error { return change(documents{j, tx}) })
 }
 
-// Names lists the documents in a table.
-func (j *Journal) Names(ctx context.Context, table payment.Table) (names []string, err error) {
-	err = j.view(ctx, func(tx *bolt.Tx) error {
-		return documents{j, tx}.in(table).ForEach(func(name, _ []byte) error {
-			names = append(names, string(name))
-			return nil
+// EachDocument visits the documents of a table while it holds the journal.
+func (j *Journal) EachDocument(ctx context.Context, table payment.Table, visit func(json.RawMessage) error) error {
+	return j.view(ctx, func(tx *bolt.Tx) error {
+		b, err := documents{j, tx}.bucket(table)
+		if b == nil {
+			return err
+		}
+		return b.ForEach(func(_, stored []byte) error {
+			document, err := decode[json.RawMessage](j, stored)
+			if err != nil {
+				return err
+			}
+			return visit(document)
 		})
 	})
-	return names, err
 }
 
+// documents keeps each of the policy's tables in a bucket of the same name.
 type documents struct {
 	journal *Journal
 	tx      *bolt.Tx
 }
 
-// in reaches no table but the policy's own, whatever it is given.
-func (d documents) in(table payment.Table) *bolt.Bucket {
-	if table == payment.Bundles {
-		return bundles.in(d.tx)
+// bucket returns nil for a table that nothing was ever put in. It refuses the
+// journal's own buckets, so that a policy cannot reach a payment's state.
+func (d documents) bucket(table payment.Table) (*bolt.Bucket, error) {
+	if slices.Contains(buckets, bucket(table)) {
+		return nil, fmt.Errorf("the name %q is the journal's own, and cannot be a table of documents", table)
 	}
-	return cases.in(d.tx)
+	return d.tx.Bucket([]byte(table)), nil
 }
 
 func (d documents) Get(table payment.Table, name string) (json.RawMessage, error) {
-	stored := d.in(table).Get([]byte(name))
+	b, err := d.bucket(table)
+	if b == nil {
+		return nil, err
+	}
+	stored := b.Get([]byte(name))
 	if stored == nil {
 		return nil, nil
 	}
@@ -53,8 +67,15 @@ func (d documents) Get(table payment.Table, name string) (json.RawMessage, error
 }
 
 func (d documents) Put(table payment.Table, name string, document json.RawMessage) error {
-	if document == nil {
-		return d.in(table).Delete([]byte(name))
+	b, err := d.bucket(table)
+	if b == nil && err == nil {
+		b, err = d.tx.CreateBucket([]byte(table))
 	}
-	return put(d.in(table), []byte(name), document)
+	if err != nil {
+		return err
+	}
+	if document == nil {
+		return b.Delete([]byte(name))
+	}
+	return put(b, []byte(name), document)
 }

@@ -29,6 +29,9 @@ func decode[T any](j *Journal, stored []byte) (value T, err error) {
 	return value, nil
 }
 
+// numberSize is the length of a stored number.
+const numberSize = 8
+
 func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
 func toNumber(stored []byte) uint64 {

@@ -4,7 +4,6 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,10 +19,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/disk"
 )
 
-// Version 2 only adds fields, so a version 1 journal is read as it is. The first
-// write marks it 2, which keeps out an older buyer that would misjudge its payments.
-const version = 2
-
 // ErrDamaged means that the journal cannot be trusted to list every signature.
 var ErrDamaged = errors.New("the journal is damaged")
 
@@ -37,11 +32,16 @@ const (
 	open       bucket = "open"       // sequence numbers that have no outcome yet
 	reserved   bucket = "reserved"   // sequence number to reservation
 	signatures bucket = "signatures" // signature to sequence number
-	spending   bucket = "spending"   // a table of running totals for each budget
+	spending   bucket = "spending"   // a table of running totals for each payment.DailyScope
 	settled    bucket = "turns"      // wallet to the number of its settled payments; the name is version 1's
-	cases      bucket = "cases"      // Key to its latest call for approval
-	bundles    bucket = "bundles"    // digest to a role bundle that a case names
+
+	// These came with version 3.
+	times    bucket = "times"    // keys of an attempt's time and sequence number
+	refusals bucket = "refusals" // a refusal's fingerprint to its latest record
 )
+
+// buckets are the journal's own. Any other holds the policy's documents.
+var buckets = []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, times, refusals, outbox}
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
 
@@ -61,7 +61,9 @@ func New(home string) *Journal {
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }
 
-func (j *Journal) db() disk.Bolt { return disk.Bolt{Path: j.path(), Damaged: j.damaged} }
+func (j *Journal) database() disk.Database {
+	return disk.Database{Path: j.path(), LockPath: filepath.Join(j.home, "journal.lock"), Damaged: j.damaged}
+}
 
 // markPath names the file that remembers the journal's last commit. bbolt takes
 // a deleted file for a new one, and a damaged header for the commit before;
@@ -75,71 +77,69 @@ func (j *Journal) view(ctx context.Context, read func(*bolt.Tx) error) error {
 	}
 	ctx, cancel := patience(ctx)
 	defer cancel()
-	return j.alone(ctx, func() error {
+	return j.alone(ctx, func(file disk.Locked) error {
 		if j.fresh() {
 			return nil
 		}
-		return j.inspect(read)
+		return j.inspect(file, read)
 	})
 }
 
+// commit makes one durable change, and first creates or upgrades the journal if need be.
 func (j *Journal) commit(change func(*bolt.Tx) error) error {
 	if err := os.MkdirAll(j.home, 0o700); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), longestWait) // a shared commit belongs to no one caller
 	defer cancel()
-	return j.alone(ctx, func() error {
+	return j.alone(ctx, func(file disk.Locked) error {
 		if j.fresh() {
-			if err := j.create(); err != nil {
+			if err := file.Create(j.upgrade); err != nil {
 				return fmt.Errorf("create the journal: %w", err)
 			}
 		}
-		if err := j.inspect(func(*bolt.Tx) error { return nil }); err != nil {
+		if err := j.inspect(file, func(*bolt.Tx) error { return nil }); err != nil {
 			return err
 		}
 		var commit int
-		err := j.db().Update(func(tx *bolt.Tx) error {
+		err := file.Update(func(tx *bolt.Tx) error {
 			commit = tx.ID()
-			return cmp.Or(meta.in(tx).Put([]byte("version"), number(version)), change(tx))
+			if err := j.upgrade(tx); err != nil {
+				return err
+			}
+			return change(tx)
 		})
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(j.path()); err != nil {
+		if _, err := os.Stat(j.path()); errors.Is(err, fs.ErrNotExist) {
 			return j.damaged("it vanished during a write")
 		}
 		return j.mark(commit)
 	})
 }
 
+// fresh reports whether the home has never had a journal.
 func (j *Journal) fresh() bool {
-	_, noJournal := os.Lstat(j.path())
-	_, noMark := os.Lstat(j.markPath())
-	return errors.Is(noJournal, fs.ErrNotExist) && errors.Is(noMark, fs.ErrNotExist)
-}
-
-func (j *Journal) create() error {
-	return j.db().Create(func(tx *bolt.Tx) error {
-		for _, name := range []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, cases, bundles} {
-			if _, err := tx.CreateBucket([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return meta.in(tx).Put([]byte("version"), number(version))
-	})
+	_, journalErr := os.Lstat(j.path())
+	_, markErr := os.Lstat(j.markPath())
+	return errors.Is(journalErr, fs.ErrNotExist) && errors.Is(markErr, fs.ErrNotExist)
 }
 
 // inspect checks that the journal is whole, then reads it.
-func (j *Journal) inspect(read func(*bolt.Tx) error) error {
-	return j.db().View(func(tx *bolt.Tx) error {
+func (j *Journal) inspect(file disk.Locked, read func(*bolt.Tx) error) error {
+	lastCommit, err := j.marked()
+	if err != nil {
+		return err
+	}
+	return file.View(func(tx *bolt.Tx) error {
 		switch {
-		case tx.ID() < j.marked():
+		case tx.ID() < lastCommit:
 			return j.damaged("its latest changes are missing")
 		case meta.in(tx) == nil:
 			return j.damaged("it has no version")
 		}
-		if found := toNumber(meta.in(tx).Get([]byte("version"))); found == 0 || found > version {
+		if found := storedVersion(tx); found == 0 || found > version {
 			return fmt.Errorf("%s has version %d, and this buyer reads up to %d; upgrade buyer", j.path(), found, version)
 		}
 		return read(tx)
@@ -156,10 +156,16 @@ func (j *Journal) mark(commit int) error {
 	return errors.Join(err, file.Close())
 }
 
-func (j *Journal) marked() int {
-	data, _ := os.ReadFile(j.markPath())
+// marked returns the commit that the mark names, or zero if it names none, as after a crash.
+func (j *Journal) marked() (int, error) {
+	const longest = 64
+	data, err := disk.Read(j.markPath(), longest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, fmt.Errorf("the journal's mark cannot be read: %w; it holds only a number, "+
+			"so it may be removed as long as journal.db stays", err)
+	}
 	commit, _ := strconv.Atoi(strings.TrimSpace(string(data)))
-	return commit
+	return commit, nil
 }
 
 func (j *Journal) damaged(cause string) error {

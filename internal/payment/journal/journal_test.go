@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	budget = payment.Budget{Network: pin.Sandbox, Mint: program.ClassMint}
+	budget = payment.DailyScope{Network: pin.Sandbox, Mint: program.ClassMint}
 	ctx    = context.Background()
 )
 
@@ -150,7 +150,7 @@ func TestAPaymentDatedInTheFutureCountsForOneMoreDay(t *testing.T) {
 		after time.Duration
 		fits  bool
 	}{{0, false}, {23 * time.Hour, false}, {25 * time.Hour, true}} {
-		terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 3}}, ChainTime: now.Add(try.after)}
+		terms := payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: 3}}, ChainTime: now.Add(try.after)}
 		if err := apply(j, "c", reserving(terms)); (err == nil) != try.fits {
 			t.Errorf("after %s: %v", try.after, err)
 		}
@@ -163,7 +163,7 @@ func TestANodeWithTheWrongTimeNeitherFreesNorFreezesATotal(t *testing.T) {
 		j.now = func() time.Time { return now }
 		ask := func(id string, chainTime time.Time) {
 			begin(t, j, id)
-			over := payment.Reservation{Limits: []payment.Limit{{Budget: budget}}, ChainTime: chainTime}
+			over := payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget}}, ChainTime: chainTime}
 			if apply(j, id, reserving(over)) == nil {
 				t.Fatal("it fits a total of nothing")
 			}
@@ -195,7 +195,7 @@ func TestTotalsSurviveOverflowAndALateSettlement(t *testing.T) {
 	pay(t, j, "a", math.MaxUint64, now)
 	pay(t, j, "b", 2, now.Add(-100*time.Hour))
 	var over *payment.OverError
-	terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: math.MaxUint64 - 1}}, ChainTime: now}
+	terms := payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: math.MaxUint64 - 1}}, ChainTime: now}
 	if err := j.Fits(ctx, 1, terms); !errors.As(err, &over) || over.SpentRaw != math.MaxUint64 {
 		t.Errorf("%v, %+v", err, over)
 	}
@@ -305,7 +305,8 @@ func TestConcurrentWritesShareACommitAndFailAlone(t *testing.T) {
 		}
 		// together queues changes, in order, behind a slow commit.
 		together := func(changes ...func() error) (commits int, errs []error) {
-			before, slow := j.marked(), make(chan error)
+			before, _ := j.marked()
+			slow := make(chan error)
 			go j.writes.Commit(nil, func([]*write) error { return <-slow }) //nolint:errcheck // It is what slow sends.
 			errs = make([]error, len(changes))
 			for i, change := range changes {
@@ -315,11 +316,12 @@ func TestConcurrentWritesShareACommitAndFailAlone(t *testing.T) {
 			synctest.Wait()
 			slow <- nil
 			synctest.Wait()
-			return j.marked() - before, errs
+			after, _ := j.marked()
+			return after - before, errs
 		}
 		reserve := func(id string) func() error {
 			return func() error {
-				return apply(j, id, reserving(payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: 2}}}))
+				return apply(j, id, reserving(payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: 2}}}))
 			}
 		}
 		if commits, errs := together(reserve("a"), reserve("b")); commits != 1 || errors.Join(errs...) != nil {

@@ -142,7 +142,7 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 					c.attempt++
 					c.op, events = opOpen, []payment.Event{opened(id, c.attempt), payment.Pinned{Attempt: c.attempt, Pin: pinned(1).Pin}}
 				case phase == payment.PhasePinned:
-					terms := payment.Reservation{Limits: []payment.Limit{{Budget: budget, TotalRaw: dailyTotal}}}
+					terms := payment.Reservation{Limits: []payment.DailyLimit{{Scope: budget, TotalRaw: dailyTotal}}}
 					c.op, events = opReserve, []payment.Event{payment.Reserved{Attempt: c.attempt, Reservation: terms}}
 				case phase == payment.PhaseReserved:
 					c.op, events = opRelease, []payment.Event{payment.Released{Attempt: c.attempt, Signed: released(fmt.Sprint(c.bytes)).Signed}}

@@ -29,6 +29,7 @@ func (j *Journal) Multiply(ctx context.Context, key payment.Key, n int) error {
 				rand.Read(r.Signed.Signature[:])
 				err = errors.Join(err,
 					put(attempts.in(tx), number(r.Seq), r),
+					times.in(tx).Put(timeAndSeq(r.At, r.Seq), nil),
 					requests.in(tx).Put([]byte(r.Key.String()), number(r.Seq)),
 					signatures.in(tx).Put(r.Signed.Signature[:], number(r.Seq)),
 					j.settle(tx, payment.State{}, r))

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"context"
-	"math"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -45,36 +44,4 @@ func (j *Journal) Open(ctx context.Context) (records []payment.State, err error)
 		})
 	})
 	return records, err
-}
-
-// Each visits attempts, newest first, until visit returns false. The journal
-// is not held while visit runs.
-func (j *Journal) Each(ctx context.Context, visit func(payment.State) bool) error {
-	for before := uint64(math.MaxUint64); ; {
-		page, err := j.page(ctx, before)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		for _, r := range page {
-			if !visit(r) {
-				return nil
-			}
-			before = r.Seq
-		}
-	}
-}
-
-func (j *Journal) page(ctx context.Context, before uint64) (page []payment.State, err error) {
-	const size = 25
-	err = j.view(ctx, func(tx *bolt.Tx) error {
-		for seq := min(before-1, attempts.in(tx).Sequence()); seq > 0 && len(page) < size; seq-- {
-			r, err := decode[payment.State](j, attempts.in(tx).Get(number(seq)))
-			if err != nil {
-				return err
-			}
-			page = append(page, r)
-		}
-		return nil
-	})
-	return page, err
 }

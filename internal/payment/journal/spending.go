@@ -2,20 +2,40 @@ package journal
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"math"
 	"math/big"
-	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Each budget has a table that maps the chain's time of a payment to the total
-// of all payments so far. What a span of time has spent is then the difference
-// of two entries, however long the history.
+// Each daily scope has a table that maps the chain's time of a payment to the
+// sum of all its payments so far. What a span of time has spent is then the
+// difference of two entries, however long the history.
+
+// sellerPrefix keeps the sellers' tables, which may be many, apart from the others.
+const sellerPrefix = "seller "
+
+// scopeName returns the name of a scope's table.
+func scopeName(scope payment.DailyScope) string {
+	if scope.Seller != "" {
+		return fmt.Sprintf("%s%s %s %s", sellerPrefix, scope.Network, scope.Mint, scope.Seller)
+	}
+	return fmt.Sprintf("%s %s %s", scope.Network, scope.Mint, scope.Agent)
+}
+
+// tablesFrom returns the names of the spending tables that begin with prefix.
+func tablesFrom(tx *bolt.Tx, prefix string) (names []string) {
+	cursor := spending.in(tx).Cursor()
+	for name, _ := cursor.Seek([]byte(prefix)); bytes.HasPrefix(name, []byte(prefix)); name, _ = cursor.Next() {
+		names = append(names, string(name))
+	}
+	return names
+}
 
 func timeKey(t time.Time) []byte { return number(uint64(max(t.UnixMicro(), 0))) }
 
@@ -37,8 +57,8 @@ func spentSince(totals *bolt.Bucket, start time.Time) uint64 {
 	return spent.Uint64()
 }
 
-func spend(tx *bolt.Tx, budget string, amountRaw uint64, at time.Time) error {
-	totals, err := spending.in(tx).CreateBucketIfNotExists([]byte(budget))
+func spend(tx *bolt.Tx, table string, amountRaw uint64, at time.Time) error {
+	totals, err := spending.in(tx).CreateBucketIfNotExists([]byte(table))
 	if err != nil || amountRaw == 0 {
 		return err
 	}
@@ -62,45 +82,58 @@ func (j *Journal) orEstimate(tx *bolt.Tx, network pin.Network, chainTime time.Ti
 	if !chainTime.IsZero() {
 		return chainTime
 	}
-	if last, err := decode[clockReading](j, meta.in(tx).Get(clockKey(network))); err == nil {
-		return last.Chain.Add(max(j.now().Sub(last.Machine), 0))
+	last, err := decode[clockReading](j, meta.in(tx).Get(clockKey(network)))
+	if err != nil {
+		return j.now()
 	}
-	return j.now()
+	return last.Chain.Add(max(j.now().Sub(last.Machine), 0))
 }
 
 // sawTime notes a network's time, and brings back to it any payment that is
 // dated in the future, as version 1 did under a clock that ran ahead. Such a
 // payment then counts for one more Window instead of for good.
 func (j *Journal) sawTime(tx *bolt.Tx, network pin.Network, now time.Time) error {
-	const tolerance = 10 * time.Minute // between the nodes behind one URL
 	if now.IsZero() || j.lags(tx, network, now) {
 		return nil
 	}
-	var budgets []string
-	err := spending.in(tx).ForEachBucket(func(name []byte) error {
-		if strings.HasPrefix(string(name), string(network)+" ") {
-			budgets = append(budgets, string(name))
-		}
-		return nil
-	})
-	for _, budget := range budgets {
-		totals, future := spending.in(tx).Bucket([]byte(budget)), now.Add(tolerance)
+	moved, err := redate(tx, string(network)+" ", now)
+	// A seller's payment is in the wallet's table too, so only then can a seller's table have one.
+	if moved && err == nil {
+		_, err = redate(tx, sellerPrefix+string(network)+" ", now)
+	}
+	if err != nil {
+		return err
+	}
+	return put(meta.in(tx), clockKey(network), clockReading{now, j.now()})
+}
+
+// redate moves the future payments to now, in the tables whose names begin with prefix.
+func redate(tx *bolt.Tx, prefix string, now time.Time) (moved bool, _ error) {
+	const tolerance = 10 * time.Minute // between the nodes behind one URL
+	future := now.Add(tolerance)
+	for _, table := range tablesFrom(tx, prefix) {
+		totals := spending.in(tx).Bucket([]byte(table))
 		amountRaw := spentSince(totals, future)
-		for err == nil {
+		for {
 			at, _ := totals.Cursor().Seek(timeKey(future))
 			if at == nil {
 				break
 			}
-			err = totals.Delete(at)
+			if err := totals.Delete(at); err != nil {
+				return false, err
+			}
+			moved = true
 		}
-		err = errors.Join(err, spend(tx, budget, amountRaw, now))
+		if err := spend(tx, table, amountRaw, now); err != nil {
+			return false, err
+		}
 	}
-	return errors.Join(err, put(meta.in(tx), clockKey(network), clockReading{now, j.now()}))
+	return moved, nil
 }
 
 // lags reports whether a time comes from a node that has fallen behind. Dating
-// payments back to it would free their budgets. Where the chain's time seems to
-// run backwards, the machine's clock says which of the two readings to believe.
+// payments back to it would free their daily totals. Where the chain's time seems
+// to run backwards, the machine's clock says which of the two readings to believe.
 func (j *Journal) lags(tx *bolt.Tx, network pin.Network, now time.Time) bool {
 	last, err := decode[clockReading](j, meta.in(tx).Get(clockKey(network)))
 	return err == nil && now.Before(last.Chain) && j.now().Sub(last.Chain).Abs() < j.now().Sub(now).Abs()

@@ -2,11 +2,11 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
@@ -14,9 +14,7 @@ import (
 
 const bucketName = "ledger"
 
-// A file is a bbolt database that is opened for each call, so that processes
-// can share it. They queue on a lock file because bbolt's own lock polls, at
-// 50 ms a try.
+// A file is a bbolt database that is opened for each call, so that processes can share it.
 type file struct{ path string }
 
 // openFile returns the database in dir, first writing a new one if there is
@@ -29,7 +27,7 @@ func openFile(dir string, reset bool, start func() (*memory, error)) (file, erro
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return f, fmt.Errorf("make the sandbox's folder: %w", err)
 	}
-	return f, f.locked((*flock.Flock).Lock, func() error {
+	return f, f.db().Lock(context.Background(), func(db disk.Locked) error {
 		if !reset && f.exists() {
 			return nil // another process was first
 		}
@@ -37,7 +35,7 @@ func openFile(dir string, reset bool, start func() (*memory, error)) (file, erro
 		if err != nil {
 			return err
 		}
-		if err := f.replace(m.records); err != nil {
+		if err := replace(db, m.records); err != nil {
 			return fmt.Errorf("write the sandbox's state: %w", err)
 		}
 		return nil
@@ -49,12 +47,13 @@ func (f file) exists() bool {
 	return err == nil
 }
 
-func (f file) db() disk.Bolt {
-	return disk.Bolt{Path: f.path, Damaged: func(cause string) error { return Damaged(f.path + ": " + cause) }}
+func (f file) db() disk.Database {
+	damaged := func(cause string) error { return Damaged(f.path + ": " + cause) }
+	return disk.Database{Path: f.path, LockPath: f.path + ".lock", Damaged: damaged}
 }
 
-func (f file) replace(all records) error {
-	return f.db().Create(func(tx *bolt.Tx) error {
+func replace(db disk.Locked, all records) error {
+	return db.Create(func(tx *bolt.Tx) error {
 		b, err := tx.CreateBucket([]byte(bucketName))
 		for key, value := range all {
 			if err == nil {
@@ -65,21 +64,10 @@ func (f file) replace(all records) error {
 	})
 }
 
-func (f file) view(read func(table) error) error {
-	return f.locked((*flock.Flock).RLock, func() error { return f.db().View(f.withTable(read)) })
-}
+func (f file) view(read func(table) error) error { return f.db().View(f.withTable(read)) }
 
 func (f file) update(change func(table) error) error {
-	return f.locked((*flock.Flock).Lock, func() error { return f.db().Update(f.withTable(change)) })
-}
-
-func (f file) locked(take func(*flock.Flock) error, run func() error) error {
-	lock := flock.New(f.path + ".lock")
-	if err := take(lock); err != nil {
-		return fmt.Errorf("lock the sandbox's state: %w", err)
-	}
-	defer lock.Close()
-	return run()
+	return f.db().Lock(context.Background(), func(db disk.Locked) error { return db.Update(f.withTable(change)) })
 }
 
 func (f file) withTable(use func(table) error) func(*bolt.Tx) error {
