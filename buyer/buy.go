@@ -93,7 +93,7 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 	// The reader refuses an ask that either change would affect.
 	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)
 	order.Asked.Store = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
-	order.Asked.Table, order.Locked = req.Table, b.settings.Local
+	order.Asked.Table, order.Exclusive = req.Table, b.settings.Local
 	order.Rail = func() (payment.Rail, error) { return b.purchase(req, order.Order, guard) }
 	return order, err
 }
@@ -109,11 +109,11 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Policy)
 			Ask: req.Ask, Items: req.Items, Table: req.Table, TableSet: req.TableSet,
 			Requester: req.Agent, Network: order.Asked.Network, Buyer: order.Asked.Buyer,
 		},
-		Terms: verify.Terms{Locked: order.Locked, MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
+		Terms: verify.Terms{Locked: order.Exclusive, MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
 
 		ReadsFinalized: chain.Commitment(b.settings.Commitment) == chain.Finalized,
 	}
-	if fee := b.settings.PriorityFee; fee != nil && order.Locked {
+	if fee := b.settings.PriorityFee; fee != nil && order.Exclusive {
 		purchase.Terms.PriorityFee = *fee
 	}
 	if b.settings.Relay {

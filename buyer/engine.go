@@ -2,11 +2,8 @@ package buyer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -17,7 +14,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
-	"github.com/pinbuy/pinbuy/verify"
 )
 
 func (b *Buyer) newEngine() *payment.Engine {
@@ -62,7 +58,8 @@ func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *polic
 	}
 	// What the id has already signed can be reported and settled with no key.
 	signer, noKey := b.signer(ctx)
-	if order.Signer = func() (payment.Signer, error) { return checkedSigner{signer}, noKey }; noKey == nil {
+	order.Signer = func() (payment.Signer, error) { return signer, noKey }
+	if noKey == nil {
 		order.Asked.Buyer = signer.Address()
 	}
 	return order, guard, err
@@ -96,20 +93,4 @@ func progressOf(p Progress) payment.Progress {
 		progress.OnPin = func(s payment.State) { p.OnPin(*pinnedOf(s)) }
 	}
 	return progress
-}
-
-// A checkedSigner lets the key see nothing but what package verify has checked.
-type checkedSigner struct{ key Signer }
-
-func (s checkedSigner) Sign(ctx context.Context, m payment.Message) ([]byte, error) {
-	checked, ok := m.(verify.Checked)
-	if !ok {
-		return nil, errors.New("only bytes that passed verify.Check may be signed")
-	}
-	return s.key.Sign(ctx, checked)
-}
-
-func (checkedSigner) Verify(m payment.Message, signed []byte) (solana.Signature, error) {
-	checked, _ := m.(verify.Checked) // the zero value verifies nothing
-	return verify.Signed(checked, signed)
 }

@@ -129,7 +129,7 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 func outcomeOf(r payment.Result) Outcome {
 	o := Outcome{
 		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: StepName(r.LastStep()),
-		Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Locked, Pin: pinnedOf(r.State),
+		Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Exclusive, Pin: pinnedOf(r.State),
 		Stored: r.Stored, Detail: r.Gap, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	for _, step := range r.Steps {

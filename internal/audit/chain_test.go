@@ -74,7 +74,7 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 			"product":  func(r *payment.State) { r.Pin.Product = "Beans" },
 			"quantity": func(r *payment.State) { r.Pin.Quantity = 2 },
 			"buyer":    func(r *payment.State) { r.Pin.Buyer = r.Pin.Authority },
-			"lock":     func(r *payment.State) { r.Locked = !r.Locked },
+			"lock":     func(r *payment.State) { r.Exclusive = !r.Exclusive },
 		} {
 			r := clone(landed)
 			if change(&r); len(checkBytes(config.Settings{}, r)) == 0 {

@@ -27,9 +27,9 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 	}
 	mismatches := slices.DeleteFunc(verify.Inspect(*r.Pin, r.Signed.Bytes, nil).Mismatches, func(m pin.Refusal) bool {
 		// The fee cap of the day is not recorded; the chain gives the fee paid.
-		return m.Field == pin.FieldFee || r.Locked && m.Field == pin.FieldInstructions
+		return m.Field == pin.FieldFee || r.Exclusive && m.Field == pin.FieldInstructions
 	})
-	if r.Locked {
+	if r.Exclusive {
 		mismatches = append(mismatches, checkGuards(r, tx.Message)...)
 	}
 	for _, m := range mismatches {

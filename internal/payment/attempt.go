@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // slowSigning is how old a check may grow before its blockhash is tested again.
@@ -84,7 +85,7 @@ func (a *attempt) pin(ctx context.Context) error {
 		table = fmt.Sprint(", table ", p.Table)
 	}
 	a.trace.Done("%s at %d%s, budget %d, id %s", p.Summary(), p.PriceRaw, table, p.BudgetRaw, a.state.Key)
-	if a.state.Locked {
+	if a.state.Exclusive {
 		wallet, err := a.Journal.Wallet(ctx, a.state)
 		if a.settled = wallet.Settled; err != nil {
 			return err
@@ -135,7 +136,7 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
 
 	// Until the commit below, the signature exists only in memory and dies with the process.
 	a.trace.Begin(StepVerify)
-	signature, err := a.signer.Verify(proposal.Checked, bytes)
+	signature, err := verify.Signed(proposal.Checked, bytes)
 	if err == nil && time.Since(checkedAt) > slowSigning {
 		err = a.stillValid(ctx)
 	}

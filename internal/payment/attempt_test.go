@@ -9,7 +9,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	//nolint:revive // The tests read as the rules do.
 )
 
 var errRefused = &pin.Refusal{Field: pin.FieldProduct}
@@ -55,7 +54,7 @@ func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
 
 func TestBytesCheckedAgainstAnotherPinAreNotSigned(t *testing.T) {
 	play(t, func(s *stage) {
-		s.digest[0]++
+		s.checkedWith.Table++
 		if _, err := s.try(s.request("a")); err == nil {
 			t.Error("no error")
 		}
@@ -178,7 +177,7 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 	play(t, func(s *stage) {
 		locked := func(id string) payment.Request {
 			req := s.request(id)
-			req.Locked = true
+			req.Exclusive = true
 			return req
 		}
 		s.strand(s.request("a"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // A Rail is one way to pay, set up for one request. Its Pin and Propose end the
@@ -30,13 +31,10 @@ type Rail interface {
 
 // A Proposal is bytes that have passed a rail's check.
 type Proposal struct {
-	Checked  Message
+	Checked  verify.Checked
 	Baseline Baseline
 	Envelope json.RawMessage // saved with the signed bytes
 }
-
-// A Message is what a rail's check has compared with a pin.
-type Message interface{ Digest() pin.Digest }
 
 // A Courier is the part of a rail that follows released bytes. It cannot make others.
 type Courier interface {
@@ -103,10 +101,8 @@ type Table string
 
 // A Signer holds the buyer's key.
 type Signer interface {
-	// Sign returns the whole signed transaction.
-	Sign(ctx context.Context, m Message) ([]byte, error)
-	// Verify returns the buyer's signature if signed is exactly m under it. It is pure.
-	Verify(m Message, signed []byte) (solana.Signature, error)
+	// Sign returns the whole signed transaction, which the engine checks again.
+	Sign(ctx context.Context, checked verify.Checked) ([]byte, error)
 }
 
 // A Journal is the durable record of every attempt.

@@ -1,24 +1,31 @@
 package payment_test
 
 import (
+	"crypto/ed25519"
 	"math/big"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
-	//nolint:revive // The tests read as the rules do.
 )
 
 const price, funds = 10, 100
 
 var (
-	key   = payment.Key{ID: "a"}
-	order = payment.Order{Asked: payment.Asked{Ask: "one tea", Network: pin.Devnet, Buyer: solana.PublicKey{1}, Mint: solana.PublicKey{2}}}
-	tea   = pin.Pin{Network: pin.Devnet, Buyer: solana.PublicKey{1}, Mint: solana.PublicKey{2}, Product: "Tea", PriceRaw: price, Quantity: 1, BudgetRaw: price}
-	noon  = time.Unix(1_800_000_000, 0)
+	key    = payment.Key{ID: "a"}
+	secret = solana.PrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	order  = payment.Order{Asked: payment.Asked{Ask: "one tea", Network: tea.Network, Buyer: tea.Buyer, Mint: tea.Mint}}
+	tea    = pin.Pin{
+		Network: pin.Devnet, Buyer: secret.PublicKey(), Mint: solana.PublicKey{2},
+		Product: "Tea", PriceRaw: price, Quantity: 1, BudgetRaw: price,
+		Store: "cafe", StoreAddress: program.StoreAddress("cafe"),
+		Authority: solana.PublicKey{3}, Destination: program.ATA(solana.PublicKey{3}, solana.PublicKey{2}),
+	}
+	noon = time.Unix(1_800_000_000, 0)
 )
 
 // signedAt returns an attempt's bytes, checked at a slot with a balance. Heights equal slots.

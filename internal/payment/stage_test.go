@@ -13,7 +13,8 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 var errDown = errors.New("down")
@@ -34,7 +35,8 @@ type stage struct {
 	landed        map[solana.Signature]uint64 // their slots
 	lost          bool                        // deliveries go nowhere
 	stale         bool                        // blockhashes have expired
-	digest        pin.Digest                  // of the pin that the rail says it checked
+	checkedWith   pin.Pin                     // what the rail checks its bytes against
+	signed        map[solana.Signature][]byte // all that the key has signed
 	nonce         byte                        // makes the next bytes differ
 }
 
@@ -43,7 +45,7 @@ func play(t *testing.T, script func(*stage)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &stage{
 			T: t, hooks: map[string]func() error{}, calls: map[string]int{}, landed: map[solana.Signature]uint64{},
-			slot: 1000, balance: funds, digest: tea.Digest(),
+			slot: 1000, balance: funds, checkedWith: tea, signed: map[solana.Signature][]byte{},
 		}
 		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
 		s.Engine = &payment.Engine{
@@ -158,13 +160,6 @@ func (s *stage) counted(name string, want int) {
 	}
 }
 
-type toyMessage struct {
-	digest pin.Digest
-	nonce  byte
-}
-
-func (m toyMessage) Digest() pin.Digest { return m.digest }
-
 func (s *stage) Pin(context.Context, *payment.Trace, *pin.Pin) (pin.Pin, error) {
 	return tea, s.call("pin")
 }
@@ -174,7 +169,7 @@ func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin) (payment.Propo
 	err := s.call("propose")
 	baseline := signedAt(0, s.slot, s.balance).Baseline
 	baseline.ChainTime = noon
-	return payment.Proposal{Checked: toyMessage{s.digest, s.nonce}, Baseline: baseline}, err
+	return payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline}, err
 }
 
 func (s *stage) BlockhashValid(context.Context) (bool, error) { return !s.stale, s.call("blockhash") }
@@ -187,12 +182,20 @@ func (s *stage) Permit(*payment.Trace, payment.State) (payment.Permit, error) {
 
 func (*stage) Explain(*payment.OverError) *pin.Refusal { return &pin.Refusal{Field: pin.FieldBudget} }
 
-func (s *stage) Sign(_ context.Context, m payment.Message) ([]byte, error) {
-	return signedAt(payment.Attempt(m.(toyMessage).nonce), 0, 0).Bytes, s.call("sign")
-}
-
-func (s *stage) Verify(_ payment.Message, signed []byte) (solana.Signature, error) {
-	return solana.SignatureFromBytes(signed[1:65]), s.call("verify")
+// Sign gives a wrong signature if the hook "verify" fails.
+func (s *stage) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
+	if err := s.call("sign"); err != nil {
+		return nil, err
+	}
+	message, _ := checked.Message()
+	signature, err := secret.Sign(message)
+	if s.call("verify") != nil {
+		signature[0]++
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.signed[signature] = checked.Transaction(signature)
+	return s.signed[signature], err
 }
 
 func (s *stage) land(signature solana.Signature) {
@@ -263,7 +266,7 @@ func (n *toyNode) Transaction(_ context.Context, signature solana.Signature) (re
 	err := n.asked("record")
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return receipt.Transaction{Bytes: signedAt(payment.Attempt(signature[0]), 0, 0).Bytes, Slot: n.landed[signature], BlockTime: noon}, err
+	return receipt.Transaction{Bytes: n.signed[signature], Slot: n.landed[signature], BlockTime: noon}, err
 }
 
 func (n *toyNode) ReadFinal(context.Context, pin.Pin, uint64) (receipt.Read, error) {

@@ -140,9 +140,9 @@ type Order struct {
 	Asked  Asked          `json:"asked"`
 	Source receipt.Source `json:"source"`
 	Out    string         `json:"out,omitempty"` // the evidence folder, unless it is the default
-	// Locked bytes name the wallet's exact balances, so while they are in flight
+	// Exclusive bytes name the wallet's exact balances, so while they are in flight
 	// the wallet may have no other payment.
-	Locked bool `json:"locked,omitempty"`
+	Exclusive bool `json:"locked,omitempty"`
 }
 
 // Asked is a request as its caller gave it. An id stays bound to it.

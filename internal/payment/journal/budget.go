@@ -36,10 +36,10 @@ func (j *Journal) reserve(tx *bolt.Tx, s payment.State, wanted payment.Reservati
 	if err := j.fits(tx, others, s.TotalRaw(), wanted); err != nil {
 		return err
 	}
-	if wallet := walletOf(tx, others, s); len(wallet.Blocking) > 0 || s.Locked && wallet.Settled != wanted.Settled {
+	if wallet := walletOf(tx, others, s); len(wallet.Blocking) > 0 || s.Exclusive && wallet.Settled != wanted.Settled {
 		return payment.ErrWalletBusy
 	}
-	own := reservation{Key: s.Key, Wallet: walletName(s), AmountRaw: s.TotalRaw(), Locked: s.Locked}
+	own := reservation{Key: s.Key, Wallet: walletName(s), AmountRaw: s.TotalRaw(), Locked: s.Exclusive}
 	for _, scope := range s.DailyScopes() {
 		own.Scopes = append(own.Scopes, scopeName(scope))
 	}
@@ -104,7 +104,7 @@ func walletOf(tx *bolt.Tx, others []reservation, s payment.State) payment.Wallet
 	own := walletName(s)
 	wallet := payment.Wallet{Settled: toNumber(settled.in(tx).Get([]byte(own)))}
 	for _, other := range others {
-		if other.Wallet == own && (other.Locked || s.Locked) {
+		if other.Wallet == own && (other.Locked || s.Exclusive) {
 			wallet.Blocking = append(wallet.Blocking, other.Key)
 		}
 	}

@@ -20,7 +20,7 @@ var noon = time.Unix(1_800_000_000, 0)
 func elsewhere(j *Journal, id string, at time.Time, change func(*payment.Asked)) error {
 	open, p := opened(id, 1), pinned(1)
 	change(&open.Order.Asked)
-	open.Order.Locked, p.Pin.Network, p.Pin.Buyer, p.Pin.Mint = true, open.Order.Asked.Network, open.Order.Asked.Buyer, open.Order.Asked.Mint
+	open.Order.Exclusive, p.Pin.Network, p.Pin.Buyer, p.Pin.Mint = true, open.Order.Asked.Network, open.Order.Asked.Buyer, open.Order.Asked.Mint
 	return apply(j, id, open, p, reserving(payment.Reservation{ChainTime: at}))
 }
 

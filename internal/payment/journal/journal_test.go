@@ -205,7 +205,7 @@ func TestALockedPurchaseNeedsTheWalletToItself(t *testing.T) {
 	j := New(t.TempDir())
 	sign(t, j, "other", 1)
 	locked := opened("locked", 1)
-	locked.Order.Locked = true
+	locked.Order.Exclusive = true
 	must(t, apply(j, "locked", locked, pinned(1)))
 	for range 2 { // in flight, then settled since the balances were read
 		if err := apply(j, "locked", reserving(payment.Reservation{})); !errors.Is(err, payment.ErrWalletBusy) {

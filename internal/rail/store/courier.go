@@ -118,7 +118,7 @@ func (c *Courier) Cause(ctx context.Context, s payment.State) string {
 	switch change := changed(*s.Pin, menu); {
 	case err != nil, change == nil:
 		return c.Sender.Cause(ctx, s)
-	case s.Locked:
+	case s.Exclusive:
 		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
 	default:
 		return fmt.Sprintf("the store changed after the check (%v)", change)
