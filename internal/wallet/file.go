@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
@@ -51,8 +50,7 @@ func ReadSecret(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		// Reading a pipe could wait for ever.
 		return nil, refuse("a regular file", "something else at "+path, "Name the key file itself.")
-	case runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0:
-		// Windows has no such bits: there the profile folder's ACL guards the file.
+	case !keptPrivate(path, info):
 		return nil, refuse("a key file that only you can read", fmt.Sprintf("mode %04o on %s", info.Mode().Perm(), path),
 			fmt.Sprintf("Run `chmod 600 '%s'`.", strings.ReplaceAll(path, "'", `'\''`)))
 	}

@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"crypto/ed25519"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/crypto/ssh"
@@ -87,7 +87,11 @@ func dialAgent(ctx context.Context, socket string) (conn io.ReadWriteCloser, err
 	switch {
 	case runtime.GOOS == "windows":
 		const overlapped = 0x40000000 // or closing the pipe would not end a read
-		conn, err = os.OpenFile(cmp.Or(socket, `\\.\pipe\openssh-ssh-agent`), os.O_RDWR|overlapped, 0)
+		pipe, refusal := agentPipe(socket)
+		if refusal != nil {
+			return nil, refusal
+		}
+		conn, err = os.OpenFile(pipe, os.O_RDWR|overlapped, 0)
 	case socket == "":
 		return nil, refuse("a running ssh-agent", "no SSH_AUTH_SOCK",
 			"Start one with `eval $(ssh-agent)`. An MCP host or a service must pass that variable on.")
@@ -98,4 +102,19 @@ func dialAgent(ctx context.Context, socket string) (conn io.ReadWriteCloser, err
 		return nil, fmt.Errorf("%w: %w; check that ssh-agent is running and that SSH_AUTH_SOCK names it", ErrNoAnswer, err)
 	}
 	return conn, nil
+}
+
+// agentPipe returns the named pipe of the agent on Windows. In Git Bash,
+// SSH_AUTH_SOCK names an ordinary file, which a request would overwrite.
+func agentPipe(socket string) (string, *pin.Refusal) {
+	const pipes = `\\.\pipe\`
+	if socket == "" {
+		return pipes + "openssh-ssh-agent", nil
+	}
+	path := strings.ReplaceAll(socket, "/", `\`)
+	if strings.HasPrefix(strings.ToLower(path), pipes) && !strings.Contains(path, `\..`) {
+		return path, nil
+	}
+	return "", refuse("an ssh-agent on a named pipe", "SSH_AUTH_SOCK="+socket,
+		"Git Bash's agent cannot be used. Unset SSH_AUTH_SOCK, and add the key to Windows' own OpenSSH Authentication Agent.")
 }
