@@ -15,9 +15,24 @@ import (
 // busy and config.toml is broken. Only its presence counts.
 func freezePath(home string) string { return filepath.Join(home, "frozen") }
 
-// Freeze stops every new signature in every process that uses the home.
+// Freeze stops every new signature in every process that uses the home. It
+// writes no data, so it works on a full disk.
 func Freeze(home string) error {
-	return disk.Write(freezePath(home), []byte("While this file exists, buyer signs no payment. `buyer unfreeze` removes it.\n"), 0o600)
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(freezePath(home), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		// With no inode left, a second name for an existing empty file may still fit.
+		_ = os.Link(filepath.Join(home, "journal.lock"), freezePath(home))
+	}
+	if frozen, _ := Frozen(home); !frozen {
+		return err
+	}
+	_ = disk.SyncDir(home) // the freeze is in force even if a failing disk cannot sync it
+	return nil
 }
 
 // Unfreeze lifts the freeze, if there is one.
