@@ -32,8 +32,8 @@ func (e *exam) roles(wallet roles.Key) {
 		ask("the wallet", wallet)
 	}
 	for _, agent := range e.Agents {
-		if key, err := roles.ParseKey(string(agent.KeyID)); err != nil {
-			e.add("requester", Failed, fmt.Sprintf("agent %s: %v", agent.Name, err), "correct its keyid in "+config.FileName)
+		if key, err := agent.Requester(); err != nil {
+			e.add("requester", Failed, err.Error(), "correct its keyid in "+config.FileName)
 		} else {
 			ask("agent "+string(agent.Name), key)
 		}

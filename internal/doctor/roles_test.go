@@ -16,9 +16,11 @@ import (
 func TestRoles(t *testing.T) {
 	fresh := func() string { return "'" + solana.NewWallet().PublicKey().String() + "'" }
 	wallet := fresh()
+	agent := "[[agent]]\nname = 'bot'\ntoken_sha256 = '" + string(config.HashToken("token")) + "'\n"
 	keys := strings.NewReplacer("W", wallet, "A", fresh(), "B", fresh())
 	for _, c := range []struct{ bundle, keys, failure string }{
 		{roles.Starter, "requester = [W], reviewer = [A], approver = [B]", ""},
+		{roles.Starter, "requester = [W, 'agent:bot'], reviewer = [A], approver = [B]", ""},
 		{roles.Starter, "requester = [W], reviewer = [A, B], approver = [A]", ""},
 		{roles.Starter, "requester = [W], reviewer = [A], approver = [A]", "left for approver"},
 		{roles.Starter, "requester = [W], reviewer = [W]", "left for reviewer and approver"},
@@ -27,7 +29,7 @@ func TestRoles(t *testing.T) {
 		{"{", "requester = [W]", "JSON_INVALID"},
 	} {
 		home := t.TempDir()
-		for name, content := range map[string]string{"roles.json": c.bundle, config.FileName: "[roles]\nbundle = 'roles.json'\nkeys = {" + keys.Replace(c.keys) + "}"} {
+		for name, content := range map[string]string{"roles.json": c.bundle, config.FileName: agent + "[roles]\nbundle = 'roles.json'\nkeys = {" + keys.Replace(c.keys) + "}"} {
 			if err := os.WriteFile(filepath.Join(home, name), []byte(content), 0o600); err != nil {
 				t.Fatal(err)
 			}
