@@ -12,6 +12,7 @@ import (
 
 	"github.com/gowebpki/jcs"
 
+	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -32,10 +33,8 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is a link, folder or device; name a regular file", path)
-	case info.Size() > maxBytes:
-		return nil, fmt.Errorf("%s has %d bytes; the limit is %d", path, info.Size(), maxBytes)
 	}
-	data, err := os.ReadFile(path)
+	data, err := disk.Read(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}
