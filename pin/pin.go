@@ -49,9 +49,22 @@ type Rail string
 // The rails.
 const (
 	RailStore    Rail = ""         // a let_me_buy store
-	RailX402     Rail = "x402"     // an HTTP seller
+	RailX402     Rail = "x402"     // an HTTP seller, by x402
+	RailMPP      Rail = "mpp"      // an HTTP seller, by the Machine Payments Protocol
 	RailTransfer Rail = "transfer" // a Solana Pay transfer request
 )
+
+// IsWeb reports whether the rail pays for a URL.
+func (r Rail) IsWeb() bool { return r == RailX402 || r == RailMPP }
+
+// Requested returns the rail under which a request for this one is recorded and
+// allowed. A URL's seller chooses the protocol only later, so every URL is RailX402.
+func (r Rail) Requested() Rail {
+	if r.IsWeb() {
+		return RailX402
+	}
+	return r
+}
 
 // A Pin is one purchase, fixed before any transaction exists. Amounts are in
 // the smallest unit of Mint. On every rail, Store names the seller, Authority
@@ -82,7 +95,29 @@ type Pin struct {
 	Rail Rail `json:"rail,omitempty"`
 	// Terms holds whatever else the rail fixes, in the rail's own encoding.
 	Terms string `json:"terms,omitempty"`
+	// TokenProgram is the owner of the mint's account, or zero for classic Token.
+	TokenProgram solana.PublicKey `json:"token_program,omitzero"`
+	// Splits are parts of PriceRaw, not additions to it. Only RailMPP has any.
+	Splits Splits `json:"splits,omitzero"`
 }
+
+// MintProgram returns the token program that moves the pin's tokens.
+func (p Pin) MintProgram() solana.PublicKey {
+	if p.TokenProgram.IsZero() {
+		return solana.TokenProgramID
+	}
+	return p.TokenProgram
+}
+
+// TokenAccount returns a wallet's associated token account for the pin's mint.
+func (p Pin) TokenAccount(wallet solana.PublicKey) solana.PublicKey {
+	// Seeds of this length always give an address.
+	address, _, _ := solana.FindAssociatedTokenAddressWithProgram(wallet, p.Mint, p.MintProgram())
+	return address
+}
+
+// Source returns the token account that pays.
+func (p Pin) Source() solana.PublicKey { return p.TokenAccount(p.Buyer) }
 
 // A Digest is a pin's identity. It is written as 64 hexadecimal digits.
 type Digest [sha256.Size]byte
@@ -109,6 +144,17 @@ func (p Pin) Digest() Digest {
 		for _, s := range []string{"items", p.Items.encoded} {
 			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
 		}
+	}
+	if !p.TokenProgram.IsZero() {
+		for _, s := range []string{"token program", string(p.TokenProgram[:])} {
+			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
+		}
+	}
+	for _, split := range p.Splits.List() {
+		for _, s := range []string{"split", string(split.Payee[:]), split.Memo} {
+			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
+		}
+		data = binary.BigEndian.AppendUint64(data, split.AmountRaw)
 	}
 	return sha256.Sum256(data)
 }

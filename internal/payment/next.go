@@ -156,7 +156,7 @@ func (s State) firstPin() *pin.Pin {
 // describes reports whether a pin spends from the wallet, and in the mint, that
 // the request names. Budgets and the proof of expiry are kept by those.
 func (a Asked) describes(p pin.Pin) bool {
-	return p.Network == a.Network && p.Buyer == a.Buyer && p.Mint == a.Mint && p.Rail == a.Rail
+	return p.Network == a.Network && p.Buyer == a.Buyer && p.Mint == a.Mint && p.Rail.Requested() == a.Rail
 }
 
 func withinBudget(p pin.Pin) bool {
