@@ -64,6 +64,25 @@ type Config struct {
 	Signer         Signer
 }
 
+// options returns the choices that config.toml can make too.
+func (c Config) options() config.Options {
+	return config.Options{
+		Home:        c.Home,
+		Network:     c.Network,
+		Recorded:    c.Recorded,
+		RPC:         c.RPC,
+		WitnessRPC:  c.WitnessRPC,
+		Gecko:       c.Gecko,
+		Keypair:     c.Keypair,
+		SignWith:    c.SignWith,
+		Store:       c.Store,
+		Mint:        config.Address(c.Mint),
+		PrepareWith: config.Word(c.PrepareWith),
+		RelayVia:    config.Word(c.RelayVia),
+		PriorityFee: c.PriorityFee,
+	}
+}
+
 // A Builder says who builds the unsigned bytes.
 type Builder string
 
@@ -111,7 +130,7 @@ func Open(c Config) (*Buyer, error) {
 	if c.Preparer != nil {
 		c.PrepareWith = cmp.Or(c.PrepareWith, BuildGecko) // over config.toml's, as every field is
 	}
-	settings, err := config.Load(config.Fill(config.Options{}, c))
+	settings, err := config.Load(c.options())
 	switch {
 	case err != nil:
 		return nil, err
@@ -134,7 +153,8 @@ func Open(c Config) (*Buyer, error) {
 		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
 	}
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
-	b := &Buyer{config: c, settings: settings, links: home.New(settings, c.Log), journal: journal.New(settings.Home)}
+	opened := home.New(settings, c.Log)
+	b := &Buyer{config: c, settings: settings, links: opened, journal: opened.Journal}
 	b.engine = b.newEngine()
 	return b, nil
 }
@@ -145,6 +165,10 @@ func (b *Buyer) Close() error {
 	b.background.Wait()
 	return b.links.Close()
 }
+
+// Home returns the opened home to the module's own commands and server, so that
+// they share b's settings, journal and clients. Other programs have no use for it.
+func (b *Buyer) Home() *home.Links { return b.links }
 
 // Network returns the network on which b buys.
 func (b *Buyer) Network() pin.Network { return b.settings.Network }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
@@ -77,8 +76,11 @@ func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
 }
 
 func linksOf(c buyer.Config) (*home.Links, error) {
-	settings, err := config.Load(config.Fill(config.Options{}, c))
-	return home.New(settings, c.Log), err
+	b, err := buyer.Open(c)
+	if err != nil {
+		return nil, err
+	}
+	return b.Home(), nil
 }
 
 // share gives a config the network, node and key that a watch needs.

@@ -1,14 +1,13 @@
 package config
 
 import (
-	"reflect"
+	"cmp"
 
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Options are where a setting is declared. The command line fills them in, each
-// table of config.toml embeds them, and Settings embed the result. buyer.Config
-// offers one to Go programs by having a field of the same name.
+// table of config.toml embeds them, and Settings embed the result.
 //
 // A zero value leaves the choice to a weaker source.
 type Options struct {
@@ -34,21 +33,25 @@ type Options struct {
 	PriorityFee *uint64 `toml:"priority_fee"` // micro-lamports a compute unit, on bytes built here
 }
 
-// Fill returns the struct into with each zero field taken from the field of
-// from that has the same name and kind.
-func Fill[Into, From any](into Into, from From) Into {
-	fill(reflect.ValueOf(&into).Elem(), reflect.ValueOf(from))
-	return into
-}
-
-func fill(into, from reflect.Value) {
-	for field, value := range into.Fields() {
-		switch weaker := from.FieldByName(field.Name); {
-		case !weaker.IsValid() || weaker.Kind() != value.Kind():
-		case field.Anonymous:
-			fill(value, weaker)
-		case value.IsZero():
-			value.Set(weaker.Convert(field.Type))
-		}
+// Over fills what o leaves open from a weaker source. The literal has no keys,
+// so it stops compiling when a setting is added and not copied here.
+func (o Options) Over(weaker Options) Options {
+	return Options{
+		cmp.Or(o.Home, weaker.Home),
+		cmp.Or(o.Network, weaker.Network),
+		cmp.Or(o.Recorded, weaker.Recorded),
+		cmp.Or(o.RPC, weaker.RPC),
+		cmp.Or(o.WitnessRPC, weaker.WitnessRPC),
+		cmp.Or(o.Gecko, weaker.Gecko),
+		cmp.Or(o.Faucet, weaker.Faucet),
+		cmp.Or(o.Keypair, weaker.Keypair),
+		cmp.Or(o.OwnerKeypair, weaker.OwnerKeypair),
+		cmp.Or(o.SignWith, weaker.SignWith),
+		cmp.Or(o.Store, weaker.Store),
+		cmp.Or(o.Mint, weaker.Mint),
+		cmp.Or(o.PrepareWith, weaker.PrepareWith),
+		cmp.Or(o.RelayVia, weaker.RelayVia),
+		cmp.Or(o.Commitment, weaker.Commitment),
+		cmp.Or(o.PriorityFee, weaker.PriorityFee),
 	}
 }

@@ -175,8 +175,24 @@ func (s section) over(w section) section {
 	byMint := map[string]uint64{}
 	maps.Copy(byMint, w.DailyByMint)
 	maps.Copy(byMint, s.DailyByMint)
-	s.DailyByMint = byMint
-	return Fill(s, w)
+	if s.SignerCommand == nil {
+		s.SignerCommand = w.SignerCommand
+	}
+	if s.Allow == nil {
+		s.Allow = w.Allow
+	}
+	// The literal has no keys, so that the compiler notices a setting that is left out.
+	return section{
+		s.Over(w.Options),
+		cmp.Or(s.OwnMint, w.OwnMint),
+		s.SignerCommand,
+		cmp.Or(s.BudgetRaw, w.BudgetRaw),
+		cmp.Or(s.DailyRaw, w.DailyRaw),
+		byMint,
+		cmp.Or(s.MaxLamports, w.MaxLamports),
+		cmp.Or(s.MaxFeeLamports, w.MaxFeeLamports),
+		s.Allow,
+	}
 }
 
 // from resolves the section's paths against dir.

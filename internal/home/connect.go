@@ -20,14 +20,17 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Links are the connections of one network. They are safe for concurrent use.
+// A Links is a home folder, opened for one network: its settings, its journal and
+// its clients. It is safe for concurrent use.
 type Links struct {
 	Settings config.Settings
+	Journal  *journal.Journal
 	log      zerolog.Logger
 
 	node, witness lazy[*chain.Client]
@@ -41,8 +44,10 @@ type embedded struct {
 	urls sandbox.URLs
 }
 
-// New returns the links that the settings describe. It does no I/O.
-func New(s config.Settings, log zerolog.Logger) *Links { return &Links{Settings: s, log: log} }
+// New opens the home that the settings describe. It does no I/O.
+func New(s config.Settings, log zerolog.Logger) *Links {
+	return &Links{Settings: s, Journal: journal.New(s.Home), log: log}
+}
 
 // SandboxDir returns where a home keeps its sandbox.
 func SandboxDir(home string) string { return filepath.Join(home, "sandbox") }

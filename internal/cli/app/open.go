@@ -1,20 +1,34 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
 // Configured fills c in from the common flags.
 func (a *App) Configured(c buyer.Config) buyer.Config {
+	flags := a.flags()
+	c.Home = cmp.Or(c.Home, flags.Home)
+	c.Network = cmp.Or(c.Network, flags.Network)
+	c.Recorded = cmp.Or(c.Recorded, flags.Recorded)
+	c.RPC = cmp.Or(c.RPC, flags.RPC)
+	c.WitnessRPC = cmp.Or(c.WitnessRPC, flags.WitnessRPC)
+	c.Gecko = cmp.Or(c.Gecko, flags.Gecko)
+	c.Keypair = cmp.Or(c.Keypair, flags.Keypair)
+	c.SignWith = cmp.Or(c.SignWith, flags.SignWith)
+	c.Store = cmp.Or(c.Store, flags.Store)
+	c.Mint = cmp.Or(c.Mint, flags.Mint.Key())
+	c.PrepareWith = cmp.Or(c.PrepareWith, buyer.Builder(flags.PrepareWith))
+	c.RelayVia = cmp.Or(c.RelayVia, buyer.Relay(flags.RelayVia))
+	c.PriorityFee = cmp.Or(c.PriorityFee, flags.PriorityFee)
 	c.Log = a.Log
-	return config.Fill(c, a.flags())
+	return c
 }
 
 // Open returns a buyer for c and the common flags, which lasts for the command.

@@ -1,34 +1,30 @@
 package app
 
 import (
-	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Options and buyer.Config meet by field name, so a misspelt one would be dropped in silence.
-func TestEveryOptionReachesTheBuyer(t *testing.T) {
-	onlyInTheFile := []string{"Faucet", "OwnerKeypair", "Commitment"}
-	var a App
-	for field, value := range reflect.ValueOf(&a.Flags).Elem().Fields() {
-		switch {
-		case slices.Contains(onlyInTheFile, field.Name):
-		case value.Kind() == reflect.String:
-			value.SetString(field.Name)
-		case value.Kind() == reflect.Bool:
-			value.SetBool(true)
-		case value.Kind() == reflect.Array:
-			value.Index(0).SetUint(1)
-		case value.Kind() == reflect.Pointer:
-			value.Set(reflect.New(field.Type.Elem()))
-		default:
-			value.SetUint(1)
-		}
+func TestEveryFlagReachesTheBuyer(t *testing.T) {
+	home := t.TempDir()
+	a := App{Flags: config.Options{
+		Home: home, Network: pin.Devnet, Recorded: true,
+		RPC: "http://127.0.0.1:1", WitnessRPC: "http://127.0.0.1:2", Gecko: "http://127.0.0.1:3", SignWith: "ssh-agent",
+		Store: "a-store", Mint: config.Address(program.LookalikeMint), PrepareWith: "local", RelayVia: "gecko", PriorityFee: new(uint64(7)),
+	}}
+	want, err := a.Settings()
+	if err != nil {
+		t.Fatal(err)
 	}
-	if got := config.Fill(config.Options{}, a.Configured(buyer.Config{})); got != a.Flags {
-		t.Errorf("got %+v\nwant %+v", got, a.Flags)
+	b, err := buyer.Open(a.Configured(buyer.Config{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := b.Home().Settings.Options; got != want.Options {
+		t.Errorf("got %+v\nwant %+v", got, want.Options)
 	}
 }

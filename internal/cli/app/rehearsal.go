@@ -22,7 +22,7 @@ import (
 )
 
 // flags returns the typed flags, over what the fallback keeps.
-func (a *App) flags() config.Options { return config.Fill(a.Flags, a.standIn) }
+func (a *App) flags() config.Options { return a.Flags.Over(a.standIn) }
 
 // fallBack moves a command to the sandbox. It stays with the store and the
 // token that it would have used live, so the same words buy the same thing.
