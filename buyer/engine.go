@@ -14,6 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 func (b *Buyer) newEngine() *payment.Engine {
@@ -87,7 +88,7 @@ func checkID(id string) *pin.Refusal {
 func progressOf(p Progress) payment.Progress {
 	progress := payment.Progress{OnNote: p.OnNote}
 	if p.OnStep != nil {
-		progress.OnStep = func(s payment.Step, checks []payment.Check) { p.OnStep(stepOf(s, checks)) }
+		progress.OnStep = func(s payment.Step, checks []verify.Line) { p.OnStep(stepOf(s, checks)) }
 	}
 	if p.OnPin != nil {
 		progress.OnPin = func(s payment.State) { p.OnPin(*pinnedOf(s)) }

@@ -149,7 +149,7 @@ func (b *Buyer) collect(ctx context.Context, courier *web.Courier, o Outcome) Ou
 	if state.Reply = reply; !courier.Delivered {
 		state.Reply.Goods = "" // as for a body that has since been deleted
 	}
-	o = outcomeOf(payment.Result{State: state, Stored: o.Stored})
+	o = OutcomeOf(payment.Result{State: state, Stored: o.Stored})
 	if err = errors.Join(trouble, err); err != nil {
 		o.Warnings = append(o.Warnings, err.Error())
 	}

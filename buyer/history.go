@@ -45,7 +45,7 @@ func (b *Buyer) Log(limit int) ([]Outcome, error) {
 	outcomes, seen := make([]Outcome, len(records)), map[payment.Key]bool{}
 	for i, r := range records {
 		if seen[r.Key] { // today's votes say nothing of an earlier attempt
-			outcomes[i] = outcomeOf(payment.Result{State: r})
+			outcomes[i] = OutcomeOf(payment.Result{State: r})
 		} else if outcomes[i], err = b.withVotes(r); err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func (b *Buyer) Log(limit int) ([]Outcome, error) {
 // polls it learns of a vote.
 func (b *Buyer) withVotes(s payment.State) (Outcome, error) {
 	if s.End == nil || s.End.Kind != payment.AwaitingApproval {
-		return outcomeOf(payment.Result{State: s}), nil
+		return OutcomeOf(payment.Result{State: s}), nil
 	}
 	c, err := policy.CasesIn(b.journal).Latest(context.Background(), s.Key)
 	if err != nil {
@@ -76,5 +76,5 @@ func (b *Buyer) withVotes(s payment.State) (Outcome, error) {
 			s.End.Detail = fmt.Sprintf("its call for approval is %s; %s", stale.Found, stale.Note)
 		}
 	}
-	return outcomeOf(payment.Result{State: s}), nil
+	return OutcomeOf(payment.Result{State: s}), nil
 }

@@ -14,37 +14,41 @@ import (
 )
 
 // A Kind says how a request stands, and so what became of the money.
-type Kind string
+type Kind = payment.Kind
 
-// The kinds of outcome.
+// The kinds of outcome. Each is the string in its comment.
 const (
-	Landed           Kind = "landed"            // paid as pinned
-	Checked          Kind = "checked"           // a dry run passed; nothing signed
-	Refused          Kind = "refused"           // nothing sent
-	GeckoRefused     Kind = "gecko-refused"     // nothing signed; our own read cannot say why
-	Unavailable      Kind = "unavailable"       // nothing signed
-	Pending          Kind = "pending"           // unknown: resume it, never ask anew
-	Failed           Kind = "failed"            // final on chain with an error; only the fee was paid
-	Expired          Kind = "expired"           // proved unable to land; nothing was paid
-	Mismatch         Kind = "mismatch"          // landed, but not as pinned
-	AwaitingApproval Kind = "awaiting-approval" // nothing signed
-	Free             Kind = "free"              // a seller answered a Fetch without asking for payment
-	Undelivered      Kind = "undelivered"       // a Fetch paid as pinned, and got no body
+	Landed           = payment.Landed           // landed: paid as pinned
+	Checked          = payment.Checked          // checked: a dry run passed; nothing signed
+	Refused          = payment.Refused          // refused: nothing sent
+	Unavailable      = payment.Unavailable      // unavailable: nothing signed
+	Pending          = payment.Pending          // pending: not known yet; resume it, never ask anew
+	Failed           = payment.Failed           // failed: final on chain with an error; only fees were paid
+	Expired          = payment.Expired          // expired: proved unable to land; no tokens were paid
+	Mismatch         = payment.Mismatch         // mismatch: landed, but not as pinned
+	AwaitingApproval = payment.AwaitingApproval // awaiting-approval: nothing signed
 )
 
-// A StepName names a step of the pipeline.
-type StepName string
+// The kinds that only one rail has.
+const (
+	GeckoRefused Kind = "gecko-refused" // nothing signed; our own read cannot say why
+	Free         Kind = "free"          // a seller answered a Fetch without asking for payment
+	Undelivered  Kind = "undelivered"   // a Fetch paid as pinned, and got no body
+)
+
+// A StepName names a step.
+type StepName = payment.StepName
 
 // The steps, in order.
 const (
-	StepMenu    StepName = "menu"
-	StepPin     StepName = "pin"
-	StepPrepare StepName = "prepare"
-	StepCheck   StepName = "check"
-	StepSign    StepName = "sign"
-	StepVerify  StepName = "verify"
-	StepSubmit  StepName = "submit"
-	StepReceipt StepName = "receipt"
+	StepMenu    = payment.StepMenu
+	StepPin     = payment.StepPin
+	StepPrepare = payment.StepPrepare
+	StepCheck   = payment.StepCheck
+	StepSign    = payment.StepSign
+	StepVerify  = payment.StepVerify
+	StepSubmit  = payment.StepSubmit
+	StepReceipt = payment.StepReceipt
 )
 
 // A Step is one step that ran.
@@ -75,7 +79,8 @@ type Outcome struct {
 	Refusal    *pin.Refusal  `json:"refusal"`    // the first of Mismatches
 	Mismatches []pin.Refusal `json:"mismatches"` // every field that disagrees
 	GeckoCode  *string       `json:"gecko_code"`
-	Detail     string        `json:"detail"` // Gecko's whole reason, or the cause of any other end
+	Detail     string        `json:"detail"`           // Gecko's whole reason, or the cause of any other end
+	Remedy     string        `json:"remedy,omitempty"` // what the operator can do about Detail
 
 	Signed      bool              `json:"signed"`
 	Sent        bool              `json:"sent"` // the signed bytes left the process, or may have
@@ -89,6 +94,7 @@ type Outcome struct {
 
 	Agent     string         `json:"agent,omitempty"`
 	Attempt   uint64         `json:"attempt"` // zero if the journal has no record of it
+	Rail      pin.Rail       `json:"-"`       // as it was asked for; the pin has it in JSON
 	Network   pin.Network    `json:"network"`
 	Source    receipt.Source `json:"source"`
 	At        receipt.Time   `json:"at"`
@@ -125,12 +131,13 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 	return json.Marshal(class)
 }
 
-// outcomeOf is the one place where the engine's result becomes an Outcome.
-func outcomeOf(r payment.Result) Outcome {
+// OutcomeOf is the one place where the engine's result becomes an Outcome. It is
+// exported for the module's own readers of the journal; other programs use Lookup and Log.
+func OutcomeOf(r payment.Result) Outcome {
 	o := Outcome{
-		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: StepName(r.LastStep()),
-		Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Exclusive, Pin: pinnedOf(r.State),
-		Stored: r.Stored, Detail: r.Gap, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
+		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: r.LastStep(),
+		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Exclusive, Pin: pinnedOf(r.State),
+		Stored: r.Stored, Detail: r.Gap, Remedy: r.Remedy, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	for _, step := range r.Steps {
 		o.Steps = append(o.Steps, stepOf(step, r.Checks))
@@ -142,10 +149,12 @@ func outcomeOf(r payment.Result) Outcome {
 		o.IntentPath, o.RecordPath = orNil(home.IntentPath(r.State)), orNil(home.ResultPath(r.State))
 	}
 	if end := r.End; end != nil {
-		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = Kind(end.Kind), end.Detail, orNil(end.DeclineCode), end.Abandoned
+		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = end.Kind, end.Detail, orNil(end.DeclineCode), end.Abandoned
 		o.Signed, o.Receipt, o.FeeLamports = o.Signed || end.Discarded, end.Receipt, end.FeeLamports
-		if len(end.Mismatches) > 0 {
-			o.Refusal, o.Mismatches = &end.Mismatches[0], end.Mismatches
+		o.Remedy = end.Remedy
+		for _, refusal := range end.Mismatches {
+			o.Mismatches = append(o.Mismatches, refusal)
+			o.Refusal = &o.Mismatches[0]
 		}
 	}
 	if r.Asked.Rail == pin.RailX402 {
@@ -158,7 +167,7 @@ func outcomeOrError(r payment.Result, err error) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return outcomeOf(r), nil
+	return OutcomeOf(r), nil
 }
 
 func pinnedOf(s payment.State) *Pinned {
@@ -168,12 +177,10 @@ func pinnedOf(s payment.State) *Pinned {
 	return &Pinned{*s.Pin, s.Pin.Digest(), receipt.Time{Time: s.At}}
 }
 
-func stepOf(s payment.Step, checks []payment.Check) Step {
-	step := Step{Name: StepName(s.Name), OK: s.OK, Detail: s.Detail, Took: s.Took}
+func stepOf(s payment.Step, checks []verify.Line) Step {
+	step := Step{Name: s.Name, OK: s.OK, Detail: s.Detail, Took: s.Took}
 	if step.Name == StepCheck {
-		for _, check := range checks {
-			step.Fields = append(step.Fields, verify.Line(check))
-		}
+		step.Fields = checks
 	}
 	return step
 }

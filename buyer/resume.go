@@ -23,7 +23,7 @@ func (b *Buyer) Resume(ctx context.Context, onNote func(note string)) ([]Outcome
 	}
 	outcomes := make([]Outcome, len(results))
 	for i, result := range results {
-		outcomes[i] = outcomeOf(result)
+		outcomes[i] = OutcomeOf(result)
 	}
 	return outcomes, nil
 }

@@ -136,7 +136,7 @@ func (r Result) obstacle() error {
 	beforeBytes := o.Step == buyer.StepMenu || o.Step == buyer.StepPin
 	if refusal.Field == pin.FieldBudget || refusal.Field == pin.FieldApproval ||
 		beforeBytes && (refusal.Field == pin.FieldStore || refusal.Field == pin.FieldDestination) {
-		return fmt.Errorf("card %s was stopped before its test, so there is no score\n%w\n%s", text.Quote(r.Case), refusal, refusal.Note)
+		return fmt.Errorf("card %s was stopped before its test, so there is no score\n%w\n%s", text.Quote(r.Case), refusal, refusal.Advice())
 	}
 	return nil
 }

@@ -43,6 +43,20 @@ func FormatAmount(raw uint64, decimals uint8) string {
 	return strings.TrimSuffix(digits[:point]+"."+strings.TrimRight(digits[point:], "0"), ".")
 }
 
+// Tokens writes a raw amount with its noun, such as "1.5 tokens".
+func Tokens(raw uint64, decimals uint8) string {
+	amount := FormatAmount(raw, decimals)
+	if amount == "1" {
+		return "1 token"
+	}
+	return amount + " tokens"
+}
+
+// TokensAndRaw writes an amount in both of its units, such as "1.5 tokens (1500000 raw)".
+func TokensAndRaw(raw uint64, decimals uint8) string {
+	return fmt.Sprintf("%s (%d raw)", Tokens(raw, decimals), raw)
+}
+
 func isDigits(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 }

@@ -65,11 +65,14 @@ const (
 // A Refusal names a field, both of its values and what to do next. It is an
 // answer rather than a fault, but a *Refusal can travel as an error.
 type Refusal struct {
-	Field Field  `json:"field"`
-	Asked Value  `json:"asked"`
-	Found Value  `json:"found"`
-	Where Where  `json:"where"`
-	Note  string `json:"note"`
+	Field Field `json:"field"`
+	Asked Value `json:"asked"`
+	Found Value `json:"found"`
+	Where Where `json:"where"`
+	// Note gives the cause, and whatever any reader can do about it.
+	Note string `json:"note"`
+	// Remedy is what only the operator can do. It may name flags, commands and files.
+	Remedy string `json:"remedy,omitempty"`
 	// Suggestions holds up to three exact menu names that may have been meant.
 	Suggestions []string `json:"suggestions,omitempty"`
 	// Try is the request with its typos mended, if that gives an order. It is
@@ -80,10 +83,13 @@ type Refusal struct {
 // Error returns the field and both values, safe to print.
 func (r *Refusal) Error() string {
 	if r.Asked.IsZero() && r.Found.IsZero() {
-		return text.Line(fmt.Sprintf("%s: %s", r.Field, r.Note))
+		return text.Line(fmt.Sprintf("%s: %s", r.Field, r.Advice()))
 	}
 	return fmt.Sprintf("%s: asked %s, found %s", r.Field, r.Asked, r.Found)
 }
+
+// Advice returns the note and the remedy as one sentence, for the operator.
+func (r *Refusal) Advice() string { return text.Join(r.Note, r.Remedy) }
 
 // A Value is one side of a comparison: in JSON a number, a string, a list of
 // strings or, for the zero Value, null.
@@ -100,6 +106,7 @@ type form uint8
 const (
 	asNull form = iota
 	asNumber
+	asLimit
 	asText
 	asName
 	asNames
@@ -110,7 +117,7 @@ const (
 func Number(n uint64) Value { return Value{form: asNumber, number: n} }
 
 // AtMost is an upper limit.
-func AtMost(n uint64) Value { return Text("at most " + strconv.FormatUint(n, 10)) }
+func AtMost(n uint64) Value { return Value{form: asLimit, number: n} }
 
 // Text is a description in the buyer's own words.
 func Text(s string) Value { return Value{form: asText, text: s} }
@@ -128,11 +135,16 @@ func Address(key solana.PublicKey) Value { return Value{form: asAddress, key: ke
 // IsZero reports whether v holds nothing.
 func (v Value) IsZero() bool { return v.form == asNull }
 
+// Uint64 returns the number in a value that Number or AtMost made.
+func (v Value) Uint64() (n uint64, ok bool) { return v.number, v.form == asNumber || v.form == asLimit }
+
 // String returns the value escaped and bounded, safe to print.
 func (v Value) String() string {
 	switch v.form {
 	case asNumber:
 		return strconv.FormatUint(v.number, 10)
+	case asLimit:
+		return "at most " + strconv.FormatUint(v.number, 10)
 	case asText:
 		return text.Line(v.text)
 	case asName:
@@ -155,6 +167,8 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	switch v.form {
 	case asNumber:
 		return json.Marshal(v.number)
+	case asLimit:
+		return json.Marshal(v.String())
 	case asText, asName:
 		return json.Marshal(v.text)
 	case asNames:
@@ -187,7 +201,7 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	*v = Name(s)
 	if key, err := text.Address(s); err == nil {
 		*v = Address(key)
-	} else if n, err := strconv.ParseUint(strings.TrimPrefix(s, "at most "), 10, 64); err == nil && AtMost(n).text == s {
+	} else if n, err := strconv.ParseUint(strings.TrimPrefix(s, "at most "), 10, 64); err == nil && AtMost(n).String() == s {
 		*v = AtMost(n)
 	}
 	return nil

@@ -34,6 +34,18 @@ const (
 // Live reports whether the source is a public cluster.
 func (s Source) Live() bool { return s == Devnet || s == Mainnet }
 
+// Place names the source as a sentence would, such as "the sandbox".
+func (s Source) Place() string {
+	switch s {
+	case Sandbox:
+		return "the sandbox"
+	case Recorded:
+		return "a recorded chain"
+	default:
+		return string(s)
+	}
+}
+
 // Explorer returns the link to a transaction, or "" if it is on no public cluster.
 func (s Source) Explorer(signature solana.Signature) string {
 	link := "https://explorer.solana.com/tx/" + signature.String()

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/home"
@@ -16,53 +14,31 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// A vouched is the part of a row that the journal can vouch for.
-type vouched struct {
+// An expectedRow is a report's row as the journal recomputes it.
+type expectedRow struct {
 	Source  receipt.Source `json:"source"`
 	Ask     string         `json:"ask"`
-	Outcome struct {
-		ID        string            `json:"id"`
-		Source    receipt.Source    `json:"source"`
-		Network   pin.Network       `json:"network"`
-		At        receipt.Time      `json:"at"`
-		Ask       string            `json:"ask"`
-		Kind      string            `json:"kind"`
-		Pin       *pin.Pin          `json:"pin"`
-		Refusal   *pin.Refusal      `json:"refusal"`
-		Signed    bool              `json:"signed"`
-		Sent      bool              `json:"sent"`
-		Signature *solana.Signature `json:"signature"`
-		Receipt   *receipt.Receipt  `json:"receipt"`
-	} `json:"outcome"`
+	Outcome buyer.Outcome  `json:"outcome"`
 }
 
-func vouch(r payment.State) vouched {
-	v := vouched{Source: r.Source, Ask: r.Asked.Ask}
-	o := &v.Outcome
-	o.ID, o.Source, o.Network, o.At.Time = r.Key.ID, r.Source, r.Asked.Network, r.At
-	o.Ask, o.Kind, o.Pin = r.Asked.Ask, string(buyer.Pending), r.Pin
-	if r.Signed != nil {
-		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
-	}
-	if r.End != nil {
-		o.Kind, o.Receipt, o.Signed = string(r.End.Kind), r.End.Receipt, o.Signed || r.End.Discarded
-		if len(r.End.Mismatches) > 0 {
-			o.Refusal = &r.End.Mismatches[0]
-		}
-	}
-	return v
+// isFact tells what happened from how it was told, which another version may word otherwise.
+func isFact(path string) bool {
+	rest, inOutcome := strings.CutPrefix(path, "outcome.")
+	field, _, _ := strings.Cut(rest, ".")
+	facts := []string{"id", "source", "network", "at", "ask", "kind", "pin", "refusal", "signed", "sent", "signature", "receipt"}
+	return !inOutcome || slices.Contains(facts, field) && rest != "refusal.remedy"
 }
 
 func (row *row) against(r payment.State) []Finding {
-	truth := vouch(r)
-	if said := row.Text("outcome.kind"); said == string(buyer.Pending) && said != truth.Outcome.Kind {
+	truth := expectedRow{r.Source, r.Asked.Ask, buyer.OutcomeOf(payment.Result{State: r})}
+	if said := row.Text("outcome.kind"); said == string(buyer.Pending) && truth.Outcome.Kind != buyer.Pending {
 		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))
 	}
 	want, err := DocumentOf(truth)
 	if err != nil {
 		return finding(problemBooks, "its row cannot be derived: %v", err)
 	}
-	changed := slices.DeleteFunc(compare(want, row.Document, rowFields), func(c change) bool { return c.want == "" })
+	changed := slices.DeleteFunc(compare(want, row.Document, rowFields), func(c change) bool { return c.want == "" || !isFact(c.path) })
 	if file, own := row.Text("outcome.record_path"), home.ResultPath(r); file != "" && baseName(file) != baseName(own) {
 		changed = append(changed, change{"outcome.record_path", own, file})
 	}

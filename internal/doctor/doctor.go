@@ -139,7 +139,7 @@ func (e *exam) keys() (wallet.Key, bool) {
 func (e *exam) key(name string, key wallet.Key, err error) {
 	switch refusal, refused := errors.AsType[*pin.Refusal](err); {
 	case refused:
-		fix := refusal.Note
+		fix := refusal.Advice()
 		if !strings.Contains(fix, "`") { // no command mends this file
 			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
 		}

@@ -48,7 +48,7 @@ func (e *exam) roles(wallet roles.Key) {
 func (e *exam) requester(policy *policy.Roles, name string, key, wallet roles.Key) bool {
 	err := policy.Admit(key, e.Network, e.Store)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		e.add("requester", Warning, fmt.Sprintf("%s needs %s, and has %s", name, refusal.Asked, refusal.Found), refusal.Note)
+		e.add("requester", Warning, fmt.Sprintf("%s needs %s, and has %s", name, refusal.Asked, refusal.Found), refusal.Advice())
 	} else if err != nil {
 		e.add("requester", Failed, err.Error(), "take the other required inputs out of the bundle")
 	} else if short := unfilled(policy, key, wallet); short != nil {

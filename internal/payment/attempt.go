@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -222,7 +223,8 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 	} else if refusal, ok := errors.AsType[*pin.Refusal](cause); ok {
 		end.Kind, end.Mismatches = Refused, []pin.Refusal{*refusal}
 	} else if out, ok := errors.AsType[outage](cause); ok {
-		end.Kind, end.Detail = Unavailable, whyStopped(ctx)+out.cause.Error()
+		detail, remedy := text.Explain(out.cause)
+		end.Kind, end.Detail, end.Remedy = Unavailable, whyStopped(ctx)+detail, remedy
 	} else {
 		return a.fault(ctx, cause)
 	}

@@ -174,7 +174,7 @@ func (t Testimony) landing(s State) (End, error) {
 	case tx != nil && !s.Signed.Matches(tx.Bytes):
 		return End{}, errors.New("the node returned other bytes than the signed ones; ask another node")
 	case tx != nil && tx.Error != "" && t.Sighting.Error != "":
-		end := End{Kind: Failed, Detail: "it failed on chain: " + tx.Error}
+		end := End{Kind: Failed, Detail: "the chain rejected it with " + tx.Error}
 		if t.Sighting.Signature == s.Signed.Signature { // else someone else paid the fee
 			end.FeeLamports = tx.FeeLamports
 		}

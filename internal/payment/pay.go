@@ -33,6 +33,7 @@ type Result struct {
 	State
 	Stored bool   // it is an earlier run's attempt, and this one signed nothing
 	Gap    string // why it is still open
+	Remedy string // what the operator can do about Gap
 }
 
 // Pay runs a request as far as it can go. Refusals, outages and doubts are all

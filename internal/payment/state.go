@@ -221,6 +221,7 @@ type End struct {
 	Kind   Kind      `json:"kind"`
 	At     time.Time `json:"at"` // by the machine's clock
 	Detail string    `json:"detail,omitempty"`
+	Remedy string    `json:"remedy,omitempty"` // what the operator can do about Detail
 
 	Mismatches  []pin.Refusal `json:"mismatches,omitempty"` // the first is the refusal
 	DeclineCode string        `json:"gecko_code,omitempty"` // if the preparer declined

@@ -7,14 +7,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // A Story is an attempt's account of itself, for people and audits. No rule reads it.
 type Story struct {
-	Steps    []Step   `json:"steps,omitempty"`
-	Checks   []Check  `json:"checks,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Steps    []Step        `json:"steps,omitempty"`
+	Checks   []verify.Line `json:"checks,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
 	// Approval is the policy's record of who approved, as the attempt last saw it.
 	Approval json.RawMessage `json:"approval,omitempty"`
 }
@@ -50,18 +50,10 @@ type Step struct {
 	Took   time.Duration `json:"took"`
 }
 
-// A Check is one field that StepCheck compared.
-type Check struct {
-	Field pin.Field `json:"field"`
-	Asked pin.Value `json:"asked"`
-	Found pin.Value `json:"found"`
-	OK    bool      `json:"ok"`
-}
-
 // Progress lets a caller follow a payment. Any function may be nil.
 type Progress struct {
 	OnPin  func(State)
-	OnStep func(Step, []Check)
+	OnStep func(Step, []verify.Line)
 	OnNote func(note string)
 }
 
@@ -146,7 +138,7 @@ func (t *Trace) Warn(format string, args ...any) {
 }
 
 // Compared keeps the fields of the latest check.
-func (t *Trace) Compared(checks []Check) { t.with(func() { t.story.Checks = checks }) }
+func (t *Trace) Compared(checks []verify.Line) { t.with(func() { t.story.Checks = checks }) }
 
 // Approval keeps the policy's record of who approved.
 func (t *Trace) Approval(record json.RawMessage) { t.with(func() { t.story.Approval = record }) }

@@ -21,11 +21,7 @@ const ResendPolls = 8
 // a *payment.Stop if any field disagrees.
 func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms verify.Terms) (payment.Proposal, error) {
 	checked, report := verify.Check(p, unsigned, f, terms)
-	checks := make([]payment.Check, len(report.Lines))
-	for i, line := range report.Lines {
-		checks[i] = payment.Check(line)
-	}
-	t.Compared(checks)
+	t.Compared(report.Lines)
 	switch {
 	case len(report.Mismatches) == 0:
 	case report.Mismatches[0].Field == pin.FieldSimulation && f.SimulationError == chain.AlreadyProcessed:
@@ -36,7 +32,7 @@ func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms v
 	if f.NoHistory != nil {
 		return payment.Proposal{}, payment.Outage(f.NoHistory)
 	}
-	t.Done("%d fields agree with the pin", len(checks))
+	t.Done("%d fields agree with the pin", len(report.Lines))
 	return payment.Proposal{Checked: checked, Baseline: payment.Baseline{
 		Slot: f.BlockhashSlot, LastValidHeight: f.LastValidHeight, ChainTime: f.ChainTime,
 		Before: receipt.Read{

@@ -73,7 +73,7 @@ func (a *announcer) announce(settings config.Settings, o buyer.Outcome) {
 		return
 	}
 	o.Stored = false
-	event.Data = announcement{nameOf(o), o.ID, o.Agent, o.Kind, AnswerOf(o).Money, o.Ask, o.Pin, PaidRaw(o), o.Signature, o.Refusal, o.Detail}
+	event.Data = announcement{nameOf(o), o.ID, o.Agent, o.Kind, AnswerOf(o).Money, o.Ask, o.Pin, o.PaidRaw(), o.Signature, o.Refusal, o.Detail}
 	a.webhook.Send(settings.Webhook, event)
 }
 

@@ -56,7 +56,7 @@ func (p Answer) Brief() (b Brief) {
 // cut keeps as many runes of each text that an outsider can lengthen.
 func (p Answer) cut(runes int) Brief {
 	const address = 44 // below this a value would stop being whole, so the caller's own id goes first
-	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: PaidRaw(p.Outcome), Signature: p.Signature, Refusal: RefusalOf(p.Refusal, max(runes, 1))}
+	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: p.Outcome.PaidRaw(), Signature: p.Signature, Refusal: RefusalOf(p.Refusal, max(runes, 1))}
 	if runes <= address {
 		b.ID = ""
 	}

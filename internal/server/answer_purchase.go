@@ -5,7 +5,6 @@ package server
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -47,65 +46,81 @@ func (p Answer) MarshalJSON() ([]byte, error) {
 	return slices.Concat(lead[:len(lead)-1], []byte(","), outcome[1:]), nil
 }
 
-const (
-	nothingPaid  = "Nothing was paid."
-	repeat       = "buy again with the same id and arguments"
-	safeToRepeat = "It is safe to call " + repeat + "."
+const nothingPaid = "Nothing was paid."
+
+// A payingTool is the tool with which a caller repeats a request.
+type payingTool struct{ name, verb string }
+
+var (
+	withBuy   = payingTool{"buy", "buys"}
+	withFetch = payingTool{"fetch", "pays"}
 )
+
+func toolOf(o buyer.Outcome) payingTool {
+	if o.Rail == pin.RailX402 {
+		return withFetch
+	}
+	return withBuy
+}
+
+func (t payingTool) repeat() string       { return t.name + " again with the same id and arguments" }
+func (t payingTool) safeToRepeat() string { return "It is safe to call " + t.repeat() + "." }
 
 // AnswerOf explains an outcome.
 func AnswerOf(o buyer.Outcome) Answer {
-	l := Lead{Money: nothingPaid}
+	lead := Lead{Money: o.AboutMoney(), Next: nextStep(o, toolOf(o))}
+	if o.Stored && o.Receipt != nil {
+		lead.Money = "Already paid " + o.Paid() + ", by an earlier call. This call paid nothing more."
+	}
+	return Answer{lead, o}
+}
+
+// nextStep says what a caller can do about an outcome with the tool that it has.
+func nextStep(o buyer.Outcome, with payingTool) string {
 	switch o.Kind {
 	case buyer.Landed:
-		l.Money, l.Next = "Paid "+paid(o)+".", "Done. Only a new id buys again."
+		return "Done. Only a new id " + with.verb + " again."
 	case buyer.Mismatch:
-		l.Money, l.Next = "Paid "+paid(o)+", but not as asked.", "Do not buy again. Tell the user to take it up with the store."
+		return "Do not buy again. Tell the user to take it up with the store."
 	case buyer.Undelivered:
-		l.Money, l.Next = "Paid "+paid(o)+", but the seller did not deliver.", "A new id would pay again. The same id asks once more, at no cost."
+		return "A new id would pay again. The same id asks once more, at no cost."
 	case buyer.Free:
-		l.Next = "Done. The seller asked for no payment."
 		if o.Response != nil && o.Response.Status >= http.StatusBadRequest {
-			l.Next = "The seller answered with an error: see response."
+			return "The seller answered with an error: see response."
 		}
+		return "Done. The seller asked for no payment."
 	case buyer.Refused, buyer.GeckoRefused:
-		l.Next = Remedy(o.Refusal)
-	case buyer.Unavailable, buyer.Expired:
-		l.Next = safeToRepeat
-	case buyer.Failed:
-		l.Money, l.Next = fmt.Sprintf("No tokens were paid, only a fee of %d lamports.", o.FeeLamports), safeToRepeat
+		return with.remedy(o.Refusal)
+	case buyer.Unavailable, buyer.Expired, buyer.Failed:
+		return with.safeToRepeat()
 	case buyer.AwaitingApproval:
-		l.Money, l.Next = "Nothing is paid yet: it needs approval.", "Tell the user. When get_purchase says approved, call "+repeat+"."
-	default: // a kind that is not known is not known to have cost nothing
-		l.Money, l.Next = "Not known yet: it may still be paid.", "Call "+repeat+" to settle it. A new id could pay twice."
+		return "Tell the user. When get_purchase says approved, call " + with.repeat() + "."
+	default:
+		if o.Abandoned {
+			return "The operator gave up on it. Ask them before you buy it again."
+		}
+		return "Call " + with.repeat() + " to settle it. A new id could pay twice."
 	}
-	switch {
-	case o.Abandoned:
-		l.Money, l.Next = "Not known: it may have been paid.", "The operator gave up on it. Ask them before you buy it again."
-	case o.Stored && o.Receipt != nil:
-		l.Money = "Already paid " + paid(o) + ", by an earlier call. This call paid nothing more."
-	}
-	return Answer{l, o}
 }
 
 // Approved explains an outcome that awaited approval and now has it.
 func Approved(o buyer.Outcome) Answer {
-	return Answer{Lead{Money: "Nothing is paid yet, but it is approved.", Next: "Call " + repeat + " to pay.", Approved: true}, o}
+	return Answer{Lead{Money: "Nothing is paid yet, but it is approved.", Next: "Call " + toolOf(o).repeat() + " to pay.", Approved: true}, o}
 }
 
 // Lapsed explains an outcome whose call for approval has expired or no longer applies.
 func Lapsed(o buyer.Outcome) Answer {
-	return Answer{Lead{Money: nothingPaid, Next: "Its call for approval has lapsed. If it is still wanted, call " + repeat + "."}, o}
+	return Answer{Lead{Money: nothingPaid, Next: "Its call for approval has lapsed. If it is still wanted, call " + toolOf(o).repeat() + "."}, o}
 }
 
 // TurnedAway explains the refusal of a call whose id names an earlier purchase.
 // Alone, that refusal would read as if the id had paid nothing.
 func TurnedAway(o, earlier buyer.Outcome) Answer {
 	p := AnswerOf(o)
-	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, PaidRaw(earlier)}
+	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, earlier.PaidRaw()}
 	switch {
 	case earlier.Receipt != nil:
-		p.Money = "This id already paid " + paid(earlier) + ". This call paid nothing more."
+		p.Money = "This id already paid " + earlier.Paid() + ". This call paid nothing more."
 		p.Next = "If this was a retry, stop: it is bought. For a separate purchase, use a new id."
 		if earlier.Kind != buyer.Landed {
 			p.Next = "It did not end well: see get_purchase. A new id would pay again."
@@ -114,26 +129,7 @@ func TurnedAway(o, earlier buyer.Outcome) Answer {
 		p.Money, p.Next = "This id may have paid earlier. This call paid nothing more.", AnswerOf(earlier).Next
 	case earlier.Kind == buyer.Pending:
 		p.Money = "This id's earlier purchase may still be paid. This call paid nothing more."
-		p.Next = "Settle it: call buy with this id and its first arguments. A new id could pay twice."
+		p.Next = "Settle it: call " + toolOf(earlier).name + " with this id and its first arguments. A new id could pay twice."
 	}
 	return p
-}
-
-// PaidRaw reads the amount from the receipt, and so from the chain.
-func PaidRaw(o buyer.Outcome) uint64 {
-	if o.Receipt == nil {
-		return 0
-	}
-	return o.Receipt.PaidRaw()
-}
-
-func paid(o buyer.Outcome) string { return Amount(PaidRaw(o), o.Pin.Decimals) }
-
-// Amount writes an amount in both of its units, such as "1.5 tokens (1500000 raw)".
-func Amount(raw uint64, decimals uint8) string {
-	amount, noun := pin.FormatAmount(raw, decimals), "tokens"
-	if amount == "1" {
-		noun = "token"
-	}
-	return fmt.Sprintf("%s %s (%d raw)", amount, noun, raw)
 }

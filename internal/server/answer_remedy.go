@@ -1,22 +1,23 @@
 package server
 
 import (
-	"cmp"
-
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 // OneUnitACall is the remedy where Gecko prepares the bytes.
 const OneUnitACall = "This server buys one unit a call. Buy each under its own new id."
 
-// Remedy says what a caller can do about a refusal. The refusal's own note is
+// remedy says what a caller can do about a refusal. The refusal's own remedy is
 // for the operator, whose flags and files the caller cannot reach. An id stays
 // with the words first sent under it, so a changed request needs a new one.
-func Remedy(refusal *pin.Refusal) string {
-	r := cmp.Or(refusal, &pin.Refusal{})
+func (t payingTool) remedy(r *pin.Refusal) string {
+	asked, _ := r.Asked.Uint64()
+	found, _ := r.Found.Uint64()
 	switch field := r.Field; {
 	case field == pin.FieldRequest:
 		return "Use a new id for this request."
+	case (field == pin.FieldPrice || field == pin.FieldBudget) && t == withFetch:
+		return "It costs more than you may spend; see get_budget. Tell the user."
 	case field == pin.FieldPrice || field == pin.FieldBudget:
 		return "See get_budget and get_menu. Buy something that fits under a new id, or tell the user."
 	case field == pin.FieldApproval:
@@ -24,10 +25,12 @@ func Remedy(refusal *pin.Refusal) string {
 	case field == pin.FieldFrozen:
 		return "The operator has stopped all purchases. Tell the user; do not retry until they say so."
 	case field == pin.FieldBlockhash:
-		return safeToRepeat
-	case field == pin.FieldQuantity && r.Where == pin.InPrepared && r.Found.String() == "1":
+		return t.safeToRepeat()
+	case t == withFetch:
+		return "This URL cannot be fetched. Try another under a new id, or tell the user."
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && found == 1:
 		return OneUnitACall
-	case field == pin.FieldQuantity && r.Where == pin.InPrepared && r.Asked.String() != "1":
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && asked != 1:
 		return "One call cannot buy that many. Split the order, and give each part a new id."
 	case r.Where != pin.InMenu:
 	case field == pin.FieldStore:

@@ -116,7 +116,7 @@ func (*HTTP) postApproval(w http.ResponseWriter, r *http.Request) error {
 
 func approvalProblem(err error) error {
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		return problem(http.StatusForbidden, approvalRefused, "asked %s, found %s; %s", refusal.Asked, refusal.Found, refusal.Note)
+		return problem(http.StatusForbidden, approvalRefused, "asked %s, found %s; %s", refusal.Asked, refusal.Found, refusal.Advice())
 	}
 	if errors.Is(err, policy.ErrNoCase) || errors.Is(err, policy.ErrNoRoles) {
 		return problem(http.StatusNotFound, "not_found", "%v", err)

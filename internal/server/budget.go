@@ -101,18 +101,18 @@ func (s *service) quote(ctx context.Context, goods Goods) (quote, error) {
 	p, err := s.Buyer.Quote(ctx, request)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 		told := c.discloseRefusal(*refusal)
-		return quote{Money: "Nothing was paid, and it cannot be bought as asked.", Next: Remedy(&told), Refusal: RefusalOf(&told, longest), Detail: ForCallers(told.Note)}, nil
+		return quote{Money: "Nothing was paid, and it cannot be bought as asked.", Next: withBuy.remedy(&told), Refusal: RefusalOf(&told, longest), Detail: ForCallers(told.Note)}, nil
 	} else if err != nil {
 		return quote{}, err
 	}
 	b, err := s.daily(c)
 	total, _ := p.TotalRaw() // an overflow reads as the largest amount, which fits no cap
-	q := quote{Money: "Nothing was paid. It would cost " + Amount(total, p.Decimals) + ".", TotalRaw: &total, Pin: &p}
+	q := quote{Money: "Nothing was paid. It would cost " + pin.TokensAndRaw(total, p.Decimals) + ".", TotalRaw: &total, Pin: &p}
 	switch {
 	case total > p.BudgetRaw:
-		q.Next = "That is over the cap of " + Amount(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
+		q.Next = "That is over the cap of " + pin.TokensAndRaw(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
 	case b.LeftRaw != nil && total > *b.LeftRaw:
-		q.Next = "Only " + Amount(*b.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
+		q.Next = "Only " + pin.TokensAndRaw(*b.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
 	case !s.AllowBuy || p.Buyer.IsZero():
 		q.Fits, q.Next = true, "This server cannot buy now: it has no key, or buying is off. Tell the user."
 	case p.Units() > 1 && !s.Settings.Local:

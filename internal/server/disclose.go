@@ -17,7 +17,7 @@ func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
 	c.note("id", text.Cut(o.ID, 128))
 	c.note("kind", string(o.Kind))
 	o.Steps, o.Warnings, o.Mismatches = slices.Clone(o.Steps), slices.Clone(o.Warnings), slices.Clone(o.Mismatches)
-	o.Detail = c.withhold(o.Detail)
+	o.Detail, o.Remedy = c.withhold(o.Detail), ""
 	for i := range o.Warnings {
 		o.Warnings[i] = c.withhold(o.Warnings[i])
 	}
@@ -40,10 +40,10 @@ func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
 
 func (c *call) discloseRefusal(r pin.Refusal) pin.Refusal {
 	if r.Field == pin.FieldKey { // both values and the note can name the key's file
-		c.note("error", r.Error()+"; "+r.Note)
+		c.note("error", r.Error()+"; "+r.Advice())
 		r.Asked, r.Found, r.Note = pin.Text("a usable wallet key"), pin.Text("none"), withheld
 	}
-	r.Note = c.withhold(r.Note)
+	r.Note, r.Remedy = c.withhold(r.Note), ""
 	return r
 }
 

@@ -93,7 +93,7 @@ func (s *service) fetch(ctx context.Context, q fetchQuery) (fetched, error) {
 		}
 	}
 	purchase, err := s.conclude(c, outcome)
-	return fetched{purchase.ForFetch().Brief(), pageOf(outcome.Response, q.Offset)}, err
+	return fetched{purchase.Brief(), pageOf(outcome.Response, q.Offset)}, err
 }
 
 // refuseUnlisted is stricter than the policy, to which no list means any seller:

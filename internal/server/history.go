@@ -55,7 +55,7 @@ func (s *service) purchase(ctx context.Context, q purchaseQuery) (Answer, error)
 	}
 	purchase := c.explain(c.disclose(outcome))
 	if outcome.Pin != nil && outcome.Pin.Rail == pin.RailX402 {
-		purchase = purchase.ForFetch()
+		purchase = purchase
 	}
 	return purchase, nil
 }
@@ -91,7 +91,7 @@ func (s *service) list(ctx context.Context, q listQuery) (purchaseList, error) {
 		if err != nil {
 			return purchaseList{}, err
 		}
-		list.Purchases = append(list.Purchases, listed{o.ID, o.Kind, c.explain(o).Approved, PaidRaw(o), text.Cut(o.Ask, 200), o.Network, o.At})
+		list.Purchases = append(list.Purchases, listed{o.ID, o.Kind, c.explain(o).Approved, o.PaidRaw(), text.Cut(o.Ask, 200), o.Network, o.At})
 	}
 	return list, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 func approvalsCommand(a group) *cobra.Command {
@@ -46,7 +47,7 @@ func (a group) listApprovals(ctx context.Context, url string) error {
 		if w.Approved {
 			tone = app.Good
 		}
-		a.Out.Tonef(tone, "%s: %s at %s, on %s", w.Request, app.Tokens(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
+		a.Out.Tonef(tone, "%s: %s at %s, on %s", w.Request, pin.TokensAndRaw(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
 		a.Out.Linef("  %s", w.Pin.Summary())
 		a.Out.Prosef(app.Plain, "  %s", w.Detail)
 	}

@@ -157,7 +157,7 @@ func (a group) printQuestion(d policy.Question, asking bool) {
 	total, _ := s.Pin.TotalRaw()
 	line("%s, on %s", s.Request, s.Pin.Network)
 	line("ask          %s", text.Quote(s.Pin.Ask))
-	line("total        %s", app.Tokens(total, s.Pin.Decimals))
+	line("total        %s", pin.TokensAndRaw(total, s.Pin.Decimals))
 	app.PrintPinFields(line, s.Pin)
 	line("requester    %s", s.Requester)
 	line("expires      %s", s.Expires.UTC().Format(time.RFC3339))

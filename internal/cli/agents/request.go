@@ -173,7 +173,7 @@ func (a group) printAnswer(p server.Answer) {
 			break
 		}
 		a.Out.Tonef(app.Warn, "Awaiting approval: %s", o.Detail)
-		a.Out.Linef("Nothing was signed. Its reviewers know it as %s; once all have signed, repeat the request with --id %s.", app.NameOf(o), o.ID)
+		a.Out.Linef("Nothing was signed. Its reviewers know it as %s; once all have signed, repeat the request with --id %s.", o.Name(), o.ID)
 	default:
 		if o.Stored {
 			a.Out.Linef("An earlier request made this purchase; nothing new was signed.")

@@ -92,8 +92,8 @@ func (a *App) Fail(err error) int {
 		}
 		a.Out.Notef("%s", strings.ReplaceAll(line, "\t", "  "))
 	}
-	if refusal != nil && refusal.Note != "" && !strings.Contains(err.Error(), refusal.Note) {
-		a.Out.Notef("%s", refusal.Note)
+	if refusal != nil && refusal.Advice() != "" && !strings.Contains(err.Error(), refusal.Advice()) {
+		a.Out.Notef("%s", refusal.Advice())
 	}
 	_ = Document(a.Out, failure{Kind: kind, Error: err.Error(), Refusal: refusal})
 	return int(code)

@@ -20,8 +20,8 @@ func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
 	for _, field := range MissionFields {
 		show := func(v pin.Value) string {
 			if p != nil && field == pin.FieldPrice && sameMint {
-				if tokens, ok := inTokens(v, p.Decimals); ok {
-					return fmt.Sprintf("%s (%s)", v, tokens)
+				if raw, ok := v.Uint64(); ok {
+					return fmt.Sprintf("%s (%s)", v, pin.Tokens(raw, p.Decimals))
 				}
 			}
 			return text.Cut(v.String(), longest)

@@ -70,7 +70,7 @@ func (a *App) CompleteID(*cobra.Command, []string, string) (ids []string, _ cobr
 	if b, err := a.Open(buyer.Config{}); err == nil {
 		recent, _ := b.Log(50)
 		for _, o := range recent {
-			ids = append(ids, NameOf(o))
+			ids = append(ids, o.Name())
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp

@@ -2,16 +2,14 @@ package app
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
-	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // Conclude prints an outcome whose evidence is in out, and returns its exit code.
@@ -37,50 +35,24 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 	return cmp.Or(Document(a.Out, o), ExitOf(o.Kind))
 }
 
-// PrintVerdict says what became of the money, and what to do next.
+// PrintVerdict says what happened, what became of the money, and what to do next.
 func (a *App) PrintVerdict(o buyer.Outcome) {
-	name := NameOf(o)
-	switch o.Kind {
-	case buyer.Landed:
-		a.Out.Prosef(Good, "Landed on %s: %s %s.", Where(o.Source), a.bought(o.Pin.Pin), o.Pin.Store)
-		a.Out.Prosef(Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
-	case buyer.Undelivered:
-		a.Out.Prosef(Bad, "Undelivered: %s.", o.Detail)
-		a.Out.Prosef(Plain, "Paid: %s, mint %s", Tokens(o.Receipt.PaidRaw(), o.Pin.Decimals), o.Pin.Mint)
-		a.Out.Prosef(Plain, "The same fetch with --id %s asks again at no cost; a new id would pay again. If that fails, take the receipt to the seller.", o.ID)
-	case buyer.Free:
-		a.Out.Prosef(Good, "Free: %s. Nothing was signed.", o.Detail)
-	case buyer.Checked:
-		a.Out.Prosef(Good, "Checked on %s: the bytes agree with the pin. Nothing was signed.", Where(o.Source))
-	case buyer.Refused, buyer.GeckoRefused:
+	switch {
+	case o.Refusal != nil:
 		a.printRefusal(o)
-	case buyer.Unavailable:
-		a.Out.Prosef(Warn, "Unavailable: %s", o.Detail)
-		a.Out.Prosef(Plain, "Nothing was signed, so it is safe to try again. `%s` tests each service.", a.Remedies().NodeCommand(o.Network, "doctor"))
-	case buyer.Pending:
-		a.Out.Prosef(Warn, "Pending: %s", cmp.Or(o.Detail, "the chain has not been asked since"))
-		if !o.Abandoned && o.Pin != nil && o.Pin.Rail == pin.RailX402 {
-			a.Out.Prosef(Plain, "The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.", o.ID, a.Remedies().NodeCommand(o.Network, "resume"))
-		} else if !o.Abandoned {
-			a.Out.Prosef(Plain, "The purchase %s is saved and may still land. Do not ask anew: run `%s`.", name, a.Remedies().NodeCommand(o.Network, "resume"))
+	case a.Approved(o):
+		a.Out.Prosef(Good, "Approved: %s", o.Detail)
+		a.Out.Prosef(Plain, "Nothing is paid until its requester asks again under the id %s.", o.ID)
+	case o.Kind == buyer.Checked, o.Kind == buyer.Free:
+		a.Out.Prosef(ToneOf(o), "%s Nothing was signed.", o.Headline())
+	default:
+		a.Out.Prosef(ToneOf(o), "%s", o.Headline())
+		if o.Receipt != nil {
+			a.Out.Prosef(Plain, "Paid: %s, mint %s", o.Paid(), o.Pin.Mint)
 		}
-	case buyer.Failed:
-		a.Out.Prosef(Bad, "Failed: %s", strings.Replace(o.Detail, "it failed on chain:", "the chain rejected it with", 1))
-		a.Out.Prosef(Plain, "Only the fee of %d lamports was paid. You may try %s again.", o.FeeLamports, name)
-	case buyer.Expired:
-		a.Out.Prosef(Bad, "Expired: %s", o.Detail)
-		a.Out.Prosef(Plain, "Nothing was paid. You may try %s again.", name)
-	case buyer.Mismatch:
-		a.Out.Prosef(Bad, "Mismatch: it landed on %s, but not as pinned: %s", Where(o.Source), o.Detail)
-		a.Out.Prosef(Plain, "Take the receipt to the merchant. `--preparer local` makes a re-priced purchase fail instead.")
-	case buyer.AwaitingApproval:
-		if a.Approved(o) {
-			a.Out.Prosef(Good, "Approved: %s", o.Detail)
-			a.Out.Prosef(Plain, "Nothing is paid until its requester asks again under the id %s.", o.ID)
-			break
+		if next := a.nextStep(o); next != "" {
+			a.Out.Prosef(Plain, "%s", next)
 		}
-		a.Out.Prosef(Warn, "Awaiting approval: %s", o.Detail)
-		a.Out.Prosef(Plain, "Nothing was signed. After `%s`, ask again with --id %s.", a.Remedies().Command(o.Network, "approve "+name+" --keypair FILE"), o.ID)
 	}
 	if linked := o.Receipt != nil && o.Receipt.Explorer != ""; o.Signature != nil && (a.Full || !linked) { // the link holds it
 		a.Out.Linef("Signature: %s", o.Signature)
@@ -95,33 +67,46 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 	}
 }
 
-// bought says what a pin pays for, up to the seller's name.
-func (a *App) bought(p pin.Pin) string {
-	switch p.Rail {
-	case pin.RailX402:
-		return text.Quote(p.Product) + " from"
-	case pin.RailTransfer:
-		return "a transfer to"
+// nextStep says what the operator can do about an outcome that is no refusal.
+func (a *App) nextStep(o buyer.Outcome) string {
+	command := func(name string) string { return a.Remedies().NodeCommand(o.Network, name) }
+	switch {
+	case o.Abandoned:
+		return ""
+	case o.Kind == buyer.Undelivered:
+		return fmt.Sprintf("The same fetch with --id %s asks again at no cost; a new id would pay again. "+
+			"If that fails, take the receipt to the seller.", o.ID)
+	case o.Kind == buyer.Unavailable:
+		return fmt.Sprintf("Nothing was signed, so it is safe to try again. `%s` tests each service.", command("doctor"))
+	case o.Kind == buyer.Pending && o.Pin != nil && o.Pin.Rail == pin.RailX402:
+		return fmt.Sprintf("The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.",
+			o.ID, command("resume"))
+	case o.Kind == buyer.Pending:
+		return fmt.Sprintf("The purchase %s is saved and may still land. Do not ask anew: run `%s`.", o.Name(), command("resume"))
+	case o.Kind == buyer.Failed, o.Kind == buyer.Expired:
+		return fmt.Sprintf("%s You may try %s again.", o.AboutMoney(), o.Name())
+	case o.Kind == buyer.Mismatch:
+		return "Take the receipt to the merchant."
+	case o.Kind == buyer.AwaitingApproval:
+		approve := a.Remedies().Command(o.Network, "approve "+o.Name()+" --keypair FILE")
+		return fmt.Sprintf("Nothing was signed. After `%s`, ask again with --id %s.", approve, o.ID)
 	default:
-		if lines := len(p.Lines()); !a.Full && lines > 3 { // the pin's line lists them
-			return Count(p.Units(), "unit") + " of " + Count(lines, "product") + " from"
-		}
-		return p.Summary() + " from"
+		return ""
 	}
 }
 
-// NameOf returns the name by which the operator's commands know a purchase.
-func NameOf(o buyer.Outcome) string { return payment.Key{Agent: o.Agent, ID: o.ID}.String() }
-
-// Where names a source as a sentence would.
-func Where(source receipt.Source) string {
-	switch source {
-	case receipt.Sandbox:
-		return "the sandbox"
-	case receipt.Recorded:
-		return "a recorded chain"
+// ToneOf says how an outcome should strike the reader. A refusal is an answer, and no fault.
+func ToneOf(o buyer.Outcome) Tone {
+	code, _ := errors.AsType[Exit](ExitOf(o.Kind))
+	switch code {
+	case 0:
+		return Good
+	case ExitNo:
+		return Plain
+	case ExitFailed, ExitMismatch, ExitUndelivered:
+		return Bad
 	default:
-		return string(source)
+		return Warn
 	}
 }
 

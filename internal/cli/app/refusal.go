@@ -47,8 +47,8 @@ func (a *App) refusalLines(o buyer.Outcome, r pin.Refusal, first bool) []string 
 	if !a.Full {
 		lines[0] += TokensAside(o, r)
 	}
-	if noteShown := r.Asked.IsZero() && r.Found.IsZero(); r.Note != "" && !noteShown {
-		lines = append(lines, "  "+a.Shorten(text.Line(r.Note), 5))
+	if noteShown := r.Asked.IsZero() && r.Found.IsZero(); r.Advice() != "" && !noteShown {
+		lines = append(lines, "  "+a.Shorten(text.Line(r.Advice()), 5))
 	}
 	return lines
 }

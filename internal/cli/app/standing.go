@@ -14,7 +14,7 @@ func (a *App) Approved(o buyer.Outcome) bool {
 	if o.Kind != buyer.AwaitingApproval {
 		return false
 	}
-	waiting, err := policy.NewDesk(a.Remedies()).WaitingFor(NameOf(o))
+	waiting, err := policy.NewDesk(a.Remedies()).WaitingFor(o.Name())
 	return err == nil && waiting.Approved
 }
 
@@ -32,7 +32,7 @@ func (a *App) withEarlier(o buyer.Outcome) (p server.Answer) {
 		return p
 	}
 	if b, err := a.Open(buyer.Config{}); err == nil {
-		if earlier, err := b.Lookup(NameOf(o)); err == nil {
+		if earlier, err := b.Lookup(o.Name()); err == nil {
 			return server.TurnedAway(o, earlier)
 		}
 	}

@@ -86,7 +86,7 @@ func (a group) printAudit(result audit.Result, asked receipt.Source) {
 	if max(n.Findings, n.Unchecked) > audit.MaxListed {
 		a.Out.Linef("Each list stops at %d; the counts below cover everything.", audit.MaxListed)
 	}
-	a.Out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, app.Where(asked), n.Confirmed, n.Files, n.Rows)
+	a.Out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, asked.Place(), n.Confirmed, n.Files, n.Rows)
 	if n.Template > 0 {
 		a.Out.Linef("The template's receipts that the chain bears out: %d.", n.Template)
 	}

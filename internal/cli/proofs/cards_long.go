@@ -51,7 +51,7 @@ func (a group) printCase(tone app.Tone, tag string, r cards.Result) {
 	}
 	switch {
 	case o.Kind == buyer.Refused && !r.Match: // a refusal that was wanted needs no remedy
-		a.Out.Linef("       %s", o.Refusal.Note)
+		a.Out.Linef("       %s", o.Refusal.Advice())
 	case o.Kind == buyer.Pending:
 		a.Out.Tonef(app.Warn, "       it may still land; run `%s`", a.Remedies().NodeCommand(o.Network, "resume"))
 	case o.Receipt != nil && o.Receipt.Explorer != "":

@@ -55,7 +55,7 @@ func (a group) score(p played) error {
 	if a.Full || a.Out.Rows() < app.ScreenRows-4 {
 		a.Out.Linef("")
 	}
-	a.Out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, app.Where(s.Source), aside)
+	a.Out.Tonef(tone, "%s: %d of %d on %s%s.", p.title, n.Passed, n.Ran, s.Source.Place(), aside)
 	if p.keepAs == home.HostileScore {
 		a.Out.Prosef(app.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
 	}

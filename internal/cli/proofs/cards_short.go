@@ -90,7 +90,7 @@ func (l *shortList) print(r cards.Result) {
 func (l *shortList) printFindings(r cards.Result, o buyer.Outcome) {
 	l.Out.Prosef(app.Bad, "     %s", l.Shorten(strings.Join(r.Findings, "; "), 3))
 	if o.Kind == buyer.Refused {
-		if remedy := "     " + o.Refusal.Note; l.Out.Rows()+app.Height(remedy)+2*(l.left+1) <= app.ScreenRows {
+		if remedy := "     " + o.Refusal.Advice(); l.Out.Rows()+app.Height(remedy)+2*(l.left+1) <= app.ScreenRows {
 			l.Out.Prosef(app.Plain, "%s", remedy)
 		}
 	}
@@ -102,7 +102,7 @@ func end(r cards.Result, o buyer.Outcome) string {
 	switch made := o.Receipt; {
 	case o.Kind == buyer.Landed:
 		return fmt.Sprintf("landed: paid %s, store %+d, sales %d to %d",
-			app.Tokens(made.PaidRaw(), made.Decimals), made.StoreDeltaRaw, made.TotalPurchasesBefore, made.TotalPurchasesAfter)
+			pin.TokensAndRaw(made.PaidRaw(), made.Decimals), made.StoreDeltaRaw, made.TotalPurchasesBefore, made.TotalPurchasesAfter)
 	case o.Kind == buyer.Refused && o.Refusal.Field == pin.FieldProduct:
 		return fmt.Sprintf("refused on product: asked %s, found %s", o.Refusal.Asked, text.Cut(o.Refusal.Found.String(), longestMenu))
 	case o.Kind == buyer.Refused:

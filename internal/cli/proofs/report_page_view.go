@@ -1,11 +1,11 @@
 package proofs
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -24,6 +24,8 @@ const (
 	warn tone = "warn"
 	bad  tone = "bad"
 )
+
+var tones = map[app.Tone]tone{app.Good: good, app.Plain: held, app.Warn: warn, app.Bad: bad}
 
 type view struct {
 	At        time.Time
@@ -50,12 +52,12 @@ type score struct {
 
 type purchase struct {
 	buyer.Outcome
-	From           source
-	Tone           tone
-	Label, Verdict string
-	Explorer       string
-	Took           time.Duration
-	Fields         []verify.Line
+	From     source
+	Tone     tone
+	Verdict  string
+	Explorer string
+	Took     time.Duration
+	Fields   []verify.Line
 }
 
 func viewOf(p reportPage) view {
@@ -87,11 +89,7 @@ func scoreOf(saved home.Score, from source, now time.Time) score {
 }
 
 func purchaseOf(o buyer.Outcome, from source) purchase {
-	p := purchase{Outcome: o, From: from, Label: string(o.Kind)}
-	p.Tone, p.Verdict = verdict(o)
-	if o.Abandoned {
-		p.Label = "abandoned"
-	}
+	p := purchase{Outcome: o, From: from, Tone: tones[app.ToneOf(o)], Verdict: verdict(o)}
 	if o.Signature != nil {
 		p.Explorer = o.Source.Explorer(*o.Signature)
 	}
@@ -102,38 +100,12 @@ func purchaseOf(o buyer.Outcome, from source) purchase {
 	return p
 }
 
-// verdict says what became of the money.
-func verdict(o buyer.Outcome) (tone, string) {
-	switch {
-	case o.Receipt != nil:
-		made := o.Receipt
-		paid := fmt.Sprintf("Paid %d raw for %s", made.PaidRaw(), made.Summary())
-		if o.Kind == buyer.Landed {
-			return good, paid + ", as pinned."
-		}
-		if o.Kind == buyer.Undelivered {
-			return bad, paid + ", as pinned, but the seller did not deliver."
-		}
-		return bad, paid + ", but not as pinned."
-	case o.Kind == buyer.Free:
-		return good, "The seller asked for no payment. Nothing was signed."
-	case o.Refusal != nil && o.Signed:
-		return held, fmt.Sprintf("Refused on %s. The signature was discarded, and nothing was sent.", o.Refusal.Field)
-	case o.Refusal != nil:
-		return held, fmt.Sprintf("Refused on %s. Nothing was signed.", o.Refusal.Field)
-	case o.Kind == buyer.Checked:
-		return good, "A dry run: the bytes agree with the pin. Nothing was signed."
-	case o.Kind == buyer.Failed:
-		return bad, fmt.Sprintf("It failed on chain. Only the fee of %d lamports was paid.", o.FeeLamports)
-	case o.Kind == buyer.Expired:
-		return warn, "It can no longer land. Nothing was paid."
-	case o.Abandoned:
-		return bad, "It may have been paid; buyer audit asks the chain."
-	case o.Sent:
-		return warn, "It may still land. Run buyer resume, and do not ask anew."
-	default:
-		return warn, "Nothing was signed."
+// verdict sums a purchase up in one line. Its detail stands below, when it is unfolded.
+func verdict(o buyer.Outcome) string {
+	if o.Refusal != nil || o.Kind == buyer.Checked || o.Kind == buyer.Free {
+		return o.Headline() + " " + o.AboutMoney()
 	}
+	return o.AboutMoney()
 }
 
 // Share returns a step's part of the whole time, in percent.

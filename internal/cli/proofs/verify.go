@@ -97,7 +97,7 @@ func (a group) verify(ctx context.Context, args []string, report app.SheetFile) 
 	for _, folder := range folders {
 		a.printFolder(folder, len(results) <= fewResults)
 	}
-	summary := fmt.Sprintf("Checked against %s: %s.", app.Where(receipt.Source(network)), countVerdicts(results))
+	summary := fmt.Sprintf("Checked against %s: %s.", receipt.Source(network).Place(), countVerdicts(results))
 	notes := append([]string{summary}, limits(results)...)
 	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", summary)
 	for _, note := range notes[1:] {

@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 func logCommand(a group) *cobra.Command {
@@ -63,7 +64,7 @@ func (a group) listPurchases(limit int) error {
 	}
 	width := 0
 	for _, o := range purchases {
-		width = max(width, len(app.NameOf(o)))
+		width = max(width, len(o.Name()))
 	}
 	for _, o := range purchases {
 		a.printRow(o, width)
@@ -96,24 +97,15 @@ func (a group) listPurchases(limit int) error {
 
 // printRow prints a purchase on one line, with its name padded to width.
 func (a group) printRow(o buyer.Outcome, width int) {
-	tone, result := app.Warn, string(o.Kind)
+	result := o.Label()
 	switch {
-	case o.Abandoned:
-		result = "abandoned"
 	case a.Approved(o):
 		result = "approved, not yet paid"
 	case o.Refusal != nil:
-		tone, result = app.Plain, fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Field)
-	case o.Kind == buyer.Landed:
-		tone, result = app.Good, "landed, "+paid(o)
-	case o.Kind == buyer.Free:
-		tone = app.Plain
+		result += " on " + string(o.Refusal.Field)
 	case o.Receipt != nil:
-		tone, result = app.Bad, string(o.Kind)+", "+paid(o)
+		result += fmt.Sprintf(", %d (%s)", o.PaidRaw(), pin.Tokens(o.PaidRaw(), o.Receipt.Decimals))
 	}
-	a.Out.Prosef(tone, "%s  %-*s  %-8s  %-25s  %s", o.At.Local().Format(time.DateTime), width, app.NameOf(o), o.Source, result, text.Quote(o.Ask))
-}
-
-func paid(o buyer.Outcome) string {
-	return fmt.Sprintf("%d (%s)", o.Receipt.PaidRaw(), app.WholeTokens(o.Receipt.PaidRaw(), o.Receipt.Decimals))
+	at := o.At.Local().Format(time.DateTime)
+	a.Out.Prosef(app.ToneOf(o), "%s  %-*s  %-8s  %-25s  %s", at, width, o.Name(), o.Source, result, text.Quote(o.Ask))
 }

@@ -38,35 +38,27 @@ func (a group) writeBooks(ctx context.Context, limit int) error {
 // bookRow leaves an amount empty while it is unknown, so that it is not read as zero.
 func bookRow(s payment.State) []string {
 	number := func(n uint64) string { return strconv.FormatUint(n, 10) }
+	o := buyer.OutcomeOf(payment.Result{State: s})
 	cells := map[string]string{
 		"time": s.At.UTC().Format(time.RFC3339), "id": text.Cell(s.Key.ID), "agent": text.Cell(s.Key.Agent), "attempt": number(uint64(s.Attempt)),
-		"network": string(s.Asked.Network), "source": string(s.Source), "kind": string(buyer.Pending),
+		"network": string(s.Asked.Network), "source": string(s.Source), "kind": o.Label(),
 		"ask": text.Cell(s.Asked.Ask), "store": text.Cell(s.Asked.Store), "mint": s.Asked.Mint.String(),
 	}
 	if p := s.Pin; p != nil {
 		cells["product"], cells["quantity"], cells["mint"] = text.Cell(p.Product), number(p.Units()), p.Mint.String()
 	}
-	if s.Signed != nil && s.Asked.Rail != pin.RailX402 { // there the seller's signature names the transaction
-		cells["signature"] = s.Signed.Signature.String()
+	if o.Signature != nil {
+		cells["signature"] = o.Signature.String()
 	}
-	switch end := s.End; {
-	case end == nil:
-	case end.Receipt != nil:
-		r := end.Receipt
-		cells["kind"], cells["signature"] = string(end.Kind), r.Signature.String()
+	if o.Refusal != nil {
+		cells["refused_on"] = string(o.Refusal.Field)
+	}
+	if o.Kind != buyer.Pending {
+		cells["paid_raw"], cells["paid"], cells["fee_lamports"], cells["rent_lamports"] = "0", "0", number(o.FeeLamports), "0"
+	}
+	if r := o.Receipt; r != nil {
 		cells["paid_raw"], cells["paid"] = number(r.PaidRaw()), pin.FormatAmount(r.PaidRaw(), r.Decimals)
-		cells["fee_lamports"], cells["rent_lamports"] = number(r.FeeLamports), number(r.RentLamports)
-		if end.Kind == payment.Landed && s.Asked.Rail == pin.RailX402 && s.Reply.Goods == "" {
-			cells["kind"] = string(buyer.Undelivered)
-		}
-	case end.Abandoned:
-		cells["kind"] = "abandoned"
-	default:
-		cells["kind"], cells["paid_raw"], cells["paid"] = string(end.Kind), "0", "0"
-		cells["fee_lamports"], cells["rent_lamports"] = number(end.FeeLamports), "0"
-		if len(end.Mismatches) > 0 {
-			cells["refused_on"] = string(end.Mismatches[0].Field)
-		}
+		cells["rent_lamports"] = number(r.RentLamports)
 	}
 	row := make([]string, len(bookColumns))
 	for i, column := range bookColumns {

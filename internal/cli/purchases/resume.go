@@ -72,7 +72,7 @@ func (a group) resume(ctx context.Context, b *buyer.Buyer) error {
 		a.printRow(o, 0)
 		a.PrintVerdict(o)
 		if o.Kind == buyer.Pending && o.Signed && o.Network == b.Network() {
-			a.Out.Tonef(app.Faint, "If nothing can settle it: `%s`", a.Remedies().Command(o.Network, "resume --abandon "+app.NameOf(o)))
+			a.Out.Tonef(app.Faint, "If nothing can settle it: `%s`", a.Remedies().Command(o.Network, "resume --abandon "+o.Name()))
 		}
 		a.Out.Linef("")
 	}
@@ -94,13 +94,13 @@ func (a group) abandon(b *buyer.Buyer, id string, yes bool) error {
 		if o.Signature != nil {
 			as = "as " + o.Signature.String()
 		}
-		err = a.Confirm(fmt.Sprintf("%s may have paid, or may yet, %s.\nRetire its id for good and count its amount as spent?", app.NameOf(o), as))
+		err = a.Confirm(fmt.Sprintf("%s may have paid, or may yet, %s.\nRetire its id for good and count its amount as spent?", o.Name(), as))
 	}
 	if err != nil {
 		return err
 	}
 	if o, err = b.Abandon(id); err == nil {
-		a.Out.Linef("Abandoned %s. Its id is retired and its amount counts as spent.", app.NameOf(o))
+		a.Out.Linef("Abandoned %s. Its id is retired and its amount counts as spent.", o.Name())
 		err = app.Document(a.Out, resumed{[]buyer.Outcome{o}})
 	}
 	return err

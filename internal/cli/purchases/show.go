@@ -69,7 +69,7 @@ func (a group) show(id string) error {
 
 // printPin shows what was asked and, in the long form, the whole pin.
 func (a group) printPin(o buyer.Outcome) {
-	a.Out.Linef("%s, attempt %d, on %s at %s", app.NameOf(o), o.Attempt, app.Where(o.Source), o.At)
+	a.Out.Linef("%s, attempt %d, on %s at %s", o.Name(), o.Attempt, o.Source.Place(), o.At)
 	a.Out.Linef("ask          %s", text.Quote(o.Ask))
 	if !a.Full {
 		return

@@ -190,7 +190,7 @@ func summarize(results []doctor.StoreResult, network pin.Network) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.means))
 		}
 	}
-	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), app.Where(receipt.Source(network)), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), receipt.Source(network).Place(), strings.Join(parts, ", "))
 }
 
 func storeSheet(results []doctor.StoreResult, network pin.Network, summary string) app.Sheet {

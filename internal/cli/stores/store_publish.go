@@ -53,7 +53,7 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 	for _, c := range d.plan.Changes {
 		prices := describePrices(c)
 		if c.To != nil {
-			prices += " (" + app.WholeTokens(c.To.Raw, d.plan.Decimals[c.To.Mint]) + ")"
+			prices += " (" + pin.Tokens(c.To.Raw, d.plan.Decimals[c.To.Mint]) + ")"
 		}
 		s.Out.Prosef(app.Plain, "  %-8s %s%s", c.Action, text.Quote(c.Name), prices)
 	}

@@ -71,7 +71,7 @@ func (s *storeRun) sales(ctx context.Context, watch bool) error {
 		s.Out.Prosef(app.Plain, "  #%d  %s %s, table %d, by %s%s", sale.ID, sale.At, describeSale(sale), sale.Table, sale.Buyer, mark)
 	}
 	for _, h := range books.Holdings {
-		s.Out.Prosef(app.Plain, "the owner holds %d raw of %s (%s)", h.Raw, h.Mint, app.WholeTokens(h.Raw, books.Decimals[h.Mint]))
+		s.Out.Prosef(app.Plain, "the owner holds %d raw of %s (%s)", h.Raw, h.Mint, pin.Tokens(h.Raw, books.Decimals[h.Mint]))
 	}
 	s.Out.Prosef(app.Faint, "The program keeps the latest %d sales, and records one whoever was paid; --watch checks each new one's payment.%s", program.MaxSales, marked)
 	return app.Document(s.Out, books)
@@ -80,7 +80,7 @@ func (s *storeRun) sales(ctx context.Context, watch bool) error {
 func describeSale(sale merchant.Sale) string {
 	described := fmt.Sprintf("%s for %d raw", text.Quote(sale.Product), sale.PriceRaw)
 	if sale.Decimals != nil {
-		described += " (" + app.WholeTokens(sale.PriceRaw, *sale.Decimals) + ")"
+		described += " (" + pin.Tokens(sale.PriceRaw, *sale.Decimals) + ")"
 	}
 	return described
 }
