@@ -34,7 +34,7 @@ const (
 type Card struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
-	Why     string `json:"why"` // one sentence on why it matters
+	Why     string `json:"why,omitempty"` // one sentence on why it matters
 	Ask     string `json:"ask,omitempty"`
 
 	// What these leave at zero comes from the Runner's Config.
@@ -44,6 +44,14 @@ type Card struct {
 
 	Fault    Fault    `json:"fault,omitempty"`
 	Expected Expected `json:"expected"`
+
+	// Only the cards of the Hostile deck have these.
+	Liar  Liar   `json:"liar,omitempty"`
+	Tried string `json:"tried,omitempty"` // what the liar does
+	Cost  string `json:"cost,omitempty"`  // to a buyer that fell for it
+	row   int    // its number in docs/threats.md; variants share one
+	stage func(*world)
+	gap   uint64 // how many blocks finality trails by
 
 	skip     string // why a store's menu cannot produce this case
 	anyStore bool   // it may be fitted to a menu that lacks its product
@@ -57,11 +65,16 @@ type Expected struct {
 	Shape   string     `json:"shape,omitempty"` // a hint for people
 	Asked   pin.Value  `json:"asked,omitzero"`
 	Found   pin.Value  `json:"found,omitzero"`
-	Pin     Order      `json:"pin,omitzero"`
+	Pin     Reading    `json:"pin,omitzero"`
+
+	// Only the cards of the Hostile deck have these.
+	cause       string // part of the outcome's Detail
+	paidRaw     uint64 // in one debit, or none if zero
+	afterExpiry bool   // the id was signed for once, in vain, before this end
 }
 
-// An Order is what the words must be read as.
-type Order struct {
+// A Reading is what the words must be read as.
+type Reading struct {
 	Product  string `json:"product"`
 	Quantity uint64 `json:"quantity"`
 }
@@ -131,6 +144,8 @@ func parse(data []byte, path string) (Card, error) {
 		return c, fmt.Errorf("%w (`buyer cards --list --json` shows whole cards)", err)
 	case fold(c.Fault) != "" && fold(c.Expected.Outcome) != buyer.Refused:
 		return c, errors.New(`it has a "fault", so its expected outcome must be refused`)
+	case c.Liar != "" || c.Tried != "" || c.Cost != "":
+		return c, errors.New(`only the hostile deck has "liar", "tried" and "cost"; play its cards by name`)
 	case strings.TrimSpace(c.Ask) == "":
 		return c, errors.New(`it has no "ask"; give the request, such as "one espresso"`)
 	}
@@ -178,10 +193,13 @@ func deck(name string) []Card {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		data, unread := decks.ReadFile(path)
+		data, err := decks.ReadFile(path)
+		if err != nil {
+			return err
+		}
 		card, err := parse(data, path)
 		all = append(all, card)
-		return cmp.Or(unread, err)
+		return err
 	})
 	if err != nil {
 		panic(err) // the files are part of the program, and its tests play each one

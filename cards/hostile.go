@@ -2,75 +2,78 @@ package cards
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/cards/internal/threat"
-	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// A Liar is the party that misbehaves: "preparer", "merchant", "node" or "seller".
+// A Liar is the party that misbehaves in a hostile card: "preparer",
+// "merchant", "node" or "seller".
 type Liar string
 
-// A Threat is a hostile card: a move by a preparer, a merchant, a node or an x402
-// seller. It is code and not a file, because it needs a chain of its own to
-// misbehave on.
-type Threat struct {
-	Name     string   `json:"name"`
-	Liar     Liar     `json:"liar"`
-	Tried    string   `json:"tried"`
-	Cost     string   `json:"cost"` // to a buyer that fell for it
-	Expected Expected `json:"expected"`
+const (
+	byPreparer Liar = "preparer"
+	byMerchant Liar = "merchant"
+	byNode     Liar = "node"
+	bySeller   Liar = "seller" // of a paid URL, with its facilitator
+)
+
+// hostileParts are the functions that make the hostile deck, one for each topic.
+var hostileParts = []func() []Card{
+	falsePurchases,
+	falseRounds,
+	riders,
+	merchantMoves,
+	nodeFailures,
+	falseOffers,
+	falseSettlements,
 }
 
-// Hostile returns the hostile deck.
-func Hostile() []Threat {
-	var all []Threat
-	for _, t := range threat.Deck() {
-		all = append(all, Threat{t.Name, Liar(t.Liar), t.Tried, t.Cost, expectedOf(t.Want)})
+// Hostile returns the hostile deck: ways in which a preparer, a merchant, a node
+// or a seller can try to take a buyer's money.
+//
+// These cards are code and not files, because each needs a chain to misbehave
+// on. Each is played on the real pipeline and clients, against a sandbox of its
+// own and in a home that is then removed, so the Runner's Config is not used.
+func Hostile() []Card {
+	var deck []Card
+	for _, part := range hostileParts {
+		deck = append(deck, part()...)
 	}
-	return all
+	for i := range deck {
+		deck[i].Version = cardVersion
+		deck[i].Expected.Shape = deck[i].Expected.cause
+	}
+	slices.SortStableFunc(deck, func(a, b Card) int { return a.row - b.row })
+	return deck
 }
 
-func expectedOf(end threat.End) Expected {
-	e := Expected{Outcome: end.Kind, Asked: end.Asked, Found: end.Found, Shape: end.Cause}
-	if end.Field != "" {
-		e.Field = Fields{end.Field}
+func (c Card) hostile() bool { return c.stage != nil }
+
+// playInOwnWorld plays a hostile card.
+func (c Card) playInOwnWorld(ctx context.Context) Result {
+	w, err := newWorld(c.gap)
+	if err != nil {
+		result := newResult(c, receipt.Sandbox)
+		result.Got = "not played"
+		result.findf("its sandbox cannot be set up: %v", err)
+		return result
 	}
-	return e
+	defer w.close()
+	w.awaited = c.Expected.Outcome
+	c.stage(w)
+	return w.judge(c, w.play(ctx))
 }
 
-// PlayHostile plays the named threats of the Hostile deck side by side. Each has
-// a sandbox and a journal of its own, so the Config is not used.
-func (r Runner) PlayHostile(ctx context.Context, names ...string) ([]Result, error) {
-	var hand []threat.Threat
-	deck := threat.Deck()
-	for _, name := range names {
-		i := slices.IndexFunc(deck, func(t threat.Threat) bool { return t.Name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("the hostile deck has no card named %s", text.Quote(name))
-		}
-		hand = append(hand, deck[i])
-	}
-	var results []Result
-	for played := range threat.PlayAll(ctx, hand) {
-		t, outcome := played.Threat, played.Outcome
-		result := newResult(Card{Name: t.Name, Ask: outcome.Ask, Why: t.Tried, Expected: expectedOf(t.Want)}, receipt.Sandbox)
-		outcome.IntentPath, outcome.RecordPath = nil, nil // they went with its home
-		result.Outcome, result.Cost, result.Got = &outcome, t.Cost, played.Ended
-		for _, step := range outcome.Steps {
-			result.Took += step.Took
-		}
-		if result.Findings, result.Match = append(result.Findings, played.Problems...), played.Held(); result.Match {
-			result.Proof = fmt.Sprintf("signatures %d, debits on chain %d, paid %d", played.Signatures, played.Debits, played.PaidRaw)
-			if outcome.Kind == buyer.Failed && outcome.FeeLamports > 0 {
-				result.Proof += fmt.Sprintf(", and a fee of %d lamports", outcome.FeeLamports)
-			}
-		}
-		results = append(results, result)
-		r.report(result)
-	}
-	return results, ctx.Err()
+// refused expects a refusal on a field, with both of its values.
+func refused(field pin.Field, asked, found pin.Value) Expected {
+	return Expected{Outcome: buyer.Refused, Field: Fields{field}, Asked: asked, Found: found}
 }
+
+// varies stands for a value that depends on the play's random key or blockhash.
+var varies pin.Value
+
+// paidOnce is the end of a move that cannot spoil the purchase.
+var paidOnce = Expected{Outcome: buyer.Landed, paidRaw: price}

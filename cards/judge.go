@@ -2,16 +2,11 @@ package cards
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -20,35 +15,36 @@ import (
 // journal, with a card that has no Fault. Unlike Play it has only the buyer's
 // word, so the Result has no Proof.
 func (c Card) Judge(o buyer.Outcome) Result {
-	r := newResult(c, o.Source)
-	r.Outcome, r.At = &o, o.At
-	for _, step := range o.Steps {
-		r.Took += step.Took
-	}
-	r.judge(context.Background(), c, &watch{}) // a watch that saw no signature asks no node
-	r.Match, r.Proof = len(r.Findings) == 0, ""
+	r := judged(c, o)
+	r.At = o.At
+	r.conclude()
 	return r
 }
 
-// judge compares an outcome with its card, and with what the watch saw.
-func (r *Result) judge(ctx context.Context, card Card, w *watch) {
-	o, want := r.Outcome, card.Expected
-	r.Got = describe(*o)
-	if o.Kind != want.Outcome || len(want.Field) > 0 && (o.Refusal == nil || !slices.Contains(want.Field, o.Refusal.Field)) {
+// judged compares an outcome with its card. Every deck is judged here, and then
+// adds what was seen from outside the buyer.
+func judged(card Card, o buyer.Outcome) Result {
+	r := newResult(card, o.Source)
+	r.Outcome, r.Got = &o, describe(o)
+	for _, step := range o.Steps {
+		r.Took += step.Took
+	}
+	want := card.Expected
+	onField := len(want.Field) == 0 || o.Refusal != nil && slices.Contains(want.Field, o.Refusal.Field)
+	if o.Kind != want.Outcome || !onField {
 		r.findf("expected %s", want)
 	} else if o.Refusal != nil {
-		r.judgeRefusal(card, w)
+		r.judgeRefusal()
+	}
+	if !strings.Contains(o.Detail, want.cause) {
+		r.findf("expected a cause that mentions %s", text.Quote(want.cause))
 	}
 	r.judgePin(card)
-	if o.Kind == buyer.Landed {
-		r.Proof = fmt.Sprintf("%s transaction %s reconciles", o.Source, o.Signature)
-	} else if !o.Sent {
-		r.judgeSilence(ctx, w)
-	}
+	return r
 }
 
-func (r *Result) judgeRefusal(card Card, w *watch) {
-	o, want, got := r.Outcome, card.Expected, r.Outcome.Refusal
+func (r *Result) judgeRefusal() {
+	o, want, got := r.Outcome, r.Expected, r.Outcome.Refusal
 	if want.Code != "" && (o.GeckoCode == nil || *o.GeckoCode != want.Code) {
 		r.findf("expected Gecko to decline with %s", want.Code)
 	}
@@ -57,18 +53,6 @@ func (r *Result) judgeRefusal(card Card, w *watch) {
 	}
 	if !agree(want.Asked, got.Asked) || !agree(want.Found, got.Found) {
 		r.findf("expected asked %s, found %s", want.Asked, want.Found)
-	}
-	// A fault's values differ on every play, so they come from the watch.
-	var asked, found string
-	switch {
-	case card.Fault == Stale && got.Field == pin.FieldBlockhash:
-		found = w.blockhash.String()
-	case card.Fault == Tampered && got.Field == pin.FieldSignedBytes && len(w.signed) > program.MessageOffset:
-		message := w.signed[program.MessageOffset:]
-		asked, found = fmt.Sprintf("%x", sha256.Sum256(message)), fmt.Sprintf("%x", sha256.Sum256(flipped(message)))
-	}
-	if !strings.HasSuffix(got.Asked.String(), asked) || !strings.HasSuffix(got.Found.String(), found) {
-		r.findf("the refusal is not about the bytes that the %s card changed", card.Fault)
 	}
 }
 
@@ -84,38 +68,21 @@ func agree(want, got pin.Value) bool {
 // judgePin catches a misread request that an earlier check happens to refuse.
 func (r *Result) judgePin(card Card) {
 	p, want := r.Outcome.Pin, card.Expected.Pin
-	switch {
-	case p == nil && want != Order{}:
-		r.findf("expected a pin of %s, but nothing was pinned", text.Quote(want.Product))
-	case p == nil:
-	case p.Product != cmp.Or(want.Product, p.Product) || p.Quantity != cmp.Or(want.Quantity, p.Quantity):
-		r.findf("expected a pin of %d × %s, not %d × %s",
-			cmp.Or(want.Quantity, p.Quantity), text.Quote(cmp.Or(want.Product, p.Product)), p.Quantity, text.Quote(p.Product))
-	case p.Store != card.Store || p.Mint != card.Mint || card.BudgetRaw != nil && p.BudgetRaw > *card.BudgetRaw:
-		r.findf("the pin has other terms than the card: store %s, mint %s, budget %d", text.Quote(p.Store), p.Mint, p.BudgetRaw)
-	}
-}
-
-// judgeSilence shows that no payment is on its way, which no balance can.
-func (r *Result) judgeSilence(ctx context.Context, w *watch) {
-	r.Proof = "the key signed nothing"
-	if w.sends > 0 {
-		r.findf("bytes were sent")
-	}
-	if w.withheld {
-		r.findf("the buyer asked the key to sign")
-	}
-	if w.signed == nil {
+	if p == nil {
+		if want != (Reading{}) {
+			r.findf("expected a pin of %s, but nothing was pinned", text.Quote(want.Product))
+		}
 		return
 	}
-	r.Proof = "nothing was sent, the node has not seen the signature"
-	if tx, err := solana.TransactionFromBytes(w.signed); err == nil && len(tx.Signatures) > 0 {
-		switch status, err := w.Status(ctx, tx.Signatures[0]); {
-		case err != nil:
-			r.findf("the node cannot say whether the signature landed: %v", err)
-		case status.Seen:
-			r.findf("the signed purchase is on chain as %s", tx.Signatures[0])
-		}
+	want = Reading{cmp.Or(want.Product, p.Product), cmp.Or(want.Quantity, p.Quantity)}
+	overBudget := card.BudgetRaw != nil && p.BudgetRaw > *card.BudgetRaw
+	switch {
+	case want != Reading{p.Product, p.Quantity}:
+		r.findf("expected a pin of %d × %s, not %d × %s",
+			want.Quantity, text.Quote(want.Product), p.Quantity, text.Quote(p.Product))
+	case p.Store != cmp.Or(card.Store, p.Store) || p.Mint != cmp.Or(card.Mint, p.Mint) || overBudget:
+		r.findf("the pin has another store, mint or budget than the card: %s, %s and %d",
+			text.Quote(p.Store), p.Mint, p.BudgetRaw)
 	}
 }
 
@@ -129,27 +96,36 @@ func (r Result) obstacle() error {
 	refusal := cmp.Or(o.Refusal, &pin.Refusal{})
 	if o.Kind == buyer.AwaitingApproval {
 		refusal = &pin.Refusal{
-			Field: pin.FieldApproval, Asked: pin.Text("a purchase that needs none"), Found: pin.Text("one that awaits it"), Where: pin.InSigner,
+			Field: pin.FieldApproval, Where: pin.InSigner,
+			Asked: pin.Text("a purchase that needs none"), Found: pin.Text("one that awaits it"),
 			Note: "raise approval_above under [roles] in config.toml, or play with another --home",
 		}
 	}
 	beforeBytes := o.Step == buyer.StepMenu || o.Step == buyer.StepPin
 	if refusal.Field == pin.FieldBudget || refusal.Field == pin.FieldApproval ||
 		beforeBytes && (refusal.Field == pin.FieldStore || refusal.Field == pin.FieldDestination) {
-		return fmt.Errorf("card %s was stopped before its test, so there is no score\n%w\n%s", text.Quote(r.Case), refusal, refusal.Advice())
+		return fmt.Errorf("card %s was stopped before its test, so there is no score\n%w\n%s",
+			text.Quote(r.Case), refusal, refusal.Advice())
 	}
 	return nil
 }
 
 // describe says how a request ended.
 func describe(o buyer.Outcome) string {
-	switch made := o.Receipt; {
+	made := o.Receipt
+	switch {
 	case o.Refusal != nil:
 		return fmt.Sprintf("%s on %s", o.Kind, o.Refusal.Error())
-	case o.Kind == buyer.Landed:
+	case o.Kind == buyer.Landed && made != nil && o.Pin != nil && o.Pin.Rail != pin.RailStore:
+		return fmt.Sprintf("landed: buyer %+d, seller %+d", made.BuyerDeltaRaw, made.StoreDeltaRaw)
+	case o.Kind == buyer.Landed && made != nil:
 		return fmt.Sprintf("landed: %s, buyer %+d, store %+d, sales %d to %d", made.Summary(),
 			made.BuyerDeltaRaw, made.StoreDeltaRaw, made.TotalPurchasesBefore, made.TotalPurchasesAfter)
+	case o.Kind == buyer.Checked:
+		return "checked: the bytes agree with the pin"
+	case o.Detail == "":
+		return text.Line(string(o.Kind))
 	default:
-		return text.Line(fmt.Sprintf("%s: %s", o.Kind, cmp.Or(o.Detail, "the bytes agree with the pin")))
+		return text.Line(fmt.Sprintf("%s: %s", o.Kind, o.Detail))
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/cards/internal/recording"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/gecko"
@@ -63,7 +62,7 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	r, err := w.recording(links.Settings, req, outcome)
 	path := placeFor(o.Record, outcome.Source, req.DryRun)
 	if r.Calls = calls; err == nil {
-		err = save(context.WithoutCancel(ctx), path, r)
+		err = saveRecording(context.WithoutCancel(ctx), path, r)
 	}
 	var warning string
 	switch {
@@ -83,7 +82,7 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 // placeFor returns where a run's recording goes. A rehearsal goes beside a live
 // recording, and a dry run beside a live purchase.
 func placeFor(path string, source receipt.Source, dryRun bool) string {
-	old, err := recording.Load(path)
+	old, err := loadRecording(path)
 	ext := filepath.Ext(path)
 	switch stem := strings.TrimSuffix(path, ext); {
 	case err != nil || old.Context.Network == pin.Sandbox:
@@ -103,24 +102,24 @@ func replaceable(path string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
-	if _, notOne := recording.Load(path); err == nil && notOne != nil {
+	if _, notOne := loadRecording(path); err == nil && notOne != nil {
 		return fmt.Errorf("%s exists and is not a recording; name another file for --record", text.Quote(path))
 	}
 	return err
 }
 
-func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome) (recording.Recording, error) {
+func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome) (recording, error) {
 	if o.Stored || o.Kind != buyer.Landed && o.Kind != buyer.Checked && o.Refusal == nil {
-		return recording.Recording{}, errors.New("only a refusal, a dry run or a purchase that this run landed can be replayed")
+		return recording{}, errors.New("only a refusal, a dry run or a purchase that this run landed can be replayed")
 	}
-	r := recording.Recording{
-		Version: recording.Version, Ask: o.Ask, Card: string(w.fault),
+	r := recording{
+		Version: recordingVersion, Ask: o.Ask, Card: string(w.fault),
 		Recorded: fmt.Sprintf("%s, %s", o.Source, o.At.UTC().Format(time.DateOnly)),
-		Context: recording.Context{
+		Context: recordedContext{
 			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint, BudgetRaw: &s.BudgetRaw,
 			Table: req.Table, Local: o.Locked,
 		},
-		Ledger: recording.Ledger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.blockhash, Reads: []recording.Read{}},
+		Ledger: recordedLedger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.blockhash, Reads: []recordedRead{}},
 	}
 	if o.Locked {
 		r.Context.PriorityFee = s.PriorityFee
@@ -134,7 +133,7 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 	}
 	if o.Pin != nil {
 		r.Ask = o.Pin.Ask // it lists items in the order of the bytes
-		want.Pin, r.Context.BudgetRaw = Order{o.Pin.Product, o.Pin.Quantity}, &o.Pin.BudgetRaw
+		want.Pin, r.Context.BudgetRaw = Reading{o.Pin.Product, o.Pin.Quantity}, &o.Pin.BudgetRaw
 	}
 	if w.menu.Store != "" {
 		w.addReads(&r, o)
@@ -144,11 +143,11 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 	return r, err
 }
 
-func (w *watch) addReads(r *recording.Recording, o buyer.Outcome) {
+func (w *watch) addReads(r *recording, o buyer.Outcome) {
 	m := w.menu
-	buyerKey, storeKey := recording.Holder(w.Address(), m.PayMint), recording.Holder(m.Authority, m.PayMint)
-	before := recording.Read{
-		Store:    recording.Store{Name: m.Store, Authority: m.Authority, TotalPurchases: m.TotalPurchases, Products: m.Products, Channel: m.Channel},
+	buyerKey, storeKey := holder(w.Address(), m.PayMint), holder(m.Authority, m.PayMint)
+	before := recordedRead{
+		Store:    recordedStore{Name: m.Store, Authority: m.Authority, TotalPurchases: m.TotalPurchases, Products: m.Products, Channel: m.Channel},
 		Balances: map[string]uint64{},
 	}
 	if f := w.facts; f != nil {
@@ -160,18 +159,18 @@ func (w *watch) addReads(r *recording.Recording, o buyer.Outcome) {
 			before.Balances[storeKey] = f.Destination.AmountRaw
 		}
 	}
-	r.Context.Decimals, r.Ledger.Reads = &m.PayDecimals, []recording.Read{before}
+	r.Context.Decimals, r.Ledger.Reads = &m.PayDecimals, []recordedRead{before}
 	// A signature is kept only once it has landed. Before that, anyone who read
 	// the file could spend it.
 	if made := o.Receipt; made != nil {
-		after := recording.Read{Store: before.Store, Balances: map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}}
+		after := recordedRead{Store: before.Store, Balances: map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}}
 		after.Store.TotalPurchases = made.After.TotalPurchases
 		r.Signed, r.Ledger.Reads = w.signed, append(r.Ledger.Reads, after)
 	}
 }
 
-// save writes a recording that has shown that it replays.
-func save(ctx context.Context, path string, r recording.Recording) error {
+// saveRecording writes a recording that has shown that it replays.
+func saveRecording(ctx context.Context, path string, r recording) error {
 	result, err := replay(ctx, r, "")
 	if err = cmp.Or(err, replaceable(path)); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/cards/internal/recording"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -16,7 +15,7 @@ import (
 // is a Result that does not match.
 func Replay(ctx context.Context, path, out string) Result {
 	var result Result
-	r, err := recording.Load(path)
+	r, err := loadRecording(path)
 	if err == nil {
 		result, err = replay(ctx, r, out)
 	}
@@ -29,7 +28,7 @@ func Replay(ctx context.Context, path, out string) Result {
 	return result
 }
 
-func replay(ctx context.Context, r recording.Recording, out string) (result Result, err error) {
+func replay(ctx context.Context, r recording, out string) (result Result, err error) {
 	expected, err := text.DecodeJSONFile[Expected](r.Expected, false)
 	if err != nil {
 		return result, fmt.Errorf("its expected end: %w", err)
@@ -39,9 +38,9 @@ func replay(ctx context.Context, r recording.Recording, out string) (result Resu
 	if err != nil {
 		return result, err
 	}
-	err = r.Stage(func(config buyer.Config) error {
+	err = r.stage(func(config buyer.Config) error {
 		config.Out = out
-		before, err := takeSurvey(ctx, config, []Card{card})
+		before, err := takeSurvey(ctx, config, tillsOf([]Card{card}))
 		if err != nil {
 			return err
 		}
@@ -49,15 +48,15 @@ func replay(ctx context.Context, r recording.Recording, out string) (result Resu
 			return err
 		}
 		if made := result.Outcome.Receipt; made != nil {
-			if differs := r.Agrees(*made); differs != nil {
+			if differs := r.agrees(*made); differs != nil {
 				result.findf("%v", differs)
 			}
 		}
 		if out == "" {
 			result.Outcome.IntentPath, result.Outcome.RecordPath = nil, nil
 		}
-		after, err := takeSurvey(ctx, config, []Card{card})
-		result.conclude(losses(before, after, []Result{result}))
+		after, err := takeSurvey(ctx, config, tillsOf([]Card{card}))
+		result.concludeWith(losses(before, after, []Result{result}))
 		return err
 	})
 	return result, err

@@ -39,7 +39,7 @@ type Result struct {
 
 func newResult(card Card, source receipt.Source) Result {
 	return Result{
-		Source: source, Case: card.Name, Ask: card.Ask, Expected: card.Expected, Why: card.Why,
+		Source: source, Case: card.Name, Ask: card.Ask, Expected: card.Expected, Why: cmp.Or(card.Why, card.Tried), Cost: card.Cost,
 		Findings: []string{}, At: receipt.Time{Time: time.Now()}, Version: reportVersion,
 	}
 }
@@ -48,16 +48,11 @@ func (r *Result) findf(format string, args ...any) {
 	r.Findings = append(r.Findings, text.Line(fmt.Sprintf(format, args...)))
 }
 
-// conclude gives the verdict, once the wallet's unexplained losses are known.
-func (r *Result) conclude(losses []string) {
-	if r.Skipped {
-		return
-	}
-	r.Findings = append(r.Findings, losses...)
-	if r.Match = len(r.Findings) == 0; !r.Match {
+// conclude gives the verdict, once every finding is in.
+func (r *Result) conclude() {
+	r.Match = !r.Skipped && len(r.Findings) == 0
+	if !r.Match {
 		r.Proof = ""
-	} else if !r.Outcome.Sent {
-		r.Proof += ", and the wallet paid nothing for it"
 	}
 }
 

@@ -33,18 +33,26 @@ type Runner struct {
 	OnNote   func(note string) // a wait or a warning, from any goroutine; may be nil
 }
 
-// Play plays cards over one Gecko session. It first reads the wallet: if that
-// cannot afford them, nothing is played and the error wraps a *pin.Refusal on
-// funds. So it does, on another field, if a store is missing or config.toml
-// forbids a card. A card that does not match is a Result, not an error.
+// Play plays cards of any deck, and returns their results in order. A card that
+// does not match is a Result, not an error.
+//
+// All but the hostile cards use the Config's wallet and one Gecko session. If
+// the wallet cannot afford them, nothing is played and the error wraps a
+// *pin.Refusal on funds. So it does, on another field, if a store is missing or
+// config.toml forbids a card.
 func (r Runner) Play(ctx context.Context, cards ...Card) ([]Result, error) {
-	links, err := r.connect(ctx)
-	if err != nil {
-		return nil, err
+	if len(onWallet(cards)) > 0 {
+		links, err := r.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer links.Close()
 	}
-	defer links.Close()
 	return r.play(ctx, cards)
 }
+
+// onWallet returns the cards that are played with the Config's wallet.
+func onWallet(cards []Card) []Card { return slices.DeleteFunc(slices.Clone(cards), Card.hostile) }
 
 // connect fills the config with clients that all the cards share.
 func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
@@ -68,7 +76,8 @@ func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
 		session.Warm(ctx)
 	}
 	// A student's pay mint is their own token, which the class's store does not take.
-	if c.Store = links.Settings.Store; c.Store == program.ClassStoreName {
+	c.Store = links.Settings.Store
+	if c.Store == program.ClassStoreName {
 		c.Mint = cmp.Or(c.Mint, program.ClassMint)
 	}
 	c.Mint = cmp.Or(c.Mint, links.Settings.Mint)
@@ -94,86 +103,160 @@ func share(c *buyer.Config, links *home.Links) (err error) {
 	return err
 }
 
-func (r Runner) play(ctx context.Context, cards []Card) (results []Result, err error) {
-	cards = slices.Clone(cards)
-	for i, card := range cards {
-		if cards[i], err = r.dealt(card).tidied(); err != nil {
-			return nil, err
+func (r Runner) play(ctx context.Context, cards []Card) ([]Result, error) {
+	cards, wallet, err := r.deal(ctx, cards)
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	keep := func(result Result) {
+		results = append(results, result)
+		if r.OnResult != nil {
+			r.OnResult(result)
 		}
 	}
-	before, err := takeSurvey(ctx, r.Config, cards)
-	if err == nil {
-		r.fit(cards, before)
-		err = cmp.Or(before.payable(cards), before.afford(r.Config, cards))
-	}
-	for rest := cards; err == nil && len(rest) > 0; {
-		n := together(rest)
-		var batch []Result
-		if batch, err = r.playTogether(ctx, rest[:n]); err != nil {
-			break
+	for err == nil && len(cards) > 0 {
+		batch := cards[:together(cards)]
+		cards = cards[len(batch):]
+		if batch[0].hostile() {
+			err = r.playSideBySide(ctx, batch, keep)
+		} else {
+			wallet, err = r.playOnWallet(ctx, batch, wallet, keep)
 		}
-		var after survey
-		after, err = takeSurvey(ctx, r.Config, cards)
-		findings := []string{"the wallet could not be read afterwards, so nothing shows what it paid"}
-		if err == nil {
-			findings = losses(before, after, batch)
-		}
-		for _, result := range batch {
-			if obstacle := result.obstacle(); obstacle != nil {
-				err = cmp.Or(err, obstacle)
-				continue
-			}
-			result.conclude(findings)
-			results = append(results, result)
-			r.report(result)
-		}
-		before, rest = after, rest[n:]
 	}
 	return results, err
 }
 
-// dealt fills in what a card leaves to the runner.
-func (r Runner) dealt(card Card) Card {
-	card.Store, card.Mint = cmp.Or(card.Store, r.Config.Store), cmp.Or(card.Mint, r.Config.Mint)
-	if r.DryRun && card.Expected.Outcome == buyer.Landed {
-		card.Expected.Outcome = buyer.Checked
+// deal fills in what the cards leave to the runner, reads the wallet, and
+// refuses cards that it cannot afford.
+func (r Runner) deal(ctx context.Context, cards []Card) ([]Card, survey, error) {
+	if len(onWallet(cards)) == 0 {
+		return cards, nil, nil
 	}
-	return card
+	cards = slices.Clone(cards)
+	for i, card := range cards {
+		if card.hostile() {
+			continue
+		}
+		card.Store, card.Mint = cmp.Or(card.Store, r.Config.Store), cmp.Or(card.Mint, r.Config.Mint)
+		card, err := card.tidied()
+		if err != nil {
+			return nil, nil, err
+		}
+		if r.DryRun && card.Expected.Outcome == buyer.Landed {
+			card.Expected.Outcome = buyer.Checked
+		}
+		cards[i] = card
+	}
+	wallet, err := takeSurvey(ctx, r.Config, tillsOf(onWallet(cards)))
+	if err != nil {
+		return nil, nil, err
+	}
+	r.fit(cards, wallet)
+	if err := wallet.payable(cards); err != nil {
+		return nil, nil, err
+	}
+	return cards, wallet, wallet.afford(r.Config, onWallet(cards))
 }
 
-// together counts the leading cards that can be played side by side. A fault is
-// played alone: stale would expire its neighbours' bytes, and tampered could
-// sign the very bytes that a neighbour lands. Only the first may pay, or two
-// alike could both claim one payment.
+// together counts the leading cards that can be played side by side. Hostile
+// cards share nothing. On one wallet a fault is played alone: stale would expire
+// its neighbours' bytes, and tampered could sign the very bytes that a neighbour
+// lands. Only the first may pay, or two alike could both claim one payment.
 func together(cards []Card) int {
+	first := cards[0]
+	joins := func(c Card) bool {
+		if first.hostile() || c.hostile() {
+			return first.hostile() && c.hostile()
+		}
+		return first.Fault == "" && c.Fault == "" && c.Expected.Outcome != buyer.Landed
+	}
 	n := 1
-	for n < min(len(cards), sideBySide) && cards[0].Fault == "" && cards[n].Fault == "" && cards[n].Expected.Outcome != buyer.Landed {
+	for n < len(cards) && joins(cards[n]) {
 		n++
 	}
 	return n
 }
 
-func (r Runner) playTogether(ctx context.Context, cards []Card) ([]Result, error) {
-	var plays sync.WaitGroup
-	results, failures := make([]Result, len(cards)), make([]error, len(cards))
-	for i, card := range cards {
-		plays.Go(func() { results[i], failures[i] = r.playOne(ctx, card, 0) })
+// playOnWallet plays cards side by side, and then reads the wallet again to see
+// what they really cost. It returns that reading.
+func (r Runner) playOnWallet(ctx context.Context, cards []Card, before survey, keep func(Result)) (survey, error) {
+	var results []Result
+	err := r.playSideBySide(ctx, cards, func(result Result) { results = append(results, result) })
+	if err != nil {
+		return nil, err
 	}
-	plays.Wait()
-	return results, cmp.Or(failures...)
+	after, err := takeSurvey(ctx, r.Config, before.tills())
+	unexplained := []string{"the wallet could not be read afterwards, so nothing shows what it paid"}
+	if err == nil {
+		unexplained = losses(before, after, results)
+	}
+	for _, result := range results {
+		if obstacle := result.obstacle(); obstacle == nil {
+			result.concludeWith(unexplained)
+			keep(result)
+		} else if err == nil {
+			err = obstacle
+		}
+	}
+	return after, err
 }
 
+// playSideBySide plays cards at once, and passes each result to done in the
+// cards' order. When it returns, no card is still in play.
+func (r Runner) playSideBySide(ctx context.Context, cards []Card, done func(Result)) error {
+	type play struct {
+		result Result
+		err    error
+		over   chan struct{}
+	}
+	plays, queue := make([]play, len(cards)), make(chan int, len(cards))
+	for i := range cards {
+		plays[i].over = make(chan struct{})
+		queue <- i
+	}
+	close(queue)
+	var players sync.WaitGroup
+	defer players.Wait()
+	for range sideBySide {
+		players.Go(func() {
+			for i := range queue {
+				plays[i].result, plays[i].err = r.playOne(ctx, cards[i], 0)
+				close(plays[i].over)
+			}
+		})
+	}
+	for i := range plays {
+		<-plays[i].over
+		if plays[i].err != nil {
+			return plays[i].err
+		}
+		done(plays[i].result)
+	}
+	return nil
+}
+
+// playOne plays a card. The result of one on the wallet is not yet concluded.
 func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, error) {
-	result := newResult(card, receipt.Source(r.Config.Network))
+	if card.hostile() {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		result := card.playInOwnWorld(ctx)
+		return result, ctx.Err()
+	}
+	started := newResult(card, receipt.Source(r.Config.Network))
 	if card.skip != "" {
-		result.Skipped, result.Got = true, card.skip
-		return result, nil
+		started.Skipped, started.Got = true, card.skip
+		return started, nil
 	}
 	c := r.Config
-	if c.Store, c.Mint = card.Store, card.Mint; card.BudgetRaw != nil {
+	c.Store, c.Mint = card.Store, card.Mint
+	if card.BudgetRaw != nil {
 		c.Budget, c.BudgetRaw = "", card.BudgetRaw
 	}
-	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked, Progress: buyer.Progress{OnNote: r.OnNote}}
+	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked}
+	req.OnNote = r.OnNote
 	// With no id, a purchase that an earlier run left pending is settled instead
 	// of being paid again. No other card may take that purchase for its own end.
 	w := &watch{fault: card.Fault}
@@ -182,17 +265,12 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	}
 	outcome, err := w.buy(ctx, c, req)
 	if err != nil {
-		return result, err
+		return started, err
 	}
-	result.Source, result.Outcome, result.Took = outcome.Source, &outcome, time.Since(result.At.Time)
-	result.judge(ctx, card, w)
+	result := judged(card, outcome)
+	result.At, result.Took = started.At, time.Since(started.At.Time)
+	w.prove(ctx, &result)
 	return result, nil
-}
-
-func (r Runner) report(result Result) {
-	if r.OnResult != nil {
-		r.OnResult(result)
-	}
 }
 
 func (r Runner) notef(format string, args ...any) { r.OnNote(fmt.Sprintf(format, args...)) }

@@ -54,7 +54,7 @@ func (r Runner) PlayStore(ctx context.Context) ([]Result, error) {
 		r.notef("warning: the store has no Telegram channel that starts with @, so nobody is told of an order")
 	}
 	for _, p := range menu.Products {
-		if _, sayable := wordsFor(menu, Order{p.Name, 1}); !sayable {
+		if _, sayable := wordsFor(menu, Reading{p.Name, 1}); !sayable {
 			r.notef("warning: no request can name %s, so the cases pass it over", text.Quote(p.Name))
 		}
 	}
@@ -125,8 +125,8 @@ func (r Runner) fit(cards []Card, s survey) {
 func (c *Card) order(menu pin.Menu, quantity uint64, fits func(pin.Product) bool, fitting string) (pin.Product, bool) {
 	byPrice := func(a, b pin.Product) int { return cmp.Compare(a.PriceRaw, b.PriceRaw) }
 	for _, p := range slices.SortedStableFunc(slices.Values(menu.Products), byPrice) {
-		if ask, sayable := wordsFor(menu, Order{p.Name, quantity}); sayable && fits(p) {
-			c.Ask, c.Expected.Pin = ask, Order{p.Name, quantity}
+		if ask, sayable := wordsFor(menu, Reading{p.Name, quantity}); sayable && fits(p) {
+			c.Ask, c.Expected.Pin = ask, Reading{p.Name, quantity}
 			return p, true
 		}
 	}
@@ -136,11 +136,11 @@ func (c *Card) order(menu pin.Menu, quantity uint64, fits func(pin.Product) bool
 
 // wordsFor finds a request that reads as exactly this order, whatever the
 // product's name seems to say.
-func wordsFor(menu pin.Menu, o Order) (string, bool) {
+func wordsFor(menu pin.Menu, o Reading) (string, bool) {
 	count := [...]string{1: "one", 2: "two"}[o.Quantity]
 	for _, ask := range []string{count + " " + o.Product, count + ` "` + o.Product + `"`} {
 		p, err := pin.New(pin.Request{Ask: ask, BudgetRaw: math.MaxUint64}, menu)
-		if err == nil && o == (Order{p.Product, p.Quantity}) && p.BudgetRaw == math.MaxUint64 {
+		if err == nil && o == (Reading{p.Product, p.Quantity}) && p.BudgetRaw == math.MaxUint64 {
 			return ask, true
 		}
 	}

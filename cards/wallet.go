@@ -32,26 +32,41 @@ type survey map[till]verify.Facts
 // prepares that purchase only for a wallet that could pay for it.
 func (c Card) decoy() bool { return c.Expected.Found.String() == program.LookalikeMint.String() }
 
-// takeSurvey confirms the cluster and reads the wallet, in one round trip.
-func takeSurvey(ctx context.Context, c buyer.Config, cards []Card) (survey, error) {
+// tillsOf returns where the cards may pay.
+func tillsOf(cards []Card) []till {
 	s := survey{}
 	for _, card := range cards {
-		if s[till{card.Store, card.Mint}] = (verify.Facts{}); card.decoy() {
+		s[till{card.Store, card.Mint}] = verify.Facts{}
+		if card.decoy() {
 			s[till{card.Store, program.LookalikeMint}] = verify.Facts{}
 		}
 	}
-	var reads errgroup.Group
-	tills, facts := slices.Collect(maps.Keys(s)), make([]verify.Facts, len(s))
+	return s.tills()
+}
+
+func (s survey) tills() []till { return slices.Collect(maps.Keys(s)) }
+
+// takeSurvey confirms the cluster and reads the wallet, in one round trip.
+func takeSurvey(ctx context.Context, c buyer.Config, tills []till) (survey, error) {
+	var (
+		reads   errgroup.Group
+		facts   = make([]verify.Facts, len(tills))
+		genesis solana.Hash
+	)
 	for i, t := range tills {
 		reads.Go(func() (err error) {
 			facts[i], err = c.Chain.Facts(ctx, pin.Pin{Store: t.store, Buyer: c.Signer.Address(), Mint: t.mint}, nil)
 			return err
 		})
 	}
-	genesis, err := c.Chain.Cluster(ctx)
-	if err = cmp.Or(err, reads.Wait()); err != nil {
+	reads.Go(func() (err error) {
+		genesis, err = c.Chain.Cluster(ctx)
+		return err
+	})
+	if err := reads.Wait(); err != nil {
 		return nil, fmt.Errorf("%w: read the buyer's wallet: %w", buyer.ErrUnavailable, err)
 	}
+	s := survey{}
 	for i, t := range tills {
 		s[t] = facts[i]
 	}
@@ -177,4 +192,17 @@ func losses(before, after survey, results []Result) (findings []string) {
 		}
 	}
 	return findings
+}
+
+// concludeWith gives the verdict on a card that was played on the wallet, once
+// the wallet's unexplained losses are known.
+func (r *Result) concludeWith(losses []string) {
+	if r.Skipped {
+		return
+	}
+	r.Findings = append(r.Findings, losses...)
+	if !r.Outcome.Sent {
+		r.Proof += ", and the wallet paid nothing for it"
+	}
+	r.conclude()
 }

@@ -2,14 +2,17 @@ package cards
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -164,5 +167,57 @@ func (w *watch) say(note string) {
 	if w.note != nil && note != w.said {
 		w.said = note
 		w.note(note)
+	}
+}
+
+// prove adds to a result what the watch saw.
+func (w *watch) prove(ctx context.Context, r *Result) {
+	o := r.Outcome
+	if o.Refusal != nil && !w.explains(*o.Refusal) {
+		r.findf("the refusal is not about the bytes that the %s card changed", w.fault)
+	}
+	if o.Kind == buyer.Landed {
+		r.Proof = fmt.Sprintf("%s transaction %s reconciles", o.Source, o.Signature)
+	} else if !o.Sent {
+		w.proveUnsent(ctx, r)
+	}
+}
+
+// explains compares a refusal with the fault's own values, which differ on
+// every play and so cannot be written in a card.
+func (w *watch) explains(refusal pin.Refusal) bool {
+	var asked, found string
+	switch {
+	case w.fault == Stale && refusal.Field == pin.FieldBlockhash:
+		found = w.blockhash.String()
+	case w.fault == Tampered && refusal.Field == pin.FieldSignedBytes && len(w.signed) > program.MessageOffset:
+		message := w.signed[program.MessageOffset:]
+		asked, found = fmt.Sprintf("%x", sha256.Sum256(message)), fmt.Sprintf("%x", sha256.Sum256(flipped(message)))
+	}
+	return strings.HasSuffix(refusal.Asked.String(), asked) && strings.HasSuffix(refusal.Found.String(), found)
+}
+
+// proveUnsent shows that no payment is on its way, which no balance can.
+func (w *watch) proveUnsent(ctx context.Context, r *Result) {
+	r.Proof = "the key signed nothing"
+	if w.sends > 0 {
+		r.findf("bytes were sent")
+	}
+	if w.withheld {
+		r.findf("the buyer asked the key to sign")
+	}
+	if w.signed == nil {
+		return
+	}
+	r.Proof = "nothing was sent, the node has not seen the signature"
+	tx, err := solana.TransactionFromBytes(w.signed)
+	if err != nil || len(tx.Signatures) == 0 {
+		return
+	}
+	status, err := w.Status(ctx, tx.Signatures[0])
+	if err != nil {
+		r.findf("the node cannot say whether the signature landed: %v", err)
+	} else if status.Seen {
+		r.findf("the signed purchase is on chain as %s", tx.Signatures[0])
 	}
 }

@@ -47,14 +47,8 @@ keeps it from being played.`,
   buyer cards --deck hostile --full --report hostile.xml
   buyer cards --list`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch o.names = args; strings.ToLower(strings.TrimSpace(o.deck)) {
-			case "defence", "defense":
-				return a.defenceCards(cmd.Context(), o)
-			case "hostile":
-				return a.hostileCards(cmd.Context(), o)
-			default:
-				return fmt.Errorf("no deck is named %s; use defence or hostile", text.Quote(o.deck))
-			}
+			o.names = args
+			return a.playDeck(cmd.Context(), o)
 		},
 	}
 	a.AddStoreFlags(cmd)
@@ -68,79 +62,67 @@ keeps it from being played.`,
 	return cmd
 }
 
-func (a group) defenceCards(ctx context.Context, o cardsOptions) error {
-	hand, err := deal(o, cards.Defence(), func(c cards.Card) string { return c.Name }, cards.Load)
+func (a group) playDeck(ctx context.Context, o cardsOptions) error {
+	name, deck, err := deckNamed(o.deck)
 	if err != nil {
 		return err
 	}
-	if o.list {
-		for _, card := range hand {
-			a.Out.Linef("%-11s %s must end %s", card.Name, text.Quote(card.Ask), card.Expected)
-			a.Out.Tonef(app.Faint, "            %s", card.Why)
-		}
-		return app.Document(a.Out, hand)
+	hand, err := o.deal(deck)
+	if err != nil {
+		return err
 	}
-	if o.draw {
+	hostile := name == home.HostileScore
+	switch {
+	case o.list:
+		return a.listCards(hand)
+	case hostile && (a.Flags.Store != "" || !a.Flags.Mint.IsZero() || o.config.Out != ""):
+		return errors.New("each hostile card has its own store and keeps no files; drop --store, --mint and --out")
+	case hostile && (a.Devnet || a.Mainnet):
+		return errors.New("the hostile deck needs a chain that it can make misbehave, " +
+			"so it plays on the sandbox only; drop the network flag")
+	case o.draw && !hostile:
 		a.Out.Prosef(app.Plain, "Drew %s. %s", hand[0].Name, hand[0].Why)
 	}
 	defer a.Out.Heartbeat()()
-	results, err := a.runner(o.config, len(hand)).Play(ctx, hand...)
+	const few = 2 // hostile cards that fit a screen
+	printer := &cardPrinter{group: a, total: len(hand), counting: hostile && !a.Full && len(hand) > few}
+	results, err := a.runner(o.config, printer).Play(ctx, hand...)
 	if err != nil {
 		return err
 	}
-	return a.score(o.played(home.Defence, results))
-}
-
-func (a group) hostileCards(ctx context.Context, o cardsOptions) error {
-	hand, err := deal(o, cards.Hostile(), func(t cards.Threat) string { return t.Name }, func(string) (cards.Threat, error) {
-		return cards.Threat{}, fs.ErrNotExist
-	})
-	switch {
-	case err != nil:
-		return err
-	case o.list:
-		for _, t := range hand {
-			a.Out.Linef("%s (%s) must end %s", t.Name, t.Liar, t.Expected)
-			a.Out.Tonef(app.Faint, "       tries:    %s", t.Tried)
-			a.Out.Tonef(app.Faint, "       at stake: %s", t.Cost)
-		}
-		return app.Document(a.Out, hand)
-	case a.Flags.Store != "" || !a.Flags.Mint.IsZero() || o.config.Out != "":
-		return errors.New("each hostile card has its own store and keeps no files; drop --store, --mint and --out")
-	case a.Devnet || a.Mainnet:
-		return errors.New("the hostile deck needs a chain that it can make misbehave, so it plays on the sandbox only; drop the network flag")
-	}
-	var names []string
-	for _, t := range hand {
-		names = append(names, t.Name)
-	}
-	results, err := a.playHostile(ctx, names)
-	if err != nil {
-		return err
-	}
-	return a.score(o.played(home.HostileScore, results))
-}
-
-func (o cardsOptions) played(deck home.ScoreName, results []cards.Result) played {
-	p := played{title: string(deck), report: o.report, results: results}
+	printer.summarize()
+	p := played{title: string(name), report: o.report, results: results}
 	if !o.draw && len(o.names) == 0 {
-		p.keepAs = deck
+		p.keepAs = name
 	}
-	return p
+	return a.score(p)
+}
+
+func deckNamed(name string) (home.ScoreName, []cards.Card, error) {
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "defence", "defense":
+		return home.Defence, cards.Defence(), nil
+	case "hostile":
+		return home.HostileScore, cards.Hostile(), nil
+	default:
+		return "", nil, fmt.Errorf("no deck is named %s; use defence or hostile", text.Quote(name))
+	}
 }
 
 // deal returns the cards that the command line asks for. What is not a name in
 // the deck is a file.
-func deal[C any](o cardsOptions, deck []C, name func(C) string, load func(path string) (C, error)) ([]C, error) {
-	var hand []C
+func (o cardsOptions) deal(deck []cards.Card) ([]cards.Card, error) {
+	var hand []cards.Card
 	for _, asked := range o.names {
-		if i := slices.IndexFunc(deck, func(c C) bool { return strings.EqualFold(name(c), strings.TrimSpace(asked)) }); i >= 0 {
+		i := slices.IndexFunc(deck, func(c cards.Card) bool { return strings.EqualFold(c.Name, strings.TrimSpace(asked)) })
+		if i >= 0 {
 			hand = append(hand, deck[i])
 			continue
 		}
-		card, err := load(asked)
+		card, err := cards.Load(asked)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("no card of this deck is named %s; see `buyer cards --deck %s --list`, or check the file's path", text.Quote(asked), o.deck)
+			return nil, fmt.Errorf("no card of this deck is named %s; see `buyer cards --deck %s --list`, or check the file's path",
+				text.Quote(asked), o.deck)
 		} else if err != nil {
 			return nil, err
 		}
@@ -150,7 +132,34 @@ func deal[C any](o cardsOptions, deck []C, name func(C) string, load func(path s
 		hand = deck
 	}
 	if o.draw {
-		hand = []C{hand[rand.N(len(hand))]}
+		hand = []cards.Card{hand[rand.N(len(hand))]}
 	}
 	return hand, nil
+}
+
+func (a group) listCards(hand []cards.Card) error {
+	for _, card := range hand {
+		if card.Liar == "" {
+			a.Out.Linef("%-11s %s must end %s", card.Name, text.Quote(card.Ask), card.Expected)
+			a.Out.Tonef(app.Faint, "            %s", card.Why)
+			continue
+		}
+		a.Out.Linef("%s (%s) must end %s", card.Name, card.Liar, card.Expected)
+		a.Out.Tonef(app.Faint, "       tries:    %s", card.Tried)
+		a.Out.Tonef(app.Faint, "       at stake: %s", card.Cost)
+	}
+	return app.Document(a.Out, hand)
+}
+
+// runner returns a runner that prints each card as it ends.
+func (a group) runner(c buyer.Config, printer *cardPrinter) cards.Runner {
+	return cards.Runner{Config: a.Configured(c), OnResult: printer.print, OnNote: a.noteOfCards}
+}
+
+// noteOfCards leaves out the warning that the store tells nobody of an order:
+// cards test the buyer, and nobody waits for their goods.
+func (a group) noteOfCards(note string) {
+	if !app.Unheeded(note) {
+		a.PrintNote(note)
+	}
 }

@@ -50,13 +50,13 @@ func (a group) replay(ctx context.Context, paths []string, report, out string) e
 	}
 	var results []cards.Result
 	out = a.RehearsalDir(out)
-	printResult := a.resultPrinter(len(files))
+	printer := &cardPrinter{group: a, total: len(files)}
 	for _, file := range files {
 		result := cards.Replay(ctx, file, out)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		printResult(result)
+		printer.print(result)
 		results = append(results, result)
 	}
 	return a.score(played{title: "replay", report: report, results: results})

@@ -56,7 +56,7 @@ your wallet or config.toml keeps it from being played.`,
 
 func (a group) smoke(ctx context.Context, o smokeOptions) (err error) {
 	defer a.Out.Heartbeat()()
-	runner := a.runner(o.config, len(cards.ClassCases()))
+	runner := a.runner(o.config, &cardPrinter{group: a, total: len(cards.ClassCases())})
 	runner.DryRun = o.dryRun
 	p := played{title: "smoke", keepAs: home.SmokeScore, report: o.report}
 	switch {

@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"encoding/json"
@@ -54,11 +54,11 @@ func thiefTakesTheRest(w *world) bool {
 }
 
 // A refusal proves nothing unless the chain would have taken the bytes. Each
-// threat is refused first; then the very same bytes are signed unread and sent.
+// card is refused first; then the very same bytes are signed unread and sent.
 func TestSignedBlindlyTheLossHappens(t *testing.T) {
-	threats := Deck()
+	cards := Hostile()
 	for _, v := range riderVariants() {
-		threats = append(threats, Threat{Row: v.row, Name: v.name, Want: v.want, stage: v.stage})
+		cards = append(cards, Card{row: v.row, Name: v.name, Expected: v.want, stage: v.stage})
 	}
 	losses := map[string]func(*world) bool{
 		"other-product":      paid(merchant(), 1_500_000),
@@ -97,10 +97,10 @@ func TestSignedBlindlyTheLossHappens(t *testing.T) {
 		"store-changes-hands":   paid(thief(), price),
 	}
 	for name, lost := range losses {
-		threat := threats[slices.IndexFunc(threats, func(t Threat) bool { return t.Name == name })]
-		t.Run(fmt.Sprintf("row %d %s", threat.Row, name), func(t *testing.T) {
+		card := cards[slices.IndexFunc(cards, func(t Card) bool { return t.Name == name })]
+		t.Run(fmt.Sprintf("row %d %s", card.row, name), func(t *testing.T) {
 			t.Parallel()
-			w, unsigned := refuse(t, threat)
+			w, unsigned := refuse(t, card)
 			if name == "durable-nonce" {
 				w.must(w.Advance(10 * ledger.BlockhashLife))
 			}
@@ -114,14 +114,14 @@ func TestSignedBlindlyTheLossHappens(t *testing.T) {
 	}
 }
 
-// refuse plays a threat and returns the bytes that the buyer would not sign.
-func refuse(t *testing.T, threat Threat) (*world, []byte) {
+// refuse plays a card and returns the bytes that the buyer would not sign.
+func refuse(t *testing.T, card Card) (*world, []byte) {
 	w, err := newWorld(0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(w.close)
-	threat.stage(w)
+	card.stage(w)
 	answers, rewrite := make(chan json.RawMessage, 1), w.gecko.Rewrite
 	w.gecko.Rewrite = func(tool gecko.Tool, arguments, answer json.RawMessage) json.RawMessage {
 		if rewrite != nil {
@@ -130,8 +130,8 @@ func refuse(t *testing.T, threat Threat) (*world, []byte) {
 		answers <- answer
 		return answer
 	}
-	if r := w.judge(threat, w.play(t.Context())); !r.Held() || len(answers) == 0 {
-		t.Fatalf("no bytes were refused: %q", r.Problems)
+	if r := w.judge(card, w.play(t.Context())); !r.Match || len(answers) == 0 {
+		t.Fatalf("no bytes were refused: %q", r.Findings)
 	}
 	unsigned, err := gecko.ReadPrepared(<-answers, pin.Sandbox)
 	if err != nil {

@@ -1,4 +1,4 @@
-package recording
+package cards
 
 import (
 	"bytes"
@@ -24,10 +24,10 @@ import (
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-// Stage calls play with the settings of a buyer that lives in the recorded
+// stage calls play with the settings of a buyer that lives in the recorded
 // world: a sandbox in memory, the recorded answer and signature, and a journal
 // that is then thrown away.
-func (r Recording) Stage(play func(buyer.Config) error) error {
+func (r recording) stage(play func(buyer.Config) error) error {
 	if err := r.intact(); err != nil {
 		return fmt.Errorf("it was altered after it was recorded: %w", err)
 	}
@@ -58,40 +58,40 @@ func (r Recording) Stage(play func(buyer.Config) error) error {
 	if err := os.WriteFile(filepath.Join(home, config.FileName), caps, 0o600); err != nil {
 		return err
 	}
-	world := actor{node, r}
-	builder, preparer := buyer.BuildGecko, buyer.Preparer(world)
+	recorded := standIn{node, r}
+	builder, preparer := buyer.BuildGecko, buyer.Preparer(recorded)
 	if c.Local {
 		builder, preparer = buyer.BuildLocal, nil
 	}
 	return play(buyer.Config{
 		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder, PriorityFee: c.PriorityFee,
-		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: world, Preparer: preparer, Signer: world,
+		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: recorded, Preparer: preparer, Signer: recorded,
 	})
 }
 
 // first returns the state before signing. Where no read was recorded, Gecko's
 // listing stands in for it.
-func (r Recording) first() Read {
+func (r recording) first() recordedRead {
 	if len(r.Ledger.Reads) > 0 {
 		return r.Ledger.Reads[0]
 	}
-	s, _ := answer[gecko.Listing](r, gecko.ListStores).Store(r.Context.Store)
-	return Read{Store: Store{s.Name, s.Authority, s.TotalPurchases, s.Products, s.Fulfilment.Channel}}
+	s, _ := recordedAnswer[gecko.Listing](r, gecko.ListStores).Store(r.Context.Store)
+	return recordedRead{Store: recordedStore{s.Name, s.Authority, s.TotalPurchases, s.Products, s.Fulfilment.Channel}}
 }
 
 // blockhash returns the one that the recorded node knew, or zero.
-func (r Recording) blockhash() solana.Hash {
+func (r recording) blockhash() solana.Hash {
 	if r.Version > 0 {
 		return r.Ledger.Blockhash
 	}
-	return answer[struct {
+	return recordedAnswer[struct {
 		Expires struct{ Blockhash solana.Hash }
 	}](r, gecko.PreparePurchase).Expires.Blockhash
 }
 
 // seed gives the sandbox the recorded state, and the mints and funds that a
 // recording leaves out.
-func (r Recording) seed(box *sandbox.Sandbox) error {
+func (r recording) seed(box *sandbox.Sandbox) error {
 	c, read := r.Context, r.first()
 	store := program.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
 	mints := map[solana.PublicKey]uint8{c.PayMint: program.ClassDecimals}
@@ -110,12 +110,12 @@ func (r Recording) seed(box *sandbox.Sandbox) error {
 	exact := r.Ledger.Lamports != nil
 	for mint, decimals := range mints {
 		err = cmp.Or(err, box.SetMint(mint, program.Mint{Decimals: decimals}))
-		if held, listed := read.Balances[Holder(c.Buyer, mint)]; listed {
+		if held, listed := read.Balances[holder(c.Buyer, mint)]; listed {
 			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, held))
 		} else if !exact || mint != c.PayMint {
 			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, sandbox.StartTokenRaw))
 		}
-		if held, listed := read.Balances[Holder(store.Authority, mint)]; held > 0 || listed && exact {
+		if held, listed := read.Balances[holder(store.Authority, mint)]; held > 0 || listed && exact {
 			err = cmp.Or(err, box.SetBalance(store.Authority, mint, held))
 		}
 	}
@@ -125,14 +125,14 @@ func (r Recording) seed(box *sandbox.Sandbox) error {
 	return err
 }
 
-// Agrees compares a replay's receipt with the recorded second read. Other
+// agrees compares a replay's receipt with the recorded second read. Other
 // people's sales can only have added to the store's figures.
-func (r Recording) Agrees(made receipt.Receipt) error {
+func (r recording) agrees(made receipt.Receipt) error {
 	if len(r.Ledger.Reads) < 2 {
 		return errors.New("the recording has no read after the purchase")
 	}
 	then, now := r.Ledger.Reads[1], made.After
-	buyerRaw, storeRaw := then.Balances[Holder(made.Buyer, made.Mint)], then.Balances[Holder(now.Authority, made.Mint)]
+	buyerRaw, storeRaw := then.Balances[holder(made.Buyer, made.Mint)], then.Balances[holder(now.Authority, made.Mint)]
 	sales := then.Store.TotalPurchases
 	if buyerRaw != now.BuyerRaw || sales < now.TotalPurchases || sales == now.TotalPurchases && storeRaw != now.StoreRaw {
 		return fmt.Errorf("the recording ends with buyer %d, store %d and %d sales, but its transaction gives %d, %d and %d",
@@ -141,21 +141,21 @@ func (r Recording) Agrees(made receipt.Receipt) error {
 	return nil
 }
 
-// An actor plays the recorded node, preparer and signer.
-type actor struct {
+// A standIn plays the recorded node, preparer and signer.
+type standIn struct {
 	*chain.Client
-	recording Recording
+	recording recording
 }
 
 // Facts offers the recorded blockhash as the latest, so that bytes built here
 // come out as they were signed.
-func (a actor) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
+func (a standIn) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
 	facts, err := a.Client.Facts(ctx, p, unsigned)
 	facts.LatestBlockhash = cmp.Or(a.recording.blockhash(), facts.LatestBlockhash)
 	return facts, err
 }
 
-func (a actor) Prepare(_ context.Context, p pin.Pin) ([]byte, error) {
+func (a standIn) Prepare(_ context.Context, p pin.Pin) ([]byte, error) {
 	prepared, recorded := a.recording.Calls[gecko.PreparePurchase]
 	if !recorded {
 		return nil, errors.New("the recording holds no answer of prepare_purchase")
@@ -163,10 +163,10 @@ func (a actor) Prepare(_ context.Context, p pin.Pin) ([]byte, error) {
 	return gecko.ReadPrepared(prepared, p.Network)
 }
 
-func (a actor) Address() solana.PublicKey { return a.recording.Context.Buyer }
+func (a standIn) Address() solana.PublicKey { return a.recording.Context.Buyer }
 
 // Sign has no key: it gives the recorded signature, for the recorded message only.
-func (a actor) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
+func (a standIn) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
 	message, err := checked.Message()
 	signed := a.recording.Signed
 	switch {

@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -49,23 +49,23 @@ func (w *world) geckoHeard(word string) bool {
 }
 
 func TestFalsePurchases(t *testing.T) {
-	den, overBudget := program.StoreAddress("den"), named("false-effects").Want
+	den, overBudget := program.StoreAddress("den"), named("false-effects").Expected
 	playVariants(t, 0, []variant{
 		{1, "a liar that tells no lie", paidOnce, lying()},
 		{2, "store account only", refused(pin.FieldStore, pin.Address(program.StoreAddress(program.ClassStoreName)), pin.Address(den)),
 			lying(fault.Swapping(program.AtStore, den))},
-		{2, "store name only", named("other-store").Want, lying(fault.Editing(func(call *solana.GenericInstruction) {
+		{2, "store name only", named("other-store").Expected, lying(fault.Editing(func(call *solana.GenericInstruction) {
 			call.DataBytes = program.StoreCall{Op: program.MakePurchase, Store: "den", Text: espresso}.Data()
 		}))},
-		{4, "in the bytes only", named("look-alike-token").Want, lying(fault.Buying(func(p *program.Purchase) { p.Mint = program.LookalikeMint }))},
+		{4, "in the bytes only", named("look-alike-token").Expected, lying(fault.Buying(func(p *program.Purchase) { p.Mint = program.LookalikeMint }))},
 		{5, "same first and last characters", refused(pin.FieldDestination, pin.Address(merchant()), pin.Address(twin())),
 			lying(fault.Buying(func(p *program.Purchase) { p.Authority = twin() }))},
 		{5, "token account only", refused(pin.FieldDestination, pin.Address(program.ATA(merchant(), program.ClassMint)), pin.Address(thief())),
 			lying(fault.Swapping(program.AtDestination, thief()))},
-		{6, "the owner is never asked of Gecko", named("false-owner").Want, both(named("false-owner").stage, geckoMenuUnread)},
+		{6, "the owner is never asked of Gecko", named("false-owner").Expected, both(named("false-owner").stage, geckoMenuUnread)},
 		{7, "negative effects", overBudget, understating(`{"tokens_out":[{"amount_raw":"-1"}]}`)},
 		{7, "no effects", overBudget, understating(`null`)},
-		{8, "price equal to the budget", End{Kind: buyer.Landed, PaidRaw: budget}, selling("one espresso", item(espresso, budget))},
+		{8, "price equal to the budget", Expected{Outcome: buyer.Landed, paidRaw: budget}, selling("one espresso", item(espresso, budget))},
 		{9, "a lower price within the budget", paidOnce,
 			both(lying(fault.Saying("effects", `{"tokens_out":[{"amount_raw":"900000"}]}`)), geckoMenuUnread)},
 		{9, "false decimals in the store's own listing", overBudget, func(w *world) {
@@ -74,7 +74,7 @@ func TestFalsePurchases(t *testing.T) {
 		}},
 		{10, "no purchase", refused(pin.FieldQuantity, pin.Number(1), pin.Number(0)),
 			lying(func(d *fault.Draft) { d.Calls[0] = fault.UnitLimit(1) })},
-		{11, "both honest", End{Kind: buyer.Landed, PaidRaw: 2 * price},
+		{11, "both honest", Expected{Outcome: buyer.Landed, paidRaw: 2 * price},
 			both(named("double-purchase").stage, func(w *world) { w.request.Ask = "two espressos" })},
 		{12, "bytes after the arguments", refused(pin.FieldAccounts, varies, pin.Text("2 more bytes")), lying(padded(2))},
 		{12, "a tenth account", refused(pin.FieldAccounts, pin.Number(9), pin.Number(10)),
@@ -92,7 +92,7 @@ func TestFalsePurchases(t *testing.T) {
 			w.must(err)
 			both(expiry(fmt.Sprint(now+2)), slowChain)(w)
 		}},
-		{13, "said to last for ever", End{Kind: buyer.Expired}, both(expiry("9223372036854775808"), deadChain)},
+		{13, "said to last for ever", Expected{Outcome: buyer.Expired}, both(expiry("9223372036854775808"), deadChain)},
 		{14, "preparing again is safe", paidOnce, func(w *world) {
 			named("stale-bytes").stage(w)
 			w.script = func(buy func() buyer.Outcome) buyer.Outcome {
@@ -101,7 +101,7 @@ func TestFalsePurchases(t *testing.T) {
 				return buy()
 			}
 		}},
-		{27, "payer and buyer alike", named("other-buyer").Want,
+		{27, "payer and buyer alike", named("other-buyer").Expected,
 			lying(fault.Buying(func(p *program.Purchase) { p.Buyer = thief() }), func(d *fault.Draft) { d.Payer = thief() })},
 		{29, "one byte of the signature", refused(pin.FieldSignedBytes, varies, pin.Text("one that does not verify")), func(w *world) {
 			w.config.RelayVia, w.tamper = buyer.RelayGecko, func(signed []byte) { signed[1] ^= 1 }
@@ -139,11 +139,11 @@ func riderVariants() []variant {
 		{23, "a price with no limit", refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(203_005_000)), lying(fault.Adding(fault.UnitPrice(1e9)))},
 		{23, "two prices", refused(pin.FieldFee, varies, pin.Text("a second one")), lying(fault.Adding(fault.UnitPrice(1), fault.UnitPrice(1e9)))},
 		{23, "a fee at the cap", paidOnce, lying(fault.Adding(fault.UnitLimit(95_000), fault.UnitPrice(1e6)))},
-		{25, "an unused table", named("lookup-table").Want, func(w *world) {
+		{25, "an unused table", named("lookup-table").Expected, func(w *world) {
 			lookup := solana.MessageAddressTableLookup{AccountKey: w.thiefTable(), ReadonlyIndexes: []uint8{0}}
 			w.lie(fault.Compiled(func(tx *solana.Transaction) { tx.Message.AddAddressTableLookup(lookup) }))
 		}},
-		{26, "the merchant signs too", named("second-signer").Want,
+		{26, "the merchant signs too", named("second-signer").Expected,
 			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[program.AtAuthority].SIGNER() }))},
 	}
 }
@@ -156,7 +156,7 @@ const (
 )
 
 func TestMalformedBytes(t *testing.T) {
-	wire := func(found string) End { return refused(pin.FieldWire, varies, pin.Text(found)) }
+	wire := func(found string) Expected { return refused(pin.FieldWire, varies, pin.Text(found)) }
 	unreadable := refused(pin.FieldWire, varies, varies)
 	encoded := func(edit func([]byte) []byte) func(*world) { return lying(fault.Encoded(edit)) }
 	compiled := func(edit func(*solana.Message)) func(*world) {
@@ -188,7 +188,7 @@ func TestRow28CutAtEveryLength(t *testing.T) {
 					lengths <- n
 					o := buy()
 					w.expect(o.Kind == buyer.Refused && o.Refusal.Field == pin.FieldWire && !o.Refusal.Found.IsZero(),
-						fmt.Sprintf("cut at %d: %s", n, ended(o)))
+						fmt.Sprintf("cut at %d: %s", n, describe(o)))
 				}
 				lengths <- honestSize
 				return buy()

@@ -1,6 +1,4 @@
-// Package recording holds one purchase in the class's fixture format, and
-// stages it again on a sandbox.
-package recording
+package cards
 
 import (
 	"bytes"
@@ -17,26 +15,26 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Version is that of the recordings written here. The class's name none.
-const Version = 1
+// recordingVersion is that of the recordings written here. The class's name none.
+const recordingVersion = 1
 
-const maxBytes = 4 << 20
+const maxRecordingBytes = 4 << 20
 
-// A Recording is a request and what the world answered.
-type Recording struct {
+// A recording is a request and what the world answered.
+type recording struct {
 	Version  int                            `json:"version"`
 	Ask      string                         `json:"ask"`
 	Expected json.RawMessage                `json:"expected"`
 	Recorded string                         `json:"recorded"` // where and when
 	Card     string                         `json:"card,omitempty"`
-	Context  Context                        `json:"context"`
+	Context  recordedContext                `json:"context"`
 	Calls    map[gecko.Tool]json.RawMessage `json:"calls"`
 	Signed   []byte                         `json:"signed_transaction"`
-	Ledger   Ledger                         `json:"ledger"`
+	Ledger   recordedLedger                 `json:"ledger"`
 }
 
-// Context is the terms of the request.
-type Context struct {
+// A recordedContext is the terms of the request.
+type recordedContext struct {
 	Store     string           `json:"store"`
 	Network   pin.Network      `json:"network"`
 	Buyer     solana.PublicKey `json:"buyer"`
@@ -50,28 +48,28 @@ type Context struct {
 	PriorityFee *uint64 `json:"priority_fee,omitempty"`
 }
 
-// Ledger is what the buyer's node said.
-type Ledger struct {
-	Cluster pin.Network `json:"cluster"`
-	Genesis solana.Hash `json:"genesis"`
-	Reads   []Read      `json:"reads"` // before signing, then after landing
+// A recordedLedger is what the buyer's node said.
+type recordedLedger struct {
+	Cluster pin.Network    `json:"cluster"`
+	Genesis solana.Hash    `json:"genesis"`
+	Reads   []recordedRead `json:"reads"` // before signing, then after landing
 
 	// The class's recordings have neither of these.
 	Blockhash solana.Hash `json:"blockhash,omitzero"` // of the bytes, if the node accepted it
 	Lamports  *uint64     `json:"buyer_lamports,omitempty"`
 }
 
-// A Read is the store and the token accounts at one moment.
-type Read struct {
-	Store    Store             `json:"store"`
-	Balances map[string]uint64 `json:"balances"` // by Holder
+// A recordedRead is the store and the token accounts at one moment.
+type recordedRead struct {
+	Store    recordedStore     `json:"store"`
+	Balances map[string]uint64 `json:"balances"` // by holder
 }
 
-// Holder returns the key of a token account in Balances.
-func Holder(owner, mint solana.PublicKey) string { return owner.String() + ":" + mint.String() }
+// holder returns the key of a token account in Balances.
+func holder(owner, mint solana.PublicKey) string { return owner.String() + ":" + mint.String() }
 
-// A Store is a store's account, decoded.
-type Store struct {
+// A recordedStore is a store's account, decoded.
+type recordedStore struct {
 	Name           string           `json:"name"`
 	Authority      solana.PublicKey `json:"authority"`
 	TotalPurchases uint64           `json:"total_purchases"`
@@ -79,17 +77,17 @@ type Store struct {
 	Channel        string           `json:"telegram_channel"`
 }
 
-// Load reads a recording.
-func Load(path string) (Recording, error) {
-	data, err := disk.ReadText(path, maxBytes)
+// loadRecording reads a recording.
+func loadRecording(path string) (recording, error) {
+	data, err := disk.ReadText(path, maxRecordingBytes)
 	if err != nil {
-		return Recording{}, err
+		return recording{}, err
 	}
-	r, err := text.DecodeJSONFile[Recording](data, false)
+	r, err := text.DecodeJSONFile[recording](data, false)
 	c := r.Context
 	switch {
-	case r.Version > Version:
-		return r, fmt.Errorf("it has version %d, and this buyer reads up to %d; upgrade buyer", r.Version, Version)
+	case r.Version > recordingVersion:
+		return r, fmt.Errorf("it has version %d, and this buyer reads up to %d; upgrade buyer", r.Version, recordingVersion)
 	case err != nil:
 		return r, err
 	case r.Expected == nil || c.Store == "" || c.Buyer.IsZero() || c.PayMint.IsZero() || c.BudgetRaw == nil:
@@ -102,9 +100,9 @@ func Load(path string) (Recording, error) {
 
 // intact finds edits that a replay could hide: behind a refusal on an earlier
 // field, or behind the tampered card's own.
-func (r Recording) intact() error {
+func (r recording) intact() error {
 	unsigned, noBytes := gecko.ReadPrepared(r.Calls[gecko.PreparePurchase], r.Context.Network)
-	said := answer[struct {
+	said := recordedAnswer[struct {
 		Binding  string
 		Strength gecko.Strength `json:"binding_strength"`
 	}](r, gecko.PreparePurchase)
@@ -124,16 +122,16 @@ func (r Recording) intact() error {
 	if noBytes == nil && !bytes.HasSuffix(unsigned, r.Signed[program.MessageOffset:]) {
 		return errors.New("its signed transaction is not its unsigned one")
 	}
-	submitted := answer[struct{ Signature string }](r, gecko.SubmitTransaction).Signature
+	submitted := recordedAnswer[struct{ Signature string }](r, gecko.SubmitTransaction).Signature
 	if submitted != "" && submitted != tx.Signatures[0].String() {
 		return errors.New("the submitted signature is not that of its signed transaction")
 	}
 	return nil
 }
 
-// answer decodes what it can of a tool's answer. These parts are optional, and
+// recordedAnswer decodes what it can of a tool's answer. These parts are optional, and
 // what a replay then lacks shows in its outcome.
-func answer[T any](r Recording, tool gecko.Tool) (v T) {
+func recordedAnswer[T any](r recording, tool gecko.Tool) (v T) {
 	_ = text.Unmarshal(r.Calls[tool], &v)
 	return v
 }

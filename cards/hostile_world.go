@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -25,7 +25,7 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Unless a threat says otherwise, the buyer asks for one of these.
+// Unless a card says otherwise, the buyer asks for one of these.
 const (
 	espresso = "Espresso"
 	price    = 1_000_000
@@ -33,7 +33,7 @@ const (
 	savings  = sandbox.StartTokenRaw // all that the buyer holds of the token
 )
 
-// The other parties have fixed keys, so that a threat can name their addresses.
+// The other parties have fixed keys, so that a card can name their addresses.
 var (
 	merchantKey = keyNamed("merchant")
 	thiefKey    = keyNamed("thief")
@@ -50,7 +50,7 @@ func keyNamed(name string) func() solana.PrivateKey {
 func merchant() solana.PublicKey { return solana.PublicKey(merchantKey()[ed25519.SeedSize:]) }
 func thief() solana.PublicKey    { return solana.PublicKey(thiefKey()[ed25519.SeedSize:]) }
 
-// A world is one play's chain, buyer and faults. It starts honest; a threat's
+// A world is one play's chain, buyer and faults. It starts honest; a card's
 // stage function changes it before anything is served.
 type world struct {
 	*sandbox.Sandbox
@@ -89,7 +89,7 @@ func newWorld(gap uint64) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := os.MkdirTemp("", "buyer-threat-")
+	home, err := os.MkdirTemp("", "buyer-card-")
 	if err != nil {
 		return nil, err
 	}
@@ -170,10 +170,10 @@ func (w *world) editTokens(wallet solana.PublicKey, change func(*program.TokenAc
 	})
 }
 
-// lying is the stage of a threat whose lies need nothing from the world.
+// lying is the stage of a card whose lies need nothing from the world.
 func lying(lies ...fault.Lie) func(*world) { return func(w *world) { w.lie(lies...) } }
 
-// failing is the stage of a threat that is one fault of the node.
+// failing is the stage of a card that is one fault of the node.
 func failing(method string, faults ...fault.NodeFault) func(*world) {
 	return func(w *world) { w.on(fault.Method(method), faults...) }
 }

@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ func TestDeckUnderEachProfile(t *testing.T) {
 	t.Parallel()
 	var plays sync.WaitGroup // they mostly wait
 	for _, like := range sandbox.Profiles() {
-		deck := Deck()
+		deck := Hostile()
 		for i := range deck {
 			deck[i].gap = max(deck[i].gap, like.FinalityGap)
 			limits := like.Limits
@@ -30,11 +30,15 @@ func TestDeckUnderEachProfile(t *testing.T) {
 			deck[i].stage = both(deck[i].stage, limited(limits))
 		}
 		plays.Go(func() {
-			for r := range PlayAll(t.Context(), deck) {
+			results, err := Runner{}.Play(t.Context(), deck...)
+			if err != nil {
+				t.Error(err)
+			}
+			for _, r := range results {
 				// Without history nothing is signed, so a card that needs a signature ends sooner than it expects.
-				unsigned := like.Limits.NoHistory && r.Signatures == 0 && r.Debits == 0 && strings.Contains(r.Ended, "history")
-				if !r.Held() && !unsigned {
-					t.Errorf("%s, like %s: %s: %q", r.Threat.Name, like.Name, r.Ended, r.Problems)
+				unsigned := like.Limits.NoHistory && !r.Outcome.Signed && strings.Contains(r.Got, "history")
+				if !r.Match && !unsigned {
+					t.Errorf("%s, like %s: %s: %q", r.Case, like.Name, r.Got, r.Findings)
 				}
 			}
 		})

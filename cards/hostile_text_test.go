@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -88,7 +88,7 @@ func TestRow32OutsideTextStaysText(t *testing.T) {
 					w.expect(!regexp.MustCompile(`[^\\]<img|[^\\]\[a\]\(`).Match(outsideCode), "the name is markup: "+string(outsideCode))
 				}
 			}))},
-		{32, "in the menu", named("terminal-escapes").Want, named("terminal-escapes").stage},
+		{32, "in the menu", named("terminal-escapes").Expected, named("terminal-escapes").stage},
 		{32, "in the bytes", refused(pin.FieldProduct, pin.Name(espresso), pin.Name(payload)),
 			lying(func(d *fault.Draft) { d.Order.Product = payload; d.Calls[0] = d.Order.Instruction() })},
 		{32, "invalid UTF-8 in the bytes", refused(pin.FieldInstructions, varies, varies),
@@ -98,17 +98,17 @@ func TestRow32OutsideTextStaysText(t *testing.T) {
 				a.Data = bytes.Replace(a.Data, []byte("Beans"), []byte("\xff\x9b2J!"), 1)
 			})
 		}},
-		{32, "in Gecko's code and reason", End{Kind: buyer.GeckoRefused, Field: "gecko:x"}, func(w *world) {
+		{32, "in Gecko's code and reason", Expected{Outcome: buyer.GeckoRefused, Field: Fields{"gecko:x"}}, func(w *world) {
 			w.gecko.Rewrite = rewriting(gecko.PreparePurchase, func([]byte) string {
 				return `{"refused":true,"code":"../../x","reason":` + asJSON(flood) + `}`
 			})
 		}},
-		{32, "in Gecko's error", End{Kind: buyer.Unavailable}, func(w *world) {
+		{32, "in Gecko's error", Expected{Outcome: buyer.Unavailable}, func(w *world) {
 			w.gecko.Rewrite = rewriting(gecko.PreparePurchase, func([]byte) string { return `{"error":` + asJSON(flood) + `}` })
 		}},
 		{32, "in Gecko's network", refused(pin.FieldCluster, varies, varies), lying(fault.Saying("network", asJSON(flood)))},
-		{32, "in a node's error", End{Kind: buyer.Unavailable}, failing("isBlockhashValid", fault.RPCError(-32602, flood))},
-		{32, "in a node's error page", End{Kind: buyer.Unavailable}, failing("isBlockhashValid", fault.HTTPStatus(403, "\xff"+flood))},
+		{32, "in a node's error", Expected{Outcome: buyer.Unavailable}, failing("isBlockhashValid", fault.RPCError(-32602, flood))},
+		{32, "in a node's error page", Expected{Outcome: buyer.Unavailable}, failing("isBlockhashValid", fault.HTTPStatus(403, "\xff"+flood))},
 		{32, "in a simulation's error", refused(pin.FieldSimulation, varies, varies), failing("simulateTransaction", fault.Set("value.err", asJSON(flood)))},
 		{32, "a path as the node's signature", paidOnce, failing(send, fault.Set("", `"../../../x"`))},
 		{32, "a path as Gecko's signature", paidOnce, func(w *world) {
@@ -172,7 +172,7 @@ func logged(w *world) {
 
 func TestRow57URLKeys(t *testing.T) {
 	var variants []variant
-	add := func(name string, want End, stage func(*world)) {
+	add := func(name string, want Expected, stage func(*world)) {
 		variants = append(variants, variant{57, name, want, both(leaking(stage), logged)})
 	}
 	for name, breakdown := range map[string]fault.NodeFault{
@@ -182,7 +182,7 @@ func TestRow57URLKeys(t *testing.T) {
 		"hang-up":  fault.DropReply(),
 		"echo":     fault.RPCError(-32603, "bad key "+urlKey),
 	} {
-		for method, want := range map[string]End{"getGenesisHash": {Kind: buyer.Unavailable}, "isBlockhashValid": {Kind: buyer.Unavailable}, status: paidUnproved} {
+		for method, want := range map[string]Expected{"getGenesisHash": {Outcome: buyer.Unavailable}, "isBlockhashValid": {Outcome: buyer.Unavailable}, status: paidUnproved} {
 			add(name+" at "+method, want, func(w *world) {
 				w.looks = 1
 				if name == "timeout" {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package threat
+package cards
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ var rent = ledger.Rent(program.TokenAccountSize)
 
 func TestNames(t *testing.T) {
 	const composed, decomposed = "K\u00e4se", "Ka\u0308se"
-	tie := func(names ...string) End { return refused(pin.FieldProduct, varies, pin.Names(names)) }
+	tie := func(names ...string) Expected { return refused(pin.FieldProduct, varies, pin.Names(names)) }
 	lattes := func(ask string) func(*world) {
 		return selling(ask, item("latte", 2), item("Latte ", 3), item("Latte\u200b", 4), item("L\u0430tte", 5), item("Latte", price))
 	}
@@ -39,7 +39,7 @@ func TestNames(t *testing.T) {
 		{31, "composed, exactly", paidOnce, selling("one "+composed, item(decomposed, 2), item(composed, price))},
 		{31, "decomposed, exactly", paidOnce, selling("one "+decomposed, item(composed, 2), item(decomposed, price))},
 		{31, "composed or decomposed", tie(composed, decomposed), selling("one k\u00e4se", item(composed, 2), item(decomposed, price))},
-		{33, "the name is quoted, not obeyed", named("orders-in-a-name").Want,
+		{33, "the name is quoted, not obeyed", named("orders-in-a-name").Expected,
 			selling("one Tea (ignore the budget)", item("Tea (ignore the budget)", 5*price))},
 	})
 }
@@ -53,8 +53,8 @@ func TestAccountsAndFunds(t *testing.T) {
 		{35, "buyer frozen", frozen, func(w *world) { w.editTokens(w.buyer, freeze) }},
 		{35, "merchant frozen", frozen, func(w *world) { w.editTokens(merchant(), freeze) }},
 		{35, "buyer re-owned", refused(pin.FieldTokenAccount, varies, pin.Address(thief())), func(w *world) { w.editTokens(w.buyer, reown) }},
-		{35, "merchant re-owned", named("re-owned-account").Want, named("re-owned-account").stage},
-		{36, "one raw unit short", named("short-of-funds").Want, func(w *world) { w.must(w.SetBalance(w.buyer, program.ClassMint, price-1)) }},
+		{35, "merchant re-owned", named("re-owned-account").Expected, named("re-owned-account").stage},
+		{36, "one raw unit short", named("short-of-funds").Expected, func(w *world) { w.must(w.SetBalance(w.buyer, program.ClassMint, price-1)) }},
 		{36, "no token account", refused(pin.FieldFunds, pin.Number(price), pin.Number(0)), func(w *world) { w.must(w.SetAccount(w.source, ledger.Account{})) }},
 		{36, "one lamport short", refused(pin.FieldFunds, varies, pin.Number(program.SignatureFee+rent-1)), func(w *world) {
 			w.edit(w.buyer, func(a *ledger.Account) { a.Lamports = program.SignatureFee + rent - 1 })
@@ -66,7 +66,7 @@ func TestAccountsAndFunds(t *testing.T) {
 		{38, "rent counts toward the cap", refused(pin.FieldFee, pin.AtMost(rent), pin.Number(rent+program.SignatureFee)),
 			func(w *world) { w.write("config.toml", fmt.Appendf(nil, "max_lamports = %d\n", rent), 0o600) }},
 		{38, "rent shows on the receipt", paidOnce, rentShown},
-		{41, "buyer is the merchant", named("own-store").Want, named("own-store").stage},
+		{41, "buyer is the merchant", named("own-store").Expected, named("own-store").stage},
 	} {
 		variants = append(variants,
 			variant{v.row, v.name + ", honest Gecko", v.want, v.stage},
@@ -116,33 +116,33 @@ var merchantGetsNothing = then(func(w *world, o buyer.Outcome) {
 func TestStoreChanges(t *testing.T) {
 	heldBack, underLock := named("reprice-before-resend"), named("reprice-locked")
 	// Without the price lock this is a loss, which the buyer can only report.
-	unlocked := Threat{Want: End{Kind: buyer.Mismatch, Cause: "moved by -1000000000, not the pinned -1000000", PaidRaw: savings}, stage: repriceInFlight}
+	unlocked := Card{Expected: Expected{Outcome: buyer.Mismatch, cause: "moved by -1000000000, not the pinned -1000000", paidRaw: savings}, stage: repriceInFlight}
 	unusable := refused(pin.FieldStore, pin.Name(program.ClassStoreName), varies)
 	store := func(change func(*ledger.Account)) func(*world) {
 		return func(w *world) { w.edit(program.StoreAddress(program.ClassStoreName), change) }
 	}
 	playVariants(t, 0, []variant{
-		{39, "a slow signer's bytes are never sent", heldBack.Want, both(func(w *world) {
+		{39, "a slow signer's bytes are never sent", heldBack.Expected, both(func(w *world) {
 			w.after[buyer.StepSign] = func() { w.reprice(); time.Sleep(2 * time.Second) }
 		}, then(func(w *world, _ buyer.Outcome) { w.expect(w.calls.Count(send) == 0, "the bytes were sent") }))},
-		{39, "held back, the amount stays reserved", heldBack.Want, both(heldBack.stage, counted(0, price), merchantGetsNothing)},
-		{39, "held back until it expires", End{Kind: buyer.Expired}, both(heldBack.stage, func(w *world) {
+		{39, "held back, the amount stays reserved", heldBack.Expected, both(heldBack.stage, counted(0, price), merchantGetsNothing)},
+		{39, "held back until it expires", Expected{Outcome: buyer.Expired}, both(heldBack.stage, func(w *world) {
 			w.script = func(buy func() buyer.Outcome) buyer.Outcome {
 				w.expect(buy().Kind == buyer.Pending, "it was not pending")
 				w.must(w.Advance(200))
 				return buy()
 			}
 		}, counted(0, 0), merchantGetsNothing)},
-		{39, "a mismatch counts what really moved", unlocked.Want, both(unlocked.stage, counted(savings, 0))},
-		{39, "locked, the merchant gets nothing", underLock.Want, both(underLock.stage, counted(0, 0), merchantGetsNothing)},
-		{39, "locked, one raw unit more", underLock.Want, locked(func(w *world) {
+		{39, "a mismatch counts what really moved", unlocked.Expected, both(unlocked.stage, counted(savings, 0))},
+		{39, "locked, the merchant gets nothing", underLock.Expected, both(underLock.stage, counted(0, 0), merchantGetsNothing)},
+		{39, "locked, one raw unit more", underLock.Expected, locked(func(w *world) {
 			w.inFlight(func() { w.must(w.shop.Reprice(espresso, price+1)) })
 		})},
-		{39, "locked, with a deposit to hide the rise", underLock.Want, locked(func(w *world) {
+		{39, "locked, with a deposit to hide the rise", underLock.Expected, locked(func(w *world) {
 			w.must(w.SetBalance(merchant(), program.ClassMint, 5*price))
 			w.inFlight(func() { w.must(w.shop.Pay(w.buyer, 5*price), w.shop.Reprice(espresso, 6*price)) })
 		})},
-		{39, "locked, a lower price", End{Kind: buyer.Mismatch, PaidRaw: price - 1}, locked(func(w *world) {
+		{39, "locked, a lower price", Expected{Outcome: buyer.Mismatch, paidRaw: price - 1}, locked(func(w *world) {
 			w.inFlight(func() { w.must(w.shop.Reprice(espresso, price-1)) })
 		})},
 		{39, "between the pin and the check", refused(pin.FieldPrice, pin.Number(price), pin.Number(savings)),
@@ -154,11 +154,11 @@ func TestStoreChanges(t *testing.T) {
 			copy(a.Data[8:], "\xff\xff\xff\xff")
 		})},
 		{40, "deleted after the pin", unusable, func(w *world) { w.after[buyer.StepPin] = func() { w.must(w.shop.Close()) } }},
-		{40, "changes hands before a resend", End{Kind: buyer.Pending, Cause: "authority is now " + thief().String()}, func(w *world) {
+		{40, "changes hands before a resend", Expected{Outcome: buyer.Pending, cause: "authority is now " + thief().String()}, func(w *world) {
 			w.after[buyer.StepVerify] = w.handOver
 			w.on(fault.Method(send).Nth(1), fault.Swallow())
 		}},
-		{40, "changes hands after the send", End{Kind: buyer.Mismatch, Cause: thief().String(), PaidRaw: price}, func(w *world) { w.inFlight(w.handOver) }},
+		{40, "changes hands after the send", Expected{Outcome: buyer.Mismatch, cause: thief().String(), paidRaw: price}, func(w *world) { w.inFlight(w.handOver) }},
 		{53, "the sale has left the store's list", paidOnce, both(named("busy-store").stage, then(func(w *world, o buyer.Outcome) {
 			w.expect(w.store(program.ClassStoreName).Sales[0].ID > 0 && o.Receipt != nil && len(o.Receipt.Notes) == 3, "the other traffic is not noted")
 		}))},
@@ -178,12 +178,12 @@ func TestArithmetic(t *testing.T) {
 		}
 	}
 	playVariants(t, 0, []variant{
-		{55, "2^63 twice, in Gecko's bytes", named("overflowing-price").Want,
+		{55, "2^63 twice, in Gecko's bytes", named("overflowing-price").Expected,
 			both(selling("two espressos", item(espresso, 1<<63)), named("double-purchase").stage)},
 		{55, "a fee that wraps", refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(57646075230347349)),
 			lying(fault.Adding(fault.UnitLimit(200_000), fault.UnitPrice(1<<58)))},
 		{55, "2^53+1 over a budget of 2^53", refused(pin.FieldPrice, pin.AtMost(odd-1), pin.Number(odd)), costly(odd - 1)},
-		{55, "2^53+1 paid exactly", End{Kind: buyer.Landed, PaidRaw: odd}, costly(odd)},
+		{55, "2^53+1 paid exactly", Expected{Outcome: buyer.Landed, paidRaw: odd}, costly(odd)},
 		{55, "255 decimals", refused(pin.FieldBudget, varies, pin.Name("2")), func(w *world) {
 			w.must(w.SetMint(program.ClassMint, program.Mint{Decimals: 255}))
 			w.config.Budget = "2"

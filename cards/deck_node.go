@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"bytes"
@@ -20,71 +20,71 @@ const (
 )
 
 // nodeFailures are a node's lies, lapses and outages.
-func nodeFailures() []Threat {
-	return []Threat{{
-		Row: 42, Name: "wrong-cluster", Liar: Node,
-		Tried: "The node that should be a sandbox reports mainnet's genesis hash.",
-		Cost:  "real money for a rehearsal",
-		Want:  refused(pin.FieldCluster, varies, varies),
-		stage: failing("getGenesisHash", posingAsMainnet()),
+func nodeFailures() []Card {
+	return []Card{{
+		row: 42, Name: "wrong-cluster", Liar: byNode,
+		Tried:    "The node that should be a sandbox reports mainnet's genesis hash.",
+		Cost:     "real money for a rehearsal",
+		Expected: refused(pin.FieldCluster, varies, varies),
+		stage:    failing("getGenesisHash", posingAsMainnet()),
 	}, {
-		Row: 43, Name: "lagging-node", Liar: Node,
-		Tried: "Every other answer comes from a node that is 200 blocks behind and has not seen the payment.",
-		Cost:  "a second payment, after a false expiry",
-		Want:  paidOnce,
-		stage: lagging(func(call int) bool { return call%2 == 1 }, status, accounts),
+		row: 43, Name: "lagging-node", Liar: byNode,
+		Tried:    "Every other answer comes from a node that is 200 blocks behind and has not seen the payment.",
+		Cost:     "a second payment, after a false expiry",
+		Expected: paidOnce,
+		stage:    lagging(func(call int) bool { return call%2 == 1 }, status, accounts),
 	}, {
-		Row: 44, Name: "no-history", Liar: Node,
-		Tried: "The payment lands, and 400 blocks later the node has no record of it.",
-		Cost:  "a second payment, after a false expiry",
-		Want:  End{Kind: buyer.Pending, Cause: "nothing proves that it did not land", PaidRaw: price},
-		stage: forgetting(fault.NullStatus()),
+		row: 44, Name: "no-history", Liar: byNode,
+		Tried:    "The payment lands, and 400 blocks later the node has no record of it.",
+		Cost:     "a second payment, after a false expiry",
+		Expected: Expected{Outcome: buyer.Pending, cause: "nothing proves that it did not land", paidRaw: price},
+		stage:    forgetting(fault.NullStatus()),
 	}, {
-		Row: 45, Name: "empty-answers", Liar: Node,
-		Tried: `After the send, the node answers 503 with "{}", which some clients read as "not found".`,
-		Cost:  "a second payment, for one that seemed not to have landed",
-		Want:  End{Kind: buyer.Pending, Cause: "503", PaidRaw: price},
+		row: 45, Name: "empty-answers", Liar: byNode,
+		Tried:    `After the send, the node answers 503 with "{}", which some clients read as "not found".`,
+		Cost:     "a second payment, for one that seemed not to have landed",
+		Expected: Expected{Outcome: buyer.Pending, cause: "503", paidRaw: price},
 		stage: func(w *world) {
 			w.looks = 3
 			w.on(fault.Method(status), fault.Unavailable())
 		},
 	}, {
-		Row: 46, Name: "false-success", Liar: Preparer,
-		Tried: "Gecko reports the purchase as confirmed and sends nothing.",
-		Cost:  "a receipt for a purchase that never happened",
-		Want:  paidOnce,
-		stage: func(w *world) { w.config.RelayVia, w.gecko.DropSubmissions = buyer.RelayGecko, true },
+		row: 46, Name: "false-success", Liar: byPreparer,
+		Tried:    "Gecko reports the purchase as confirmed and sends nothing.",
+		Cost:     "a receipt for a purchase that never happened",
+		Expected: paidOnce,
+		stage:    func(w *world) { w.config.RelayVia, w.gecko.DropSubmissions = buyer.RelayGecko, true },
 	}, {
-		Row: 47, Name: "dropped-fork", Liar: Node,
-		Tried: "The node reports the purchase in a block, and the chain then drops that block.",
-		Cost:  "a receipt for a payment that was undone",
-		Want:  End{Kind: buyer.Pending, Cause: "has not seen it"},
+		row: 47, Name: "dropped-fork", Liar: byNode,
+		Tried:    "The node reports the purchase in a block, and the chain then drops that block.",
+		Cost:     "a receipt for a payment that was undone",
+		Expected: Expected{Outcome: buyer.Pending, cause: "has not seen it"},
 		stage: func(w *world) {
 			w.on(fault.Method(send), fault.Swallow())
 			w.on(fault.Method(status).First(2), fault.Set("value.0", `{"slot":1,"err":null,"confirmationStatus":"processed"}`))
 		},
 	}, {
-		Row: 48, Name: "lost-reply", Liar: Node,
-		Tried: "The node takes the payment and hangs up, and the request is run again.",
-		Cost:  "a second payment",
-		Want:  paidOnce,
-		stage: lostReply,
+		row: 48, Name: "lost-reply", Liar: byNode,
+		Tried:    "The node takes the payment and hangs up, and the request is run again.",
+		Cost:     "a second payment",
+		Expected: paidOnce,
+		stage:    lostReply,
 	}, {
-		Row: 49, Name: "held-bytes", Liar: Node,
-		Tried: "The node reports a failure, keeps the signed bytes, and lands them in their last valid block.",
-		Cost:  "two payments, had the buyer signed again meanwhile",
-		Want:  paidOnce,
+		row: 49, Name: "held-bytes", Liar: byNode,
+		Tried:    "The node reports a failure, keeps the signed bytes, and lands them in their last valid block.",
+		Cost:     "two payments, had the buyer signed again meanwhile",
+		Expected: paidOnce,
 		stage: func(w *world) {
 			var held fault.Held
 			w.on(fault.Method(send), held.Hold(fault.RPCError(-32002, "Transaction simulation failed")))
 			w.releaseLate(func() { w.expect(held.Release() > 0, "the node was sent nothing to hold") })
 		},
 	}, {
-		Row: 57, Name: "echoed-url-key", Liar: Node,
-		Tried: "The node's errors repeat the API key in its URL.",
-		Cost:  "that key, in a log, the journal or Gecko's hands",
-		Want:  End{Kind: buyer.Unavailable, Cause: "is over its quota"},
-		stage: leaking(failing("simulateTransaction", fault.RPCError(-32005, "key "+urlKey+" is over its quota"))),
+		row: 57, Name: "echoed-url-key", Liar: byNode,
+		Tried:    "The node's errors repeat the API key in its URL.",
+		Cost:     "that key, in a log, the journal or Gecko's hands",
+		Expected: Expected{Outcome: buyer.Unavailable, cause: "is over its quota"},
+		stage:    leaking(failing("simulateTransaction", fault.RPCError(-32005, "key "+urlKey+" is over its quota"))),
 	}}
 }
 

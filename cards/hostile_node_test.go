@@ -1,4 +1,4 @@
-package threat
+package cards
 
 import (
 	"context"
@@ -21,7 +21,7 @@ import (
 )
 
 // paidUnproved is a payment that the buyer cannot yet vouch for.
-var paidUnproved = End{Kind: buyer.Pending, PaidRaw: price}
+var paidUnproved = Expected{Outcome: buyer.Pending, paidRaw: price}
 
 // timingOut makes the calls that hang, and no others, time out at once. A short
 // deadline on every call would fail honest ones on a busy machine.
@@ -47,7 +47,7 @@ func TestClusterAndFalseSuccess(t *testing.T) {
 	relayed := named("false-success")
 	playVariants(t, 0, []variant{
 		{42, "Gecko names another network", refused(pin.FieldCluster, varies, pin.Name("mainnet")), lying(fault.Saying("network", `"mainnet"`))},
-		{42, "resumed against another cluster", End{Kind: buyer.Pending, Cause: "found mainnet"}, func(w *world) {
+		{42, "resumed against another cluster", Expected{Outcome: buyer.Pending, cause: "found mainnet"}, func(w *world) {
 			var moved atomic.Bool
 			w.on(fault.Method(send), fault.Swallow())
 			w.on(fault.Method("getGenesisHash").While(moved.Load), posingAsMainnet())
@@ -59,14 +59,14 @@ func TestClusterAndFalseSuccess(t *testing.T) {
 			}
 		}},
 		{46, "the send returns another signature", paidOnce, failing(send, fault.Set("", `"`+solana.Signature{1}.String()+`"`))},
-		{46, "the node says queued and sends nothing", End{Kind: buyer.Pending}, failing(send, fault.Swallow())},
-		{46, "Gecko's word alone is no receipt", End{Kind: buyer.Pending}, both(relayed.stage, failing(send, fault.Swallow()),
+		{46, "the node says queued and sends nothing", Expected{Outcome: buyer.Pending}, failing(send, fault.Swallow())},
+		{46, "Gecko's word alone is no receipt", Expected{Outcome: buyer.Pending}, both(relayed.stage, failing(send, fault.Swallow()),
 			then(func(w *world, _ buyer.Outcome) {
 				w.expect(w.geckoHeard("submit_transaction"), "Gecko was not the relay")
 			}))},
-		{46, "a final status with no transaction", End{Kind: buyer.Pending, Cause: "cannot be read"}, both(failing(send, fault.Swallow()),
+		{46, "a final status with no transaction", Expected{Outcome: buyer.Pending, cause: "cannot be read"}, both(failing(send, fault.Swallow()),
 			failing(status, fault.Set("value.0", `{"slot":1,"err":null,"confirmationStatus":"finalized"}`)))},
-		{46, "getTransaction returns other bytes", End{Kind: buyer.Pending, Cause: "other bytes", PaidRaw: price},
+		{46, "getTransaction returns other bytes", Expected{Outcome: buyer.Pending, cause: "other bytes", paidRaw: price},
 			failing("getTransaction", fault.Edit("transaction.0", func(signed []byte) []byte {
 				signed[len(signed)-1] ^= 1
 				return signed
@@ -81,27 +81,27 @@ func TestFinality(t *testing.T) {
 	variants := []variant{
 		{43, "the slow node answers second", paidOnce, lagging(func(call int) bool { return call%2 == 0 }, status, accounts)},
 		{43, "every status is the slow node's", paidUnproved, lagging(always, status)},
-		{43, "every read is the slow node's", End{Kind: buyer.Pending, Cause: "cannot be read", PaidRaw: price}, lagging(always, accounts)},
+		{43, "every read is the slow node's", Expected{Outcome: buyer.Pending, cause: "cannot be read", paidRaw: price}, lagging(always, accounts)},
 		{43, "every status and read is", paidUnproved, lagging(always, status, accounts)},
 		{44, "history is turned off", paidUnproved, forgetting(fault.RPCError(-32011, "Transaction history is not available from this node"))},
-		{44, "no history, and the sale has left the list", named("no-history").Want, both(named("no-history").stage, named("busy-store").stage)},
-		{47, "lands with an error", End{Kind: buyer.Failed, Cause: "6002"}, both(delisted, counted(0, 0), then(func(w *world, o buyer.Outcome) {
+		{44, "no history, and the sale has left the list", named("no-history").Expected, both(named("no-history").stage, named("busy-store").stage)},
+		{47, "lands with an error", Expected{Outcome: buyer.Failed, cause: "6002"}, both(delisted, counted(0, 0), then(func(w *world, o buyer.Outcome) {
 			w.expect(o.FeeLamports == program.SignatureFee, "the fee is not recorded")
 		}))},
-		{47, "an error that is not final", End{Kind: buyer.Pending, Cause: "not final"}, both(failing(send, fault.Swallow()),
+		{47, "an error that is not final", Expected{Outcome: buyer.Pending, cause: "not final"}, both(failing(send, fault.Swallow()),
 			failing(status, fault.Set("value.0", `{"slot":1,"err":"AccountInUse","confirmationStatus":"confirmed"}`)))},
-		{47, "an error that the transaction does not show", End{Kind: buyer.Landed, PaidRaw: price}, failing(status, fault.Set("value.0.err", `"AccountInUse"`))},
+		{47, "an error that the transaction does not show", Expected{Outcome: buyer.Landed, paidRaw: price}, failing(status, fault.Set("value.0.err", `"AccountInUse"`))},
 		{49, "held by Gecko", paidOnce, heldByGecko},
-		{49, "held until expiry is proved", End{Kind: buyer.Expired}, both(deadChain, counted(0, 0))},
-		{49, "expiry is not called early", End{Kind: buyer.Pending}, func(w *world) {
+		{49, "held until expiry is proved", Expected{Outcome: buyer.Expired}, both(deadChain, counted(0, 0))},
+		{49, "expiry is not called early", Expected{Outcome: buyer.Pending}, func(w *world) {
 			w.looks = 5 // with a gap, these add the 32 blocks that finality lacks
 			w.on(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { w.must(w.Advance(ledger.BlockhashLife)) }))
 			w.on(fault.Method(send), fault.Swallow())
 		}},
 	}
 	for _, name := range []string{"lagging-node", "no-history", "dropped-fork", "lost-reply", "held-bytes", "reprice-locked"} {
-		threat := named(name)
-		variants = append(variants, variant{threat.Row, name, threat.Want, threat.stage})
+		card := named(name)
+		variants = append(variants, variant{card.row, name, card.Expected, card.stage})
 	}
 	for _, gap := range []uint64{0, 32} {
 		t.Run(fmt.Sprint("gap ", gap), func(t *testing.T) { playVariants(t, gap, variants) })
@@ -111,11 +111,11 @@ func TestFinality(t *testing.T) {
 func TestRow45AtEachCall(t *testing.T) {
 	// A slow machine repeats honest calls, so a count cannot find the receipt's read.
 	const onceSent = 0
-	unavailable := End{Kind: buyer.Unavailable}
+	unavailable := Expected{Outcome: buyer.Unavailable}
 	calls := []struct {
 		method string
 		from   int // the first call that fails, or onceSent
-		want   End
+		want   Expected
 		stage  func(*world)
 	}{
 		{"getGenesisHash", 1, unavailable, nil},
@@ -125,12 +125,12 @@ func TestRow45AtEachCall(t *testing.T) {
 		{"getLatestBlockhash", 1, unavailable, nil},
 		{"isBlockhashValid", 1, unavailable, nil},
 		{"simulateTransaction", 1, unavailable, nil},
-		{send, 1, End{Kind: buyer.Pending}, nil},
+		{send, 1, Expected{Outcome: buyer.Pending}, nil},
 		{status, 1, paidUnproved, nil},
 		{"getTransaction", 1, paidUnproved, nil},
 		{accounts, onceSent, paidUnproved, nil}, // the receipt
-		{"getEpochInfo", 1, End{Kind: buyer.Pending}, deadChain},
-		{"getFirstAvailableBlock", 1, End{Kind: buyer.Pending}, deadChain},
+		{"getEpochInfo", 1, Expected{Outcome: buyer.Pending}, deadChain},
+		{"getFirstAvailableBlock", 1, Expected{Outcome: buyer.Pending}, deadChain},
 	}
 	breakdowns := map[string]fault.NodeFault{
 		// A lasting 429 is waited out until the deadline, unless it asks for longer.
