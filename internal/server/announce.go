@@ -1,22 +1,31 @@
 package server
 
 import (
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
-	"github.com/rs/zerolog"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
-	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// An announcement is the data of a webhook's event.
+// An eventType names a kind of webhook event.
+type eventType string
+
+const (
+	outcomeEvent           eventType = "purchase.outcome"
+	approvalRequestedEvent eventType = "approval.requested"
+	approvalDecidedEvent   eventType = "approval.decided"
+)
+
+// An announcement is the data of an event about an outcome.
 type announcement struct {
 	Request   string            `json:"request"` // as the operator's commands name it
 	ID        string            `json:"id"`
@@ -31,70 +40,83 @@ type announcement struct {
 	Detail    string            `json:"detail"`
 }
 
-// An announcer tells the metrics and the webhook of each outcome, once.
-type announcer struct {
-	counters *counters
-	webhook  *webhookSender[announcement]
-
-	mu            sync.Mutex
-	recent, older map[string]bool // the ids of the latest events
-}
-
-func newAnnouncer(log zerolog.Logger) *announcer {
-	a := &announcer{counters: newCounters(), recent: map[string]bool{}}
-	a.webhook = newWebhookSender[announcement](func(id string, cause error) {
-		a.counters.EventLost()
-		log.Error().Str("event", id).Str("error", text.Line(cause.Error())).Msg("webhook")
-	})
-	return a
-}
-
-// announce does not wait for the receiver.
-func (a *announcer) announce(settings config.Settings, o buyer.Outcome) {
-	if o.Attempt == 0 { // the call was turned away, and says nothing of its id's purchase
-		if !o.Stored {
-			a.counters.Outcome(o.Kind)
-		}
-		return
+// encodeEvent turns an event of the journal into what the receiver gets.
+func (s *service) encodeEvent(ctx context.Context, event journal.Event) (message, error) {
+	if d := event.Decision; d != nil {
+		return newMessage(eventID(fmt.Sprintln(*d, event.Number)), approvalDecidedEvent, event.At, d)
 	}
-	event := webhookEvent[announcement]{ID: eventID(o, o.Kind), Type: outcomeEvent, At: time.Now().UTC()}
+	attempt := event.Attempt
+	if attempt.Attempt == 0 || event.Open && attempt.End != nil { // another event tells of it
+		return message{}, nil
+	}
+	o := new(call).disclose(buyer.OutcomeOf(payment.Result{State: attempt}))
+	id, err := s.outcomeID(ctx, o)
+	if err != nil {
+		return message{}, err
+	}
+	kind := outcomeEvent
 	if o.Kind == buyer.AwaitingApproval {
-		event.Type = approvalRequestedEvent
+		kind = approvalRequestedEvent
+	}
+	return newMessage(id, kind, event.At, announcement{
+		Request: nameOf(o), ID: o.ID, Agent: o.Agent, Kind: o.Kind, Money: o.AboutMoney(), Ask: o.Ask,
+		Pin: o.Pin, PaidRaw: o.PaidRaw(), Signature: o.Signature, Refusal: o.Refusal, Detail: o.Detail,
+	})
+}
+
+func newMessage[Data any](id string, kind eventType, at time.Time, data Data) (message, error) {
+	body, err := json.Marshal(struct {
+		ID   string    `json:"id"`
+		Type eventType `json:"type"`
+		At   time.Time `json:"timestamp"`
+		Data Data      `json:"data"`
+	}{id, kind, at, data})
+	return message{id, body}, err
+}
+
+func eventID(identity string) string {
+	return fmt.Sprintf("evt_%.16x", sha256.Sum256([]byte(identity)))
+}
+
+// outcomeID is the same in every process that sees an attempt reach a kind.
+func (s *service) outcomeID(ctx context.Context, o buyer.Outcome) (string, error) {
+	if o.Kind == buyer.AwaitingApproval {
 		// Each retry is a new attempt, under the same call for approval.
-		if waiting, err := policy.NewDesk(settings).WaitingFor(nameOf(o)); err == nil {
-			event.ID = fmt.Sprintf("evt_%.16x", sha256.Sum256([]byte(waiting.Digest)))
+		c, err := policy.CasesIn(s.journal).Latest(ctx, keyOf(o))
+		if err != nil || c.Exists() {
+			return eventID(string(c.Digest)), err
 		}
 	}
-	if !a.isNews(event.ID, o) {
-		return
-	}
-	a.counters.Outcome(o.Kind)
-	if settings.Webhook.URL == "" {
-		return
-	}
-	o.Stored = false
-	event.Data = announcement{nameOf(o), o.ID, o.Agent, o.Kind, AnswerOf(o).Money, o.Ask, o.Pin, o.PaidRaw(), o.Signature, o.Refusal, o.Detail}
-	a.webhook.Send(settings.Webhook, event)
+	return eventID(fmt.Sprintln(nameOf(o), o.Attempt, o.At.UnixMicro(), o.Kind, o.Abandoned)), nil
 }
 
-// eventID is the same in every process that sees an attempt reach a kind.
-func eventID(o buyer.Outcome, kind buyer.Kind) string {
-	return fmt.Sprintf("evt_%.16x", sha256.Sum256(fmt.Appendln(nil, nameOf(o), o.Attempt, o.At.UnixMicro(), kind)))
+// observe takes note of an outcome that this process has brought about. The
+// journal has already recorded the event of any that has ended.
+func (s *service) observe(ctx context.Context, o buyer.Outcome) {
+	defer signal(s.webhook.wake)
+	if !s.isNews(ctx, o) {
+		return
+	}
+	s.counters.outcomes.WithLabelValues(string(o.Kind)).Inc()
+	if o.Kind == buyer.Pending && s.webhook.recording.Load() {
+		if err := s.journal.AnnounceOpen(ctx, keyOf(o)); err != nil {
+			s.logError("webhook", err)
+		}
+	}
 }
 
-// isNews remembers an event. A stored outcome is an old one told again, unless
+// isNews remembers an outcome. A stored one is an old outcome told again, unless
 // this process last saw the purchase pending.
-func (a *announcer) isNews(id string, o buyer.Outcome) bool {
-	const remembered = 10_000
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	told := func(id string) bool { return a.recent[id] || a.older[id] }
-	if told(id) || o.Stored && !told(eventID(o, buyer.Pending)) {
+func (s *service) isNews(ctx context.Context, o buyer.Outcome) bool {
+	if o.Attempt == 0 { // the call was turned away, and says nothing of its id's purchase
+		return !o.Stored
+	}
+	id, _ := s.outcomeID(ctx, o) // at worst, one outcome is counted twice
+	pending := o
+	pending.Kind = buyer.Pending
+	pendingID, _ := s.outcomeID(ctx, pending)
+	if o.Stored && !s.observed.has(pendingID) {
 		return false
 	}
-	if len(a.recent) >= remembered {
-		a.recent, a.older = map[string]bool{}, a.recent
-	}
-	a.recent[id] = true
-	return true
+	return s.observed.add(id)
 }

@@ -11,6 +11,9 @@ const OneUnitACall = "This server buys one unit a call. Buy each under its own n
 // for the operator, whose flags and files the caller cannot reach. An id stays
 // with the words first sent under it, so a changed request needs a new one.
 func (t payingTool) remedy(r *pin.Refusal) string {
+	if r == nil { // Gecko declined, and our own check cannot say why
+		r = &pin.Refusal{}
+	}
 	asked, _ := r.Asked.Uint64()
 	found, _ := r.Found.Uint64()
 	switch field := r.Field; {

@@ -34,6 +34,7 @@ func TestATokensPurchaseIsListedApprovedAndSaysThatItMayGoOn(t *testing.T) {
 	w := newWorld(t).start()
 	reviewer, approver := w.withRoles()
 	carol, dave := w.issue(config.Agent{Name: "carol"}), w.issue(config.Agent{Name: "dave"})
+	events := w.listen(nil)
 	list := func(key wallet.Key) []policy.Waiting {
 		client := &Client{origin, as(key).Client(w)}
 		return must(client.Approvals(t.Context())).Waiting
@@ -52,6 +53,15 @@ func TestATokensPurchaseIsListedApprovedAndSaysThatItMayGoOn(t *testing.T) {
 		w.expect(status, 200, "approved=").says(t, "money", "needs approval")
 		client := &Client{origin, as(key).Client(w)}
 		must(client.Decide(t.Context(), "carol/a", must(must(must(client.Question(t.Context(), "carol/a")).Ballot("carol/a", true)).Sign(key))))
+	}
+	decided := map[string]string{}
+	for len(decided) < 2 {
+		if event := <-events; event.at("type") == "approval.decided" {
+			decided[event.has(t, "data.request=carol/a", "data.denied=false").at("data.decision")] = event.at("data.approved")
+		}
+	}
+	if fmt.Sprint(decided) != "map[approved:true pass:false]" {
+		t.Error(decided)
 	}
 	w.expect(status, 200, "kind=awaiting-approval", "approved=true").says(t, "next", "to pay")
 	if waiting := list(approver); len(waiting) != 1 || !waiting[0].Approved {

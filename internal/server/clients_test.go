@@ -136,10 +136,20 @@ func TestArgumentsSentTwiceBuyNothing(t *testing.T) {
 	const capped, free = `{"id": "a", "ask": "one espresso", "budget_raw": 1}`, `{"id": "a", "ask": "one espresso"}`
 	for _, again := range []string{`, "arguments": `, `}, "params": {"name": "buy", "arguments": `} {
 		call := toolCall("buy", capped+again+free)
-		w.expect(request(w.alice, "POST", "/mcp", call), 400, "reason=invalid_request")
+		w.expect(request(w.alice, "POST", "/mcp", call), 400, "error.code=-32600")
 		var out strings.Builder
 		must(0, Stdio(t.Context(), w.options.Options, strings.NewReader(call), &out))
 		document(out.String()).has(t, "error.code=-32600")
+	}
+}
+
+func TestABadMessageOverHTTPIsAnsweredInJSONRPC(t *testing.T) {
+	w := newWorld(t).start()
+	for body, code := range map[string]string{
+		``: "-32700", `{"jsonrpc": "2.0"`: "-32700", `{}, {}`: "-32700",
+		`[]`: "-32600", `7`: "-32600", `{}`: "-32600", `{"jsonrpc": "1.0", "id": 1, "method": "ping"}`: "-32600",
+	} {
+		w.expect(request(nil, "POST", "/mcp", body), 400, "jsonrpc=2.0", "id=null", "error.code="+code)
 	}
 }
 

@@ -82,6 +82,9 @@ func (s *service) fetch(ctx context.Context, q fetchQuery) (fetched, error) {
 	if err := cmp.Or(checkHasID(q.ID), c.configured()); err != nil {
 		return fetched{}, err
 	}
+	if err := s.admit(ctx); err != nil {
+		return fetched{}, err
+	}
 	if parsed.Origin() == sandbox.SellerOrigin { // it is served inside this process, and has no address
 		request.Transport = nil
 	}
@@ -92,7 +95,7 @@ func (s *service) fetch(ctx context.Context, q fetchQuery) (fetched, error) {
 			return fetched{}, err
 		}
 	}
-	purchase, err := s.conclude(c, outcome)
+	purchase, err := s.conclude(ctx, outcome)
 	return fetched{purchase.Brief(), pageOf(outcome.Response, q.Offset)}, err
 }
 

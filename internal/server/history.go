@@ -15,7 +15,9 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-func nameOf(o buyer.Outcome) string { return payment.Key{Agent: o.Agent, ID: o.ID}.String() }
+func keyOf(o buyer.Outcome) payment.Key { return payment.Key{Agent: o.Agent, ID: o.ID} }
+
+func nameOf(o buyer.Outcome) string { return keyOf(o).String() }
 
 // lookup finds only the caller's own purchases.
 func (s *service) lookup(c *call, id string) (buyer.Outcome, error) {

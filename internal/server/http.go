@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -75,9 +76,8 @@ func (h *HTTP) TakesTokens() bool { return h.gate.takesTokens }
 // Serve resumes open purchases and answers requests until ctx ends. It then
 // takes no more, and returns once those in flight are done.
 func (h *HTTP) Serve(ctx context.Context) error {
-	defer h.announcer.webhook.Close()
-	ctx = chain.WithFailureHook(ctx, h.announcer.counters.NodeError)
-	defer h.keepSettling(ctx)()
+	ctx = chain.WithFailureHook(ctx, h.counters.nodeError)
+	defer h.start(ctx, true)()
 	server := &http.Server{
 		Handler:     http.HandlerFunc(h.logged),
 		ReadTimeout: slowPeer, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -124,7 +124,7 @@ func (h *HTTP) answer(route route, w http.ResponseWriter, r *http.Request) {
 	} else if err != nil {
 		p := problemOf(r.Context(), err)
 		if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
-			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
 		} else if p.Reason == invalidToken {
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
 		}

@@ -1,35 +1,35 @@
 package server
 
-// This file shows a server to Prometheus. Nothing is made until New, so
-// a command that does not serve pays only for the library's own start.
-
 import (
+	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/policy"
 )
 
 // counters count what happens in this process.
-type counters struct {
-	outcomes, nodeErrors *prometheus.CounterVec
-	eventsLost           prometheus.Counter
-}
+type counters struct{ outcomes, nodeErrors *prometheus.CounterVec }
 
-// newCounters returns counters at zero. Every kind is there from the start, so that an
-// alert on an increase sees the first one.
-func newCounters() *counters {
-	c := &counters{
+// newCounters has every kind from the start, so that an alert on an increase sees the first one.
+func newCounters() counters {
+	counter := func(name, help, label string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+	}
+	c := counters{
 		outcomes:   counter("buyer_outcomes_total", "Purchases that reached this kind. A retry that changes nothing is not counted.", "kind"),
 		nodeErrors: counter("buyer_node_errors_total", "Calls that the node rejected or left unanswered, retries too.", "method"),
-		eventsLost: counter("buyer_webhook_events_lost_total", "Events that the receiver never took.").WithLabelValues(),
 	}
 	for _, kind := range []buyer.Kind{
-		buyer.Landed, buyer.Refused, buyer.GeckoRefused, buyer.Unavailable, buyer.Pending, buyer.Failed, buyer.Expired, buyer.Mismatch, buyer.AwaitingApproval,
-		buyer.Free, buyer.Undelivered,
+		buyer.Landed, buyer.Refused, buyer.GeckoRefused, buyer.Unavailable, buyer.Pending, buyer.Failed, buyer.Expired,
+		buyer.Mismatch, buyer.AwaitingApproval, buyer.Free, buyer.Undelivered,
 	} {
 		c.outcomes.WithLabelValues(string(kind))
 	}
@@ -37,51 +37,109 @@ func newCounters() *counters {
 	return c
 }
 
-func counter(name, help string, labels ...string) *prometheus.CounterVec {
-	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+func (c counters) nodeError(method string) { c.nodeErrors.WithLabelValues(method).Inc() }
+
+// A scrape is the metrics of one request. Its gauges say how the home stands,
+// whichever process made its purchases.
+type scrape struct{ *prometheus.Registry }
+
+func (s scrape) gauge(name, help string, labels ...string) *prometheus.GaugeVec {
+	g := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	s.MustRegister(g)
+	return g
 }
 
-// Outcome counts a purchase that has reached a kind.
-func (c *counters) Outcome(kind buyer.Kind) { c.outcomes.WithLabelValues(string(kind)).Inc() }
-
-// NodeError counts a failed call of the operator's node.
-func (c *counters) NodeError(method string) { c.nodeErrors.WithLabelValues(method).Inc() }
-
-// EventLost counts a webhook's event that was given up on.
-func (c *counters) EventLost() { c.eventsLost.Inc() }
-
-// A snapshot is how the home stands, whichever process made its purchases.
-type snapshot struct {
-	Open         int
-	OldestOpen   time.Duration
-	Frozen       bool
-	ConfigBroken bool
-	Spending     map[string][]buyer.Spending // by agent; "" is the whole wallet
+func (s scrape) set(name, help string, value float64) {
+	s.gauge(name, help).WithLabelValues().Set(value)
 }
 
-// Serve answers a scrape.
-func (c *counters) Serve(w http.ResponseWriter, r *http.Request, now snapshot) {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(c.outcomes, c.nodeErrors, c.eventsLost)
-	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		g := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
-		registry.MustRegister(g)
-		return g
+func (h *HTTP) metrics(w http.ResponseWriter, r *http.Request) error {
+	ctx, s := r.Context(), scrape{prometheus.NewRegistry()}
+	s.MustRegister(h.counters.outcomes, h.counters.nodeErrors)
+	var reads errgroup.Group // some wait for the node, so they wait side by side
+	reads.Go(func() error { return h.scrapeHome(ctx, s) })
+	reads.Go(func() error { h.scrapeBalances(ctx, s); return nil })
+	if c := callOf(ctx); c.broken == nil {
+		h.scrapeSpending(c, s, &reads)
+	}
+	if err := reads.Wait(); err != nil {
+		return err
+	}
+	promhttp.HandlerFor(s, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	return nil
+}
+
+func (h *HTTP) scrapeHome(ctx context.Context, s scrape) error {
+	open, err := h.journal.Open(ctx)
+	if err != nil {
+		return err
+	}
+	outbox, err := h.journal.Outbox(ctx)
+	if err != nil {
+		return err
+	}
+	frozen, err := policy.Frozen(h.Settings.Home)
+	if err != nil {
+		return err
+	}
+	var oldest time.Duration
+	if len(open) > 0 {
+		oldest = max(time.Since(open[0].At), 0)
 	}
 	oneIf := map[bool]float64{true: 1}
-	gauge("buyer_open_purchases", "Purchases that have not ended.").WithLabelValues().Set(float64(now.Open))
-	gauge("buyer_oldest_open_purchase_age_seconds", "The age of the oldest; 0 with none.").WithLabelValues().Set(now.OldestOpen.Seconds())
-	gauge("buyer_frozen", "1 while buyer freeze holds.").WithLabelValues().Set(oneIf[now.Frozen])
-	gauge("buyer_config_broken", "1 while config.toml stops purchases.").WithLabelValues().Set(oneIf[now.ConfigBroken])
-	spent := gauge("buyer_budget_spent_raw", "Paid in the last 24 hours. With no agent, by the whole wallet.", "agent", "mint")
-	left := gauge("buyer_budget_left_raw", "What is left of a 24-hour total, where there is one.", "agent", "mint")
-	for agent, mints := range now.Spending {
-		for _, s := range mints {
-			spent.WithLabelValues(agent, s.Mint.String()).Set(float64(s.SpentRaw))
-			if s.LeftRaw != nil {
-				left.WithLabelValues(agent, s.Mint.String()).Set(float64(*s.LeftRaw))
+	s.set("buyer_open_purchases", "Purchases that have not ended.", float64(len(open)))
+	s.set("buyer_oldest_open_purchase_age_seconds", "The age of the oldest; 0 with none.", oldest.Seconds())
+	s.set("buyer_frozen", "1 while buyer freeze holds.", oneIf[frozen])
+	s.set("buyer_config_broken", "1 while config.toml stops purchases.", oneIf[callOf(ctx).broken != nil])
+	s.set("buyer_webhook_events_waiting", "Events that the receiver has not yet taken.", float64(outbox.Waiting))
+	lost := prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "buyer_webhook_events_lost_total", Help: "Events about unsigned requests that were dropped because too many were waiting.",
+	})
+	lost.Add(float64(outbox.Dropped))
+	s.MustRegister(lost)
+	return nil
+}
+
+// scrapeBalances leaves the balances out if they cannot be read, since a zero
+// would raise a false alarm.
+func (h *HTTP) scrapeBalances(ctx context.Context, s scrape) {
+	balance := h.balance(ctx)
+	if balance == nil {
+		return
+	}
+	s.gauge("buyer_wallet_balance_raw", "What the wallet holds of the token that it pays in.", "mint").
+		WithLabelValues(balance.Mint.String()).Set(float64(balance.TokenRaw))
+	s.set("buyer_wallet_balance_lamports", "The wallet's SOL, which pays for fees.", float64(balance.Lamports))
+}
+
+// scrapeSpending shows the wallet's totals and the caller's own; a monitor sees
+// every agent's. The wallet has metrics of its own, so that a sum over the
+// agents counts nothing twice.
+func (h *HTTP) scrapeSpending(c *call, s scrape, reads *errgroup.Group) {
+	read := func(agent string, spent, left *prometheus.GaugeVec, labels ...string) {
+		reads.Go(func() error {
+			mints, err := h.Buyer.SpendingOf(agent)
+			for _, total := range mints {
+				values := append(slices.Clone(labels), total.Mint.String())
+				spent.WithLabelValues(values...).Set(float64(total.SpentRaw))
+				if total.LeftRaw != nil {
+					left.WithLabelValues(values...).Set(float64(*total.LeftRaw))
+				}
 			}
+			return err
+		})
+	}
+	read("",
+		s.gauge("buyer_wallet_spent_raw", "Paid by the whole wallet in the last 24 hours.", "mint"),
+		s.gauge("buyer_wallet_left_raw", "What is left of the wallet's 24-hour total, where there is one.", "mint"))
+
+	spent := s.gauge("buyer_budget_spent_raw", "Paid by an agent in the last 24 hours.", "agent", "mint")
+	left := s.gauge("buyer_budget_left_raw", "What is left of an agent's 24-hour total, where there is one.", "agent", "mint")
+	isMonitor := slices.ContainsFunc(c.settings.Agents, func(a config.Agent) bool { return a.Monitor && string(a.Name) == c.agent })
+	for _, agent := range c.settings.Agents {
+		name := string(agent.Name)
+		if !agent.Monitor && (isMonitor || name == c.agent) {
+			read(name, spent, left, name)
 		}
 	}
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }

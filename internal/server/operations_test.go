@@ -1,21 +1,12 @@
 package server
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/fault"
@@ -85,74 +76,14 @@ func TestMetricsCountOnceAndKeepAgentsApart(t *testing.T) {
 	w.expect(order(w.bob, "b"), 200, "refusal.field=budget")
 	mint := `,mint="` + program.ClassMint.String() + `"} `
 	scrape(everything, "open_purchases 0", `outcomes_total{kind="landed"} 1`, `outcomes_total{kind="refused"} 1`, "frozen 0",
-		`node_errors_total{method="simulateTransaction"} 1`, `budget_left_raw{agent="bob"`+mint+"0", `budget_spent_raw{agent=""`+mint+"1e+06")
+		`node_errors_total{method="simulateTransaction"} 1`, `budget_left_raw{agent="bob"`+mint+"0", "wallet_spent_raw{"+mint[1:]+"1e+06",
+		fmt.Sprint("wallet_balance_raw{", mint[1:], float64(must(w.box.Balance(w.box.BuyerKey().PublicKey(), program.ClassMint)))))
+	if page := scrape(everything); strings.Contains(page, `agent=""`) || !strings.Contains(page, "\nbuyer_wallet_balance_lamports ") {
+		t.Error(page)
+	}
 	if page := scrape(request(w.alice, "GET", "/metrics", ""), `budget_spent_raw{agent="alice"`+mint+"0"); strings.Contains(page, "bob") {
 		t.Error(page)
 	}
 	w.configure(func(string) string { return "[" })
 	scrape(everything, "config_broken 1")
-}
-
-// listen names a receiver in config.toml. It checks each signature, passes the
-// event on, and does not answer until the test ends.
-func (w *world) listen() <-chan document {
-	const secret = "sixteen or more bytes"
-	events := make(chan document, 100)
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, mac := must(io.ReadAll(r.Body)), hmac.New(sha256.New, []byte(secret))
-		fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), body)
-		if r.Header.Get("Webhook-Signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
-			w.Error("a bad signature on", string(body))
-		}
-		events <- document(body)
-		<-w.Context().Done()
-	}))
-	w.Cleanup(receiver.Close)
-	w.configure(func(s string) string {
-		return s + fmt.Sprintf("[webhook]\nurl = '%s'\nsecret = '%s'\n", receiver.URL, secret)
-	})
-	return events
-}
-
-func TestTheWebhookHearsOfEachThingOnceAndDelaysNothing(t *testing.T) {
-	w := newWorld(t).start()
-	events := w.listen()
-	first := w.expect(order(w.alice, "a"), 200, "kind=landed")
-	(<-events).has(t, "type=purchase.outcome", "data.request=alice/a", "data.paid_raw=1000000", "data.signature="+first.at("signature"))
-	w.expect(order(w.alice, "a"), 200, "stored=true")
-	w.expect(request(w.alice, "POST", "/v1/purchases", `{"id": "a", "ask": "beans"}`), 200, "kind=refused")
-	w.withRoles()
-	for range 2 {
-		w.expect(order(w.bob, "b"), 200, "kind=awaiting-approval")
-	}
-	w.stop()
-	heard := map[string]string{} // a slow machine may have sent one again
-	for len(events) > 0 {
-		event := <-events
-		heard[event.at("id")] = event.at("type") + " " + event.at("data.request") + " " + event.at("data.kind")
-	}
-	news := slices.DeleteFunc(slices.Collect(maps.Values(heard)), func(s string) bool { return s == "purchase.outcome alice/a landed" })
-	if len(heard) > 2 || fmt.Sprint(news) != "[approval.requested bob/b awaiting-approval]" {
-		t.Error(heard)
-	}
-}
-
-func TestAPendingPurchaseSettlesWithNoCallerAndIsAnnounced(t *testing.T) {
-	var sent, mended atomic.Bool
-	w := newWorld(t,
-		fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) { sent.Store(true) })),
-		fault.On(func(c fault.Call) bool { return sent.Load() && !mended.Load() && c.Method != "sendTransaction" }, fault.HTTPStatus(503, "")))
-	w.config.Timeout = 3 * time.Second
-	events := w.listen()
-	w.start()
-	for kind := "unavailable"; kind == "unavailable"; { // a slow machine may run out of time before it signs
-		kind = w.expect(order(w.alice, "a"), 200).at("kind")
-	}
-	mended.Store(true)
-	for event := range events {
-		if event.at("data.kind") == "landed" {
-			break
-		}
-	}
-	w.expectSales(1)
 }

@@ -32,25 +32,33 @@ type readinessChecks struct {
 	roles, journal, node, key recentCheck
 }
 
-// A recentCheck shares one result among the callers of a moment. /readyz is
-// outside the limits, and must not let strangers use the node's allowance up.
-type recentCheck struct {
-	mu  sync.Mutex
-	at  time.Time
-	err error
+// A recentResult shares one result among the callers of a second, so that they
+// cannot use up the node's allowance. /readyz is even outside the limits.
+type recentResult[T any] struct {
+	mu    sync.Mutex
+	at    time.Time
+	value T
+	err   error
 }
 
-func (c *recentCheck) result(ctx context.Context, check func(context.Context) error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.at) > time.Second {
+func (r *recentResult[T]) get(ctx context.Context, read func(context.Context) (T, error)) (T, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.at) > time.Second {
 		// The result is shared, so one caller's leaving must not spoil it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 		defer cancel()
-		c.err = check(ctx)
-		c.at = time.Now()
+		r.value, r.err = read(ctx)
+		r.at = time.Now()
 	}
-	return c.err
+	return r.value, r.err
+}
+
+type recentCheck struct{ recentResult[struct{}] }
+
+func (c *recentCheck) result(ctx context.Context, check func(context.Context) error) error {
+	_, err := c.get(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, check(ctx) })
+	return err
 }
 
 func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
@@ -71,7 +79,8 @@ func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
 	}
 	frozen, err := policy.Frozen(h.Settings.Home)
 	judge("home", err)
-	if state.Frozen, state.OK = frozen, len(state.Failing) == 0; state.OK {
+	state.Frozen, state.OK = frozen, len(state.Failing) == 0
+	if state.OK {
 		return reply(w, state)
 	}
 	return write(w, http.StatusServiceUnavailable, jsonType, state)

@@ -21,6 +21,8 @@ type Problem struct {
 	Status int    `json:"status"`
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail"` // the cause and the remedy
+
+	retryAfter int // in seconds, if more than one
 }
 
 func (p *Problem) Error() string { return text.Line(string(p.Reason) + ": " + p.Detail) }
@@ -31,7 +33,7 @@ func (p *Problem) Is(target error) bool {
 }
 
 func problem(status int, reason Reason, format string, args ...any) *Problem {
-	return &Problem{http.StatusText(status), status, reason, text.Line(fmt.Sprintf(format, args...))}
+	return &Problem{Title: http.StatusText(status), Status: status, Reason: reason, Detail: text.Line(fmt.Sprintf(format, args...))}
 }
 
 func invalid(format string, args ...any) *Problem {

@@ -68,25 +68,41 @@ func (s *service) buy(ctx context.Context, o Order) (Answer, error) {
 		return Answer{}, err
 	}
 	request.ID = o.ID
+	if err := s.admit(ctx); err != nil {
+		return Answer{}, err
+	}
 	// A caller who hangs up must not strand signed bytes. The buyer's own
 	// timeout bounds the wait.
 	outcome, err := s.Buyer.Buy(context.WithoutCancel(ctx), request)
 	if err != nil {
 		return Answer{}, err
 	}
-	return s.conclude(callOf(ctx), outcome)
+	return s.conclude(ctx, outcome)
 }
 
-// conclude announces the outcome of a call that could pay, and explains it.
-func (s *service) conclude(c *call, outcome buyer.Outcome) (Answer, error) {
-	outcome = c.disclose(outcome)
-	s.announcer.announce(c.settings, outcome)
-	if outcome.Kind == buyer.Pending {
-		select {
-		case s.unsettled <- struct{}{}:
-		default:
-		}
+// admit comes before every call that could pay.
+func (s *service) admit(ctx context.Context) error {
+	c := callOf(ctx)
+	if err := s.throttle.wait(ctx, c.agent); err != nil {
+		return err
 	}
+	return s.webhook.prepare(ctx, c.settings.Webhook)
+}
+
+// record takes note of the outcome of a call that could pay.
+func (s *service) record(ctx context.Context, outcome buyer.Outcome) {
+	s.throttle.observe(outcome)
+	s.observe(context.WithoutCancel(ctx), outcome)
+	if outcome.Kind == buyer.Pending {
+		signal(s.unsettled)
+	}
+}
+
+// conclude records the outcome of a call that could pay, and explains it.
+func (s *service) conclude(ctx context.Context, outcome buyer.Outcome) (Answer, error) {
+	s.record(ctx, outcome)
+	c := callOf(ctx)
+	outcome = c.disclose(outcome)
 	if outcome.Kind != buyer.Refused || outcome.Attempt > 0 {
 		return AnswerOf(outcome), nil
 	}

@@ -103,7 +103,8 @@ var meanings = map[string]string{
 	"asked":       "The value that was wanted.",
 	"found":       "The value that was seen.",
 	"where":       "Where it was seen.",
-	"note":        "The cause and the remedy, for the operator.",
+	"note":        "The cause.",
+	"remedy":      "What the operator can do. A caller is not told.",
 	"try":         "The words with their typos mended; buy them only if that is what was meant.",
 	"suggestions": "What may have been meant.",
 

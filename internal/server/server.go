@@ -36,14 +36,41 @@ func (o Options) spends() bool { return o.AllowBuy || o.AllowFetch }
 // A service is what the tools and the routes do, for a caller already known.
 type service struct {
 	Options
-	guarded   *http.Client
-	journal   *journal.Journal // only read here
-	announcer *announcer
+	guarded   *http.Client     // reaches the nodes that callers name
+	journal   *journal.Journal // no attempt is changed through it
+	webhook   *webhookSender
+	counters  counters
+	observed  recentSet // the outcomes that have been counted
+	throttle  throttle
 	unsettled chan struct{} // holds a value once a purchase has been left pending
 }
 
 func newService(o Options) *service {
-	return &service{o, o.Guard.Client(), journal.New(o.Settings.Home), newAnnouncer(o.Log), make(chan struct{}, 1)}
+	s := &service{
+		Options: o, guarded: o.Guard.Client(), journal: o.Buyer.Home().Journal,
+		counters: newCounters(), unsettled: make(chan struct{}, 1),
+	}
+	s.webhook = newWebhookSender(o, s.journal, s.encodeEvent)
+	return s
+}
+
+// start begins the work that no request waits for. It goes on until stop.
+func (s *service) start(ctx context.Context, settle bool) (stop func()) {
+	if err := s.webhook.prepare(ctx, s.localCall().settings.Webhook); err != nil {
+		s.logError("webhook", err)
+	}
+	stopSending, stopSettling := s.webhook.start(), func() {}
+	if settle {
+		stopSettling = s.keepSettling(ctx)
+	}
+	return func() {
+		stopSettling()
+		stopSending()
+	}
+}
+
+func (s *service) logError(task string, err error) {
+	s.Log.Error().Str("error", text.Line(err.Error())).Msg(task)
 }
 
 // keepSettling settles what an earlier process left open, and later whatever
@@ -78,14 +105,13 @@ func waitFor[T any](ctx context.Context, event <-chan T) {
 func (s *service) resume(ctx context.Context) (settled bool) {
 	outcomes, err := s.Buyer.Resume(ctx, nil)
 	if err != nil {
-		s.Log.Error().Str("error", text.Line(err.Error())).Msg("resume")
+		s.logError("resume", err)
 	}
 	settled = err == nil
-	c := s.localCall()
 	for _, o := range outcomes {
 		s.Log.Info().Str("agent", o.Agent).Str("id", o.ID).Str("kind", string(o.Kind)).Msg("resume")
 		o.Stored = false // this process is the first to see how it ends
-		s.announcer.announce(c.settings, c.disclose(o))
+		s.observe(ctx, o)
 		settled = settled && (o.Kind != buyer.Pending || o.Network != s.Buyer.Network())
 	}
 	return settled
@@ -94,7 +120,8 @@ func (s *service) resume(ctx context.Context) (settled bool) {
 // localCall starts a call by the operator, under config.toml as it now stands.
 func (s *service) localCall() *call {
 	c := &call{local: true}
-	if c.settings, c.broken = s.Settings.Reload(); c.broken != nil {
+	c.settings, c.broken = s.Settings.Reload()
+	if c.broken != nil {
 		c.settings = s.Settings
 	}
 	return c

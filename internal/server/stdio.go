@@ -23,10 +23,7 @@ const maxLine = 1 << 20
 // process, so it needs no signature and shares the operator's ids.
 func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	s := newService(o)
-	defer s.announcer.webhook.Close()
-	if s.spends() {
-		defer s.keepSettling(ctx)()
-	}
+	defer s.start(ctx, s.spends())()
 	tools := s.tools()
 	tools.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -98,9 +95,7 @@ func repeatsArguments(message []byte) bool {
 	return errors.Is(json.Unmarshal(message, &call), errSentTwice)
 }
 
-func (l *lines) reject(code int, remedy string) error {
-	return l.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, remedy))
-}
+func (l *lines) reject(code int, remedy string) error { return l.send(rpcError(code, remedy)) }
 
 // Read reports the end of the input only once every call has its answer.
 func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
@@ -147,10 +142,7 @@ func (l *lines) update(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change()
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
+	signal(l.changed)
 }
 
 func (l *lines) owes() bool {

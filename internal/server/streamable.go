@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"mime"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -62,8 +64,12 @@ func (h *HTTP) serveMCP(w http.ResponseWriter, r *http.Request) error {
 			Meta      struct{ ProgressToken *json.RawMessage } `json:"_meta"`
 		}
 	}
-	if json.Unmarshal(batch, &messages) != nil || len(messages) == 0 || len(messages) > maxBatch {
-		return invalid("send one JSON-RPC message, or a batch of at most %d, with each key once", maxBatch)
+	if !json.Valid(body) {
+		return rejectRPC(w, jsonrpc.CodeParseError, "the body is not JSON; send one JSON-RPC message")
+	}
+	if json.Unmarshal(batch, &messages) != nil || len(messages) == 0 || len(messages) > maxBatch || !allJSONRPC(batch) {
+		return rejectRPC(w, jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("send one JSON-RPC 2.0 message, or a batch of at most %d, with each key once", maxBatch))
 	}
 	wantsProgress := false
 	for _, m := range messages {
@@ -79,6 +85,28 @@ func (h *HTTP) serveMCP(w http.ResponseWriter, r *http.Request) error {
 	r.Header.Set("Accept", jsonType+", "+streamType) // the SDK turns away any less
 	handler.ServeHTTP(w, r)
 	return nil
+}
+
+func allJSONRPC(batch []byte) bool {
+	var messages []json.RawMessage
+	if json.Unmarshal(batch, &messages) != nil {
+		return false
+	}
+	for _, message := range messages {
+		if _, err := jsonrpc.DecodeMessage(message); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// rpcError is JSON-RPC's answer to a message whose id cannot be read.
+func rpcError(code int, remedy string) json.RawMessage {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, remedy)
+}
+
+func rejectRPC(w http.ResponseWriter, code int, remedy string) error {
+	return write(w, http.StatusBadRequest, jsonType, rpcError(code, remedy))
 }
 
 // negotiate chooses JSON, unless the client names a stream and either wants

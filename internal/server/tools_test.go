@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 func TestBriefResultsLeadWithTheMoney(t *testing.T) {
@@ -55,6 +57,12 @@ func TestAQuoteAndTheBudgetSpendNothing(t *testing.T) {
 	bob.call("buy", `{"id": "a", "ask": "one espresso"}`).has(t, "kind=landed")
 	w.configure(func(s string) string { return "daily_raw = 5000000\n" + s })
 	bob.call("get_budget", `{"total_raw": 1}`).has(t, "daily_raw=1000000", "spent_raw=1000000", "left_raw=0", "fits=false")
+	freesAt := must(time.Parse(time.RFC3339, bob.call("get_budget", `{}`).at("frees_at")))
+	if wait := time.Until(freesAt); wait < 23*time.Hour || wait > 25*time.Hour {
+		t.Errorf("the total frees in %s", wait)
+	}
+	bob.call("get_budget", `{"total_raw": 1000001}`).has(t, "frees_at=",
+		fmt.Sprint("balance_raw=", must(w.box.Balance(w.box.BuyerKey().PublicKey(), program.ClassMint))))
 	bob.call("quote", `{"ask": "one espresso"}`).has(t, "fits=false").says(t, "next", "daily total")
 	alice.call("get_budget", `{"total_raw": 1500001}`).has(t, "daily_raw=5000000", "left_raw=4000000", "fits=false")
 
