@@ -16,17 +16,33 @@ import (
 
 var errUnchecked = errors.New("nothing to sign: only bytes that passed verify.Check may be signed")
 
-// Checked is a message that matched its pin. Only Check fills one in. The buyer
-// is its last signer: the only one, or the second of two when a seller pays the fee.
+// Checked is a message that matched its pin. Only Check, CheckGuard and
+// CheckRevoke fill one in. The buyer is its last signer: the only one, or the
+// second of two when a seller pays the fee.
 type Checked struct {
 	message string // a string, so that nothing can alter it after the check
 	signers int
 	pin     pin.Pin
+	purpose Purpose
+	guarded bool // it is a purchase that was checked under Terms.Guarded
 }
 
+// A Purpose says what a checked message does for its pin.
+type Purpose string
+
+// The purposes. Only a message ForPayment moves tokens.
+const (
+	ForPayment Purpose = "payment"
+	ForGuard   Purpose = "guard"  // it bounds what the purchase that follows can be charged
+	ForRevoke  Purpose = "revoke" // it removes a guard that its purchase did not use up
+)
+
+// Purpose returns what the message is for.
+func (c Checked) Purpose() Purpose { return c.purpose }
+
 // vouch makes the Checked for a message in which a report found no mismatch.
-func vouch(p pin.Pin, unsigned []byte) Checked {
-	return Checked{message: string(program.Message(unsigned)), signers: int(unsigned[0]), pin: p}
+func vouch(p pin.Pin, unsigned []byte, purpose Purpose) Checked {
+	return Checked{message: string(program.Message(unsigned)), signers: int(unsigned[0]), pin: p, purpose: purpose}
 }
 
 // Message returns a copy of the bytes to sign. Any package can write
@@ -67,7 +83,7 @@ func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	refuse := func(asked, found string) (solana.Signature, error) {
 		return solana.Signature{}, &pin.Refusal{
 			Field: pin.FieldSignedBytes, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InVerify,
-			Note: "the signer's answer is not the purchase that was checked, so it was not sent; examine the signer before buying again",
+			Note: "the signer's answer is not the transaction that was checked, so it was not sent; examine the signer before buying again",
 		}
 	}
 	message, err := c.Message()

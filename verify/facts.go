@@ -44,5 +44,18 @@ type TokenAccount struct {
 	Mint, Owner solana.PublicKey
 	AmountRaw   uint64
 	Frozen      bool
-	Delegated   bool
+
+	// If Delegated is set, Delegate may spend DelegatedRaw from the account.
+	Delegated    bool
+	Delegate     solana.PublicKey
+	DelegatedRaw uint64
+}
+
+// OwnAllowance returns what the owner has allowed itself, as a guard does, and
+// whether such an allowance stands. While it does, the owner can spend no more.
+func (a TokenAccount) OwnAllowance() (amountRaw uint64, stands bool) {
+	if !a.Delegated || a.Delegate != a.Owner {
+		return 0, false
+	}
+	return a.DelegatedRaw, true
 }

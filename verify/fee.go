@@ -68,19 +68,30 @@ func (c *checker) rent() uint64 {
 	return c.facts.AccountRent
 }
 
+// guardFee returns the fee of the guard that goes before the bytes, if one does.
+func (c *checker) guardFee() uint64 {
+	if c.terms.Guarded {
+		return program.SignatureFee
+	}
+	return 0
+}
+
+// checkFee takes the fees of the purchase and its guard together.
 func (c *checker) checkFee(fee uint64) {
-	total := sum(fee, c.rent())
-	switch {
-	case c.terms.PriorityFee > 0 && fee > c.terms.MaxFeeLamports:
-		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxFeeLamports), pin.Number(fee), pin.InPrepared,
-			"this fee, in lamports, is due even if the purchase fails; lower --priority-fee, or raise max_fee_lamports")
-	case fee > c.terms.MaxFeeLamports:
-		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxFeeLamports), pin.Number(fee), pin.InPrepared,
-			"this fee, in lamports, is due even if the purchase fails"+distrust)
+	total, due := sum(fee, c.rent()), "this fee, in lamports, is due even if the purchase fails"
+	switch limit := c.terms.MaxFeeLamports; {
+	case fee > limit && c.terms.PriorityFee > 0:
+		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared,
+			due+"; lower --priority-fee, or raise max_fee_lamports")
+	case fee > limit && fee-c.guardFee() <= program.SignatureFee: // the bytes add nothing to the least fee
+		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, fmt.Sprintf(
+			"a purchase costs %d lamports, and its guard %d; raise max_fee_lamports", program.SignatureFee, c.guardFee()))
+	case fee > limit:
+		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, due+distrust)
 	case total > c.terms.MaxLamports:
 		c.refuse(pin.FieldFee, pin.AtMost(c.terms.MaxLamports), pin.Number(total), pin.InPrepared, fmt.Sprintf(
-			"the fee is %d lamports and rent for the merchant's token account %d; raise the cap, or have the merchant open that account",
-			fee, c.rent()))
+			"the fee is %d lamports and rent for the merchant's token account %d; "+
+				"raise the cap, or have the merchant open that account", fee, c.rent()))
 	default:
 		c.pass(pin.FieldFee, pin.AtMost(c.terms.MaxLamports), pin.Number(total))
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -16,42 +15,33 @@ import (
 // authorises them all. It counts the purchases and returns the fee settings.
 func (c *checker) checkInstructions(m *solana.Message) (budget computeBudget) {
 	allowed := pin.Text("only purchases")
-	var guards []solana.Instruction
-	if c.terms.Locked {
-		allowed = pin.Text("only purchases, inside the price lock")
-		guards = program.Lock(c.pin, c.derived(program.AtSource), program.LockBalances{
-			TokenRaw: c.facts.Source.AmountRaw, Lamports: c.facts.Lamports, RentLamports: c.rent(), PriorityFee: c.terms.PriorityFee,
-		})
-	}
-	passed := 0 // guards so far; the purchases belong after the first
 	for _, call := range m.Instructions {
-		programID := m.AccountKeys[call.ProgramIDIndex]
-		args, err := program.DecodeStoreCall(call.Data)
-		setsFee := programID == solana.ComputeBudget && isBudget(call)
-		if setsFee {
-			c.checkBudgetCall(&budget, call.Data)
-		}
 		switch {
-		case err == nil && args.Op == program.MakePurchase:
-			c.checkPurchase(m, call, args)
-			if c.terms.Locked && passed != 1 {
-				c.refuse(pin.FieldInstructions, allowed, pin.Text("a purchase outside the price lock"), pin.InPrepared,
-					"the allowance would not cover this purchase"+distrust)
-			}
-		case passed < len(guards):
-			c.checkGuard(m, call, guards[passed])
-			passed++
-		case c.terms.Locked || !setsFee:
-			c.refuse(pin.FieldInstructions, allowed, describe(programID, call.Data), pin.InPrepared,
-				"the signature would authorise this call too"+distrust)
+		case isPurchase(call):
+			c.checkPurchase(m, call)
+		case m.AccountKeys[call.ProgramIDIndex] == solana.ComputeBudget && isBudget(call):
+			c.checkBudgetCall(&budget, call.Data)
+		case !c.terms.Locked:
+			c.refuseExtra(m, call, allowed)
 		}
 	}
-	if passed < len(guards) {
-		c.refuse(pin.FieldInstructions, allowed, pin.Text(fmt.Sprintf("%d of its %d guards", passed, len(guards))), pin.InPrepared,
-			"without every guard the merchant can charge more than the pinned price"+distrust)
+	if c.terms.Locked {
+		c.checkLock(m)
+	} else {
+		c.pass(pin.FieldInstructions, allowed, allowed)
 	}
-	c.pass(pin.FieldInstructions, allowed, allowed)
 	return budget
+}
+
+// isPurchase goes by the data alone, so that checkPurchase can name a wrong program.
+func isPurchase(call solana.CompiledInstruction) bool {
+	args, err := program.DecodeStoreCall(call.Data)
+	return err == nil && args.Op == program.MakePurchase
+}
+
+func (c *checker) refuseExtra(m *solana.Message, call solana.CompiledInstruction, allowed pin.Value) {
+	c.refuse(pin.FieldInstructions, allowed, describe(m.AccountKeys[call.ProgramIDIndex], call.Data), pin.InPrepared,
+		"the signature would authorise this call too"+distrust)
 }
 
 // addressFields gives each account of a purchase the field under which a wrong
@@ -73,7 +63,8 @@ var addressFields = [program.PurchaseAccounts]struct {
 
 // checkPurchase compares one purchase with the one built from the pin. It
 // compares addresses rather than indexes, since builders order keys differently.
-func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction, args program.StoreCall) {
+func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstruction) {
+	args, _ := program.DecodeStoreCall(call.Data) // isPurchase has read it
 	c.sameAddress(pin.FieldProgram, program.LetMeBuy, m.AccountKeys[call.ProgramIDIndex], pin.InPrepared,
 		"another program would get the buyer's signature, and with it the wallet"+distrust)
 	c.sameName(pin.FieldStore, c.pin.Store, args.Store, pin.InPrepared, "the bytes name another store"+distrust)
@@ -96,21 +87,6 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 	if extra := len(call.Data) - len(args.Data()); extra != 0 {
 		c.refuse(pin.FieldAccounts, pin.Text("nothing after the arguments"), pin.Text(fmt.Sprintf("%d more bytes", extra)), pin.InPrepared,
 			"the purchase carries data that it does not need"+distrust)
-	}
-}
-
-// checkGuard leaves flags to checkPurchase: a guard uses only a purchase's
-// accounts, and a key has one set of flags in a message.
-func (c *checker) checkGuard(m *solana.Message, call solana.CompiledInstruction, want solana.Instruction) {
-	program := m.AccountKeys[call.ProgramIDIndex]
-	data, err := want.Data()
-	switch {
-	case err != nil || program != want.ProgramID() || !bytes.Equal(call.Data, data):
-		c.refuse(pin.FieldInstructions, describe(want.ProgramID(), data), describe(program, call.Data), pin.InPrepared,
-			"the price lock does not fit the pin and the balances, which may have moved since it was built; buy again")
-	case !slices.EqualFunc(call.Accounts, want.Accounts(), func(i uint16, a *solana.AccountMeta) bool { return m.AccountKeys[i] == a.PublicKey }):
-		c.refuse(pin.FieldInstructions, pin.Text("a guard on the buyer's own accounts"), describe(program, call.Data), pin.InPrepared,
-			"with other accounts a guard would give funds away"+distrust)
 	}
 }
 

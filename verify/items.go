@@ -42,9 +42,14 @@ func (c *checker) products() pin.Value {
 	return pin.Names(names)
 }
 
+// lineOf returns the index of a product among the pin's lines, or -1.
+func (c *checker) lineOf(product string) int {
+	return slices.IndexFunc(c.lines, func(item pin.Item) bool { return item.Product == product })
+}
+
 // countUnit adds one purchase instruction to the count of the line that it buys.
 func (c *checker) countUnit(product string) {
-	line := slices.IndexFunc(c.lines, func(item pin.Item) bool { return item.Product == product })
+	line := c.lineOf(product)
 	if line < 0 {
 		c.refuse(pin.FieldProduct, c.products(), pin.Name(product), pin.InPrepared, "the bytes buy another product"+distrust)
 		line = 0 // already refused; it still counts as a unit

@@ -51,7 +51,7 @@ func TestEveryItemIsCompared(t *testing.T) {
 func TestPriorityFee(t *testing.T) {
 	built := func(price, allowed uint64) func(*scene) {
 		return func(s *scene) {
-			wire, err := program.BuildLocked(s.pin, program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, PriorityFee: price}, blockhash)
+			wire, err := program.BuildLocked(s.pin, program.NewLock(s.pin, program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, PriorityFee: price}, ""), blockhash)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -59,8 +59,8 @@ func TestPriorityFee(t *testing.T) {
 		}
 	}
 	run(t, []row{
-		{"as set", built(1e6, 1e6), "", ""},
-		{"over the cap", built(2e6, 2e6), "fee", "asked at most 100000, found 135000 | this fee, in lamports, is due even if the purchase fails; lower --priority-fee"},
+		{"as set", built(5e5, 5e5), "", ""},
+		{"over the cap", built(2e6, 2e6), "fee", "asked at most 100000, found 205000 | this fee, in lamports, is due even if the purchase fails; lower --priority-fee"},
 		{"beyond any wallet", built(math.MaxUint64, math.MaxUint64), "fee funds", ""},
 		{"not asked for", built(1, 0), "instructions", ""},
 		{"higher than set", built(2, 1), "instructions", ""},

@@ -84,13 +84,20 @@ func (s *scene) repin(edit func(*pin.Pin)) {
 	s.calls = slices.Repeat([]solana.Instruction{s.purchase(nil)}, int(s.pin.Quantity))
 }
 
-// lock wraps the calls in guards built from the facts as they stand.
+// lock puts the calls under a price lock built from the facts as they stand.
 func (s *scene) lock() {
 	b := program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports}
 	if !s.facts.Destination.Exists {
 		b.RentLamports = accountRent
 	}
-	s.calls = slices.Insert(program.Lock(s.pin, source, b), 1, s.calls...)
+	var calls []solana.Instruction
+	for _, purchase := range s.calls {
+		data, _ := purchase.Data()
+		args, _ := program.DecodeStoreCall(data)
+		line := slices.IndexFunc(s.pin.Lines(), func(item pin.Item) bool { return item.Product == args.Text })
+		calls = append(calls, program.Allowance(s.pin, s.pin.Lines()[line].PriceRaw), purchase)
+	}
+	s.calls = append(calls, program.NewLock(s.pin, b, s.terms.Memo).Instructions(s.pin)...)
 	s.terms.Locked = true
 }
 

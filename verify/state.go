@@ -9,14 +9,11 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-func (c *checker) checkTokenAccounts() {
+func (c *checker) checkTokenAccounts(cost uint64) {
 	p, source := c.pin, c.derived(program.AtSource)
 	c.checkTokenAccount("buyer", source, c.facts.Source, p.Buyer)
 	c.checkTokenAccount("merchant", c.derived(program.AtDestination), c.facts.Destination, p.Authority)
-	if c.terms.Locked && c.facts.Source.Delegated {
-		c.refuse(pin.FieldTokenAccount, pin.Text("no delegate"), pin.Text("a delegate on "+source.String()), pin.InMenu,
-			"the price lock would erase that delegate's allowance; revoke it first, or use --preparer gecko")
-	}
+	c.checkDelegate(cost)
 	c.pass(pin.FieldTokenAccount, pin.Address(source), pin.Address(source))
 }
 
@@ -46,7 +43,9 @@ func (c *checker) checkFunds(cost, fee uint64) {
 
 	spent := sum(fee, c.rent())
 	needed := spent
-	if spent > 0 && lamports != spent { // the runtime lets a wallet end empty or rent-exempt, and nothing between
+	// The runtime lets a transaction leave a wallet empty or rent-exempt, and
+	// nothing between. A guard cannot leave it empty, since its purchase follows.
+	if spent > 0 && (lamports != spent || c.terms.Guarded) {
 		needed = sum(spent, c.facts.WalletRent)
 	}
 	var noSOL string

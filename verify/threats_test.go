@@ -231,6 +231,7 @@ func TestPriceLock(t *testing.T) {
 	// The calls are the allowance, a purchase, the revocation and the two floors.
 	locked := func(edit func(*scene)) func(*scene) { return func(s *scene) { s.lock(); edit(s) } }
 	lockedAfter := func(edit func(*scene)) func(*scene) { return func(s *scene) { edit(s); s.lock() } }
+	twoUnits := lockedAfter(pinning(func(p *pin.Pin) { p.Quantity = 2 }))
 	without := func(i int) func(*scene) { return locked(func(s *scene) { s.calls = slices.Delete(s.calls, i, i+1) }) }
 	swapping := func(i, j int) func(*scene) {
 		return locked(func(s *scene) { s.calls[i], s.calls[j] = s.calls[j], s.calls[i] })
@@ -248,9 +249,25 @@ func TestPriceLock(t *testing.T) {
 		{"guards that were not asked for", locked(func(s *scene) { s.terms.Locked = false }), "instructions", "ApproveChecked"},
 		{"no guards", func(s *scene) { s.terms.Locked = true }, "instructions", ""},
 		{"no allowance", without(0), "instructions", ""},
+		{"no allowance for the second unit", func(s *scene) {
+			twoUnits(s)
+			s.calls = slices.Delete(s.calls, 2, 3)
+		}, "instructions", "outside the price lock"},
+		{"one allowance for the total", func(s *scene) {
+			twoUnits(s)
+			s.calls[0] = program.Allowance(s.pin, 2e6)
+		}, "instructions", "ApproveChecked of 1000000, found Token ApproveChecked of 2000000"},
+		{"with a memo", lockedAfter(func(s *scene) { s.terms.Memo = memo }), "", ""},
+		{"no memo", locked(func(s *scene) { s.terms.Memo = memo }), "instructions", "3 of its 4"},
+		{"another memo", func(s *scene) {
+			s.terms.Memo = "tea"
+			s.lock()
+			s.terms.Memo = memo
+		}, "instructions", ""},
+		{"the buyer's own allowance", lockedAfter(allowing(buyer, 1)), "", ""},
 		{"no revocation", without(2), "instructions", ""},
 		{"no floor", without(3), "instructions", ""},
-		{"no SOL floor", without(4), "instructions", "3 of its 4"},
+		{"no SOL floor", without(4), "instructions", "2 of its 3"},
 		{"purchase before the allowance", swapping(0, 1), "instructions", "outside the price lock"},
 		{"purchase after the revocation", swapping(1, 2), "instructions", "outside the price lock"},
 		{"a stranger as delegate", locked(func(s *scene) {

@@ -18,15 +18,20 @@ const (
 	defaultMaxFeeLamports = 100_000
 )
 
-// Terms is what the buyer accepts besides the pin. The zero value suits bytes
-// from Gecko.
+// Terms is what the buyer accepts besides the pin. The zero value suits Gecko's
+// bytes taken alone, with no guard.
 type Terms struct {
-	// Locked demands the guards of the price lock, as built from the same
-	// facts, and allows no Compute Budget instruction but those of PriorityFee.
+	// Guarded says that a guard will land before the purchase. Its fee counts
+	// against the caps and the funds, and CheckGuard takes the result.
+	Guarded bool
+	// Locked demands the price lock, as built from the same facts, and allows no
+	// Compute Budget instruction but those of PriorityFee.
 	Locked bool
-	// MaxLamports caps fee and rent together. Zero means 3,000,000.
+	// Memo is the one that Locked bytes carry, if any.
+	Memo string
+	// MaxLamports caps fees and rent together. Zero means 3,000,000.
 	MaxLamports uint64
-	// MaxFeeLamports caps the fee alone. Zero means 100,000.
+	// MaxFeeLamports caps the fees alone. Zero means 100,000.
 	MaxFeeLamports uint64
 	// PriorityFee is the price, in micro-lamports for each compute unit, that
 	// Locked bytes were built with. The fee that results is capped like any other.
@@ -37,11 +42,13 @@ type Terms struct {
 // pin names. The Checked is the zero value, which yields nothing to sign, unless
 // every field agrees.
 func Check(p pin.Pin, unsigned []byte, facts Facts, terms Terms) (Checked, Report) {
-	report := examine(p, unsigned, &facts, terms)
+	report := newChecker(p, &facts, terms).examine(unsigned)
 	if len(report.Mismatches) > 0 {
 		return Checked{}, report
 	}
-	return vouch(p, unsigned), report
+	checked := vouch(p, unsigned, ForPayment)
+	checked.guarded = terms.Guarded
+	return checked, report
 }
 
 // Inspect reports on someone else's pin and bytes, under the zero Terms.
@@ -50,7 +57,7 @@ func Check(p pin.Pin, unsigned []byte, facts Facts, terms Terms) (Checked, Repor
 // authority, counts no rent, and lists the fields that only a node can answer
 // in Unchecked.
 func Inspect(p pin.Pin, unsigned []byte, facts *Facts) Report {
-	return examine(p, unsigned, facts, Terms{})
+	return newChecker(p, facts, Terms{}).examine(unsigned)
 }
 
 // Explain returns the reasons, in a Report's order, for which a preparer of
@@ -61,13 +68,14 @@ func Explain(p pin.Pin, facts Facts) []pin.Refusal {
 	c.checkMenu()
 	c.bought[0] = 1
 	c.checkQuantity()
-	c.checkTokenAccounts()
-	c.checkFunds(c.checkBudget(), program.SignatureFee)
+	cost := c.checkBudget()
+	c.checkTokenAccounts(cost)
+	c.checkFunds(cost, program.SignatureFee)
 	return c.report().Mismatches
 }
 
-func examine(p pin.Pin, unsigned []byte, facts *Facts, terms Terms) Report {
-	c := newChecker(p, facts, terms)
+func (c *checker) examine(unsigned []byte) Report {
+	p, facts := c.pin, c.facts
 	message, ok := c.checkWire(unsigned)
 	if !ok {
 		return c.report()
@@ -86,10 +94,10 @@ func examine(p pin.Pin, unsigned []byte, facts *Facts, terms Terms) Report {
 	c.checkKeys(message)
 	c.checkQuantity()
 	cost := c.checkBudget()
-	fee := budget.fee(message)
+	fee := sum(budget.fee(message), c.guardFee())
 	c.checkFee(fee)
 	if facts != nil {
-		c.checkTokenAccounts()
+		c.checkTokenAccounts(cost)
 		c.checkFunds(cost, fee)
 		c.checkBlockhash(message.RecentBlockhash)
 		c.checkSimulation()
@@ -107,6 +115,8 @@ type checker struct {
 	bought []uint64   // for each line, the units that the bytes buy
 	// otherMint is set once the menu shows a product in another mint than the pin's.
 	otherMint bool
+	// earlierBalance is set when the bytes are an earlier purchase under the price lock.
+	earlierBalance *uint64
 	// want is a purchase built from the pin. Its addresses are derived here,
 	// once, and never copied from the pin or the bytes.
 	want *solana.GenericInstruction

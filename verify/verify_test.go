@@ -134,8 +134,8 @@ func TestCheckedCannotBeAltered(t *testing.T) {
 
 func TestCheckAcceptsWhatLockBuilds(t *testing.T) {
 	s := newScene()
-	s.pin.Quantity, s.pin.BudgetRaw, s.facts.Destination = 15, 15e6, verify.TokenAccount{}
-	wire, err := program.BuildLocked(s.pin, program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, RentLamports: accountRent}, blockhash)
+	s.pin.Quantity, s.pin.BudgetRaw, s.facts.Destination = 11, 11e6, verify.TokenAccount{}
+	wire, err := program.BuildLocked(s.pin, program.NewLock(s.pin, program.LockBalances{TokenRaw: s.facts.Source.AmountRaw, Lamports: s.facts.Lamports, RentLamports: accountRent}, ""), blockhash)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,8 +33,8 @@ func charge(raw uint64) solana.Instruction {
 // locked wraps instructions in the product's own guards, for one unit at price.
 func locked(allowedRent uint64, instructions ...solana.Instruction) []solana.Instruction {
 	p := pin.Pin{Buyer: buyer, Mint: mint, Decimals: decimals, PriceRaw: price, Quantity: 1}
-	guards := program.Lock(p, source, program.LockBalances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent})
-	return slices.Insert(guards, 1, instructions...)
+	held := program.LockBalances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent}
+	return slices.Concat([]solana.Instruction{program.Allowance(p, price)}, instructions, program.NewLock(p, held, "").Instructions(p))
 }
 
 func runAll(t *testing.T, scenarios map[string]func(*pair)) {

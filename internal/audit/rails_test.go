@@ -69,7 +69,7 @@ func TestLockedBytesWithAPriorityFee(t *testing.T) {
 		facts := must(s.client.Facts(t.Context(), *r.Pin, nil))
 		facts.AccountRent, facts.Destination, facts.BlockhashValid = rent, verify.TokenAccount{}, true
 		held := program.LockBalances{TokenRaw: facts.Source.AmountRaw, Lamports: facts.Lamports, RentLamports: rent, PriorityFee: 12_345}
-		checked, _ := verify.Check(*r.Pin, must(program.BuildLocked(*r.Pin, held, facts.LatestBlockhash)), facts, verify.Terms{Locked: true, PriorityFee: held.PriorityFee})
+		checked, _ := verify.Check(*r.Pin, must(program.BuildLocked(*r.Pin, program.NewLock(*r.Pin, held, ""), facts.LatestBlockhash)), facts, verify.Terms{Locked: true, PriorityFee: held.PriorityFee})
 		r.Signed.Bytes, r.Signed.Before.BuyerRaw = must(wallet.FromPrivate(s.box.BuyerKey()).Sign(t.Context(), checked)), held.TokenRaw
 		r.Signed.Signature = must(verify.Signed(checked, r.Signed.Bytes))
 		if found := checkBytes(s.Settings, r); len(found) != 0 {

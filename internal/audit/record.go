@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -25,13 +24,12 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 	if err != nil || r.Pin == nil || len(tx.Message.Instructions) == 0 {
 		return finding(problemBytes, "the record lacks a pin or a readable transaction")
 	}
-	mismatches := slices.DeleteFunc(verify.Inspect(*r.Pin, r.Signed.Bytes, nil).Mismatches, func(m pin.Refusal) bool {
-		// The fee cap of the day is not recorded; the chain gives the fee paid.
-		return m.Field == pin.FieldFee || r.Exclusive && m.Field == pin.FieldInstructions
-	})
+	report := verify.Inspect(*r.Pin, r.Signed.Bytes, nil)
 	if r.Exclusive {
-		mismatches = append(mismatches, checkGuards(r, tx.Message)...)
+		report = verify.InspectLocked(*r.Pin, r.Signed.Bytes, r.Signed.Before.BuyerRaw)
 	}
+	// The fee cap of the day is not recorded; the chain gives the fee paid.
+	mismatches := slices.DeleteFunc(report.Mismatches, func(m pin.Refusal) bool { return m.Field == pin.FieldFee })
 	for _, m := range mismatches {
 		findings = append(findings, finding(problemBytes, "the signed bytes differ from the pin on %s", m.Error())...)
 	}
@@ -40,38 +38,6 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 		return finding(problemBytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
 	}
 	return findings
-}
-
-// checkGuards has verify judge the instructions of locked bytes. The journal
-// has the token balance behind the guards, but not the SOL balance or the
-// priority fee. Those are taken from the bytes, where they move no tokens.
-func checkGuards(r payment.State, m solana.Message) (mismatches []pin.Refusal) {
-	const amountSize = 8
-	var floor, limit, price uint64
-	for _, call := range m.Instructions {
-		program, _ := m.Program(call.ProgramIDIndex)
-		switch data := call.Data; {
-		case program == solana.SystemProgramID && len(data) == 4+amountSize:
-			floor = binary.LittleEndian.Uint64(data[4:])
-		case program == solana.ComputeBudget && len(data) == 1+amountSize:
-			price = binary.LittleEndian.Uint64(data[1:])
-		case program == solana.ComputeBudget && len(data) == 1+4:
-			limit = uint64(binary.LittleEndian.Uint32(data[1:]))
-		}
-	}
-	// The limit is higher if the purchase opened the store's token account, at any rent.
-	for _, rent := range []uint64{0, 1} {
-		facts := verify.Facts{
-			Source:   verify.TokenAccount{AmountRaw: r.Signed.Before.BuyerRaw},
-			Lamports: floor + program.SignatureFee + program.PriorityFee(limit, price) + rent, AccountRent: rent,
-		}
-		_, report := verify.Check(*r.Pin, r.Signed.Bytes, facts, verify.Terms{Locked: true, PriorityFee: price})
-		mismatches = slices.DeleteFunc(report.Mismatches, func(m pin.Refusal) bool { return m.Field != pin.FieldInstructions })
-		if len(mismatches) == 0 {
-			break
-		}
-	}
-	return mismatches
 }
 
 // sponsored reports whether another pays the fee. The transaction is then named

@@ -152,10 +152,13 @@ func tokenAccount(a Account) verify.TokenAccount {
 	if !ok || a.Owner != solana.TokenProgramID {
 		return verify.TokenAccount{Exists: !a.vacant()}
 	}
-	return verify.TokenAccount{
-		Exists: true, Classic: true, Mint: t.Mint, Owner: t.Owner,
-		AmountRaw: t.Amount, Frozen: t.Frozen, Delegated: t.Delegate != nil,
+	account := verify.TokenAccount{
+		Exists: true, Classic: true, Mint: t.Mint, Owner: t.Owner, AmountRaw: t.Amount, Frozen: t.Frozen,
 	}
+	if t.Delegate != nil {
+		account.Delegated, account.Delegate, account.DelegatedRaw = true, *t.Delegate, t.DelegatedAmount
+	}
+	return account
 }
 
 // withoutSignatures returns a transaction that is safe to show a node, and its

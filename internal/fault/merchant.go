@@ -21,6 +21,11 @@ func (m Merchant) Open(product string, priceRaw uint64) error {
 	return m.submit(m.call(program.Initialize, "", 0), m.call(program.AddProduct, product, priceRaw))
 }
 
+// List adds a product to the menu.
+func (m Merchant) List(product string, priceRaw uint64) error {
+	return m.submit(m.call(program.AddProduct, product, priceRaw))
+}
+
 // Reprice lists a product again at another price, in one transaction.
 func (m Merchant) Reprice(product string, priceRaw uint64) error {
 	return m.submit(m.call(program.DeleteProduct, product, 0), m.call(program.AddProduct, product, priceRaw))

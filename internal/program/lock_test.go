@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
@@ -20,7 +21,10 @@ func espressos(quantity uint64) pin.Pin {
 	}
 }
 
+var withMemo = program.Lock{Memo: strings.Repeat("ab", 32)}
+
 func TestBuild(t *testing.T) {
+	const allowance = "0d100000000000000006"
 	const purchase = "c13ee38869d4c9140d000000646576337061636b2d6361666508000000457370726573736f00"
 	for name, c := range map[string]struct {
 		balances        program.LockBalances
@@ -29,7 +33,7 @@ func TestBuild(t *testing.T) {
 		"funded": {program.LockBalances{TokenRaw: 0x50, Lamports: 5000 + 0x99, RentLamports: 0x22}, "0c300000000000000006", "020000007700000000000000"},
 		"short":  {program.LockBalances{TokenRaw: 0x1f, Lamports: 5001, RentLamports: 2}, "0c000000000000000006", "020000000000000000000000"},
 	} {
-		wire, err := program.BuildLocked(espressos(2), c.balances, solana.Hash{9})
+		wire, err := program.BuildLocked(espressos(2), program.NewLock(espressos(2), c.balances, "ab"), solana.Hash{9})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -41,7 +45,7 @@ func TestBuild(t *testing.T) {
 		for _, call := range tx.Message.Instructions {
 			got = append(got, hex.EncodeToString(call.Data))
 		}
-		want := []string{"0d200000000000000006", purchase, purchase, "05", c.floor, c.solFloor}
+		want := []string{allowance, purchase, allowance, purchase, "05", c.floor, c.solFloor, "6162"}
 		if !slices.Equal(got, want) || tx.Message.RecentBlockhash != (solana.Hash{9}) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
@@ -50,8 +54,9 @@ func TestBuild(t *testing.T) {
 
 // A guard that named an account of its own could give funds away.
 func TestGuardsTouchOnlyTheBuyer(t *testing.T) {
-	p, source := espressos(1), solana.PublicKey{2}
-	for _, guard := range program.Lock(p, source, program.LockBalances{}) {
+	p := espressos(1)
+	source := program.ATA(p.Buyer, p.Mint)
+	for _, guard := range slices.Concat(program.Guard(p, "ab"), withMemo.Instructions(p)) {
 		for _, account := range guard.Accounts() {
 			if !slices.Contains([]solana.PublicKey{p.Buyer, source, p.Mint}, account.PublicKey) {
 				t.Errorf("a guard names %s", account.PublicKey)
@@ -61,11 +66,11 @@ func TestGuardsTouchOnlyTheBuyer(t *testing.T) {
 }
 
 func TestQuantityMustFit(t *testing.T) {
-	if wire, err := program.BuildLocked(espressos(15), program.LockBalances{}, solana.Hash{}); err != nil || len(wire) > program.MaxTransaction {
-		t.Errorf("15 units: %d bytes, %v", len(wire), err)
+	if wire, err := program.BuildLocked(espressos(10), withMemo, solana.Hash{}); err != nil || len(wire) > program.MaxTransaction {
+		t.Errorf("10 units: %d bytes, %v", len(wire), err)
 	}
-	for quantity, want := range map[uint64]string{0: "nothing to buy", 16: "at most 15", math.MaxUint64: "at most 15"} {
-		_, err := program.BuildLocked(espressos(quantity), program.LockBalances{}, solana.Hash{})
+	for quantity, want := range map[uint64]string{0: "nothing to buy", 11: "at most 10", math.MaxUint64: "at most 10"} {
+		_, err := program.BuildLocked(espressos(quantity), withMemo, solana.Hash{})
 		if r, ok := errors.AsType[*pin.Refusal](err); !ok || r.Field != pin.FieldQuantity || r.Found.String() != want {
 			t.Errorf("%d units: %v", quantity, err)
 		}
@@ -74,11 +79,11 @@ func TestQuantityMustFit(t *testing.T) {
 
 func TestARoundSaysHowMuchFits(t *testing.T) {
 	for teas, want := range map[uint64]string{
-		14: `asked 19, found at most 15: one transaction holds only 14 × "Teaspoon", 1 × "Espresso"; split the order`,
-		15: `asked 20, found at most 15: one transaction holds only 15 × "Teaspoon"; split the order`,
+		9:  `asked 14, found at most 10: one transaction holds only 9 × "Teaspoon", 1 × "Espresso"; split the order`,
+		10: `asked 15, found at most 10: one transaction holds only 10 × "Teaspoon"; split the order`,
 	} {
 		p := espressos(0).WithLines(pin.Item{Product: "Teaspoon", Quantity: teas}, pin.Item{Product: "Espresso", Quantity: 5})
-		_, err := program.BuildLocked(p, program.LockBalances{}, solana.Hash{})
+		_, err := program.BuildLocked(p, withMemo, solana.Hash{})
 		if r, ok := errors.AsType[*pin.Refusal](err); !ok || r.Error()+": "+r.Note != "quantity: "+want {
 			t.Errorf("got %#v, want %s", err, want)
 		}
@@ -87,14 +92,14 @@ func TestARoundSaysHowMuchFits(t *testing.T) {
 
 // Left out of the lamport guard, the fee would abort an honest purchase.
 func TestPriorityFeeLowersTheLamportGuard(t *testing.T) {
-	const limit = 15_000 + 2*50_000 + 25_000
+	const limit = 45_000 + 2*55_000 + 25_000
 	b := program.LockBalances{Lamports: 5000 + limit/1000 + 0x22 + 0x77, RentLamports: 0x22, PriorityFee: 1000}
 	var got []string
-	for _, guard := range program.Lock(espressos(2), solana.PublicKey{2}, b)[3:] {
+	for _, guard := range program.NewLock(espressos(2), b, "").Instructions(espressos(2))[2:] {
 		data, _ := guard.Data()
 		got = append(got, hex.EncodeToString(data))
 	}
-	if want := []string{"020000007700000000000000", "02e0220200", "03e803000000000000"}; !slices.Equal(got, want) {
+	if want := []string{"020000007700000000000000", "0220bf0200", "03e803000000000000"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -36,13 +36,13 @@ type warmer interface {
 	Release()
 }
 
-// build wraps the purchase in guards made from the latest balances.
+// build puts the purchase under a price lock made from the latest balances.
 func (p *Purchase) build(blockhash solana.Hash) ([]byte, error) {
 	balances := program.LockBalances{TokenRaw: p.facts.Source.AmountRaw, Lamports: p.facts.Lamports, PriorityFee: p.Terms.PriorityFee}
 	if !p.facts.Destination.Exists {
 		balances.RentLamports = p.facts.AccountRent
 	}
-	return program.BuildLocked(p.pin, balances, blockhash)
+	return program.BuildLocked(p.pin, program.NewLock(p.pin, balances, p.Terms.Memo), blockhash)
 }
 
 // prepare asks Gecko for bytes, and asks again where a decline will pass by itself.
