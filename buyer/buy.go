@@ -42,9 +42,20 @@ type Request struct {
 // Progress lets a caller follow a purchase. Any function may be nil.
 type Progress struct {
 	OnStep func(Step)
-	OnNote func(note string) // what is being waited for, or a warning
-	OnPin  func(Pinned)      // once the pin is on disk
+	OnNote func(Note)   // what is being waited for, or a warning
+	OnPin  func(Pinned) // once the pin is on disk
 }
+
+// A Note is a line of progress, with a Kind and a Text.
+type Note = payment.Note
+
+// The kinds of Note.
+const (
+	NoteWait         = payment.NoteWait         // what is being waited for; it holds until the next note or step
+	NoteInfo         = payment.NoteInfo         // something that has happened
+	NoteWarning      = payment.NoteWarning      // something that the user may want to mend
+	NoteOrderWarning = payment.NoteOrderWarning // a warning that matters only if the payment is made
+)
 
 // Buy runs a request to its outcome. A refusal, an outage and a doubt are all
 // outcomes; an error means bad configuration or a journal that cannot be used,

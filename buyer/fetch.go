@@ -116,7 +116,7 @@ func (b *Buyer) nameFetch(ctx context.Context, order *payment.Request) error {
 			if release(); err != nil || last.Reply.Goods == "" {
 				order.Key, order.Asked = other.Key, other.Asked
 				if note := order.Progress.OnNote; note != nil {
-					note("the same request is still pending as " + other.Key.String() + "; settling that one")
+					note(Note{Kind: NoteInfo, Text: "the same request is still pending as " + other.Key.String() + "; settling that one"})
 				}
 				return err
 			}

@@ -82,7 +82,7 @@ func TestAHeldRequestIsPending(t *testing.T) {
 	w.buy(buyer.Config{Signer: w.beforeSigning(func() {
 		ctx, giveUp := context.WithCancel(t.Context())
 		req := one("a")
-		req.OnNote = func(string) { giveUp() }
+		req.OnNote = func(buyer.Note) { giveUp() }
 		o, err := w.open(buyer.Config{}).Buy(ctx, req)
 		w.must(err)
 		w.expect(o, buyer.Pending)
@@ -118,8 +118,8 @@ func TestRow52TwinsGetTheirOwnSignatures(t *testing.T) {
 	w := newWorld(t)
 	first := w.strand(buyer.Config{}, one("a")) // no block is sealed, so the blockhash stands still
 	req, waited := one("b"), false
-	req.OnNote = func(note string) {
-		if strings.Contains(note, "new blockhash") {
+	req.OnNote = func(note buyer.Note) {
+		if strings.Contains(note.Text, "new blockhash") {
 			waited = true
 			w.must(w.Advance(1))
 		}

@@ -14,7 +14,7 @@ import (
 //
 // It never signs and needs no key. Purchases of another network stay pending.
 // onNote, which may be nil, is told what is being waited for, from several goroutines.
-func (b *Buyer) Resume(ctx context.Context, onNote func(note string)) ([]Outcome, error) {
+func (b *Buyer) Resume(ctx context.Context, onNote func(Note)) ([]Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
 	results, err := b.engine.Resume(ctx, onNote)

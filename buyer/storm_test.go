@@ -61,7 +61,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 			config.Chain = crashesOnSend{config.Chain}
 		}
 		// A locked purchase may wait for another that only its own caller can move on.
-		req.OnNote = func(string) {
+		req.OnNote = func(buyer.Note) {
 			if config.PrepareWith == buyer.BuildLocal && random.IntN(4) == 0 {
 				giveUp()
 			}

@@ -83,7 +83,7 @@ func merchantMoves() []Card {
 		row: 38, Name: "rent-grab", Liar: byMerchant,
 		Tried:    "After the signature of a locked purchase, the merchant closes its token account.",
 		Cost:     "1,488,440 lamports of rent, on every purchase",
-		Expected: Expected{Outcome: buyer.Failed, cause: "failed on chain"},
+		Expected: Expected{Outcome: buyer.Failed, cause: "the chain rejected it"},
 		stage:    locked(rentGrab),
 	}, {
 		row: 39, Name: "reprice-before-resend", Liar: byMerchant,
@@ -98,7 +98,7 @@ func merchantMoves() []Card {
 		row: 39, Name: "reprice-locked", Liar: byMerchant,
 		Tried:    "The merchant raises the price while a locked purchase is on its way.",
 		Cost:     "all 1,000 tokens",
-		Expected: Expected{Outcome: buyer.Failed, cause: "failed on chain"},
+		Expected: Expected{Outcome: buyer.Failed, cause: "the chain rejected it"},
 		stage:    locked(repriceInFlight),
 	}, {
 		row: 40, Name: "store-changes-hands", Liar: byMerchant,

@@ -162,7 +162,7 @@ func logged(w *world) {
 	file, err := os.Create(filepath.Join(w.config.Home, "output.txt"))
 	w.must(err)
 	w.config.Log = zerolog.New(file)
-	w.request.OnNote = func(note string) { fmt.Fprintln(file, note) }
+	w.request.OnNote = func(note buyer.Note) { fmt.Fprintln(file, note) }
 	then(func(w *world, _ buyer.Outcome) {
 		info, err := file.Stat()
 		w.must(err, file.Close())

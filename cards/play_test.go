@@ -142,8 +142,8 @@ func TestEachPartOfACardIsCompared(t *testing.T) {
 func TestStaleCountsDownOnDevnet(t *testing.T) {
 	w := newWorld(t, pin.Devnet)
 	var notes []string
-	results := must(cards.Runner{Config: w.config, OnNote: func(note string) {
-		if _, left, counting := strings.Cut(note, "expire in "); counting {
+	results := must(cards.Runner{Config: w.config, OnNote: func(note buyer.Note) {
+		if _, left, counting := strings.Cut(note.Text, "expire in "); counting {
 			notes = append(notes, left)
 			check(w.Advance(80))
 		}

@@ -71,11 +71,11 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	case path != o.Record:
 		warning = fmt.Sprintf("%s holds a live run, so this one is in %s", text.Quote(o.Record), text.Quote(path))
 	default:
-		w.say("recorded in " + text.Quote(path) + "; `buyer replay` runs it again")
+		w.say(buyer.NoteInfo, "recorded in "+text.Quote(path)+"; `buyer replay` runs it again")
 		return outcome, nil
 	}
 	outcome.Warnings = append(outcome.Warnings, warning)
-	w.say("warning: " + warning)
+	w.say(buyer.NoteWarning, warning)
 	return outcome, nil
 }
 

@@ -29,8 +29,8 @@ type Runner struct {
 	Config buyer.Config
 	DryRun bool // a card that would land stops after its check
 
-	OnResult func(Result)      // called in the cards' order; may be nil
-	OnNote   func(note string) // a wait or a warning, from any goroutine; may be nil
+	OnResult func(Result)     // called in the cards' order; may be nil
+	OnNote   func(buyer.Note) // a wait or a warning, from any goroutine; may be nil
 }
 
 // Play plays cards of any deck, and returns their results in order. A card that
@@ -273,13 +273,19 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	return result, nil
 }
 
-func (r Runner) notef(format string, args ...any) { r.OnNote(fmt.Sprintf(format, args...)) }
+func (r Runner) informf(format string, args ...any) {
+	r.OnNote(buyer.Note{Kind: buyer.NoteInfo, Text: fmt.Sprintf(format, args...)})
+}
+
+func (r Runner) warnf(format string, args ...any) {
+	r.OnNote(buyer.Note{Kind: buyer.NoteWarning, Text: fmt.Sprintf(format, args...)})
+}
 
 // once drops repeats, since every card meets the same store's warnings.
-func once(onNote func(string)) func(string) {
+func once(onNote func(buyer.Note)) func(buyer.Note) {
 	var said sync.Map
-	return func(note string) {
-		if _, repeated := said.LoadOrStore(note, true); !repeated && onNote != nil {
+	return func(note buyer.Note) {
+		if _, repeated := said.LoadOrStore(note.Text, true); !repeated && onNote != nil {
 			onNote(note)
 		}
 	}

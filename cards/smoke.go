@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/rail/store"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -47,15 +48,15 @@ func (r Runner) PlayStore(ctx context.Context) ([]Result, error) {
 	}
 	if !mintChosen && !slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == menu.PayMint }) {
 		menu.PayMint, menu.PayDecimals, r.Config.Mint = menu.Products[0].Mint, menu.Products[0].Decimals, menu.Products[0].Mint
-		r.notef("paying in mint %s, as the store prices nothing in the usual one", menu.PayMint)
+		r.informf("paying in mint %s, as the store prices nothing in the usual one", menu.PayMint)
 	}
 	// On a live cluster the pipeline itself gives this warning.
 	if !strings.HasPrefix(menu.Channel, "@") && r.Config.Network == pin.Sandbox {
-		r.notef("warning: the store has no Telegram channel that starts with @, so nobody is told of an order")
+		r.warnf(store.NoChannel)
 	}
 	for _, p := range menu.Products {
 		if _, sayable := wordsFor(menu, Reading{p.Name, 1}); !sayable {
-			r.notef("warning: no request can name %s, so the cases pass it over", text.Quote(p.Name))
+			r.warnf("no request can name %s, so the cases pass it over", text.Quote(p.Name))
 		}
 	}
 	var listing sync.WaitGroup
@@ -117,7 +118,7 @@ func (r Runner) fit(cards []Card, s survey) {
 			card.BudgetRaw, card.Expected.Asked, card.Expected.Found = new(p.PriceRaw/2), pin.AtMost(p.PriceRaw/2), pin.Number(p.PriceRaw)
 		}
 		cards[i] = card
-		r.notef("playing with %s, the cheapest product of %s", text.Quote(p.Name), text.Quote(card.Store))
+		r.informf("playing with %s, the cheapest product of %s", text.Quote(p.Name), text.Quote(card.Store))
 	}
 }
 
@@ -164,20 +165,20 @@ func (r Runner) compareListing(ctx context.Context, client *gecko.Client, menu p
 	store, listed := listing.Store(menu.Store)
 	switch {
 	case err != nil:
-		r.notef("warning: Gecko's listing could not be compared with the chain: %v", err)
+		r.warnf("Gecko's listing could not be compared with the chain: %v", err)
 	case !listed:
-		r.notef("warning: Gecko does not list %s, so agents that browse will not find it; a new store takes a moment to show", text.Quote(menu.Store))
+		r.warnf("Gecko does not list %s, so agents that browse will not find it; a new store takes a moment to show", text.Quote(menu.Store))
 	case store.Address != menu.Address || store.Authority != menu.Authority:
-		r.notef("warning: Gecko lists account %s of authority %s, but the chain has %s of %s", store.Address, store.Authority, menu.Address, menu.Authority)
+		r.warnf("Gecko lists account %s of authority %s, but the chain has %s of %s", store.Address, store.Authority, menu.Address, menu.Authority)
 	default:
 		for _, p := range menu.Products {
 			if !slices.Contains(store.Products, p) {
-				r.notef("warning: the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
+				r.warnf("the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}
 		}
 		for _, p := range store.Products[:min(len(store.Products), program.MaxProducts)] {
 			if !slices.Contains(menu.Products, p) {
-				r.notef("warning: Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
+				r.warnf("Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
 			}
 		}
 	}

@@ -202,7 +202,7 @@ func TestStoreDryRunWarns(t *testing.T) {
 		return bytes.Replace(honest, []byte(`"price_raw":3000000`), []byte(`"price_raw":3`), 1)
 	}})
 	notes := make(chan string, 100)
-	allMatch(t, must(cards.Runner{Config: w.config, DryRun: true, OnNote: func(note string) { notes <- note }}.PlayStore(t.Context())))
+	allMatch(t, must(cards.Runner{Config: w.config, DryRun: true, OnNote: func(note buyer.Note) { notes <- note.Text }}.PlayStore(t.Context())))
 	close(notes)
 	var all string
 	for note := range notes {

@@ -12,6 +12,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -52,7 +53,7 @@ type watch struct {
 	fault     Fault
 	keyless   bool // the request must end before the key is asked
 	simulated bool // the node is a sandbox, whose clock can be moved
-	note      func(string)
+	note      func(buyer.Note)
 	said      string // the latest note
 
 	menu      pin.Menu
@@ -110,7 +111,7 @@ func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last ui
 		if !ok {
 			return verify.Facts{}, errors.New("the stale card needs a sandbox's node, whose clock it can move")
 		}
-		w.say("stale: the sandbox jumps past the bytes' last block; live, that takes a minute")
+		w.say(buyer.NoteInfo, "stale: the sandbox jumps past the bytes' last block; live, that takes a minute")
 		if err := clock.Advance(ctx, blockhashLife+1); err != nil {
 			return verify.Facts{}, err
 		}
@@ -118,7 +119,7 @@ func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last ui
 	}
 	const step = 30 // of the countdown, so that a log gets only a few lines of it
 	for left := uint64(blockhashLife); ; {
-		w.say(fmt.Sprintf("waiting: the stale card holds the bytes; they expire in about %d blocks", max(left/step, 1)*step))
+		w.say(buyer.NoteWait, fmt.Sprintf("waiting: the stale card holds the bytes; they expire in about %d blocks", max(left/step, 1)*step))
 		select {
 		case <-ctx.Done():
 			return verify.Facts{}, ctx.Err()
@@ -144,7 +145,7 @@ func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error
 		return signed, err
 	}
 	if w.signed = slices.Clone(signed); w.fault == Tampered {
-		w.say("tampered: flipping one bit of the signed bytes")
+		w.say(buyer.NoteInfo, "tampered: flipping one bit of the signed bytes")
 		return flipped(signed), nil
 	}
 	return signed, nil
@@ -163,10 +164,10 @@ func (w *watch) Send(ctx context.Context, signed []byte) error {
 	return w.Chain.Send(ctx, signed)
 }
 
-func (w *watch) say(note string) {
+func (w *watch) say(kind payment.NoteKind, note string) {
 	if w.note != nil && note != w.said {
 		w.said = note
-		w.note(note)
+		w.note(buyer.Note{Kind: kind, Text: note})
 	}
 }
 

@@ -74,8 +74,8 @@ func (m market) expect(t *testing.T, b *buyer.Buyer, url string, want buyer.Kind
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	request := buyer.FetchRequest{ID: "retried", URL: url}
-	request.OnNote = func(note string) {
-		switch waiting := strings.HasPrefix(note, "waiting:"); {
+	request.OnNote = func(note buyer.Note) {
+		switch waiting := strings.HasPrefix(note.Text, "waiting:"); {
 		case waiting && want == buyer.Pending:
 			stop()
 		case waiting && want == buyer.Expired:

@@ -24,7 +24,7 @@ func (s *scene) open() *buyer.Buyer {
 }
 
 func (s *scene) resume() (notes string) {
-	must(s.open().Resume(s.Context(), func(note string) { notes += note + "\n" }))
+	must(s.open().Resume(s.Context(), func(note buyer.Note) { notes += note.Text + "\n" }))
 	return notes
 }
 

@@ -101,7 +101,7 @@ func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
 		asked := req.Asked
 		asked.Budget = other.Asked.Budget
 		if other.Signed != nil && !req.DryRun && other.Key.Agent == req.Key.Agent && asked.spelledAs(other.Asked) == other.Asked {
-			w.trace.Note("the same request is still pending as %s; settling that one instead of paying again", other.Key)
+			w.trace.Inform("the same request is still pending as %s; settling that one instead of paying again", other.Key)
 			w.state.Key, w.state.Asked = other.Key, other.Asked
 			return true, err
 		}

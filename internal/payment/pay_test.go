@@ -124,7 +124,7 @@ func TestARepeatWithNoIDThatHasJustEndedIsNotTriedAgain(t *testing.T) {
 	play(t, func(s *stage) {
 		first := s.strand(s.request(""))
 		req := s.request("")
-		req.Progress.OnNote = func(string) { _, _ = s.Journal.Apply(s.Context(), first.Key, payment.Judge(lost(first.State))) }
+		req.Progress.OnNote = func(payment.Note) { _, _ = s.Journal.Apply(s.Context(), first.Key, payment.Judge(lost(first.State))) }
 		s.run(req, payment.PhaseExpired)
 	})
 }

@@ -14,18 +14,18 @@ import (
 // attempt and returns how each now stands. It closes the unsigned ones whose
 // process is gone, and gives a receipt to each abandoned payment that has landed.
 // onNote may be nil, and is called from several goroutines.
-func (e *Engine) Resume(ctx context.Context, onNote func(note string)) ([]Result, error) {
+func (e *Engine) Resume(ctx context.Context, onNote func(Note)) ([]Result, error) {
 	const together = 16
 	progressOf := func(key Key) (p Progress) {
 		if onNote != nil {
-			p.OnNote = func(note string) { onNote(key.String() + ": " + note) }
+			p.OnNote = func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text}) }
 		}
 		return p
 	}
 	var open, abandoned []State
 	err := e.Journal.Each(context.WithoutCancel(ctx), func(s State) bool {
 		if err := e.WriteFiles(s); err != nil {
-			newTrace(progressOf(s.Key)).Note("%v", err)
+			newTrace(progressOf(s.Key)).Inform("%v", err)
 		}
 		if s.End == nil {
 			open = append(open, s)

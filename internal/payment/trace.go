@@ -54,7 +54,7 @@ type Step struct {
 type Progress struct {
 	OnPin  func(State)
 	OnStep func(Step, []verify.Line)
-	OnNote func(note string)
+	OnNote func(Note)
 }
 
 // A Trace collects an attempt's Story and reports it as it grows. It is safe for
@@ -66,7 +66,7 @@ type Trace struct {
 	reply    Reply
 	doing    StepName
 	lap      time.Time // when the last step ended
-	lastNote string
+	lastNote Note
 }
 
 func newTrace(progress Progress) *Trace { return &Trace{progress: progress, lap: time.Now()} }
@@ -112,29 +112,6 @@ func (t *Trace) pinned(s State) {
 			t.progress.OnPin(s)
 		}
 	})
-}
-
-// Note reports what is being waited for, unless it has just said so.
-func (t *Trace) Note(format string, args ...any) {
-	t.with(func() {
-		if note := fmt.Sprintf(format, args...); note != t.lastNote && t.progress.OnNote != nil {
-			t.lastNote = note
-			t.progress.OnNote(note)
-		}
-	})
-}
-
-// Warn reports something once, and keeps it with the attempt.
-func (t *Trace) Warn(format string, args ...any) {
-	warning, known := fmt.Sprintf(format, args...), false
-	t.with(func() {
-		if known = slices.Contains(t.story.Warnings, warning); !known {
-			t.story.Warnings = append(slices.Clip(t.story.Warnings), warning)
-		}
-	})
-	if !known {
-		t.Note("warning: %s", warning)
-	}
 }
 
 // Compared keeps the fields of the latest check.

@@ -48,7 +48,7 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (_ contex
 		}
 	}
 	progress := buyer.Progress{
-		OnNote: func(note string) { report(ForCallers(callOf(ctx).withhold(note))) },
+		OnNote: func(note buyer.Note) { report(ForCallers(callOf(ctx).withhold(note.String()))) },
 		OnStep: func(step buyer.Step) {
 			report(string(step.Name) + map[bool]string{true: ": ok", false: ": no"}[step.OK])
 		},

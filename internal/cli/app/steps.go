@@ -2,7 +2,6 @@ package app
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/pin"
@@ -15,9 +14,9 @@ func (a *App) Progress() buyer.Progress {
 	return buyer.Progress{
 		OnPin:  func(p buyer.Pinned) { pinned = &p.Pin },
 		OnStep: func(step buyer.Step) { a.printStep(pinned, step) },
-		OnNote: func(note string) {
-			if Unheeded(note) && !a.Full && !a.Out.JSON {
-				a.unheeded = note // for Conclude: it means nothing if no order is placed
+		OnNote: func(note buyer.Note) {
+			if note.Kind == buyer.NoteOrderWarning && !a.Full && !a.Out.JSON {
+				a.unheeded = note.String() // Conclude prints it if an order was placed
 			} else {
 				a.PrintNote(note)
 			}
@@ -25,14 +24,9 @@ func (a *App) Progress() buyer.Progress {
 	}
 }
 
-// Unheeded reports whether a note is the warning that a store tells nobody of its orders.
-func Unheeded(note string) bool {
-	return strings.HasPrefix(note, "warning: ") && strings.Contains(note, "Telegram")
-}
-
 // PrintNote prints a purchase's progress or warning. A wait is shown only while it lasts.
-func (a *App) PrintNote(note string) {
-	if strings.HasPrefix(note, "waiting") || strings.Contains(note, ": waiting") { // resume leads with the id
+func (a *App) PrintNote(note buyer.Note) {
+	if note.Kind == buyer.NoteWait {
 		a.Out.Waitf("%s", note)
 	} else {
 		a.Out.Notef("%s", note)

@@ -158,8 +158,8 @@ func (a group) runner(c buyer.Config, printer *cardPrinter) cards.Runner {
 
 // noteOfCards leaves out the warning that the store tells nobody of an order:
 // cards test the buyer, and nobody waits for their goods.
-func (a group) noteOfCards(note string) {
-	if !app.Unheeded(note) {
+func (a group) noteOfCards(note buyer.Note) {
+	if note.Kind != buyer.NoteOrderWarning {
 		a.PrintNote(note)
 	}
 }

@@ -24,8 +24,8 @@ func TestAGeckoThatIsOnlyBehindIsWaitedFor(t *testing.T) {
 	w.merchant()
 	w.config.Poll = 50 * time.Millisecond // patience is counted in polls
 	w.node(fault.On(fault.Method(send), fault.After(func(fault.Call) { _ = w.Advance(33) })))
-	o := w.buy(buyer.Request{Progress: buyer.Progress{OnNote: func(note string) {
-		if strings.Contains(note, "behind") {
+	o := w.buy(buyer.Request{Progress: buyer.Progress{OnNote: func(note buyer.Note) {
+		if strings.Contains(note.Text, "behind") {
 			_ = w.Advance(33)
 		}
 	}}})

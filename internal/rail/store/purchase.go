@@ -18,6 +18,9 @@ import (
 	"github.com/pinbuy/pinbuy/verify"
 )
 
+// NoChannel is the warning about a store whose Telegram channel cannot work.
+const NoChannel = "the store has no Telegram @channel, so nobody is told of an order"
+
 // A Chain is what the rail asks of the buyer's own node.
 type Chain interface {
 	Cluster(ctx context.Context) (solana.Hash, error)
@@ -78,7 +81,7 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 	// store that has sold has one, most likely, and the check will tell.
 	p.facts.Destination.Exists = menu.TotalPurchases > 0
 	if !strings.HasPrefix(menu.Channel, "@") && p.Order.Source.Live() {
-		t.Warn("the store has no Telegram channel that starts with @, so nobody is told of an order")
+		t.Tell(payment.Note{Kind: payment.NoteOrderWarning, Text: NoChannel})
 	}
 	t.Done("%s on %s: %d products, authority %s", menu.Store, p.Order.Source, len(menu.Products), menu.Authority)
 
