@@ -4,13 +4,16 @@ package audit
 // "before.slot", so that neither layout nor order counts in a comparison.
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -28,68 +31,58 @@ func DocumentOf[T any](v T) (Document, error) {
 	return ParseDocument(data)
 }
 
-// ParseDocument reads one document.
+// ParseDocument reads one document. It refuses a key that is given twice, since
+// a parser keeps the last value and a person reads the first.
 func ParseDocument(data []byte) (Document, error) {
-	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-		return nil, fmt.Errorf("it is not JSON (%w)", err)
+	var root jsontext.Value
+	err := jsonv2.Unmarshal(data, &root, jsontext.AllowInvalidUTF8(true))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return nil, fmt.Errorf("it gives %s twice", text.Quote(syntax.JSONPointer.LastToken()))
+		}
+		return nil, fmt.Errorf("it is not JSON (%w)", syntax.Err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
 	f := Document{}
-	return f, f.read(decoder, "")
+	return f, f.add("", root)
 }
 
-func (f Document) read(decoder *json.Decoder, path string) error {
+// add records a valid value, and everything inside it.
+func (f Document) add(path string, value jsontext.Value) error {
 	const maxPath = 500
 	if len(path) > maxPath {
 		return errors.New("it is nested too deeply")
 	}
-	// A parser keeps the last of two values, and a person reads the first.
-	if _, twice := f[path]; twice {
-		return fmt.Errorf("it gives %s twice", text.Quote(path))
-	}
-	token, err := decoder.Token()
-	if err != nil {
-		return err
-	}
-	switch token := token.(type) {
-	case nil:
-		f[path] = "null"
-	case string:
-		// Some tools save a time in the local zone, and 5 as 5.0.
-		if at, err := time.Parse(time.RFC3339, token); err == nil {
-			token = at.UTC().Format(time.RFC3339Nano)
+	var members map[string]json.RawMessage
+	switch value.Kind() {
+	case '{':
+		f[path], members = "an object", decodeValid[map[string]json.RawMessage](value)
+	case '[':
+		f[path], members = "a list", map[string]json.RawMessage{}
+		for i, item := range decodeValid[[]json.RawMessage](value) {
+			members[strconv.Itoa(i)] = item
 		}
-		f[path] = strconv.Quote(token)
-	case json.Number:
-		f[path] = strings.TrimSuffix(token.String(), ".0")
-	case json.Delim:
-		return f.readMembers(decoder, path, token == '{')
+	case '"':
+		s := decodeValid[string](value)
+		if at, err := time.Parse(time.RFC3339, s); err == nil {
+			s = at.UTC().Format(time.RFC3339Nano) // some tools save a time in the local zone
+		}
+		f[path] = strconv.Quote(s)
 	default:
-		f[path] = fmt.Sprint(token)
+		f[path] = strings.TrimSuffix(string(value), ".0") // and 5 as 5.0
+	}
+	for key, member := range members {
+		key = cmp.Or(strings.ReplaceAll(key, ".", `\x2e`), `""`)
+		if err := f.add(strings.TrimPrefix(path+"."+key, "."), jsontext.Value(member)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (f Document) readMembers(decoder *json.Decoder, path string, named bool) error {
-	if f[path] = "a list"; named {
-		f[path] = "an object"
-	}
-	for i := 0; decoder.More(); i++ {
-		key := strconv.Itoa(i)
-		if named {
-			name, err := decoder.Token()
-			if err != nil {
-				return err
-			}
-			key = strings.ReplaceAll(fmt.Sprint(name), ".", `\x2e`)
-		}
-		if err := f.read(decoder, strings.TrimPrefix(path+"."+key, ".")); err != nil {
-			return err
-		}
-	}
-	_, err := decoder.Token()
-	return err
+// decodeValid decodes a value whose kind is known to suit T.
+func decodeValid[T any](value jsontext.Value) (v T) {
+	_ = text.Unmarshal(value, &v)
+	return v
 }
 
 // Text returns the string at a path, or "".

@@ -8,82 +8,76 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// An object is a JSON object in the order written, so that a rewrite keeps
-// what the owner added and where.
-type object []member
+// An object is a JSON object of store.json, whose keys may be typed in any style.
+type object map[looseKey]json.RawMessage
 
-type member struct {
-	key   string
-	value json.RawMessage
+// A looseKey makes "Telegram channel" and "telegramChannel" mean telegram_channel,
+// which would otherwise pass for extra keys and be ignored.
+type looseKey string
+
+func loosen(key string) looseKey {
+	return looseKey(strings.NewReplacer("_", "", "-", "", " ", "", "\t", "", "\u00a0", "").Replace(strings.ToLower(key)))
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (k *looseKey) UnmarshalText(key []byte) error {
+	*k = loosen(string(key))
+	return nil
 }
 
 func parseDocument(saved []byte) (object, error) {
-	// The JSON decoder would publish U+FFFD in place of each such byte.
-	if !utf8.Valid(saved) {
-		return nil, errors.New("the file is not UTF-8; save it again as UTF-8")
-	}
 	if len(bytes.TrimSpace(saved)) == 0 {
 		return nil, errors.New("the file is empty; remove it and run `buyer store init NAME`")
-	}
-	if err := text.JSONSyntax(saved); err != nil {
-		return nil, err
 	}
 	return parseObject(saved)
 }
 
 func parseObject(raw []byte) (object, error) {
-	dec := json.NewDecoder(bytes.NewReader(raw))
-	if open, err := dec.Token(); err != nil || open != json.Delim('{') {
+	o, err := text.DecodeJSONFile[object](raw, false)
+	if err == nil && o == nil {
 		return nil, errors.New("expected an object in { }")
 	}
-	var o object
-	seen := map[string]bool{}
-	for dec.More() {
-		key, err := dec.Token()
-		if err != nil {
-			return nil, err
-		}
-		m := member{key: fmt.Sprint(key)}
-		if err := dec.Decode(&m.value); err != nil {
-			return nil, err
-		}
-		// Of two prices, a decoder would silently take the last.
-		if seen[fold(m.key)] {
-			return nil, fmt.Errorf("%s is set twice; keep one", text.Quote(m.key))
-		}
-		seen[fold(m.key)] = true
-		o = append(o, m)
-	}
-	return o, nil
-}
-
-// fold makes "Telegram channel" and "telegramChannel" mean telegram_channel,
-// which would otherwise pass for extra keys and be ignored.
-func fold(key string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune("_- \t\u00a0", r) {
-			return -1
-		}
-		return r
-	}, strings.ToLower(key))
-}
-
-func (o object) index(key string) int {
-	return slices.IndexFunc(o, func(m member) bool { return fold(m.key) == fold(key) })
+	return o, err
 }
 
 func (o object) get(key string) json.RawMessage {
-	if at := o.index(key); at >= 0 {
-		return o[at].value
+	if value, set := o[loosen(key)]; set {
+		return value
 	}
 	return json.RawMessage("null")
+}
+
+// A span is where a value stands in its document.
+type span struct{ start, end int64 }
+
+// UnmarshalJSONFrom implements json/v2's UnmarshalerFrom.
+func (s *span) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	value, err := d.ReadValue()
+	*s = span{d.InputOffset() - int64(len(value)), d.InputOffset()}
+	return err
+}
+
+// withMember returns an object with one member set. The others keep their value and their place.
+func withMember(saved []byte, key, value string) (json.RawMessage, error) {
+	spans, err := text.DecodeJSONFile[map[looseKey]span](saved, false)
+	if err != nil {
+		return nil, err
+	}
+	if old, set := spans[loosen(key)]; set {
+		return slices.Concat(saved[:old.start], []byte(strconv.Quote(value)), saved[old.end:]), nil
+	}
+	members := saved[:bytes.LastIndexByte(saved, '}')]
+	if len(spans) > 0 {
+		members = append(slices.Clip(members), ',')
+	}
+	return fmt.Appendf(members, "%q: %q}", key, value), nil
 }
 
 // text returns a string, which is empty if the key is missing or null.
@@ -119,17 +113,4 @@ func (o object) list(key string) (items []json.RawMessage, err error) {
 		return nil, fmt.Errorf("%q must be a list in [ ]", key)
 	}
 	return items, nil
-}
-
-// MarshalJSON implements json.Marshaler.
-func (o object) MarshalJSON() ([]byte, error) {
-	members := make([][]byte, len(o))
-	for i, m := range o {
-		key, err := text.JSON(m.key)
-		if err != nil {
-			return nil, err
-		}
-		members[i] = slices.Concat(key, []byte(":"), m.value)
-	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }

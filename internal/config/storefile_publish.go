@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -77,7 +76,7 @@ func (f StoreFile) Clashes() (pairs [][2]string) {
 }
 
 func placeholder(name string) bool {
-	name = fold(name)
+	name = string(loosen(name))
 	return slices.ContainsFunc([]string{"yourhandle", "yourname", "changeme"}, func(s string) bool { return strings.Contains(name, s) })
 }
 
@@ -88,13 +87,15 @@ func SetStoreAddress(path string, address solana.PublicKey) error {
 	if err != nil || top.scalar("address") == address.String() {
 		return err
 	}
-	value := []byte(strconv.Quote(address.String()))
-	if at := top.index("address"); at >= 0 {
-		top[at].value = value
-	} else {
-		top = append(top, member{"address", value})
+	saved, err := disk.ReadText(path, maxStoreFile)
+	if err != nil {
+		return err
 	}
-	saved, err := text.JSON(top)
+	changed, err := withMember(saved, "address", address.String())
+	if err != nil {
+		return err
+	}
+	saved, err = text.JSON(changed)
 	if err != nil {
 		return err
 	}

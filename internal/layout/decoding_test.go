@@ -26,7 +26,6 @@ func TestBase58IsDecodedInOnePlace(t *testing.T) {
 	for _, pkg := range all {
 		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {
-				checked := false // the function has called text.CheckBase58
 				for node := range ast.Preorder(decl) {
 					call, ok := node.(*ast.CallExpr)
 					if !ok {
@@ -36,11 +35,10 @@ func TestBase58IsDecodedInOnePlace(t *testing.T) {
 					if !ok {
 						continue
 					}
-					checked = checked || callee.FullName() == module+"internal/text.CheckBase58"
 					if !decodesBase58(pkg.TypesInfo, callee.FullName(), call) {
 						continue
 					}
-					if found++; !checked && pkg.Name != "text" && pkg.Name != "journal" {
+					if found++; pkg.Name != "text" && pkg.Name != "journal" {
 						t.Errorf("%s: %s decodes base58 with no bound; use package text", pkg.Fset.Position(call.Pos()), callee.Name())
 					}
 				}
@@ -60,9 +58,9 @@ func decodesBase58(info *types.Info, callee string, call *ast.CallExpr) bool {
 		return true
 	case strings.HasPrefix(callee, "(*"+solanaGo+"."):
 		return strings.HasSuffix(callee, ".UnmarshalText") || strings.HasSuffix(callee, ".UnmarshalJSON") || strings.HasSuffix(callee, "PublicKey).Set")
-	case strings.Contains(callee, "encoding/json.") || strings.Contains(callee, "go-toml"):
+	case strings.Contains(callee, "encoding/json.") || strings.Contains(callee, "go-json-experiment/json.") || strings.Contains(callee, "go-toml"):
 		return (strings.HasSuffix(callee, ".Unmarshal") || strings.HasSuffix(callee, ".Decode")) &&
-			holdsBase58(info.TypeOf(call.Args[len(call.Args)-1]), map[types.Type]bool{})
+			holdsBase58(info.TypeOf(call.Args[min(1, len(call.Args)-1)]), map[types.Type]bool{})
 	}
 	return false
 }

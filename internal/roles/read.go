@@ -10,6 +10,8 @@ import (
 	"os"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gowebpki/jcs"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
@@ -71,20 +73,24 @@ func parse(label Label, data []byte) (document, Problems) {
 	if len(data) > maxBytes {
 		return refuse("INPUT_TOO_LARGE", "the document is over 1 MiB")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return refuse("JSON_INVALID", fmt.Sprintf("line %d: %v", lineAt(data, syntax.Offset), syntax))
-	}
 	if !utf8.Valid(data) {
 		return refuse("JSON_INVALID", "the document is not UTF-8")
 	}
-	p := parser{Decoder: json.NewDecoder(bytes.NewReader(data))}
-	p.UseNumber()
-	value, err := p.value(0)
-	if err != nil {
-		return refuse("JSON_INVALID", fmt.Sprintf("line %d: %v", lineAt(data, p.InputOffset()), err))
+	// The decoder refuses a repeated key, of which two readers could each keep a different value.
+	var value any
+	var limits limitCheck
+	err := jsonv2.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true), jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(limits.see)))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			syntax.Err = fmt.Errorf("the key %s is repeated", text.Quote(syntax.JSONPointer.LastToken()))
+		}
+		return refuse("JSON_INVALID", fmt.Sprintf("line %d: %v", lineAt(data, syntax.ByteOffset), syntax.Err))
 	}
-	if p.fault.Code != "" {
-		return refuse(p.fault.Code, p.fault.Message)
+	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		return refuse("JSON_INVALID", fmt.Sprintf("line %d: %v", lineAt(data, wrong.ByteOffset), wrong.Err))
+	}
+	if limits.fault.Code != "" {
+		return refuse(limits.fault.Code, limits.fault.Message)
 	}
 	// Every other cause of failure is ruled out above. Reading the surrogate as
 	// U+FFFD instead would give different documents one digest.
@@ -96,83 +102,45 @@ func parse(label Label, data []byte) (document, Problems) {
 	return document{value, canonical}, nil
 }
 
-func lineAt(data []byte, offset int64) int {
-	return 1 + bytes.Count(data[:max(offset-1, 0)], []byte("\n"))
-}
+func lineAt(data []byte, offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
 
-// A parser builds a value from well-formed JSON. It only notes the first fault
-// against the data limits, because a repeated key further on outranks it.
-type parser struct {
-	*json.Decoder
+// A limitCheck holds each value to ARC's limits as it is decoded. It only notes
+// the first fault, because a repeated key further on outranks it.
+type limitCheck struct {
 	values int
 	fault  Problem
 }
 
-func (p *parser) note(code Code, message string) {
-	p.fault = cmp.Or(p.fault, Problem{Code: code, Message: message})
+func (c *limitCheck) note(code Code, message string) {
+	c.fault = cmp.Or(c.fault, Problem{Code: code, Message: message})
 }
 
-func (p *parser) value(depth int) (any, error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("values are nested more than %d deep", maxDepth)
+func (c *limitCheck) see(d *jsontext.Decoder, into *any) error {
+	if d.StackDepth() > maxDepth {
+		return fmt.Errorf("values are nested more than %d deep", maxDepth)
 	}
-	if p.values++; p.values == maxValues+1 {
-		p.note("INPUT_NODE_LIMIT", "the document has more than 50,000 values")
+	c.values++
+	if c.values > maxValues {
+		c.note("INPUT_NODE_LIMIT", "the document has more than 50,000 values")
 	}
-	token, err := p.Token()
-	switch token {
-	case json.Delim('{'):
-		return p.object(depth + 1)
-	case json.Delim('['):
-		return p.array(depth + 1)
+	if container, _ := d.StackIndex(d.StackDepth()); container == '{' && c.fault.Code == "" && d.StackPointer().LastToken() == "__proto__" {
+		c.note("RESERVED_JSON_KEY", "the key __proto__ is reserved")
 	}
-	number, ok := token.(json.Number)
-	if !ok {
-		return token, err
+	if d.PeekKind() != '0' {
+		return errors.ErrUnsupported // which leaves the value to the usual decoder
 	}
-	f, _ := number.Float64() // an overflow gives an infinity
-	if math.IsInf(f, 0) {
-		p.note("NONFINITE_NUMBER", text.Quote(number.String())+" is too large for a number")
-	} else if math.Abs(f) > maxInteger {
-		p.note("UNSAFE_INTEGER", text.Quote(number.String())+" is beyond 2^53-1; write it as a string")
+	token, err := d.ReadToken()
+	if err != nil {
+		return err
 	}
-	return f, nil
-}
-
-func (p *parser) array(depth int) (any, error) {
-	items := []any{}
-	for p.More() {
-		item, err := p.value(depth)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
+	number, _ := token.Float() // an overflow gives an infinity
+	if math.IsInf(number, 0) {
+		c.note("NONFINITE_NUMBER", text.Quote(token.String())+" is too large for a number")
+	} else if math.Abs(number) > maxInteger {
+		c.note("UNSAFE_INTEGER", text.Quote(token.String())+" is beyond 2^53-1; write it as a string")
 	}
-	_, err := p.Token()
-	return items, err
-}
-
-func (p *parser) object(depth int) (any, error) {
-	members := map[string]any{}
-	for p.More() {
-		token, err := p.Token()
-		if err != nil {
-			return nil, err
-		}
-		key, _ := token.(string)
-		// Two readers could each keep a different value of a repeated key.
-		if _, repeated := members[key]; repeated {
-			return nil, fmt.Errorf("the key %s is repeated", text.Quote(key))
-		}
-		if key == "__proto__" {
-			p.note("RESERVED_JSON_KEY", "the key __proto__ is reserved")
-		}
-		if members[key], err = p.value(depth); err != nil {
-			return nil, err
-		}
-	}
-	_, err := p.Token()
-	return members, err
+	*into = number
+	return nil
 }
 
 // member returns an object's member, or nil if v is no object or lacks it.

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"reflect"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/base58"
@@ -32,9 +31,7 @@ func (p params) read(required ...any) (o options, err error) {
 		case string(raw) == "null":
 			return o, invalidParams("parameter %d is null", i+1)
 		default:
-			if err = text.CheckBase58(raw, reflect.TypeOf(required[i])); err == nil {
-				err = json.Unmarshal(raw, required[i])
-			}
+			err = text.Unmarshal(raw, required[i])
 		}
 		if err != nil {
 			return o, invalidParams("%v", err)

@@ -70,7 +70,7 @@ func readObject(into reflect.Value, sent json.RawMessage, path string) error {
 	if sent[0] != '{' {
 		return wrong(whole, sent, "one JSON object")
 	}
-	members, err := text.DecodeJSONFile[map[string]json.RawMessage](sent, false)
+	members, err := text.DecodeMembers(sent)
 	if err != nil {
 		return fmt.Errorf("in %s, %w", whole, err)
 	}

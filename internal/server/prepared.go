@@ -71,7 +71,7 @@ func (p *preparedAnswer) search(value json.RawMessage, depth int) error {
 
 // open keeps an object that is an answer, and returns what it may wrap.
 func (p *preparedAnswer) open(object json.RawMessage) (inner []json.RawMessage, _ error) {
-	members, err := text.DecodeJSONFile[map[string]json.RawMessage](object, false)
+	members, err := text.DecodeMembers(object)
 	if err != nil {
 		return nil, err
 	}

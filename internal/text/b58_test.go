@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -33,7 +34,7 @@ func TestALongValueOrASecretIsRefusedAndNotRepeated(t *testing.T) {
 			`{"mint":"%"}`: text.ErrAddress,
 			`{"MINT":"%","mint":"11111111111111111111111111111111"}`: text.ErrAddress,
 			`{"other":[{}],"genesis":"%"}`:                           text.ErrHash,
-			`{"sent":[{},{"ſignature":"%z"}]}`:                       text.ErrSignature,
+			`{"sent":[{},{"ſignature":"%zzz"}]}`:                     text.ErrSignature,
 			`{"totals":{"%":1}}`:                                     text.ErrAddress,
 			`{"owners":{"a":["%"]}}`:                                 text.ErrAddress,
 		} {
@@ -59,7 +60,7 @@ func TestAGoodDocumentDecodesAsWithTheStandardDecoder(t *testing.T) {
 	if err := text.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, ok := errors.AsType[*json.SyntaxError](text.Unmarshal(data[1:], &got)); !ok {
+	if _, ok := errors.AsType[*jsonv1.SyntaxError](text.Unmarshal(data[1:], &got)); !ok {
 		t.Error("broken JSON is not a syntax error")
 	}
 }
