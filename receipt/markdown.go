@@ -49,6 +49,15 @@ func (r Receipt) Markdown() []byte {
 	} else {
 		line("- payee: `%s`, by %s", r.Payee, prose(string(r.Rail)))
 	}
+	if legs := r.Legs(); len(legs) > 1 {
+		for _, leg := range legs {
+			var memo string
+			if leg.Memo != "" {
+				memo = ", with the memo " + code(leg.Memo)
+			}
+			line("- leg: %d to `%s`%s", leg.AmountRaw, leg.Payee, memo)
+		}
+	}
 	line("- fee: %d lamports", r.FeeLamports)
 	line("- rent: %d lamports", r.RentLamports)
 	line("- first read: slot %d, buyer %d, store %d", r.Before.Slot, r.Before.BuyerRaw, r.Before.StoreRaw)

@@ -111,11 +111,15 @@ type Receipt struct {
 	// PriceRaw then describe it as one unit at the total price, as in the pin.
 	Items pin.Items `json:"items,omitzero"`
 
-	// These are set for a payment to an x402 seller or a Solana Pay merchant.
+	// These are set for a payment for a URL or a Solana Pay link.
 	// Store then names the seller, and Terms is the pin's.
 	Rail  pin.Rail         `json:"rail,omitempty"`
 	Payee solana.PublicKey `json:"payee,omitzero"`
 	Terms string           `json:"terms,omitempty"`
+
+	// These are the pin's. StoreDeltaRaw is of Payee's account alone.
+	TokenProgram solana.PublicKey `json:"token_program,omitzero"`
+	Splits       pin.Splits       `json:"splits,omitzero"`
 }
 
 // New writes the receipt of a purchase from a read before signing, a read after
@@ -126,12 +130,13 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 	if err != nil || len(signed.Signatures) == 0 {
 		return Receipt{}, errors.New("the purchase holds no signed transaction")
 	}
-	if p.Pin.Rail == pin.RailX402 && len(signed.Signatures) == 2 && len(tx.Bytes) == len(p.Signed) {
-		// The seller's facilitator filled in the first signature, which names the transaction.
+	sponsored := p.Pin.Rail.IsWeb() && len(signed.Signatures) == 2
+	if sponsored && len(tx.Bytes) == len(p.Signed) {
+		// The seller's fee payer filled in the first signature, which names the transaction.
 		signed.Signatures[0] = solana.SignatureFromBytes(tx.Bytes[1:program.MessageOffset])
 		p.Signed = slices.Concat(p.Signed[:1], signed.Signatures[0][:], p.Signed[program.MessageOffset:])
 	}
-	source, reported := tx.Tokens[program.ATA(p.Pin.Buyer, p.Pin.Mint)]
+	source, reported := tx.Tokens[p.Pin.Source()]
 	switch {
 	case !bytes.Equal(tx.Bytes, p.Signed):
 		return Receipt{}, errors.New("the node returned other bytes than the signed ones; ask another node")
@@ -156,11 +161,11 @@ func New(p Purchase, before, after Read, tx Transaction) (Receipt, error) {
 		FeeLamports: tx.FeeLamports, RentLamports: less(less(tx.Payer.Before, tx.Payer.After), tx.FeeLamports),
 		Before: before, After: after, PinDigest: p.Pin.Digest(), Version: formatVersion, Items: p.Pin.Items,
 	}
-	r.reconcileTokens()
+	r.reconcileTokens(p.Pin)
 	if p.Pin.Rail == pin.RailStore {
 		r.reconcileStore(p.Pin)
 	} else {
-		r.describeTransfer(p.Pin)
+		r.describeTransfer(p.Pin, tx, sponsored)
 	}
 	r.Reconciled = len(r.Findings) == 0
 	r.Before.Sales, r.After.Sales = nil, nil // other buyers' orders do not belong on this receipt
@@ -188,15 +193,19 @@ func (r Receipt) PaidRaw() uint64 {
 	return new(big.Int).Neg(r.BuyerDeltaRaw).Uint64()
 }
 
-func (r *Receipt) reconcileTokens() {
+func (r *Receipt) reconcileTokens(p pin.Pin) {
 	total := new(big.Int).Mul(new(big.Int).SetUint64(r.PriceRaw), new(big.Int).SetUint64(r.Quantity))
+	share := total
+	if p.Splits != (pin.Splits{}) {
+		share = new(big.Int).SetUint64(p.ShareRaw(p.Authority))
+	}
 	for _, side := range []struct {
 		whose         string
 		pinned, moved *big.Int
 		reads         Change
 	}{
 		{"buyer", new(big.Int).Neg(total), r.BuyerDeltaRaw, Change{r.Before.BuyerRaw, r.After.BuyerRaw}},
-		{"store", total, r.StoreDeltaRaw, Change{r.Before.StoreRaw, r.After.StoreRaw}},
+		{"store", share, r.StoreDeltaRaw, Change{r.Before.StoreRaw, r.After.StoreRaw}},
 	} {
 		if side.moved.Cmp(side.pinned) != 0 {
 			r.Findings = append(r.Findings, fmt.Sprintf("the %s's balance moved by %+d, not the pinned %+d", side.whose, side.moved, side.pinned))

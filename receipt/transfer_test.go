@@ -32,3 +32,22 @@ func TestAnX402PaymentIsKnownByItsMessage(t *testing.T) {
 		t.Error("an earlier payment gave this one a receipt")
 	}
 }
+
+func TestEachSplitIsReconciled(t *testing.T) {
+	s := newScene(t)
+	total, _ := s.Pin.TotalRaw()
+	s.Pin.Rail, s.Pin.PriceRaw, s.Pin.Quantity = pin.RailMPP, total, 1
+	s.Pin.Splits = pin.Splits{{Payee: s.Pin.Authority, AmountRaw: 25, Memo: "fee"}, {Payee: stranger, AmountRaw: 7}}
+	till := s.tx.Tokens[s.Pin.Destination]
+	till.After -= 7
+	s.tx.Tokens[s.Pin.Destination], s.after.StoreRaw = till, s.after.StoreRaw-7
+
+	if r := s.receipt(t); r.Reconciled || len(r.Findings) != 1 || !strings.Contains(r.Findings[0], "+0, not the pinned +7") {
+		t.Errorf("a split that did not arrive: %q", r.Findings)
+	}
+	s.tx.Tokens[s.Pin.TokenAccount(stranger)] = receipt.Change{Before: 1, After: 8}
+	r := s.receipt(t)
+	if !r.Reconciled || r.PaidRaw() != total || r.Splits != s.Pin.Splits || r.FeeLamports == 0 || strings.Count(string(r.Markdown()), "- leg: ") != 3 {
+		t.Errorf("%+v\n%s", r, r.Markdown())
+	}
+}

@@ -17,6 +17,11 @@ type Facts struct {
 	Source      TokenAccount
 	Destination TokenAccount
 
+	// These are read for a URL or a link.
+	Splits        []TokenAccount   // the token account of each split's payee, in the pin's order
+	TokenProgram  solana.PublicKey // the owner of the mint's account; zero for classic Token
+	MintObjection string           // why the mint's extensions rule a payment out, or ""
+
 	AccountRent uint64 // lamports that a new token account costs
 	WalletRent  uint64 // lamports that a wallet must keep, unless it keeps none
 
@@ -49,6 +54,11 @@ type TokenAccount struct {
 	Delegated    bool
 	Delegate     solana.PublicKey
 	DelegatedRaw uint64
+
+	Token2022        bool   // an initialised account of Token-2022, which alone has the rest
+	Objection        string // why its extensions rule a payment out, or ""
+	NeedsMemo        bool   // it takes a transfer only just after a memo
+	ConfidentialOnly bool   // it takes no public transfer
 }
 
 // OwnAllowance returns what the owner has allowed itself, as a guard does, and

@@ -26,7 +26,9 @@ func (c *checker) checkTokenAccount(whose string, address solana.PublicKey, acco
 	replace := "; the " + whose + " needs another wallet"
 	switch {
 	case !account.Exists:
-	case !account.Classic:
+	case c.pin.TokenProgram == solana.Token2022ProgramID && !account.Token2022:
+		refuse(pin.Text("an account of Token-2022"), pin.Text("another kind of account"), "cannot hold this token"+replace)
+	case c.pin.TokenProgram != solana.Token2022ProgramID && !account.Classic:
 		refuse(pin.Text("an account of the classic Token program"), pin.Text("another kind of account"), "cannot hold this token"+replace)
 	case account.Mint != c.pin.Mint:
 		refuse(pin.Address(c.pin.Mint), pin.Address(account.Mint), "holds another token"+replace)

@@ -10,22 +10,33 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// notPinned is the remedy for a transfer whose bytes differ from its pin.
+// notPinned ends the note on a transfer whose bytes differ from its pin.
 const notPinned = "; do not sign these bytes"
 
-// A transferChecker judges a payment on the rails that have no store program:
-// one TransferChecked, with at most a memo and a compute budget beside it.
+// A transferChecker judges a payment on the rails that have no store program: one
+// TransferChecked for each leg, with at most their memos and a compute budget.
 type transferChecker struct {
 	*checker
 	fixed  program.Terms
 	source solana.PublicKey
+	legs   []leg // never empty
 }
 
-// examineTransfer is examine for x402 and Solana Pay. The amount is in the bytes
+// A leg is one of the transfers that together pay the price.
+type leg struct {
+	pin.Split
+	destination solana.PublicKey // the payee's token account
+	afterMemo   bool             // in the bytes, a memo comes just before it
+}
+
+// examineTransfer is examine for a URL or a link. The amount is in the bytes
 // here, so there is no menu to compare and no price to lock.
 func (c *checker) examineTransfer(m *solana.Message) Report {
-	t := transferChecker{checker: c, source: program.ATA(c.pin.Buyer, c.pin.Mint)}
+	t := transferChecker{checker: c, source: c.pin.Source()}
 	t.checkTerms()
+	for _, split := range program.LegsOf(c.pin, t.fixed) {
+		t.legs = append(t.legs, leg{Split: split, destination: c.pin.TokenAccount(split.Payee)})
+	}
 	t.checkParties()
 	t.checkCost()
 	t.checkWhoSigns(m)
@@ -33,14 +44,16 @@ func (c *checker) examineTransfer(m *solana.Message) Report {
 	c.checkKeys(m)
 
 	var fee uint64 // the buyer's
-	if c.pin.Rail == pin.RailX402 {
+	if t.sponsored() {
 		c.pass(pin.FieldFee, pin.Text("none for the buyer"), pin.Text("paid by "+t.fixed.FeePayer.String()))
 	} else {
 		fee = budget.fee(m)
 		t.checkOwnFee(fee)
 	}
 	if c.facts != nil {
-		t.checkState(fee)
+		t.checkMint()
+		t.checkAccounts()
+		c.checkFunds(c.pin.PriceRaw, fee)
 		c.checkBlockhash(m.RecentBlockhash)
 		c.checkSimulation()
 	}
@@ -52,33 +65,56 @@ func (c *checker) examineTransfer(m *solana.Message) Report {
 	return report
 }
 
-// checkTerms refuses a pin that says more than a transfer can carry out.
+// sponsored reports whether the seller pays the fee.
+func (t *transferChecker) sponsored() bool {
+	return t.pin.Rail == pin.RailX402 || !t.fixed.FeePayer.IsZero()
+}
+
+// checkTerms refuses a pin that says more than its rail can carry out.
 func (t *transferChecker) checkTerms() {
 	p := t.pin
 	var err error
 	t.fixed, err = program.TermsOf(p)
-	sponsored := !t.fixed.FeePayer.IsZero()
-	if fits := p.Rail == pin.RailX402 && sponsored || p.Rail == pin.RailTransfer && !sponsored; err != nil || !fits {
-		t.refuse(pin.FieldProgram, pin.Text("the terms of an x402 or a Solana Pay transfer"), pin.Name(string(p.Rail)+" "+p.Terms), pin.InMenu,
-			"the pin cannot be read in full; pin the request again")
+	hasFeePayer, hasSplits := !t.fixed.FeePayer.IsZero(), p.Splits != pin.Splits{}
+	var fits bool
+	switch p.Rail {
+	case pin.RailX402:
+		fits = hasFeePayer && !hasSplits
+	case pin.RailMPP:
+		fits = len(t.fixed.References) == 0
+	case pin.RailTransfer:
+		fits = !hasFeePayer && !hasSplits
+	default:
 	}
+	if err != nil || !fits {
+		t.refuse(pin.FieldProgram, pin.Text("the terms of a transfer by x402, MPP or Solana Pay"),
+			pin.Name(string(p.Rail)+" "+p.Terms), pin.InMenu, "the pin cannot be read in full; pin the request again")
+	}
+	if !program.IsTokenProgram(p.MintProgram()) {
+		t.refuse(pin.FieldProgram, pin.Text("Token or Token-2022"), pin.Address(p.TokenProgram), pin.InMenu,
+			"another program would get the buyer's signature, and with it the wallet; pin the request again")
+	}
+	const onePrice = "a transfer pays one amount; pin the request again"
 	if !p.Items.IsZero() {
-		t.refuse(pin.FieldQuantity, pin.Text("one amount"), pin.Text("several items"), pin.InMenu, "a transfer pays one amount; pin the request again")
+		t.refuse(pin.FieldQuantity, pin.Text("one amount"), pin.Text("several items"), pin.InMenu, onePrice)
 	}
-	t.sameNumber(pin.FieldQuantity, p.Quantity, 1, "a transfer pays one amount; pin the request again")
+	t.sameNumber(pin.FieldQuantity, p.Quantity, 1, onePrice)
 }
 
 // checkParties refuses pins that no bytes could make safe.
 func (t *transferChecker) checkParties() {
 	p := t.pin
-	t.sameAddress(pin.FieldDestination, p.Destination, program.ATA(p.Authority, p.Mint), pin.InMenu,
+	t.sameAddress(pin.FieldDestination, p.Destination, t.legs[0].destination, pin.InMenu,
 		"the pin's destination is not its payee's token account; pin the request again")
-	if p.Buyer == p.Authority {
-		t.refuse(pin.FieldDestination, pin.Text("a payee other than the buyer"), pin.Address(p.Authority), pin.InMenu,
-			"nothing would move, and no seller counts that as a payment; pay with another key")
-	}
 	// These sign or are written to, and a key has one set of flags in a message.
-	active := []solana.PublicKey{p.Buyer, t.source, p.Destination}
+	active := []solana.PublicKey{p.Buyer, t.source}
+	for _, leg := range t.legs {
+		active = append(active, leg.destination)
+		if leg.Payee == p.Buyer {
+			t.refuse(pin.FieldDestination, pin.Text("a payee other than the buyer"), pin.Address(leg.Payee), pin.InMenu,
+				"nothing would move, and no seller counts that as a payment; pay with another key")
+		}
+	}
 	if payer := t.fixed.FeePayer; slices.Contains(active, payer) || payer == p.Mint {
 		t.refuse(pin.FieldSigners, pin.Text("a fee payer with no part in the transfer"), pin.Address(payer), pin.InMenu,
 			"as its own fee payer the buyer would pay the fee, and anyone could send the bytes; the seller must name its facilitator")
@@ -91,11 +127,16 @@ func (t *transferChecker) checkParties() {
 	}
 }
 
+// checkCost also settles that the legs add up to the price: they do unless the first is 0.
 func (t *transferChecker) checkCost() {
 	p := t.pin
 	switch {
 	case p.PriceRaw == 0:
-		t.refuse(pin.FieldPrice, pin.Text("at least 1"), pin.Number(0), pin.InMenu, "there is nothing to pay; ask the seller for an amount")
+		t.refuse(pin.FieldPrice, pin.Text("at least 1"), pin.Number(0), pin.InMenu,
+			"there is nothing to pay; ask the seller for an amount")
+	case t.legs[0].AmountRaw == 0:
+		t.refuse(pin.FieldPrice, pin.Text("splits that leave the payee at least 1"), pin.Number(0), pin.InMenu,
+			"the splits reach or pass the price; pin the request again")
 	case p.PriceRaw > p.BudgetRaw:
 		limit := "--budget"
 		if p.Network == pin.Mainnet {
@@ -120,23 +161,4 @@ func (t *transferChecker) checkOwnFee(fee uint64) {
 		t.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, "this fee, in lamports, is due even if the transfer fails; lower --priority-fee, or raise max_fee_lamports")
 	}
 	t.pass(pin.FieldFee, pin.AtMost(limit), pin.Number(fee))
-}
-
-// checkState compares the pin with the accounts as they stand.
-func (t *transferChecker) checkState(fee uint64) {
-	p, f := t.pin, t.facts
-	if f.Menu.PayMint != p.Mint {
-		t.refuse(pin.FieldMint, pin.Address(p.Mint), pin.Text("no mint of the classic Token program"), pin.InMenu,
-			"Token-2022 and SOL cannot be paid; check --mint and the network")
-	}
-	t.sameDecimals(f.Menu.PayDecimals, pin.InMenu)
-
-	t.checkTokenAccount("buyer", t.source, f.Source, p.Buyer)
-	t.checkTokenAccount("payee", p.Destination, f.Destination, p.Authority)
-	if !f.Destination.Exists {
-		t.refuse(pin.FieldTokenAccount, pin.Address(p.Destination), pin.Text("no account"), pin.InMenu, fmt.Sprintf(
-			"the payee %s has no token account for this mint, or is not a wallet; the seller must open one, as it would not count a payment that did", p.Authority))
-	}
-	t.pass(pin.FieldTokenAccount, pin.Address(t.source), pin.Address(t.source))
-	t.checkFunds(p.PriceRaw, fee)
 }

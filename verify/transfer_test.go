@@ -24,6 +24,11 @@ func transferScene(t *testing.T, rail pin.Rail, fixed program.Terms) *scene {
 	s := newScene()
 	s.pin.Rail, s.pin.Terms, s.pin.PriceRaw, s.pin.Store, s.pin.StoreAddress = rail, fixed.String(), 10_000, "https://seller.example", solana.PublicKey{}
 	s.facts.Menu = pin.Menu{PayMint: program.ClassMint, PayDecimals: 6}
+	return s.built(t)
+}
+
+// built replaces the scene's calls with those that the builder makes for its pin.
+func (s *scene) built(t *testing.T) *scene {
 	wire, err := program.BuildTransfer(s.pin, blockhash, nonce, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +75,12 @@ func TestTransfers(t *testing.T) {
 		{"paid twice", func(s *scene) { s.add(s.transfer()) }, "instructions", "transfer"},
 		{"an allowance too", func(s *scene) { s.add(program.ApproveChecked(source, program.ClassMint, stranger, buyer, 1, 6)) }, "instructions", "ApproveChecked"},
 		{"in another order", func(s *scene) { slices.Reverse(s.calls) }, "instructions", ""},
-		{"a Token-2022 mint", func(s *scene) { s.facts.Menu = pin.Menu{} }, "mint", "Token-2022"},
+		{"no mint", func(s *scene) { s.facts.Menu = pin.Menu{} }, "mint", "no mint"},
+		{"a mint that has changed programs", func(s *scene) { s.facts.TokenProgram = solana.Token2022ProgramID }, "mint", "another program"},
+		{"a mint with a fee", func(s *scene) { s.facts.MintObjection = "a transfer fee" }, "mint", "a transfer fee"},
+		{"a payee for confidential transfers", func(s *scene) { s.facts.Destination.ConfidentialOnly = true }, "token_account", "confidential"},
+		{"an unknown extension at the payee", func(s *scene) { s.facts.Destination.Objection = "extension 99" }, "token_account", "extension 99"},
+		{"an unknown extension at the buyer", func(s *scene) { s.facts.Source.Objection = "extension 99" }, "token_account", "extension 99"},
 		{"other decimals", func(s *scene) { s.facts.Menu.PayDecimals = 9 }, "mint", "9 decimals"},
 		{"no payee account", func(s *scene) { s.facts.Destination = verify.TokenAccount{} }, "token_account", "no account"},
 		{"a frozen payee", func(s *scene) { s.facts.Destination.Frozen = true }, "token_account", "frozen"},
@@ -81,6 +91,8 @@ func TestTransfers(t *testing.T) {
 	}
 	runTransfers(t, pin.RailX402, program.Terms{FeePayer: facilitator}, append(both, []row{
 		{"a buyer with no SOL", func(s *scene) { s.facts.Lamports = 1 }, "", ""},
+		{"a payee that demands a memo first", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "token_account", "demands a memo"},
+		{"splits", func(s *scene) { s.pin.Splits[0].AmountRaw = 1 }, "program price_raw token_account", ""},
 		{"another fee payer", func(s *scene) { s.payer = stranger }, "fee", "another fee payer"},
 		{"a memo that is no nonce", func(s *scene) { s.calls[3] = call(solana.MemoProgramID, []byte("my key")) }, "instructions", "a random nonce"},
 		{"unread terms", func(s *scene) { s.pin.Terms += "&tip=1" }, "program fee", ""},
@@ -89,6 +101,7 @@ func TestTransfers(t *testing.T) {
 	runTransfers(t, pin.RailTransfer, program.Terms{Memo: "order 7", References: references}, append(both, []row{
 		{"another memo", func(s *scene) { s.calls[0] = call(solana.MemoProgramID, []byte("order 8")) }, "instructions", `asked "order 7"`},
 		{"no memo", func(s *scene) { s.calls = s.calls[1:] }, "instructions", "asked memo, transfer, found transfer"},
+		{"a payee that demands the memo", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "", ""},
 		{"references swapped", func(s *scene) { slices.Reverse(s.transfer().AccountValues[4:]) }, "accounts", "reference"},
 		{"a reference dropped", func(s *scene) { s.transfer().AccountValues = s.transfer().AccountValues[:5] }, "accounts", "asked 6, found 5"},
 		{"a priority fee", func(s *scene) { s.calls = slices.Insert(s.calls, 0, unitLimit(20_000), unitPrice(1e6)) }, "", ""},

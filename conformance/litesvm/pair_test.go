@@ -201,7 +201,7 @@ func (p *pair) send(tx *solana.Transaction) string {
 // builtIn accounts hold code and cluster data, which the ledger does not store.
 var builtIn = []solana.PublicKey{
 	solana.SystemProgramID, solana.TokenProgramID, solana.SPLAssociatedTokenAccountProgramID, solana.ComputeBudget,
-	solana.MemoProgramID, solana.SysVarRentPubkey, solana.SysVarRecentBlockHashesPubkey,
+	solana.Token2022ProgramID, solana.MemoProgramID, solana.SysVarRentPubkey, solana.SysVarRecentBlockHashesPubkey,
 }
 
 // essence leaves out what no program reads, or the two sides cannot share.

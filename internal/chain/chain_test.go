@@ -115,8 +115,11 @@ func TestRow35TokenAccountsAreReportedAsFound(t *testing.T) {
 	odd := program.TokenAccount{Mint: program.LookalikeMint, Owner: solana.PublicKey{4}, Amount: 8, Frozen: true, Delegate: &solana.PublicKey{5}}
 	for want, account := range map[verify.TokenAccount]chain.Account{
 		{}:             {Lamports: 1},
-		{Exists: true}: {Owner: solana.Token2022ProgramID, Data: odd.Encode()},
-		{Exists: true, Classic: true, Mint: odd.Mint, Owner: odd.Owner, AmountRaw: 8, Frozen: true, Delegated: true}: {Owner: solana.TokenProgramID, Data: odd.Encode()},
+		{Exists: true}: {Owner: solana.MemoProgramID, Data: odd.Encode()},
+		{Exists: true, Token2022: true, NeedsMemo: true}: {
+			Owner: solana.Token2022ProgramID, Data: program.Extend(program.TokenAccount{}.Encode(), program.Extensions{program.MemoRequired: {1}}),
+		},
+		{Exists: true, Classic: true, Mint: odd.Mint, Owner: odd.Owner, AmountRaw: 8, Frozen: true, Delegated: true, Delegate: *odd.Delegate}: {Owner: solana.TokenProgramID, Data: odd.Encode()},
 	} {
 		node := newMock()
 		node[espresso.Destination] = account

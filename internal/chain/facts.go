@@ -89,7 +89,7 @@ func (c *Client) historyFact(ctx context.Context, f *verify.Facts) error {
 // payer returns the keys that every read of a pin starts with. The first two
 // always come from one slot, so a balance and a store's sales can be compared.
 func payer(p pin.Pin, store solana.PublicKey) []solana.PublicKey {
-	keys := []solana.PublicKey{program.ATA(p.Buyer, p.Mint)}
+	keys := []solana.PublicKey{p.Source()}
 	if p.Rail == pin.RailStore {
 		keys = append(keys, store)
 	}
@@ -106,20 +106,27 @@ func (c *Client) accountFacts(ctx context.Context, p pin.Pin, f *verify.Facts) e
 	if !p.Destination.IsZero() {
 		keys = append(keys, p.Destination)
 	}
+	splitsAt := len(keys)
+	for _, split := range p.Splits.List() {
+		keys = append(keys, p.TokenAccount(split.Payee))
+	}
 	accounts, _, err := c.accounts(ctx, 0, keys...)
 	if err != nil {
 		return err
 	}
 	source, rest := accounts[0], accounts[len(first):]
 	if p.Rail != pin.RailStore {
-		_ = payIn(&f.Menu, rest[0], p.Mint) // refusing is verify's work
+		mintFacts(f, rest[0], p.Mint)
 	} else if s, refusal := storeIn(accounts[1], p.Store, address); refusal == nil {
 		f.Menu = menuOf(s, address)
-		_ = payIn(&f.Menu, rest[0], p.Mint)
+		_ = payIn(&f.Menu, rest[0], p.Mint) // refusing is verify's work
 	}
 	f.Slot, f.Source, f.Lamports = source.Slot, tokenAccount(source), rest[1].Lamports
 	if !p.Destination.IsZero() {
 		f.Destination = tokenAccount(rest[3])
+	}
+	for _, a := range accounts[splitsAt:] {
+		f.Splits = append(f.Splits, tokenAccount(a))
 	}
 	f.ChainTime, err = c.timeIn(rest[2])
 	return err
@@ -145,20 +152,6 @@ func (c *Client) timeIn(clock Account) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("node %s gives the chain's time as %d; name another in --rpc", c.host, seconds)
 	}
 	return time.Unix(int64(seconds), 0).UTC(), nil
-}
-
-func tokenAccount(a Account) verify.TokenAccount {
-	t, ok := program.DecodeTokenAccount(a.Data)
-	if !ok || a.Owner != solana.TokenProgramID {
-		return verify.TokenAccount{Exists: !a.vacant()}
-	}
-	account := verify.TokenAccount{
-		Exists: true, Classic: true, Mint: t.Mint, Owner: t.Owner, AmountRaw: t.Amount, Frozen: t.Frozen,
-	}
-	if t.Delegate != nil {
-		account.Delegated, account.Delegate, account.DelegatedRaw = true, *t.Delegate, t.DelegatedAmount
-	}
-	return account
 }
 
 // withoutSignatures returns a transaction that is safe to show a node, and its

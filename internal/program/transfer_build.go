@@ -1,8 +1,6 @@
 package program
 
 import (
-	"encoding/binary"
-
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/pin"
@@ -12,52 +10,73 @@ import (
 // tells one x402 payment from the next when the seller asks for no memo.
 const NonceDigits = 32
 
-// BuildTransfer returns the unsigned transaction for a pin. The nonce is the memo of an
-// x402 payment whose seller gave none. The priority fee, in micro-lamports for
-// each compute unit, applies only where the buyer pays the fee.
+// BuildTransfer returns the unsigned transaction for a pin. The nonce is the memo of
+// an x402 payment whose seller gave none, and sets an MPP payment's compute limit.
+// The priority fee, in micro-lamports for each compute unit, applies only where the
+// buyer pays the fee.
 func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee uint64) ([]byte, error) {
 	t, err := TermsOf(p)
 	if err != nil {
 		return nil, err
 	}
-	transfer := TransferChecked(ATA(p.Buyer, p.Mint), p.Mint, p.Destination, p.Buyer, p.PriceRaw, p.Decimals)
-	if p.Rail == pin.RailX402 {
-		if t.Memo == "" {
-			t.Memo = nonce
-		}
-		// Facilitators demand exactly this order.
-		return Unsigned(t.FeePayer, blockhash, append(computeBudget(t.Memo, 1), transfer, transferCall(solana.MemoProgramID, []byte(t.Memo)))...)
+	var calls []solana.Instruction
+	switch p.Rail {
+	case pin.RailX402:
+		calls = x402Calls(p, t, nonce)
+	case pin.RailMPP:
+		calls = chargeCalls(p, t, nonce, priorityFee)
+	default:
+		calls = linkCalls(p, t, priorityFee)
 	}
+	payer := p.Buyer
+	if !t.FeePayer.IsZero() {
+		payer = t.FeePayer
+	}
+	return Unsigned(payer, blockhash, calls...)
+}
 
-	accounts := transfer.Accounts()
-	for _, reference := range t.References {
-		accounts = append(accounts, solana.Meta(reference))
+// x402Calls are in exactly the order that facilitators demand.
+func x402Calls(p pin.Pin, t Terms, nonce string) []solana.Instruction {
+	memo := t.Memo
+	if memo == "" {
+		memo = nonce
 	}
-	data, err := transfer.Data()
-	if err != nil {
-		return nil, err
-	}
+	budget := computeBudget(transferUnits(memo), 1)
+	return append(budget, transferOf(p, p.Destination, p.PriceRaw), call(solana.MemoProgramID, []byte(memo)))
+}
+
+// linkCalls end with the transfer and have the memo just before it, where merchants look.
+func linkCalls(p pin.Pin, t Terms, priorityFee uint64) []solana.Instruction {
 	var calls []solana.Instruction
 	if priorityFee > 0 {
-		calls = computeBudget(t.Memo, priorityFee)
+		calls = computeBudget(transferUnits(t.Memo), priorityFee)
 	}
-	// Merchants read the last instruction as the transfer, and the one before as its memo.
 	if t.Memo != "" {
-		calls = append(calls, transferCall(solana.MemoProgramID, []byte(t.Memo)))
+		calls = append(calls, call(solana.MemoProgramID, []byte(t.Memo)))
 	}
-	return Unsigned(p.Buyer, blockhash, append(calls, transferCall(solana.TokenProgramID, data, accounts...))...)
+	return append(calls, transferOf(p, p.Destination, p.PriceRaw, t.References...))
 }
 
-// computeBudget asks for 20,000 units beside a nonce, as other clients do, and
+// transferOf is TransferChecked of the pin's mint, which both token programs take in the same form.
+func transferOf(p pin.Pin, to solana.PublicKey, amountRaw uint64, references ...solana.PublicKey) solana.Instruction {
+	classic := TransferChecked(p.Source(), p.Mint, to, p.Buyer, amountRaw, p.Decimals)
+	accounts := classic.Accounts()
+	for _, reference := range references {
+		accounts = append(accounts, solana.Meta(reference))
+	}
+	data, _ := classic.Data() // it only returns the bytes that it was made with
+	return call(p.MintProgram(), data, accounts...)
+}
+
+// transferUnits asks for 20,000 units beside a nonce, as other clients do, and
 // for more beside a longer memo: the Memo program's work grows with each byte.
-func computeBudget(memo string, microLamports uint64) []solana.Instruction {
-	units := 20_000 + 1_000*uint32(max(len(memo), NonceDigits)-NonceDigits) //nolint:gosec // a memo that overflows fits no transaction
-	return []solana.Instruction{
-		transferCall(solana.ComputeBudget, binary.LittleEndian.AppendUint32([]byte{2}, units)),
-		transferCall(solana.ComputeBudget, binary.LittleEndian.AppendUint64([]byte{3}, microLamports)),
-	}
+func transferUnits(memo string) uint32 {
+	return 20_000 + 1_000*uint32(max(len(memo), NonceDigits)-NonceDigits) //nolint:gosec // a memo that overflows fits no transaction
 }
 
-func transferCall(program solana.PublicKey, data []byte, accounts ...*solana.AccountMeta) solana.Instruction {
-	return solana.NewInstruction(program, accounts, data)
+func computeBudget(units uint32, microLamports uint64) []solana.Instruction {
+	return []solana.Instruction{
+		call(solana.ComputeBudget, le.AppendUint32([]byte{2}, units)),
+		call(solana.ComputeBudget, le.AppendUint64([]byte{3}, microLamports)),
+	}
 }

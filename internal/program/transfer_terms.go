@@ -16,7 +16,7 @@ import (
 
 // Terms is what a transfer's pin fixes besides the payee and the amount.
 type Terms struct {
-	FeePayer   solana.PublicKey   // an x402 seller's facilitator; zero when the buyer pays the fee
+	FeePayer   solana.PublicKey   // the seller's; zero when the buyer pays the fee
 	Memo       string             // the seller's; public on chain
 	References []solana.PublicKey // by which a Solana Pay merchant finds the payment
 	Request    string             // the hash of the HTTP request that is paid for

@@ -65,12 +65,10 @@ func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 	if err = cmp.Or(payment.Outage(noGenesis), a.Network.Confirm(genesis), payment.Outage(err)); err != nil {
 		return p, err
 	}
-	if facts.Menu.PayMint != a.Mint {
-		return p, &pin.Refusal{
-			Field: pin.FieldMint, Asked: pin.Address(a.Mint), Found: pin.Text("no mint of the classic Token program"), Where: pin.InMenu,
-			Note: "Token-2022 and SOL cannot be paid; check --mint and the network",
-		}
+	if refusal := facts.RefuseMint(a.Mint); refusal != nil {
+		return p, refusal
 	}
+	p.TokenProgram = facts.TokenProgram
 	b.blockhash, b.readAt, p.Decimals = facts.LatestBlockhash, time.Now(), facts.Menu.PayDecimals
 	p.BudgetRaw, err = b.Budget(p.Decimals)
 	return p, err
@@ -79,7 +77,7 @@ func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 // Paying completes a draft with what a seller asks for.
 func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uint64, fixed program.Terms) pin.Pin {
 	p := draft
-	p.Product, p.Authority, p.Destination, p.PriceRaw, p.Terms = product, payee, program.ATA(payee, p.Mint), amountRaw, fixed.String()
+	p.Product, p.Authority, p.Destination, p.PriceRaw, p.Terms = product, payee, p.TokenAccount(payee), amountRaw, fixed.String()
 	return p
 }
 

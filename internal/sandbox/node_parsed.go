@@ -95,7 +95,7 @@ func parseInstruction(program solana.PublicKey, accounts []solana.PublicKey, dat
 		return parsed("spl-token", "transfer", object{
 			"source": accounts[0], "destination": accounts[1], "authority": accounts[2], "amount": strconv.FormatUint(le.Uint64(data[1:]), 10),
 		})
-	case is(solana.TokenProgramID, "\x0c", 10, 4):
+	case is(solana.TokenProgramID, "\x0c", 10, 4), is(solana.Token2022ProgramID, "\x0c", 10, 4):
 		return parsed("spl-token", "transferChecked", object{
 			"source": accounts[0], "mint": accounts[1], "destination": accounts[2], "authority": accounts[3],
 			"tokenAmount": tokenAmount(le.Uint64(data[1:]), data[9]),

@@ -80,8 +80,12 @@ func holdings(changes []ledger.Change, side func(ledger.Change) ledger.Holding) 
 		h := side(c)
 		lamports = append(lamports, h.Lamports)
 		if t := h.Token; t != nil {
+			keeper := solana.TokenProgramID
+			if t.Token2022 {
+				keeper = solana.Token2022ProgramID
+			}
 			tokens = append(tokens, object{
-				"accountIndex": i, "mint": t.Mint, "owner": t.Owner, "programId": solana.TokenProgramID,
+				"accountIndex": i, "mint": t.Mint, "owner": t.Owner, "programId": keeper,
 				"uiTokenAmount": tokenAmount(t.Amount, t.Decimals),
 			})
 		}

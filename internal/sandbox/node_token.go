@@ -15,12 +15,12 @@ import (
 
 func (n *node) mint(o options, address solana.PublicKey) (program.Mint, ledger.Block, error) {
 	accounts, b, err := n.read(o, address)
-	mint, ok := program.DecodeMint(accounts[0].Data)
+	mint, _, ok := program.DecodeAnyMint(accounts[0].Owner, accounts[0].Data)
 	switch {
 	case err != nil:
 	case !accounts[0].Exists():
 		err = invalidParams("could not find mint")
-	case !ok || accounts[0].Owner != solana.TokenProgramID:
+	case !ok:
 		err = invalidParams("not a Token mint")
 	}
 	return mint, b, err
@@ -28,13 +28,13 @@ func (n *node) mint(o options, address solana.PublicKey) (program.Mint, ledger.B
 
 func (n *node) tokenBalance(p params) (any, error) {
 	a, b, o, err := n.one(p)
-	token, ok := program.DecodeTokenAccount(a.Data)
+	token, _, ok := program.DecodeAnyTokenAccount(a.Owner, a.Data)
 	switch {
 	case err != nil:
 		return nil, err
 	case !a.Exists():
 		return nil, invalidParams("could not find account")
-	case !ok || a.Owner != solana.TokenProgramID:
+	case !ok:
 		return nil, invalidParams("not a Token account")
 	}
 	mint, _, err := n.mint(o, token.Mint)
@@ -55,7 +55,7 @@ func (n *node) tokenSupply(p params) (any, error) {
 func (n *node) tokenAccounts(o options, programID solana.PublicKey, passes func(program.TokenAccount) bool) ([]ledger.Entry, ledger.Block, error) {
 	owned, b, err := n.ledger.OwnedBy(o.Commitment.level(), programID)
 	return slices.DeleteFunc(owned, func(e ledger.Entry) bool {
-		token, ok := program.DecodeTokenAccount(e.Data)
+		token, _, ok := program.DecodeAnyTokenAccount(e.Owner, e.Data)
 		return !ok || !passes(token)
 	}), b, cmp.Or(err, o.reached(b))
 }

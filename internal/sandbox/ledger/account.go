@@ -152,35 +152,65 @@ func (l *Ledger) SetMint(address solana.PublicKey, m program.Mint) error {
 	return l.SetAccount(address, exempt(solana.TokenProgramID, m.Encode()))
 }
 
+// TokenAccount returns the address of owner's associated token account, under
+// the program that keeps the mint.
+func (l *Ledger) TokenAccount(owner, mint solana.PublicKey) (solana.PublicKey, error) {
+	issuer, err := l.Account(mint)
+	return associated(owner, mint, issuer), err
+}
+
+func associated(owner, mint solana.PublicKey, issuer Account) solana.PublicKey {
+	address, _, _ := solana.FindAssociatedTokenAddressWithProgram(owner, mint, tokenProgramOf(issuer))
+	return address
+}
+
 // Balance returns what owner's associated token account holds: 0 if there is none.
-func (l *Ledger) Balance(owner, mint solana.PublicKey) (uint64, error) {
-	a, err := l.Account(program.ATA(owner, mint))
-	token, _ := program.DecodeTokenAccount(a.Data)
-	return token.Amount, err
+func (l *Ledger) Balance(owner, mint solana.PublicKey) (raw uint64, err error) {
+	err = l.view(Confirmed, func(s *state) error {
+		a := s.account(associated(owner, mint, s.account(mint)))
+		token, _, _ := program.DecodeAnyTokenAccount(a.Owner, a.Data)
+		raw = token.Amount
+		return nil
+	})
+	return raw, err
+}
+
+// OpenTokenAccounts gives an empty associated token account to each owner who has none.
+func (l *Ledger) OpenTokenAccounts(mint solana.PublicKey, owners ...solana.PublicKey) error {
+	issuer, err := l.Account(mint)
+	if err != nil {
+		return err
+	}
+	var entries []Entry
+	for _, owner := range owners {
+		entries = append(entries, Entry{associated(owner, mint, issuer), newTokenAccount(owner, mint, issuer)})
+	}
+	return l.AddAccounts(entries...)
 }
 
 // SetBalance sets what owner's associated token account holds, creating the
 // account if need be. The mint's supply follows.
 func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
-	address := program.ATA(owner, mint)
 	return l.update(func(s *state) error {
-		token, ok := program.DecodeTokenAccount(s.account(address).Data)
-		if !ok {
-			token = program.TokenAccount{Mint: mint, Owner: owner}
-		}
 		issuer := s.account(mint)
-		if m, ok := program.DecodeMint(issuer.Data); ok {
+		address := associated(owner, mint, issuer)
+		a := s.account(address)
+		token, _, ok := program.DecodeAnyTokenAccount(a.Owner, a.Data)
+		if !ok {
+			a, token = newTokenAccount(owner, mint, issuer), program.TokenAccount{Mint: mint, Owner: owner}
+		}
+		if m, _, ok := program.DecodeAnyMint(issuer.Owner, issuer.Data); ok {
 			others := m.Supply - min(m.Supply, token.Amount)
 			m.Supply = others + min(raw, math.MaxUint64-others)
-			issuer.Data = m.Encode()
+			issuer.Data = slices.Concat(m.Encode(), issuer.Data[program.MintSize:])
 			s.overwrite(mint, issuer)
 		}
-		token.Amount = raw
-		a := exempt(solana.TokenProgramID, token.Encode())
+		token.Amount, a.Lamports = raw, Rent(len(a.Data))
 		if mint == solana.WrappedSol {
 			token.NativeReserve = new(a.Lamports)
-			a.Lamports, a.Data = a.Lamports+raw, token.Encode()
+			a.Lamports += raw
 		}
+		a.Data = slices.Concat(token.Encode(), a.Data[program.TokenAccountSize:])
 		s.overwrite(address, a)
 		return nil
 	})

@@ -25,6 +25,7 @@ func init() {
 		// Its instructions take effect before the transaction runs.
 		solana.ComputeBudget:                      {func(*call) error { return nil }, 150, true},
 		solana.TokenProgramID:                     {token, 120, false},
+		solana.Token2022ProgramID:                 {token2022, 3_800, false},
 		solana.SPLAssociatedTokenAccountProgramID: {associatedToken, 14_000, false},
 		solana.MemoProgramID:                      {memo, 7_000, false},
 		program.LetMeBuy:                          {storefront, 26_000, false},

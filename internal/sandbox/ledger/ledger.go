@@ -4,7 +4,8 @@
 // accepts: a refusal by the buyer would otherwise prove nothing.
 //
 // Compute units are typical figures, not measurements. Multisig owners,
-// seeded System accounts, Token-2022 and version 1 messages are not modelled.
+// seeded System accounts, version 1 messages and all of Token-2022 but its
+// TransferChecked are not modelled.
 package ledger
 
 import (

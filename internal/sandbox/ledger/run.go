@@ -20,6 +20,7 @@ type run struct {
 	accounts []*loaded
 	limit    uint64
 	now      time.Time
+	previous solana.PublicKey // the program of the message's latest finished instruction
 }
 
 // execute runs a transaction against s without changing it. Fee is zero in the
@@ -91,6 +92,7 @@ func (r *run) instructions(paid []Account) *Failure {
 		if err := r.callOf(in).process(); err != nil {
 			return instructionFailure(i, err)
 		}
+		r.previous = r.accounts[in.ProgramIDIndex].address
 	}
 	for i, a := range r.accounts {
 		if !rentAllows(paid[i], a.Account) {
@@ -125,9 +127,10 @@ func find(accounts []*loaded, address solana.PublicKey) *loaded {
 
 func holding(a Account, read func(solana.PublicKey) Account) Holding {
 	h := Holding{Lamports: a.Lamports}
-	if token, ok := program.DecodeTokenAccount(a.Data); ok && a.Owner == solana.TokenProgramID {
-		mint, _ := program.DecodeMint(read(token.Mint).Data)
+	if token, _, ok := program.DecodeAnyTokenAccount(a.Owner, a.Data); ok {
+		mint, _, _ := program.DecodeAnyMint(a.Owner, read(token.Mint).Data)
 		h.Token = &Tokens{Mint: token.Mint, Owner: token.Owner, Amount: token.Amount, Decimals: mint.Decimals}
+		h.Token.Token2022 = a.Owner == solana.Token2022ProgramID
 	}
 	return h
 }

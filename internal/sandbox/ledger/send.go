@@ -36,6 +36,7 @@ type Tokens struct {
 	Mint, Owner solana.PublicKey
 	Amount      uint64
 	Decimals    uint8
+	Token2022   bool `json:",omitempty"`
 }
 
 // SimulateOptions are those of a node's simulateTransaction.

@@ -49,13 +49,15 @@ const (
 	tokenDecimals      code = 18
 )
 
-// token runs an instruction and then, like the runtime, judges what it changed.
-func token(c *call) error {
+func token(c *call) error { return c.judgeChanges(c.dispatchToken) }
+
+// judgeChanges runs an instruction and then, like the runtime, judges what it changed.
+func (c *call) judgeChanges(instruction func() error) error {
 	before := make([]Account, len(c.accounts))
 	for i, a := range c.accounts {
 		before[i] = a.Account
 	}
-	if err := c.dispatchToken(); err != nil {
+	if err := instruction(); err != nil {
 		return err
 	}
 	for i, a := range c.accounts {
