@@ -64,6 +64,7 @@ func (b *Buyer) Fetch(ctx context.Context, req FetchRequest) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	guard.ShowApprovers(request.Query(), req.Body)
 	order.Asked.Rail, order.Asked.Ask, order.Asked.Store = pin.RailX402, request.String(), request.Origin()
 	order.Asked.Terms = "of the query, headers and body, sha256 " + request.Hash()
 

@@ -6,17 +6,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
@@ -108,36 +103,14 @@ func RemoveAgent(home string, name Word) error {
 	})
 }
 
-// editAgents saves the first of the proposed edits that reads back as the
-// wanted agents and changes no other setting. It excludes other editors, since
-// a lost removal would leave a revoked token working.
+// editAgents saves the first of the proposed edits that reads back as the wanted agents.
 func editAgents(home string, propose func(document []byte, agents []Agent) (want []Agent, edits [][]byte, _ error)) error {
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
-	}
-	editing := flock.New(filepath.Join(home, FileName+".lock"))
-	if err := editing.Lock(); err != nil {
-		return err
-	}
-	defer editing.Close()
-	path, document, before, err := readForEdit(home)
-	if err != nil {
-		return err
-	}
-	want := before.tidy()
-	agents, edits, err := propose(document, want.Agents)
-	if err != nil {
-		return err
-	}
-	if err := checkAgents(agents); err != nil {
-		return err
-	}
-	want.Agents = append([]Agent(nil), agents...)
-	for _, edited := range edits {
-		var after file
-		if toml.Unmarshal(asTyped(edited), &after) == nil && reflect.DeepEqual(after.tidy(), want) {
-			return disk.Write(path, edited, 0o600)
+	return editFile(home, "its agents are not each under an [[agent]] heading", func(document []byte, want *file) ([][]byte, error) {
+		agents, edits, err := propose(document, want.Agents)
+		if err != nil {
+			return nil, err
 		}
-	}
-	return fmt.Errorf("%s is unchanged, because its agents are not each under an [[agent]] heading; edit it by hand", path)
+		want.Agents = append([]Agent(nil), agents...)
+		return edits, checkAgents(agents)
+	})
 }

@@ -24,6 +24,10 @@ type AllowedSeller struct {
 	// Private lets a server's callers reach the origin on the operator's own
 	// network, and over plain http.
 	Private bool `toml:"private"`
+
+	// The seller's own limits, beside all others; nil means none.
+	BudgetRaw *uint64 `toml:"budget_raw"`
+	DailyRaw  *uint64 `toml:"daily_raw"` // of each mint
 }
 
 // Seller returns the entry's rail, the seller's name in a pin, and the wallet

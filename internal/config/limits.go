@@ -29,6 +29,8 @@ type Limits struct {
 
 	Allow []AllowedSeller // nil allows every seller
 
+	Lowered []Lowered // the settings that mainnet's caps override
+
 	dailyRaw    uint64
 	dailyByMint map[solana.PublicKey]uint64
 	// On mainnet, dailyRaw is for this mint alone. A raw amount says nothing of
@@ -106,4 +108,58 @@ func (f file) forMainnet() section {
 		Options: Options{Gecko: s.Gecko, Store: s.Store, PrepareWith: s.PrepareWith, RelayVia: s.RelayVia, Commitment: s.Commitment},
 		Allow:   s.Allow, BudgetRaw: lower(s.BudgetRaw), DailyRaw: lower(s.DailyRaw), DailyByMint: byMint,
 	}
+}
+
+// A Cap is one of mainnet's limits, by the setting under [mainnet] that raises it.
+type Cap string
+
+// The caps.
+const (
+	BudgetCap    Cap = "budget_raw"
+	dailyCap     Cap = "daily_raw"
+	dailyMintCap Cap = "daily_raw_by_mint"
+)
+
+// A Lowered is a limit that the operator set above one of mainnet's caps.
+type Lowered struct {
+	Setting        string
+	SetRaw, CapRaw uint64
+	Cap            Cap
+}
+
+func (l Lowered) String() string {
+	return fmt.Sprintf("%s is %d raw units, and mainnet's cap lowers it to %d; only %s under [mainnet] in config.toml raises that",
+		l.Setting, l.SetRaw, l.CapRaw, l.Cap)
+}
+
+// lowered compares the file's settings with mainnet's limits. One that [mainnet]
+// itself overrides is left out, since the operator has chosen that.
+func (f file) lowered(l Limits) (all []Lowered) {
+	mint := f.mainnetMint()
+	caps := map[Cap]uint64{BudgetCap: l.CeilingRaw, dailyCap: l.DailyRaw(mint), dailyMintCap: l.DailyRaw(mint)}
+	compare := func(setting string, set *uint64, limit Cap) {
+		if set != nil && *set > caps[limit] {
+			all = append(all, Lowered{setting, *set, caps[limit], limit})
+		}
+	}
+	if f.Mainnet.BudgetRaw == nil {
+		compare("the top-level budget_raw", f.BudgetRaw, BudgetCap)
+	}
+	if _, chosen := f.Mainnet.DailyByMint[mint.String()]; !chosen {
+		if total, listed := f.DailyByMint[mint.String()]; listed {
+			compare("the top-level daily_raw_by_mint", &total, dailyMintCap)
+		} else if f.Mainnet.DailyRaw == nil {
+			compare("the top-level daily_raw", f.DailyRaw, dailyCap)
+		}
+	}
+	for _, agent := range f.Agents {
+		compare("the budget_raw of agent "+string(agent.Name), agent.BudgetRaw, BudgetCap)
+		compare("the daily_raw of agent "+string(agent.Name), agent.DailyRaw, dailyCap)
+	}
+	for _, entry := range l.Allow {
+		_, name, _ := entry.Seller()
+		compare("the budget_raw of seller "+name, entry.BudgetRaw, BudgetCap)
+		compare("the daily_raw of seller "+name, entry.DailyRaw, dailyCap)
+	}
+	return all
 }

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
@@ -63,6 +66,37 @@ func Save(home string, network pin.Network, values map[Name]string) (differ []Na
 		}
 	}
 	return nil, fmt.Errorf("cannot add %v to %s; remove any of them that is empty, write the table under a [%s] heading, and run this again", names, path, network)
+}
+
+// editFile changes config.toml as text, so that its comments stay. propose
+// changes want, and returns documents that might mean it. The first that does,
+// with no other setting changed, is saved; if none does, obstacle says why.
+// Other editors are kept out, since a lost edit could leave a revoked token working.
+func editFile(home, obstacle string, propose func(document []byte, want *file) ([][]byte, error)) error {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	editing := flock.New(filepath.Join(home, FileName+".lock"))
+	if err := editing.Lock(); err != nil {
+		return err
+	}
+	defer editing.Close()
+	path, document, before, err := readForEdit(home)
+	if err != nil {
+		return err
+	}
+	want := before.tidy()
+	edits, err := propose(document, &want)
+	if err != nil {
+		return err
+	}
+	for _, edited := range edits {
+		var after file
+		if toml.Unmarshal(asTyped(edited), &after) == nil && reflect.DeepEqual(after.tidy(), want) {
+			return disk.Write(path, edited, 0o600)
+		}
+	}
+	return fmt.Errorf("%s is unchanged, because %s; edit it by hand", path, obstacle)
 }
 
 // readForEdit returns a home's config.toml as it is written and as it reads,

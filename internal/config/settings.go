@@ -85,6 +85,7 @@ func Load(flags Options) (Settings, error) {
 	}
 	if network == pin.Mainnet {
 		limits.onlyMint = f.mainnetMint()
+		limits.Lowered = f.lowered(limits)
 	}
 	signer, err := s.external(flags, home)
 	if err != nil {

@@ -5,42 +5,55 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+// entriesFor returns the entries of the allow list that name a request's seller.
+func (p *Policy) entriesFor(asked payment.Asked) (entries []config.AllowedSeller) {
+	for _, entry := range p.settings.Allow {
+		if rail, name, _ := entry.Seller(); rail == asked.Rail && name == asked.Store {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
 // allowSeller applies the allow list: to the seller and, once there is a pin, to its payee.
-func (g *Policy) allowSeller(s payment.State) error {
-	var (
-		names  []string
-		listed = g.settings.Allow == nil
-	)
-	for _, allowed := range g.settings.Allow {
-		rail, name, _ := allowed.Seller()
-		names, listed = append(names, name), listed || rail == s.Asked.Rail && name == s.Asked.Store
+func (p *Policy) allowSeller(s payment.State) error {
+	if p.settings.Allow != nil && p.entriesFor(s.Asked) == nil {
+		return p.unlisted(s.Asked)
 	}
-	if !listed {
-		key := map[pin.Rail]string{pin.RailX402: " with this origin", pin.RailTransfer: " with this payee alone"}[s.Asked.Rail]
-		return &pin.Refusal{
-			Field: pin.FieldStore, Asked: pin.Name(s.Asked.Store), Found: pin.Names(names), Where: pin.InMenu,
-			Note: "only these stores are allowed; add an [[allow]] entry" + key + " to config.toml",
-		}
+	if s.Pin == nil {
+		return nil
 	}
-	if s.Pin != nil {
-		if refusal := g.AllowPayee(s.Asked, s.Pin.Authority); refusal != nil {
-			return refusal
-		}
+	if refusal := p.AllowPayee(s.Asked, s.Pin.Authority); refusal != nil {
+		return refusal
 	}
 	return nil
+}
+
+func (p *Policy) unlisted(asked payment.Asked) *pin.Refusal {
+	var names []string
+	for _, entry := range p.settings.Allow {
+		_, name, _ := entry.Seller()
+		names = append(names, name)
+	}
+	with := map[pin.Rail]string{pin.RailX402: " with this origin", pin.RailTransfer: " with this payee alone"}[asked.Rail]
+	return &pin.Refusal{
+		Field: pin.FieldStore, Asked: pin.Name(asked.Store), Found: pin.Names(names), Where: pin.InMenu,
+		Note: "only these stores are allowed", Remedy: "add an [[allow]] entry" + with + " to config.toml",
+	}
 }
 
 // AllowPayee refuses a wallet unless it is one that the allow list names for the
 // seller, if it names any. That stops a store or a site that has passed to a
 // stranger, and a node that lies about who owns a store.
-func (g *Policy) AllowPayee(asked payment.Asked, payee solana.PublicKey) *pin.Refusal {
+func (p *Policy) AllowPayee(asked payment.Asked, payee solana.PublicKey) *pin.Refusal {
 	var named []solana.PublicKey
-	for _, allowed := range g.settings.Allow {
-		if rail, name, wallet := allowed.Seller(); rail == asked.Rail && name == asked.Store && !wallet.IsZero() {
+	for _, entry := range p.entriesFor(asked) {
+		if _, _, wallet := entry.Seller(); !wallet.IsZero() {
 			named = append(named, wallet)
 		}
 	}
@@ -53,6 +66,20 @@ func (g *Policy) AllowPayee(asked payment.Asked, payee solana.PublicKey) *pin.Re
 	}
 	return &pin.Refusal{
 		Field: pin.FieldDestination, Asked: pin.Address(named[0]), Found: pin.Address(payee), Where: pin.InMenu,
-		Note: whose + " is not the one that config.toml pins; ask the merchant before you change it there",
+		Note: whose + " is not the one that the operator allows", Remedy: "ask the merchant before you change it in config.toml",
 	}
+}
+
+// sellerLimits are one seller's own. Each is config.Unlimited unless it is set.
+type sellerLimits struct{ budgetRaw, dailyRaw uint64 }
+
+// sellerLimits returns the lowest that any entry gives the request's seller. A
+// seller with several payees has several entries, and must not gain by that.
+func (p *Policy) sellerLimits() sellerLimits {
+	limits := sellerLimits{config.Unlimited, config.Unlimited}
+	for _, entry := range p.entriesFor(p.asked) {
+		limits.budgetRaw = min(limits.budgetRaw, orUnlimited(entry.BudgetRaw))
+		limits.dailyRaw = min(limits.dailyRaw, orUnlimited(entry.DailyRaw))
+	}
+	return limits
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -28,77 +29,134 @@ func (r Request) AskedBudget() string {
 	return strings.Join(caps, " and ")
 }
 
-// Budget returns the lowest cap on one payment, in a mint with these decimals.
-func (g *Policy) Budget(decimals uint8) (budget uint64, err error) {
-	switch r := g.req; {
+// operatorBudget returns the cap that the operator chose for this run, or else usualRaw.
+func (r Request) operatorBudget(usualRaw uint64, decimals uint8) (uint64, error) {
+	switch {
 	case r.BudgetRaw != nil:
-		budget = *r.BudgetRaw
+		return *r.BudgetRaw, nil
 	case r.Budget == "":
-		budget = g.settings.BudgetRaw
-	default:
-		if budget, err = pin.ParseAmount(r.Budget, decimals); err != nil {
-			return 0, &pin.Refusal{
-				Field: pin.FieldBudget, Asked: pin.Text(fmt.Sprintf("an amount with at most %d decimals, such as 2.5", decimals)),
-				Found: pin.Name(text.Cut(r.Budget, 100)), Where: pin.InMenu, Note: err.Error(),
-			}
-		}
+		return usualRaw, nil
 	}
-	if ceiling := g.settings.CeilingRaw; budget > ceiling {
-		g.held = fmt.Sprintf("the budget is held to mainnet's cap of %d; only budget_raw under [mainnet] in config.toml raises that", ceiling)
-		budget = ceiling
-	}
-	for _, lower := range []*uint64{g.agent.BudgetRaw, g.req.LowerRaw} {
-		if lower != nil {
-			budget = min(budget, *lower)
+	budget, err := pin.ParseAmount(r.Budget, decimals)
+	if err != nil {
+		return 0, &pin.Refusal{
+			Field: pin.FieldBudget, Where: pin.InMenu, Note: err.Error(),
+			Asked: pin.Text(fmt.Sprintf("an amount with at most %d decimals, such as 2.5", decimals)),
+			Found: pin.Name(text.Cut(r.Budget, 100)),
 		}
 	}
 	return budget, nil
 }
 
-// withinBudget holds whatever the rail has put in its pin, and after an edit of the cap.
-func (g *Policy) withinBudget(p pin.Pin) error {
-	budget, err := g.Budget(p.Decimals)
-	if total, fits := p.TotalRaw(); err == nil && (!fits || total > budget) {
-		return &pin.Refusal{
-			Field: pin.FieldPrice, Asked: pin.AtMost(budget), Found: pin.Number(total), Where: pin.InSigner,
-			Note: "the cap on one purchase is now lower than this; order something cheaper, or raise budget_raw in config.toml",
-		}
+// Lowered lists what mainnet's caps lower of the operator's settings, this run's
+// cap included. It asks no node, so that a server can say so as it starts.
+func (r Request) Lowered(s config.Settings) []string {
+	const usdcDecimals = 6
+	var notices []string
+	budget, err := r.operatorBudget(s.BudgetRaw, usdcDecimals)
+	switch {
+	case s.CeilingRaw == config.Unlimited:
+	case r.Budget != "" && s.Mint != program.USDC: // its decimals are not known yet
+		notices = append(notices, fmt.Sprintf("a budget of %s tokens holds only up to mainnet's cap of %d raw units; "+
+			"only budget_raw under [mainnet] in config.toml raises that", text.Line(r.Budget), s.CeilingRaw))
+	case err == nil && budget > s.CeilingRaw:
+		lowered := config.Lowered{Setting: "the budget", SetRaw: budget, CapRaw: s.CeilingRaw, Cap: config.BudgetCap}
+		notices = append(notices, lowered.String())
 	}
-	return err
+	for _, lowered := range s.Lowered {
+		notices = append(notices, lowered.String())
+	}
+	return notices
 }
 
-// Limits returns the daily totals that bind the requester in a mint: everyone's,
-// then its own.
-func (g *Policy) Limits(mint solana.PublicKey) (limits []payment.DailyLimit) {
-	budget := payment.DailyScope{Network: g.settings.Network, Mint: mint}
-	if total := g.settings.DailyRaw(mint); total != config.Unlimited {
-		limits = append(limits, payment.DailyLimit{Scope: budget, TotalRaw: total})
+// Budget returns the lowest cap on one payment, in a mint with these decimals.
+// Once the request has been screened, that includes its seller's.
+func (p *Policy) Budget(decimals uint8) (uint64, error) {
+	budget, err := p.req.operatorBudget(p.settings.BudgetRaw, decimals)
+	if err != nil {
+		return 0, err
 	}
-	if budget.Agent = g.req.Agent; g.agent.DailyRaw != nil {
-		limits = append(limits, payment.DailyLimit{Scope: budget, TotalRaw: *g.agent.DailyRaw})
+	budget = min(budget, p.settings.CeilingRaw, p.sellerLimits().budgetRaw)
+	return min(budget, orUnlimited(p.agent.BudgetRaw), orUnlimited(p.req.LowerRaw)), nil
+}
+
+func orUnlimited(limit *uint64) uint64 {
+	if limit == nil {
+		return config.Unlimited
 	}
+	return *limit
+}
+
+// explainBudget warns when a pin's budget is lower than the operator would expect.
+func (p *Policy) explainBudget(t *payment.Trace, pinned pin.Pin) {
+	total, _ := pinned.TotalRaw()
+	chosen, _ := p.req.operatorBudget(p.settings.BudgetRaw, pinned.Decimals) // the rail has reported any error
+	if ceiling := p.settings.CeilingRaw; chosen > ceiling || total > ceiling {
+		t.Warn("the budget is held to mainnet's cap of %d; only budget_raw under [mainnet] in config.toml raises that", ceiling)
+	}
+	if sellerCap := p.sellerLimits().budgetRaw; total > sellerCap {
+		t.Warn("the budget is held to this seller's cap of %d, the budget_raw of its [[allow]] entry", sellerCap)
+	}
+}
+
+// withinBudget holds whatever the rail has put in its pin, and after an edit of the cap.
+func (p *Policy) withinBudget(pinned pin.Pin) error {
+	budget, err := p.Budget(pinned.Decimals)
+	if err != nil {
+		return err
+	}
+	if total, fits := pinned.TotalRaw(); !fits || total > budget {
+		return &pin.Refusal{
+			Field: pin.FieldPrice, Asked: pin.AtMost(budget), Found: pin.Number(total), Where: pin.InSigner,
+			Note:   "the cap on one purchase is now lower than this",
+			Remedy: "order something cheaper, or raise budget_raw in config.toml",
+		}
+	}
+	return nil
+}
+
+// Limits returns the daily limits that bind the request in a mint: everyone's,
+// its agent's and, once it has been screened, its seller's.
+func (p *Policy) Limits(mint solana.PublicKey) (limits []payment.DailyLimit) {
+	add := func(totalRaw uint64, agent, seller string) {
+		if totalRaw != config.Unlimited {
+			scope := payment.DailyScope{Network: p.settings.Network, Mint: mint, Agent: agent, Seller: seller}
+			limits = append(limits, payment.DailyLimit{Scope: scope, TotalRaw: totalRaw})
+		}
+	}
+	add(p.settings.DailyRaw(mint), "", "")
+	add(orUnlimited(p.agent.DailyRaw), p.req.Agent, "")
+	add(p.sellerLimits().dailyRaw, "", p.asked.Store)
 	return limits
 }
 
-// Explain words the refusal of a payment that is over a daily total.
-func (g *Policy) Explain(over *payment.OverError) *pin.Refusal {
-	whose, remedy := "the", g.settings.DailyRemedy(over.Scope.Mint)
-	if over.Scope.Agent != "" {
+// Explain returns the refusal of a payment that is over a daily limit.
+func (p *Policy) Explain(over *payment.OverError) *pin.Refusal {
+	whose, setting := "the", "daily_raw in config.toml"
+	remedy := p.settings.DailyRemedy(over.Scope.Mint)
+	switch {
+	case over.Scope.Agent != "":
 		whose = "this agent's"
+	case over.Scope.Seller != "":
+		whose, setting = "this seller's", "daily_raw in its [[allow]] entry in config.toml"
+		remedy = "wait, or raise " + setting
 	}
-	if over.AmountRaw > over.TotalRaw && over.TotalRaw > 0 {
-		remedy = "no wait would make room for this, so order less, or raise daily_raw in config.toml"
-	} else if over.ReservedRaw > 0 {
+	note := fmt.Sprintf("of %s 24-hour total of %d in mint %s, %d is spent and %d reserved",
+		whose, over.TotalRaw, over.Scope.Mint, over.SpentRaw, over.ReservedRaw)
+	switch {
+	case over.AmountRaw > over.TotalRaw && over.TotalRaw > 0:
+		note += "; no wait would make room for this"
+		remedy = "order less, or raise " + setting
+	case over.ReservedRaw > 0:
 		remedy = "`buyer resume` frees what can no longer land; otherwise " + remedy
 	}
 	return &pin.Refusal{
-		Field: pin.FieldBudget, Asked: pin.AtMost(over.Left(over.TotalRaw)), Found: pin.Number(over.AmountRaw), Where: pin.InSigner,
-		Note: fmt.Sprintf("of %s 24-hour total of %d in mint %s, %d is spent and %d reserved; %s",
-			whose, over.TotalRaw, over.Scope.Mint, over.SpentRaw, over.ReservedRaw, remedy),
+		Field: pin.FieldBudget, Asked: pin.AtMost(over.Left(over.TotalRaw)), Found: pin.Number(over.AmountRaw),
+		Where: pin.InSigner, Note: note, Remedy: remedy,
 	}
 }
 
 // FeeCaps returns the caps on fee and rent together, and on the fee alone.
-func (g *Policy) FeeCaps() (maxLamports, maxFeeLamports uint64) {
-	return g.settings.MaxLamports, g.settings.MaxFeeLamports
+func (p *Policy) FeeCaps() (maxLamports, maxFeeLamports uint64) {
+	return p.settings.MaxLamports, p.settings.MaxFeeLamports
 }

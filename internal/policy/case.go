@@ -14,6 +14,8 @@ type Purchase struct {
 	Request   string    `json:"request"` // the id; an agent's is AGENT/ID
 	Requester roles.Key `json:"requester"`
 	Pin       pin.Pin   `json:"pin"`
+	// ContentDigest stands for the query and body of a URL, if it has either.
+	ContentDigest roles.Digest `json:"content_digest,omitempty"`
 }
 
 // A Subject is one call for approval of a purchase.
@@ -34,10 +36,14 @@ func (s Subject) Task() roles.Task {
 // Action returns the subject's ARC action.
 func (s Subject) Action() roles.Action {
 	total, _ := s.Pin.TotalRaw() // the pin's digest covers both factors
-	return roles.Action{ID: s.Nonce, Kind: roles.Purchase, Parameters: roles.Scalars{
+	parameters := roles.Scalars{
 		"request": s.Request, "requester": s.Requester, "pin_digest": s.Pin.Digest(),
 		"amount_raw": strconv.FormatUint(total, 10), "mint": s.Pin.Mint, "expires_at": s.deadline(),
-	}}
+	}
+	if s.ContentDigest != "" {
+		parameters["content_digest"] = s.ContentDigest
+	}
+	return roles.Action{ID: s.Nonce, Kind: roles.Purchase, Parameters: parameters}
 }
 
 // Digest returns what a vote on the subject names under a bundle.
@@ -64,7 +70,8 @@ func (c Case) Exists() bool { return c.Digest != "" }
 func (c Case) Denial() error {
 	for _, v := range c.Votes {
 		if !v.yes() {
-			return refusal("no denial", fmt.Sprintf("one by %s %s", v.Role, v.Key), "a denial is final for the id %s", c.Subject.Request)
+			return refusal("no denial", fmt.Sprintf("one by %s %s", v.Role, v.Key),
+				"a denial is final for the id %s", c.Subject.Request)
 		}
 	}
 	return nil
@@ -72,13 +79,15 @@ func (c Case) Denial() error {
 
 // Live refuses if the case can no longer lead to a signature.
 func (c Case) Live(now time.Time) error {
-	switch denial := c.Denial(); {
-	case denial != nil:
+	if denial := c.Denial(); denial != nil {
 		return denial
+	}
+	switch {
 	case !c.Exists():
 		return refusal("a call for approval", "none", askAgain)
 	case c.SpentBy != 0:
-		return refusal("an unused approval", "one that a signature has used", "if that purchase failed or expired, "+askAgain)
+		return refusal("an unused approval", "one that a signature has used",
+			"if that purchase failed or expired, "+askAgain)
 	case !now.Before(c.Subject.Expires):
 		return refusal("an unexpired approval", "one that expired at "+c.Subject.deadline(), askAgain)
 	}
@@ -89,6 +98,7 @@ const askAgain = "run the request again under its id, and have it approved anew"
 
 func refusal(asked, found, note string, args ...any) error {
 	return &pin.Refusal{
-		Field: pin.FieldApproval, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InSigner, Note: fmt.Sprintf(note, args...),
+		Field: pin.FieldApproval, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InSigner,
+		Note: fmt.Sprintf(note, args...),
 	}
 }

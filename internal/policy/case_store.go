@@ -62,7 +62,9 @@ func (all Cases) Latest(ctx context.Context, key payment.Key) (c Case, err error
 // Revise atomically replaces a request's case with what change makes of it; the
 // zero Case removes it, and change may run twice. A denied case is never changed.
 // The bundle is kept, so that its votes can be verified after its file has been edited.
-func (all Cases) Revise(ctx context.Context, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error)) (c Case, err error) {
+func (all Cases) Revise(
+	ctx context.Context, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error),
+) (c Case, err error) {
 	err = all.journal.ChangeDocuments(ctx, func(documents payment.Documents) (err error) {
 		c, err = revise(documents, key, bundle, change)
 		return err
@@ -117,16 +119,17 @@ func (all Cases) Bundle(ctx context.Context, c Case) (*roles.Bundle, error) {
 	})
 	if err != nil {
 		return nil, err
-	} else if stored == nil {
+	}
+	if stored == nil {
 		return nil, fmt.Errorf("%w: it lacks the role bundle %s", journal.ErrDamaged, c.Bundle)
 	}
 	return roles.Parse(stored)
 }
 
-// Spend returns what uses an approval up in the commit of the signed bytes, so
+// useUp returns what uses an approval up in the commit of the signed bytes, so
 // that a denial or an expiry which came while the signer worked still stops them.
 // The zero Case is for a payment that needs none.
-func Spend(approved Case) payment.Confirm {
+func useUp(approved Case) payment.Confirm {
 	return func(documents payment.Documents, s payment.State) error {
 		c, err := getCase(documents, s.Key)
 		switch {

@@ -1,8 +1,5 @@
 package policy
 
-// This file is where reviewers and approvers meet the journal. It needs
-// neither the wallet's key nor a network.
-
 import (
 	"context"
 	"encoding/json"
@@ -22,13 +19,15 @@ import (
 
 var (
 	// ErrNoRoles means that no bundle is configured.
-	ErrNoRoles = errors.New("config.toml names no role bundle, so no purchase awaits approval; `buyer roles init` starts one")
+	ErrNoRoles = text.WithRemedy(errors.New("no role bundle is configured, so no purchase awaits approval"),
+		"`buyer approvals setup --above AMOUNT` has larger purchases wait for you")
 	// ErrNoCase is wrapped when a request has made no call for approval.
 	ErrNoCase = errors.New("no approval was asked for")
 )
 
-// A Desk serves one home. Requests are named as the operator knows them: ID, or
-// AGENT/ID. What the rules forbid is a *pin.Refusal.
+// A Desk is where the reviewers and approvers of one home see what waits, and
+// vote. It needs neither the wallet's key nor a network. Requests are named as
+// the operator knows them: ID, or AGENT/ID. What the rules forbid is a *pin.Refusal.
 type Desk struct {
 	settings config.Settings
 	journal  *journal.Journal
@@ -40,11 +39,11 @@ func NewDesk(s config.Settings) *Desk { return &Desk{s, journal.New(s.Home)} }
 // Callers returns the keyids under which the roles' Solana keys may sign
 // requests. A key is the same on every network, so its holder need not name one.
 func (d *Desk) Callers() (ids []wallet.KeyID, _ error) {
-	policy, err := LoadRoles(d.settings.Roles)
-	if policy == nil {
+	rules, err := LoadRoles(d.settings.Roles)
+	if rules == nil {
 		return nil, err
 	}
-	for _, keys := range policy.Keys {
+	for _, keys := range rules.Keys {
 		for _, key := range keys {
 			for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
 				if id, err := key.On(network); err == nil {
@@ -63,36 +62,49 @@ type Question struct {
 	Seat    Seat            `json:"seat"`
 	Votes   []Vote          `json:"votes"`
 	Bundle  json.RawMessage `json:"bundle"`
+	// Content is there if the subject has a content digest, and a vote is still missing.
+	Content *Content `json:"content,omitempty"`
 }
 
 // Ballot returns the question's ballot for yes or for no. It works the digest out
 // from the subject, so that a server cannot show one purchase and have another signed.
-func (d Question) Ballot(name string, yes bool) (Ballot, error) {
-	bundle, err := roles.Parse(d.Bundle)
+func (q Question) Ballot(name string, yes bool) (Ballot, error) {
+	const unsigned = "so nothing was signed"
+	bundle, err := roles.Parse(q.Bundle)
 	if err != nil {
-		return Ballot{}, fmt.Errorf("the answer holds no valid role bundle, so nothing was signed: %w", err)
+		return Ballot{}, fmt.Errorf("the answer holds no valid role bundle, %s: %w", unsigned, err)
 	}
-	digest, err := d.Subject.Digest(bundle)
-	if err != nil || digest != d.Digest || d.Subject.Request != name || !bundle.Has(d.Seat.Role) {
-		return Ballot{}, fmt.Errorf("the answer's pin, digest and role are not those of %s, so nothing was signed; tell the server's operator", text.Quote(name))
+	digest, err := q.Subject.Digest(bundle)
+	switch {
+	case err != nil || digest != q.Digest || q.Subject.Request != name || !bundle.Has(q.Seat.Role):
+		return Ballot{}, fmt.Errorf("the answer's pin, digest and role are not those of %s, %s; tell the server's operator",
+			text.Quote(name), unsigned)
+	case q.Content != nil && q.Content.digest() != q.Subject.ContentDigest:
+		return Ballot{}, fmt.Errorf("the answer's query and body are not those of %s, %s; tell the server's operator",
+			text.Quote(name), unsigned)
+	case yes && q.Content == nil && q.Subject.ContentDigest != "":
+		return Ballot{}, fmt.Errorf("the query and body of %s are no longer kept, %s; "+
+			"run the request again under its id, which pays it if it is approved, and otherwise shows them again",
+			text.Quote(name), unsigned)
 	}
-	return Ballot{Subject: digest, Role: d.Seat.Role, Decision: d.Seat.Decision(yes)}, nil
+	return Ballot{Subject: digest, Role: q.Seat.Role, Decision: q.Seat.Decision(yes)}, nil
 }
 
 // Question returns what a key may decide about a request.
 func (d *Desk) Question(name string, key roles.Key) (Question, error) {
-	policy, c, err := d.find(name, key)
+	rules, c, err := d.find(name, key)
 	if err != nil {
 		return Question{}, err
 	}
-	if err := policy.Current(c, c.Subject.Purchase, time.Now()); err != nil {
+	if err := rules.Current(c, c.Subject.Purchase, time.Now()); err != nil {
 		return Question{}, err
 	}
-	seat, err := policy.Seat(c, key)
+	seat, err := rules.Seat(c, key)
 	if err != nil {
 		return Question{}, err
 	}
-	return Question{c.Subject, c.Digest, seat, append([]Vote{}, c.Votes...), policy.Bundle.JSON()}, nil
+	content, err := contentsOf(d.settings.Home).read(c)
+	return Question{c.Subject, c.Digest, seat, append([]Vote{}, c.Votes...), rules.Bundle.JSON(), content}, err
 }
 
 // A Tally is how a request stands after a vote.
@@ -106,58 +118,61 @@ type Tally struct {
 
 // Decide records a vote.
 func (d *Desk) Decide(name string, v Vote) (Tally, error) {
-	policy, _, err := d.find(name, v.Key)
+	rules, _, err := d.find(name, v.Key)
 	if err != nil {
 		return Tally{}, err
 	}
-	c, err := CasesIn(d.journal).addVote(context.Background(), payment.ParseKey(name), policy, v)
+	c, err := CasesIn(d.journal).addVote(context.Background(), payment.ParseKey(name), rules, v)
 	if err != nil {
 		return Tally{}, err
 	}
 	tally := Tally{name, v, c.Denial() != nil, []Seat{}, "the denial is final for this id"}
 	if !tally.Denied {
-		tally.Missing, tally.Detail = policy.Missing(c), policy.Status(c)
+		tally.Missing, tally.Detail = rules.Missing(c), rules.Status(c)
+	}
+	if len(tally.Missing) == 0 {
+		contentsOf(d.settings.Home).forget(c)
 	}
 	return tally, nil
 }
 
 // Check returns what Decide would object to, and records nothing.
 func (d *Desk) Check(name string, v Vote) error {
-	policy, c, err := d.find(name, v.Key)
+	rules, c, err := d.find(name, v.Key)
 	if err == nil {
-		_, err = policy.Add(c, v, time.Now())
+		_, err = rules.Add(c, v, time.Now())
 	}
 	return err
 }
 
 // Decides refuses a key that neither reviews nor approves.
 func (d *Desk) Decides(key roles.Key) error {
-	policy, err := d.policy()
+	rules, err := d.loadRoles()
 	if err != nil {
 		return err
 	}
-	return policy.Decides(key)
+	return rules.Decides(key)
 }
 
-func (d *Desk) policy() (*Roles, error) {
-	policy, err := LoadRoles(d.settings.Roles)
-	if err == nil && policy == nil {
+func (d *Desk) loadRoles() (*Roles, error) {
+	rules, err := LoadRoles(d.settings.Roles)
+	if err == nil && rules == nil {
 		err = ErrNoRoles
 	}
-	return policy, err
+	return rules, err
 }
 
 // find judges the key first, so that one with no say learns nothing of the ids in use.
 func (d *Desk) find(name string, key roles.Key) (*Roles, Case, error) {
-	policy, err := d.policy()
+	rules, err := d.loadRoles()
 	if err != nil {
 		return nil, Case{}, err
 	}
-	if err := policy.Decides(key); err != nil {
+	if err := rules.Decides(key); err != nil {
 		return nil, Case{}, err
 	}
 	c, err := d.caseOf(name)
-	return policy, c, err
+	return rules, c, err
 }
 
 // caseOf never takes a bare id for an agent's, since any agent can choose any
@@ -196,12 +211,15 @@ func (d *Desk) History(name string) (ApprovalHistory, error) {
 	if err != nil {
 		return ApprovalHistory{}, err
 	}
-	bundle, noBundle := CasesIn(d.journal).Bundle(context.Background(), c)
+	bundle, err := CasesIn(d.journal).Bundle(context.Background(), c)
+	if err != nil {
+		return ApprovalHistory{}, err
+	}
 	var spender payment.State
 	if c.SpentBy != 0 {
 		spender, err = d.journal.At(context.Background(), c.SpentBy)
 	}
-	if err = errors.Join(noBundle, err); err != nil {
+	if err != nil {
 		return ApprovalHistory{}, err
 	}
 	var execution roles.Decision

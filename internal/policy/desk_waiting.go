@@ -23,13 +23,13 @@ type Waiting struct {
 }
 
 // waiting reports false for a case that is used, denied, expired or of another bundle.
-func waiting(policy *Roles, c Case) (Waiting, bool) {
-	if policy.Current(c, c.Subject.Purchase, time.Now()) != nil {
+func waiting(rules *Roles, c Case) (Waiting, bool) {
+	if rules.Current(c, c.Subject.Purchase, time.Now()) != nil {
 		return Waiting{}, false
 	}
 	total, _ := c.Subject.Pin.TotalRaw() // nobody is asked about one that overflows
-	missing := policy.Missing(c)
-	return Waiting{c.Subject.Purchase, total, c.Digest, c.Subject.Expires, missing, len(missing) == 0, policy.Status(c)}, true
+	missing := rules.Missing(c)
+	return Waiting{c.Subject.Purchase, total, c.Digest, c.Subject.Expires, missing, len(missing) == 0, rules.Status(c)}, true
 }
 
 // lapsed reports whether a stored case has expired, without the cost of
@@ -45,7 +45,8 @@ func lapsed(stored json.RawMessage, now time.Time) bool {
 
 // Waiting lists what waits, the first to expire first.
 func (d *Desk) Waiting() ([]Waiting, error) {
-	policy, err := d.policy()
+	ForgetExpired(d.settings.Home)
+	rules, err := d.loadRoles()
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (d *Desk) Waiting() ([]Waiting, error) {
 			return nil
 		}
 		c, err := ParseCase(stored)
-		if w, waits := waiting(policy, c); waits {
+		if w, waits := waiting(rules, c); waits {
 			all = append(all, w)
 		}
 		return err
@@ -69,7 +70,7 @@ func (d *Desk) Waiting() ([]Waiting, error) {
 
 // WaitingFor returns one request's call. If that does not wait, the error wraps ErrNoCase.
 func (d *Desk) WaitingFor(name string) (Waiting, error) {
-	policy, err := d.policy()
+	rules, err := d.loadRoles()
 	if err != nil {
 		return Waiting{}, err
 	}
@@ -77,7 +78,7 @@ func (d *Desk) WaitingFor(name string) (Waiting, error) {
 	if err != nil {
 		return Waiting{}, err
 	}
-	w, waits := waiting(policy, c)
+	w, waits := waiting(rules, c)
 	if !waits {
 		return w, fmt.Errorf("%w %s, or it has lapsed", ErrNoCase, text.Quote(name))
 	}

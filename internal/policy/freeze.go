@@ -58,6 +58,6 @@ func checkFreeze(home string) error {
 	}
 	return &pin.Refusal{
 		Field: pin.FieldFrozen, Asked: pin.Text("a new signature"), Found: pin.Text("a frozen buyer"), Where: pin.InSigner,
-		Note: "the operator has stopped all new payments; `buyer unfreeze` allows them again",
+		Note: "the operator has stopped all new payments", Remedy: "`buyer unfreeze` allows them again",
 	}
 }

@@ -1,10 +1,17 @@
 // Package policy is the operator's rules for a payment on any rail: who may ask,
-// which sellers, how much, whose approval, and the freeze. The engine asks it
-// once between the check and the signature.
+// which sellers, how much, whose approval, and the freeze.
+//
+//	policy.go    what the engine asks, before the pin and before the signature
+//	allow.go     which sellers may be paid
+//	budget.go    the cap on one purchase, and the daily limits
+//	freeze.go    the stop button
+//	approval.go  when a purchase waits for people; roles.go says whose votes count
+//	case.go      what they vote on, and vote.go, what they sign
+//	content.go   the query and body that they are shown
+//	desk.go      where they see what waits, and vote
 package policy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,67 +42,80 @@ type Policy struct {
 	opened   config.Settings // as the process first read them
 	settings config.Settings // as they are now
 	agent    config.Agent    // zero for the operator
-	held     string          // why the budget is lower than was asked, if it is
+	asked    payment.Asked   // zero until the request has been screened
+	content  Content
 }
 
 // New reads the rules as config.toml now has them, so that an edit holds from
 // the next request of a running process.
 func New(ctx context.Context, settings config.Settings, j *journal.Journal, req Request) (*Policy, error) {
-	g := &Policy{caller: ctx, journal: j, req: req, opened: settings}
-	return g, g.reload()
+	p := &Policy{caller: ctx, journal: j, req: req, opened: settings}
+	return p, p.reload()
 }
 
-func (g *Policy) reload() error {
-	settings, err := g.opened.Reload()
+func (p *Policy) reload() error {
+	settings, err := p.opened.Reload()
 	if err != nil {
 		return err
 	}
-	g.settings = settings
-	i := slices.IndexFunc(settings.Agents, func(a config.Agent) bool { return string(a.Name) == g.req.Agent })
-	if i >= 0 {
-		g.agent = settings.Agents[i]
-	} else if g.req.Agent != "" {
-		return fmt.Errorf("no agent is named %s; add it to config.toml as an [[agent]]", text.Quote(g.req.Agent))
+	p.settings = settings
+	if p.req.Agent == "" {
+		return nil
 	}
+	i := slices.IndexFunc(settings.Agents, func(a config.Agent) bool { return string(a.Name) == p.req.Agent })
+	if i < 0 {
+		unknown := fmt.Errorf("no agent is named %s", text.Quote(p.req.Agent))
+		return text.WithRemedy(unknown, "add it to config.toml as an [[agent]]")
+	}
+	p.agent = settings.Agents[i]
 	return nil
 }
 
 // Screen stops a request as soon as it is clear that Permit would, and calls for
 // approval of a pin that needs it.
-func (g *Policy) Screen(t *payment.Trace, s payment.State) error {
-	roles, err := g.admit(t, s)
+func (p *Policy) Screen(t *payment.Trace, s payment.State) error {
+	status, err := p.admit(t, s)
 	if err != nil || s.Pin == nil {
 		return err
 	}
-	if g.held != "" {
-		t.Warn("%s", g.held)
-	}
-	return g.callForApproval(t, s, roles)
+	p.explainBudget(t, *s.Pin)
+	return p.callForApproval(t, s, status)
 }
 
-// Permit is the last word before the signer. It trusts nothing that was decided
+// Permit is the last decision before the signer. It trusts nothing that was decided
 // earlier: the settings, the votes and the time may all have changed since.
-func (g *Policy) Permit(t *payment.Trace, s payment.State) (payment.Permit, error) {
-	if err := g.reload(); err != nil {
+func (p *Policy) Permit(t *payment.Trace, s payment.State) (payment.Permit, error) {
+	if err := p.reload(); err != nil {
 		return payment.Permit{}, err
 	}
-	roles, err := g.admit(t, s)
+	status, err := p.admit(t, s)
 	if err != nil {
 		return payment.Permit{}, err
 	}
-	if err := g.withinBudget(*s.Pin); err != nil {
+	if err := p.withinBudget(*s.Pin); err != nil {
 		return payment.Permit{}, err
 	}
-	spend, err := g.approved(t, s, roles)
-	return payment.Permit{Limits: g.Limits(s.Asked.Mint), Confirm: func(documents payment.Documents, s payment.State) error {
-		return cmp.Or(checkFreeze(g.settings.Home), spend(documents, s))
-	}}, err
+	useApproval, err := p.requireApproval(t, s, status)
+	if err != nil {
+		return payment.Permit{}, err
+	}
+	confirm := func(documents payment.Documents, s payment.State) error {
+		if err := checkFreeze(p.settings.Home); err != nil {
+			return err
+		}
+		return useApproval(documents, s)
+	}
+	return payment.Permit{Limits: p.Limits(s.Asked.Mint), Confirm: confirm}, nil
 }
 
 // admit applies the rules that do not depend on the amount.
-func (g *Policy) admit(t *payment.Trace, s payment.State) (standing, error) {
-	if err := cmp.Or(checkFreeze(g.settings.Home), g.allowSeller(s)); err != nil {
-		return standing{}, err
+func (p *Policy) admit(t *payment.Trace, s payment.State) (roleStatus, error) {
+	p.asked = s.Asked
+	if err := checkFreeze(p.settings.Home); err != nil {
+		return roleStatus{}, err
 	}
-	return g.standing(t, s)
+	if err := p.allowSeller(s); err != nil {
+		return roleStatus{}, err
+	}
+	return p.checkRoles(t, s)
 }

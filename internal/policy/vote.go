@@ -27,7 +27,7 @@ func seats(bundle *roles.Bundle) (all []Seat) {
 	return all
 }
 
-// Decision returns the seat's word for yes or for no.
+// Decision returns ARC's term in this seat for yes or for no.
 func (s Seat) Decision(yes bool) roles.Decision {
 	switch {
 	case s.Phase == roles.Review && yes:
@@ -94,9 +94,11 @@ func (v Vote) check(c Case, others []Vote) error {
 	twice := slices.IndexFunc(others, func(o Vote) bool { return o.Key == v.Key && o.seat() != v.seat() })
 	switch {
 	case v.Subject != c.Digest:
-		return refusal("a decision on "+string(c.Digest), "one on another subject", "the purchase has changed since it was shown; look at it again")
+		return refusal("a decision on "+string(c.Digest), "one on another subject",
+			"the purchase has changed since it was shown; look at it again")
 	case err != nil || !v.Signature.Verify(address, []byte(v.Statement())):
-		return refusal("a signature by "+string(v.Key), "one that does not verify", "sign the statement for this subject, role and decision")
+		return refusal("a signature by "+string(v.Key), "one that does not verify",
+			"sign the statement for this subject, role and decision")
 	case twice >= 0 && v.yes():
 		return refusal("a key that has not signed", fmt.Sprintf("%s, which signed as %s", v.Key, others[twice].Role),
 			"one key counts once, whatever roles it holds; another key must sign as %s", v.Role)
@@ -106,7 +108,10 @@ func (v Vote) check(c Case, others []Vote) error {
 
 // independent refuses the keys that would be approving their own spending.
 func (p Purchase) independent(key roles.Key) error {
-	const asked, note = "a key that neither asks nor pays", "nobody decides on their own purchase; use another key of the role"
+	const (
+		asked = "a key that neither asks nor pays"
+		note  = "nobody decides on their own purchase; use another key of the role"
+	)
 	switch key {
 	case p.Requester:
 		return refusal(asked, "the requester's, "+string(key), note)

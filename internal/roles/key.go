@@ -15,6 +15,10 @@ import (
 // naming another chain.
 type Key string
 
+// Anyone stands for the operator and every agent, present or future. It can ask
+// for a purchase, and can never sign a vote.
+const Anyone Key = "*"
+
 // BearerKey stands in for the key of an agent that has only a token. It can ask
 // for a purchase, and can never sign a vote.
 func BearerKey(agent string) Key { return Key("agent:" + agent) }

@@ -86,7 +86,7 @@ func sendApproval[T any](ctx context.Context, c *Client, method, path string, bo
 
 // send makes one signed request and decodes its answer.
 func send[T any](ctx context.Context, c *Client, method, path string, body []byte) (document T, _ error) {
-	const maxAnswer = 4 << 20
+	const maxAnswer = 16 << 20 // room for a waiting request's body, in base64
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, c.origin+path, bytes.NewReader(body))

@@ -121,7 +121,7 @@ func (a group) addAgent(ctx context.Context, agent config.Agent, daily, budget *
 	if agent.DailyRaw == nil && settings.DailyRaw(settings.Mint) == config.Unlimited {
 		a.Out.Notef("warning: nothing limits what it spends in a day; add it again with --daily, or set daily_raw in config.toml")
 	}
-	if settings.Roles.Bundle != "" && !agent.Monitor {
+	if settings.Roles.Bundle != "" && !settings.Roles.AdmitAnyone() && !agent.Monitor {
 		a.Out.Notef("Roles are in force: before it can buy, list %q under a role in [roles.keys].", roles.BearerKey(string(agent.Name)))
 	}
 	return app.Document(a.Out, struct {

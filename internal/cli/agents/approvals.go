@@ -24,12 +24,14 @@ urgent first, and who must still sign. One that everybody has signed stays on
 the list until its requester asks again, which pays it.
 
 With --url it asks a server, as the reviewer or approver that --keypair names.`,
-		Example: `  buyer approvals
+		Example: `  buyer approvals setup --above 1
+  buyer approvals
   buyer approvals --url https://buyer.example --keypair approver.json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.listApprovals(cmd.Context(), url) },
 	}
 	cmd.Flags().StringVar(&url, "url", "", "the `origin` of the buyer serve to ask (default: this home)")
+	cmd.AddCommand(approvalsSetupCommand(a))
 	return cmd
 }
 
@@ -54,20 +56,21 @@ func (a group) listApprovals(ctx context.Context, url string) error {
 	if len(list.Waiting) == 0 {
 		a.Out.Linef("No purchase awaits approval.")
 	} else {
-		a.Out.Tonef(app.Faint, "To decide one, run `buyer approve ID --keypair FILE`, with these same flags.")
+		a.Out.Tonef(app.Faint, "To see one in full and decide it, run `buyer approve ID`, with these same flags.")
 	}
 	return app.Document(a.Out, list)
 }
 
 func (a group) approvals(ctx context.Context, url string, settings config.Settings) (list server.Approvals, err error) {
 	if url == "" {
-		if list.Waiting, err = policy.NewDesk(settings).Waiting(); errors.Is(err, policy.ErrNoRoles) {
+		list.Waiting, err = policy.NewDesk(settings).Waiting()
+		if errors.Is(err, policy.ErrNoRoles) {
 			a.Out.Notef("%v", err)
 			return server.Approvals{Waiting: []policy.Waiting{}}, nil
 		}
 		return list, err
 	}
-	key, err := a.voterKey()
+	key, err := a.voterKey(settings.Home)
 	if err != nil {
 		return list, err
 	}

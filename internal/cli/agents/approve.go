@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/server"
@@ -26,7 +30,7 @@ type approveOptions struct {
 func approveCommand(a group) *cobra.Command {
 	var o approveOptions
 	cmd := &cobra.Command{
-		Use:     "approve ID --keypair FILE",
+		Use:     "approve ID",
 		GroupID: app.GroupAgents,
 		Short:   "Review, approve or deny a purchase that awaits approval",
 		Long: `Approve shows a purchase, asks, and signs what it showed as the reviewer or
@@ -34,14 +38,19 @@ approver that the key is in config.toml. An agent's purchase is named AGENT/ID.
 It buys nothing: once every role has signed, run the request again under its id.
 A denial is final for that id. It needs neither the wallet's key nor a node.
 
+The key is the one that "buyer approvals setup" made, unless --keypair or
+--signer names another. For a URL, the query and the body are shown too.
+
 Exit codes: 0 recorded, 1 refused, 2 bad usage or not confirmed, 3 no server.`,
-		Example: `  buyer approve order-1 --keypair reviewer.json
-  buyer approve assistant/order-1 --keypair approver.json --deny
+		Example: `  buyer approve assistant/order-1
+  buyer approve assistant/order-1 --deny
+  buyer approve order-1 --keypair reviewer.json
   buyer approve assistant/order-1 --keypair approver.json --url https://buyer.example`,
 		Args:              app.OneArg("the purchase's id"),
 		ValidArgsFunction: a.CompleteID,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.approve(cmd.Context(), args[0], o) },
 	}
+	a.AddFullFlag(cmd)
 	f := cmd.Flags()
 	f.BoolVar(&o.deny, "deny", false, "refuse the purchase for good")
 	f.BoolVarP(&o.yes, "yes", "y", false, "sign without asking")
@@ -62,12 +71,17 @@ func localBox(d *policy.Desk, name string, key wallet.Key) ballotBox {
 	}
 }
 
-// voterKey loads the key that the flags name. The configured one is the wallet's, which has no say.
-func (a group) voterKey() (wallet.Key, error) {
-	if !a.NamesKey() {
-		return wallet.Key{}, errors.New("name the reviewer's or approver's key with --keypair FILE")
+// voterKey loads the key that the flags name, or else the home's approver. The
+// configured key is the wallet's, which may not vote.
+func (a group) voterKey(home string) (wallet.Key, error) {
+	if a.NamesKey() {
+		return a.NamedKey()
 	}
-	return a.NamedKey()
+	key, err := wallet.Load(approverKeyPath(home))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("name the reviewer's or approver's key with --keypair FILE")
+	}
+	return key, err
 }
 
 func (a group) voterClient(origin string, key wallet.Key) (*server.Client, error) {
@@ -110,13 +124,14 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 	if err != nil {
 		return err
 	}
-	key, err := a.voterKey()
+	key, err := a.voterKey(settings.Home)
 	if err != nil {
 		return err
 	}
 	box := localBox(policy.NewDesk(settings), name, key)
 	if o.url != "" {
-		if box, err = a.remoteBox(ctx, o.url, name, key); err != nil {
+		box, err = a.remoteBox(ctx, o.url, name, key)
+		if err != nil {
 			return err
 		}
 	}
@@ -129,8 +144,12 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 		return err
 	}
 	a.printQuestion(question, !o.yes)
+	verb, done := "Approve", "Approved"
+	if o.deny {
+		verb, done = "Deny", "Denied"
+	}
 	if !o.yes {
-		if err := a.Confirm(fmt.Sprintf("Sign %q as %s?", ballot.Decision, ballot.Role)); err != nil {
+		if err := a.Confirm(fmt.Sprintf("%s it as %s?", verb, ballot.Role)); err != nil {
 			return err
 		}
 	}
@@ -142,24 +161,52 @@ func (a group) approve(ctx context.Context, name string, o approveOptions) error
 	if err != nil {
 		return err
 	}
-	a.Out.Tonef(app.Good, "Signed %q as %s; %s.", vote.Decision, vote.Role, tally.Detail)
+	a.Out.Tonef(app.Good, "%s as %s; %s.", done, vote.Role, tally.Detail)
 	return app.Document(a.Out, tally)
 }
 
 // printQuestion shows only what the subject's digest covers. Before a prompt it
 // writes beside the prompt, so that no pipe or --json can hide it.
-func (a group) printQuestion(d policy.Question, asking bool) {
+func (a group) printQuestion(q policy.Question, asking bool) {
 	line := a.Out.Linef
 	if asking {
 		line = a.Out.Notef
 	}
-	s := d.Subject
+	s := q.Subject
 	total, _ := s.Pin.TotalRaw()
-	line("%s, on %s", s.Request, s.Pin.Network)
+	asker := "the operator"
+	if agent := payment.ParseKey(s.Request).Agent; agent != "" {
+		asker = "the agent " + agent
+	}
+	line("%s: %s asks to pay %s to %s, on %s", s.Request, asker, pin.TokensAndRaw(total, s.Pin.Decimals), s.Pin.Store, s.Pin.Network)
 	line("ask          %s", text.Quote(s.Pin.Ask))
+	if q.Content != nil {
+		a.printContent(line, "query", q.Content.Query)
+		a.printContent(line, "body", string(q.Content.Body))
+	}
 	line("total        %s", pin.TokensAndRaw(total, s.Pin.Decimals))
 	app.PrintPinFields(line, s.Pin)
 	line("requester    %s", s.Requester)
 	line("expires      %s", s.Expires.UTC().Format(time.RFC3339))
-	line("subject      %s", d.Digest)
+	line("subject      %s", q.Digest)
+}
+
+// printContent shows a requester's text in rows behind a bar, so that none of it
+// can pass for a line of ours. The printer escapes whatever could drive a terminal.
+func (a group) printContent(line func(format string, args ...any), label, content string) {
+	const rowLength, usualRows = 64, 40
+	rows := 0
+	for rest := content; rest != ""; rows++ {
+		if rows == usualRows && !a.Full {
+			line("%-12s %d more bytes are NOT shown; --full shows them", "", len(rest))
+			return
+		}
+		end := 0
+		for runes := 0; runes < rowLength && end < len(rest) && !strings.HasSuffix(rest[:end], "\n"); runes++ {
+			_, size := utf8.DecodeRuneInString(rest[end:])
+			end += size
+		}
+		line("%-10s | %s", label, strings.TrimSuffix(rest[:end], "\n"))
+		rest, label = rest[end:], ""
+	}
 }

@@ -71,6 +71,9 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 	if err != nil {
 		return server.Options{}, err
 	}
+	for _, notice := range (policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw}).Lowered(settings) {
+		a.Out.Notef("warning: %s", notice)
+	}
 	b, err := a.Open(o.config)
 	log := zerolog.New(zerolog.SyncWriter(a.Out.Err)).With().Timestamp().Logger()
 	surviveHangups(settings, log)
