@@ -2,6 +2,8 @@ package buyer
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +14,16 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
+
+// A Lister is a Chain that can list an account's transactions, as the JSON-RPC
+// method getSignaturesForAddress does. Every Chain should be one. Without it a
+// URL is refused before anything is signed, a lost purchase stays pending, and
+// payments that the journal lacks go unnoticed.
+type Lister interface {
+	// Signatures lists one page of the transactions that named an address, newest
+	// first. A page shorter than its limit must be the last that the node has.
+	Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error)
+}
 
 // nodes returns the engine's sources of evidence.
 func (b *Buyer) nodes() (nodes payment.Nodes, err error) {
@@ -46,6 +58,19 @@ type builtInNode struct{ *chain.Client }
 
 func (n builtInNode) Host() payment.Host { return payment.Host(n.Machine()) }
 
+func (n builtInNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	return list(ctx, n.Client, address, page)
+}
+
+// list marks the error of a node that will never list.
+func list(ctx context.Context, node Lister, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	mentions, err := node.Signatures(ctx, address, page)
+	if chain.Withheld(err) {
+		return nil, fmt.Errorf("%w: %w", payment.ErrNoListing, err)
+	}
+	return mentions, err
+}
+
 // A customNode is a caller's Chain as the engine sees it.
 type customNode struct {
 	Chain
@@ -71,6 +96,14 @@ func (n *customNode) Cluster(ctx context.Context) (solana.Hash, error) {
 		n.genesis.Store(&genesis)
 	}
 	return genesis, err
+}
+
+func (n *customNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	lister, lists := n.Chain.(Lister)
+	if !lists {
+		return nil, fmt.Errorf("%w: %s is no buyer.Lister: %w", payment.ErrNoListing, n.host, errors.ErrUnsupported)
+	}
+	return list(ctx, lister, address, page)
 }
 
 // ReadFinal can only ask a Chain for a slot no older than a finalized one. What

@@ -54,3 +54,25 @@ type Horizon struct {
 	Height, Slot uint64 // of one finalized block
 	FirstSlot    uint64 // the oldest for which the node has history
 }
+
+// MaxPage is the most transactions that a node lists in one call.
+const MaxPage = 1000
+
+// A Page selects part of the listing of an address's transactions, which runs
+// from the newest to the oldest. The zero Page is the newest MaxPage that are confirmed.
+type Page struct {
+	Final   bool             // list finalized transactions only
+	MinSlot uint64           // a node that has not reached this slot must fail, not answer
+	Before  solana.Signature // start after this one, the last of the page before
+	Until   solana.Signature // stop short of this one
+	Limit   int              // zero is MaxPage
+}
+
+// A Mention is one entry of that listing: a transaction that named the address.
+type Mention struct {
+	Signature solana.Signature // the transaction's first
+	Slot      uint64
+	BlockTime time.Time // zero if the node does not know it
+	Memo      string    // as nodes write it, "[5] hello; [2] hi"; empty if there is none
+	Error     string    // empty if it ran cleanly
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // An owner is who ran a store when a purchase was made. The program pays
@@ -30,7 +31,7 @@ func findOwners(ctx context.Context, node *chain.Client, purchases []*chainFindi
 		}
 	}
 	accounts, err := node.Accounts(ctx, addresses...)
-	past := history{node: node, mentions: map[string][]chain.Mention{}, managers: map[solana.Signature]map[string]solana.PublicKey{}}
+	past := history{node: node, mentions: map[string][]receipt.Mention{}, managers: map[solana.Signature]map[string]solana.PublicKey{}}
 	for _, f := range purchases {
 		if f.owner.err = err; err != nil {
 			continue
@@ -60,7 +61,7 @@ func reopened(store program.Store, sales []program.Sale) bool {
 // A history finds the past owners of stores, and keeps what it has read.
 type history struct {
 	node     *chain.Client
-	mentions map[string][]chain.Mention                       // by store, newest first
+	mentions map[string][]receipt.Mention                     // by store, newest first
 	managers map[solana.Signature]map[string]solana.PublicKey // by transaction, then store
 }
 
@@ -71,10 +72,10 @@ var errUntraced = errors.New("the node's history does not show who owned it")
 func (h history) owner(ctx context.Context, store string, purchase solana.Signature) (_ solana.PublicKey, err error) {
 	const mostRead = 100
 	if h.mentions[store] == nil {
-		h.mentions[store], err = h.node.Signatures(ctx, program.StoreAddress(store), chain.Page{Commitment: chain.Finalized})
+		h.mentions[store], err = h.node.Signatures(ctx, program.StoreAddress(store), receipt.Page{Final: true})
 	}
 	mentions := h.mentions[store]
-	at := slices.IndexFunc(mentions, func(m chain.Mention) bool { return m.Signature == purchase })
+	at := slices.IndexFunc(mentions, func(m receipt.Mention) bool { return m.Signature == purchase })
 	for i := at - 1; i >= max(0, at-mostRead); i-- {
 		m := mentions[i]
 		if h.managers[m.Signature] == nil && m.Error == "" {

@@ -10,8 +10,8 @@ import (
 )
 
 // keyCaps are the sizes of one read, tried in turn until the node takes one:
-// Solana's own limit comes first, and 5 is that of QuickNode's free plan.
-var keyCaps = []int{100, 20, 5, 2}
+// Solana's own limit comes first, 10 is PublicNode's, and 5 is that of QuickNode's free plan.
+var keyCaps = []int{100, 20, 10, 5, 2}
 
 // sideBySide bounds the calls that one read has in flight.
 const sideBySide = 8
@@ -58,7 +58,7 @@ func (c *Client) accounts(ctx context.Context, minSlot uint64, keys ...solana.Pu
 // from different slots; the slot returned is the lowest. The first two keys
 // always share a part.
 func (c *Client) AccountsAt(ctx context.Context, level Commitment, minSlot uint64, keys ...solana.PublicKey) ([]Account, uint64, error) {
-	cfg := config{Encoding: "base64", Commitment: level, MinContextSlot: max(c.floor(level), minSlot)}
+	cfg := config{Encoding: "base64", Commitment: level, MinContextSlot: max(c.Floor(level), minSlot)}
 	for {
 		size := min(c.KeyCap(), len(keys))
 		if size == 0 {

@@ -73,9 +73,22 @@ func (e *Error) TurnedAway() (pause time.Duration, ok bool) {
 // NoHistory reports whether the node cannot say what happened, either way.
 func (e *Error) NoHistory() bool { return e.verdict() == noHistory }
 
+// Withheld reports whether an error is a node's standing refusal of a method,
+// which no waiting cures: it keeps no history, or has the method switched off.
+func Withheld(err error) bool {
+	const unknownMethod = -32601
+	e, rejected := errors.AsType[*Error](err)
+	return rejected && (e.NoHistory() || e.methodOff || e.blocked() || e.Code == unknownMethod)
+}
+
+// blocked reports whether the node's plan forbids this call, whoever makes it.
+// PublicNode says so with the status of a bad key and the code of a bad parameter.
+func (e *Error) blocked() bool { return e.Status == http.StatusForbidden && e.Code == -32602 }
+
 // tooManyKeys reports whether a read named more accounts than the node's plan allows.
 func (e *Error) tooManyKeys() bool {
-	return e.Status == http.StatusRequestEntityTooLarge || e.Code == -32615
+	return e.Status == http.StatusRequestEntityTooLarge || e.Code == -32615 ||
+		e.blocked() && e.Method == "getMultipleAccounts"
 }
 
 // What a JSON-RPC error code means for the caller.
@@ -142,16 +155,16 @@ func (e *Error) remedy() string {
 	switch {
 	case e.Preflight != "", errors.Is(e, ErrNoTransaction):
 		return ""
-	case e.methodOff:
+	case e.methodOff, e.blocked() && !e.tooManyKeys():
 		return "; this node has the method switched off, so name another in --rpc"
 	case e.RateLimited() && e.retryAfter > maxHold:
 		return fmt.Sprintf("; wait the %s that it asks for, or name another node in --rpc", e.retryAfter.Round(time.Second))
 	case e.RateLimited(), errors.Is(e, errNoRoom):
 		return "; wait, or name a node with higher limits in --rpc"
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
-		return "; check the key in the node's URL"
 	case e.tooManyKeys():
 		return "; name a node that takes larger calls in --rpc"
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+		return "; check the key in the node's URL"
 	case e.Status/100 == 3:
 		return "; redirects are not followed, so give --rpc the node's own URL"
 	case e.verdict() == noHistory:

@@ -24,9 +24,9 @@ func (s sighting) floor() uint64 {
 	return s.slot
 }
 
-// floor returns the slot that an answer at this level must have reached. One
+// Floor returns the slot that an answer at this level must have reached. One
 // URL can front many nodes, and a slow one would show the past as the present.
-func (c *Client) floor(level Commitment) uint64 {
+func (c *Client) Floor(level Commitment) uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return max(c.highest[level].floor(), c.highest[Finalized].floor())

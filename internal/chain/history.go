@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
@@ -30,55 +29,56 @@ func (c *Client) ProbeHistory(ctx context.Context) error {
 	return err
 }
 
-// MaxPage is the most signatures that a node lists in one call.
-const MaxPage = 1000
-
-// A Page selects part of an address's history.
-type Page struct {
-	Commitment Commitment       // the client's by default
-	MinSlot    uint64           // that the node must have reached
-	Before     solana.Signature // the last of the page before; zero for the newest
-	Limit      int              // MaxPage by default
-}
-
-// A Mention is a transaction that named an address.
-type Mention struct {
-	Signature solana.Signature
-	Slot      uint64
-	Error     string    // empty if it ran cleanly
-	BlockTime time.Time // zero if the node does not know it
-	Memo      string    // its memos, each after its length; empty if the node lists none
-}
-
 // Signatures lists one page of the transactions that named an address, newest
 // first. A page shorter than its limit is the last that this node has.
-func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page Page) ([]Mention, error) {
-	type entry struct {
-		Signature *solana.Signature
-		Slot      *uint64
-		Err       json.RawMessage
-		BlockTime unixTime
-		Memo      string
+//
+// It demands no slot but the page's own, since some nodes list from an index
+// that always trails their other answers.
+func (c *Client) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	cfg := config{
+		Commitment: Confirmed, MinContextSlot: page.MinSlot,
+		Before: page.Before, Until: page.Until, Limit: cmp.Or(page.Limit, receipt.MaxPage),
 	}
-	level := cmp.Or(page.Commitment, c.commitment)
-	cfg := config{Commitment: level, MinContextSlot: max(c.floor(level), page.MinSlot), Before: page.Before, Limit: cmp.Or(page.Limit, MaxPage)}
-	entries, err := call(ctx, c, request[[]entry]{method: "getSignaturesForAddress", params: []any{address, cfg}, check: func(entries []entry) error {
-		for i, e := range entries {
-			if e.Signature == nil || e.Slot == nil || e.Err == nil {
-				return errIncomplete
-			}
-			// A caller that pages through such answers would skip entries, or never end.
-			if i >= cfg.Limit || *e.Signature == page.Before || i > 0 && *e.Slot > *entries[i-1].Slot {
-				return errors.New("the answer is not the page that was asked for")
-			}
+	if page.Final {
+		cfg.Commitment = Finalized
+	}
+	entries, err := call(ctx, c, request[[]listed]{
+		method: "getSignaturesForAddress", params: []any{address, cfg},
+		check: func(entries []listed) error { return checkPage(entries, cfg) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	mentions := make([]receipt.Mention, len(entries))
+	for i, e := range entries {
+		mentions[i] = receipt.Mention{
+			Signature: *e.Signature, Slot: *e.Slot, BlockTime: e.BlockTime.time(), Memo: e.Memo, Error: c.describe(e.Err),
 		}
-		return nil
-	}})
-	var mentions []Mention
-	for _, e := range entries {
-		mentions = append(mentions, Mention{*e.Signature, *e.Slot, c.describe(e.Err), e.BlockTime.time(), e.Memo})
 	}
-	return mentions, err
+	return mentions, nil
+}
+
+// A listed is one entry of getSignaturesForAddress's answer.
+type listed struct {
+	Signature *solana.Signature
+	Slot      *uint64
+	Err       json.RawMessage
+	BlockTime unixTime
+	Memo      string
+}
+
+// checkPage rejects a page with which a caller would skip entries, or never reach the last.
+func checkPage(entries []listed, asked config) error {
+	for i, e := range entries {
+		if e.Signature == nil || e.Slot == nil || e.Err == nil {
+			return errIncomplete
+		}
+		outOfOrder := i > 0 && *e.Slot > *entries[i-1].Slot
+		if i >= asked.Limit || *e.Signature == asked.Before || outOfOrder {
+			return errors.New("the answer is not the page that was asked for")
+		}
+	}
+	return nil
 }
 
 // Horizon returns how far the node's finalized chain and its history reach.
@@ -101,7 +101,7 @@ func (c *Client) Horizon(ctx context.Context) (receipt.Horizon, error) {
 type epoch struct{ BlockHeight, AbsoluteSlot *uint64 }
 
 func (c *Client) tip(ctx context.Context, level Commitment) (epoch, error) {
-	floor := c.floor(level)
+	floor := c.Floor(level)
 	tip, err := call(ctx, c, request[epoch]{
 		method: "getEpochInfo", params: []any{config{Commitment: level, MinContextSlot: floor}},
 		check: func(e epoch) error {

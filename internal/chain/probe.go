@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // nobody is an address that no key signs for and that holds nothing.
@@ -78,7 +79,7 @@ func (c *Client) ProbeReceipts(ctx context.Context) error {
 
 // ProbeListings asks for an address's transactions.
 func (c *Client) ProbeListings(ctx context.Context) error {
-	_, err := c.Signatures(ctx, nobody, Page{Commitment: Finalized, Limit: 1})
+	_, err := c.Signatures(ctx, nobody, receipt.Page{Final: true, Limit: 1})
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func TestGetTransactionSendsOnlyOptionsThatEveryNodeTakes(t *testing.T) {
@@ -112,7 +113,7 @@ func TestAPageThatCannotBeReliedOnIsAnError(t *testing.T) {
 		"null", "[null]", `[{"slot":1,"err":null}]`, "[" + entry(9, 5) + "]",
 		"[" + entry(1, 5) + "," + entry(2, 6) + "]", "[" + entry(1, 5) + "," + entry(2, 4) + "," + entry(3, 3) + "]",
 	} {
-		if got, err := mocked(t, fault.Result(page)).Signatures(t.Context(), source, chain.Page{Before: signature, Limit: 2}); err == nil {
+		if got, err := mocked(t, fault.Result(page)).Signatures(t.Context(), source, receipt.Page{Before: signature, Limit: 2}); err == nil {
 			t.Errorf("%s gave %v", page, got)
 		}
 	}
@@ -122,7 +123,7 @@ func TestListingsOnTheSandbox(t *testing.T) {
 	o := newOrder(t, 0)
 	c, to := o.client, solana.PublicKey{8}
 	first, second := must(c.Airdrop(t.Context(), to, solana.LAMPORTS_PER_SOL)), must(c.Airdrop(t.Context(), to, solana.LAMPORTS_PER_SOL/2))
-	var page chain.Page
+	var page receipt.Page
 	for _, want := range []solana.Signature{second, first} {
 		page.Limit = 1
 		listed := must(c.Signatures(t.Context(), to, page))

@@ -39,13 +39,14 @@ type config struct {
 	SearchHistory       bool             `json:"searchTransactionHistory,omitempty"`
 	MaxVersion          uint8            `json:"maxSupportedTransactionVersion,omitempty"`
 	Before              solana.Signature `json:"before,omitzero"`
+	Until               solana.Signature `json:"until,omitzero"`
 	Limit               int              `json:"limit,omitempty"`
 	Filters             []accountFilter  `json:"filters,omitempty"`
 }
 
 // current asks for state no older than any already seen.
 func (c *Client) current() config {
-	return config{Commitment: c.commitment, MinContextSlot: c.floor(c.commitment)}
+	return config{Commitment: c.commitment, MinContextSlot: c.Floor(c.commitment)}
 }
 
 // call makes a request, and repeats it while the failure may be a passing one.

@@ -120,7 +120,7 @@ func (c *Client) searchStatuses(ctx context.Context, history bool, signatures ..
 			}
 			return counted(len(entries), len(signatures))
 		},
-	}, config{SearchHistory: history, MinContextSlot: c.floor(Confirmed)})
+	}, config{SearchHistory: history, MinContextSlot: c.Floor(Confirmed)})
 	if err != nil {
 		return nil, err
 	}

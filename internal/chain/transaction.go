@@ -18,7 +18,7 @@ import (
 // It tries once. The price can change during a wait, so whether to send again
 // is the caller's decision.
 func (c *Client) Send(ctx context.Context, signed []byte) error {
-	cfg := config{Encoding: "base64", PreflightCommitment: c.commitment, MinContextSlot: c.floor(c.commitment)}
+	cfg := config{Encoding: "base64", PreflightCommitment: c.commitment, MinContextSlot: c.Floor(c.commitment)}
 	// The signature is in the bytes; the one that the node returns is only a claim.
 	_, err := call(ctx, c, request[json.RawMessage]{method: "sendTransaction", params: []any{signed, cfg}, once: true})
 	if e, ok := errors.AsType[*Error](err); ok && e.Status == http.StatusOK && e.Preflight == "AlreadyProcessed" {

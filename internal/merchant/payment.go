@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // A Verdict says whether a sale paid the store's owner.
@@ -39,7 +40,8 @@ var errNoTransaction = errors.New("the node shows no transaction that plainly ma
 func findPayments(ctx context.Context, node *chain.Client, store program.Store, sales []program.Sale) (map[uint64]Payment, error) {
 	const depth = 100 // transactions; deliveries and edits of the menu are among them
 	payments := map[uint64]Payment{}
-	mentions, err := node.Signatures(ctx, program.StoreAddress(store.Name), chain.Page{Commitment: chain.Confirmed, Limit: depth})
+	page := receipt.Page{MinSlot: node.Floor(chain.Confirmed), Limit: depth}
+	mentions, err := node.Signatures(ctx, program.StoreAddress(store.Name), page)
 	for _, mention := range mentions {
 		if len(payments) == len(sales) || !mention.BlockTime.IsZero() && mention.BlockTime.Unix() < sales[0].Timestamp-clockSlack {
 			break

@@ -22,14 +22,6 @@ type Engine struct {
 	Poll time.Duration
 }
 
-// Nodes are the sources of evidence.
-type Nodes struct {
-	Own     Node
-	Witness Node // nil if there is none
-	// On the sandbox, whether Own was reached by URL or runs inside this process.
-	Served, Embedded bool
-}
-
 // A work is one caller's work on one request.
 type work struct {
 	*Engine
@@ -43,17 +35,6 @@ type work struct {
 
 func (e *Engine) work(s State, progress Progress) *work {
 	return &work{Engine: e, state: s, trace: newTrace(progress)}
-}
-
-// nodes returns the sources of evidence. A witness on our own node's host would
-// only repeat it, so it counts as none.
-func (w *work) nodes() (Nodes, error) {
-	nodes, err := w.Nodes()
-	if err == nil && nodes.Witness != nil && nodes.Witness.Host() == nodes.Own.Host() {
-		w.trace.Warn("the witness is ignored: it is on %s, as your node is", nodes.Own.Host())
-		nodes.Witness = nil
-	}
-	return nodes, err
 }
 
 // takeOver continues an attempt that an earlier run began.

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -51,20 +49,6 @@ type Courier interface {
 	// Cause tells the reader why the payment failed or expired, if the rail can
 	// see why. It decides nothing.
 	Cause(ctx context.Context, s State) string
-}
-
-// A Host names the machine behind a node's URL, and holds no secret.
-type Host string
-
-// A Node is a Solana node. An error means "no answer", never "not there".
-type Node interface {
-	Host() Host
-	Cluster(ctx context.Context) (solana.Hash, error)
-	Horizon(ctx context.Context) (receipt.Horizon, error)
-	Status(ctx context.Context, signature solana.Signature) (receipt.Status, error)
-	Transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error)
-	// ReadFinal returns a pin's accounts at a finalized slot, no older than minSlot.
-	ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error)
 }
 
 // A Policy is the operator's rules: budgets, allow lists, roles and the freeze.

@@ -269,6 +269,10 @@ func (n *toyNode) Transaction(_ context.Context, signature solana.Signature) (re
 	return receipt.Transaction{Bytes: n.signed[signature], Slot: n.landed[signature], BlockTime: noon}, err
 }
 
+func (n *toyNode) Signatures(context.Context, solana.PublicKey, receipt.Page) ([]receipt.Mention, error) {
+	return nil, n.asked("listing")
+}
+
 func (n *toyNode) ReadFinal(context.Context, pin.Pin, uint64) (receipt.Read, error) {
 	err := n.asked("account")
 	n.mu.Lock()

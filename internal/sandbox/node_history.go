@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
@@ -52,25 +51,24 @@ func (n *node) signatures(p params) (any, error) {
 	case limit < 1 || limit > most:
 		return nil, invalidParams("Invalid limit; max %d", most)
 	}
-	b, errHead := n.ledger.Head(o.Commitment.level())
-	final, errFinal := n.ledger.Head(ledger.Finalized)
-	all, err := n.ledger.Transactions()
-	if err := cmp.Or(errHead, errFinal, err, o.reached(b)); err != nil {
+	page := ledger.Page{Commitment: o.Commitment.level(), Limit: limit}
+	if o.Before != nil {
+		page.Before = *o.Before
+	}
+	if o.Until != nil {
+		page.Until = *o.Until
+	}
+	history, b, err := n.ledger.History(address, page)
+	if err != nil {
 		return nil, err
 	}
-	if o.Before != nil {
-		all = all[:max(0, slices.IndexFunc(all, func(tx ledger.Landed) bool { return tx.Signature == *o.Before }))]
+	if err := o.reached(b); err != nil {
+		return nil, err
 	}
 	list := []object{}
-	for _, tx := range slices.Backward(all) {
-		if len(list) == limit || o.Until != nil && tx.Signature == *o.Until {
-			break
-		}
-		if tx.Slot > b.Slot || !slices.ContainsFunc(tx.Changes, func(c ledger.Change) bool { return c.Address == address }) {
-			continue
-		}
-		status := "confirmed"
-		if tx.Slot <= final.Slot {
+	for _, entry := range history {
+		tx, status := entry.Landed, "confirmed"
+		if entry.Final {
 			status = "finalized"
 		}
 		list = append(list, object{

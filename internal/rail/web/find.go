@@ -2,12 +2,10 @@ package web
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -15,11 +13,6 @@ import (
 
 // firstPage is short because a payment is nearly always among a wallet's latest.
 const firstPage = 20
-
-// A history is a node that lists the transactions of an address.
-type history interface {
-	Signatures(ctx context.Context, address solana.PublicKey, page chain.Page) ([]chain.Mention, error)
-}
 
 // A finder looks for a payment by its message, which is its only identity: a
 // balance, an amount or a memo could be another payment's.
@@ -55,10 +48,6 @@ func (f *finder) Find(ctx context.Context, node payment.Node, s payment.State) (
 
 // search answers "not seen" only after a complete listing that lacks the payment.
 func (f *finder) search(ctx context.Context, node payment.Node, s payment.State) (payment.Sighting, error) {
-	lister, lists := node.(history)
-	if !lists {
-		return payment.Sighting{}, errors.New("this node cannot list an account's transactions; `buyer resume` with an ordinary one can")
-	}
 	// A listing names no slot, so the node is held to one that it has just named.
 	horizon, err := node.Horizon(ctx)
 	if err != nil {
@@ -66,8 +55,8 @@ func (f *finder) search(ctx context.Context, node payment.Node, s payment.State)
 	}
 	source, signedAt, nonce := program.ATA(s.Pin.Buyer, s.Pin.Mint), min(s.Signed.Slot, s.Signed.Before.Slot), nonceOf(s)
 	notSeen := payment.Sighting{Status: receipt.Status{NodeSlot: horizon.Slot}, FromHistory: true}
-	for page := (chain.Page{Commitment: chain.Finalized, MinSlot: horizon.Slot, Limit: firstPage}); ; {
-		mentions, err := lister.Signatures(ctx, source, page)
+	for page := (receipt.Page{Final: true, MinSlot: horizon.Slot, Limit: firstPage}); ; {
+		mentions, err := node.Signatures(ctx, source, page)
 		if err != nil {
 			return payment.Sighting{}, err
 		}
@@ -86,7 +75,7 @@ func (f *finder) search(ctx context.Context, node payment.Node, s payment.State)
 		if len(mentions) < page.Limit {
 			return notSeen, nil
 		}
-		page.Before, page.Limit = mentions[len(mentions)-1].Signature, chain.MaxPage
+		page.Before, page.Limit = mentions[len(mentions)-1].Signature, receipt.MaxPage
 	}
 }
 

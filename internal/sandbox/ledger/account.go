@@ -126,7 +126,7 @@ func (l *Ledger) Account(address solana.PublicKey) (Account, error) {
 }
 
 // SetAccount replaces an account; the zero Account removes it. Like every
-// setter it seals no block and shows at once at every commitment.
+// setter it shows at once at every commitment.
 func (l *Ledger) SetAccount(address solana.PublicKey, a Account) error {
 	return l.update(func(s *state) error {
 		s.overwrite(address, a)
@@ -189,12 +189,13 @@ func (l *Ledger) OpenTokenAccounts(mint solana.PublicKey, owners ...solana.Publi
 }
 
 // SetBalance sets what owner's associated token account holds, creating the
-// account if need be. The mint's supply follows.
+// account if need be. The mint's supply follows, and so does the account's history.
 func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
 	return l.update(func(s *state) error {
 		issuer := s.account(mint)
 		address := associated(owner, mint, issuer)
 		a := s.account(address)
+		before := holding(a, s.account)
 		token, _, ok := program.DecodeAnyTokenAccount(a.Owner, a.Data)
 		if !ok {
 			a, token = newTokenAccount(owner, mint, issuer), program.TokenAccount{Mint: mint, Owner: owner}
@@ -212,6 +213,7 @@ func (l *Ledger) SetBalance(owner, mint solana.PublicKey, raw uint64) error {
 		}
 		a.Data = slices.Concat(token.Encode(), a.Data[program.TokenAccountSize:])
 		s.overwrite(address, a)
+		s.recordBalance(address, before, holding(a, s.account))
 		return nil
 	})
 }

@@ -55,6 +55,9 @@ func Open(o Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.upgrade(); err != nil {
+		return nil, err
+	}
 	newest, err := l.Head(Confirmed)
 	if err != nil {
 		return nil, err
@@ -105,8 +108,8 @@ func (l *Ledger) enter(t table, use func(*state) error) error {
 	switch {
 	case !s.load(headKey, &s.head):
 		return Damaged("its first record is unreadable")
-	case s.head.Format != format:
-		return Damaged(fmt.Sprintf("it has format %d and this program reads %d", s.head.Format, format))
+	case s.head.Format < 1 || s.head.Format > format:
+		return Damaged(fmt.Sprintf("it has format %d and this program reads up to %d", s.head.Format, format))
 	case s.head.Genesis != l.genesis:
 		return Damaged("it belongs to another chain")
 	}

@@ -1,9 +1,7 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 )
@@ -132,72 +130,8 @@ func (r *run) commit(raw []byte) Result {
 	}
 	r.Slot = s.block().Slot
 	s.save(messageKey+r.digest, s.height)
-	s.save(landedKey+string(r.Signature[:]), Landed{Result: r.Result, Bytes: raw, Time: r.now})
+	s.record(landedKey, Landed{Result: r.Result, Bytes: raw, Time: r.now})
 	return r.Result
-}
-
-// Landed is a transaction in a block. It may have failed.
-type Landed struct {
-	Result
-	Bytes []byte
-	Time  time.Time
-}
-
-// A Status is how far a transaction has come.
-type Status struct {
-	Landed *Landed // nil if no block holds it
-	Final  bool
-}
-
-// Statuses looks signatures up in the whole history, as of the returned block.
-func (l *Ledger) Statuses(signatures ...solana.Signature) (statuses []Status, b Block, err error) {
-	statuses = make([]Status, len(signatures))
-	err = l.view(Confirmed, func(s *state) error {
-		b = s.block()
-		final := s.at(Finalized).block().Slot
-		for i, signature := range signatures {
-			if tx := new(Landed); s.load(landedKey+string(signature[:]), tx) {
-				statuses[i] = Status{Landed: tx, Final: tx.Slot <= final}
-			}
-		}
-		return nil
-	})
-	return statuses, b, err
-}
-
-// Status looks one signature up.
-func (l *Ledger) Status(signature solana.Signature) (Status, error) {
-	statuses, _, err := l.Statuses(signature)
-	return statuses[0], err
-}
-
-// Transaction returns a landed transaction, or nil if no block holds it.
-func (l *Ledger) Transaction(signature solana.Signature) (*Landed, error) {
-	status, err := l.Status(signature)
-	return status.Landed, err
-}
-
-// Count returns how many transactions have landed, failed ones included.
-func (l *Ledger) Count() (n int, err error) {
-	err = l.view(Confirmed, func(s *state) error {
-		n = s.head.Landed
-		return nil
-	})
-	return n, err
-}
-
-// Transactions returns every landed transaction, oldest first.
-func (l *Ledger) Transactions() (all []Landed, err error) {
-	err = l.view(Confirmed, func(s *state) error {
-		for _, key := range s.table.keys(landedKey) {
-			var tx Landed
-			s.load(key, &tx)
-			all = append(all, tx)
-		}
-		return nil
-	})
-	slices.SortFunc(all, func(a, b Landed) int { return cmp.Compare(a.Slot, b.Slot) })
-	return all, err
 }
 
 // Submit signs instructions with the latest blockhash and sends them, with a

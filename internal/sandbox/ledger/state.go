@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 )
 
-// format is the version of the stored records.
-const format = 1
+// format is the version of the stored records. Format 1 lacks fundingKey and mentionKey.
+const format = 2
 
 // The keys of the records, or their prefixes.
 const (
@@ -23,6 +24,8 @@ const (
 	messageKey   = "message/"   // + a message's SHA-256: the height at which it ran
 	noteKey      = "note/"      // + a service's own key: its fields
 	landedKey    = "landed/"    // + signature: a Landed
+	fundingKey   = "funding/"   // + signature: a Landed that stands for a setter's change to a balance
+	mentionKey   = "mention/"   // + address, slot and signature: the transaction names the address
 )
 
 var le = binary.LittleEndian
@@ -135,4 +138,10 @@ func (d draft) get(key string) []byte {
 		return value
 	}
 	return d.base[key]
+}
+
+func (d draft) keys(prefix string) []string {
+	keys := append(d.base.keys(prefix), d.records.keys(prefix)...)
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
