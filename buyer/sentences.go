@@ -85,10 +85,10 @@ func (o Outcome) AboutMoney() string {
 
 // Paid writes PaidRaw in both of its units, such as "1 token (1000000 raw)".
 func (o Outcome) Paid() string {
-	if o.Pin == nil {
+	if o.Receipt == nil {
 		return pin.TokensAndRaw(0, 0)
 	}
-	return pin.TokensAndRaw(o.PaidRaw(), o.Pin.Decimals)
+	return pin.TokensAndRaw(o.PaidRaw(), o.Receipt.Decimals)
 }
 
 // bought says what a pin pays for, up to the seller's name.

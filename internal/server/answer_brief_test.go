@@ -88,7 +88,7 @@ func TestTheNextStepSuitsWhatHappened(t *testing.T) {
 		return AnswerOf(buyer.Outcome{Kind: buyer.Free, Response: &buyer.Response{Status: status}})
 	}
 	reused := func(kind buyer.Kind) Answer {
-		return TurnedAway(buyer.Outcome{Kind: buyer.Refused}, buyer.Outcome{Kind: kind, Pin: &buyer.Pinned{}, Receipt: &receipt.Receipt{BuyerDeltaRaw: big.NewInt(-1)}})
+		return TurnedAway(buyer.Outcome{Kind: buyer.Refused, Refusal: &pin.Refusal{Field: pin.FieldRequest}}, buyer.Outcome{Kind: kind, Pin: &buyer.Pinned{}, Receipt: &receipt.Receipt{BuyerDeltaRaw: big.NewInt(-1)}})
 	}
 	for want, p := range map[string]Answer{
 		"one unit a call": quantity(2, pin.Number(1)), "Split the order": quantity(20, pin.AtMost(10)), "Tell the user": quantity(1, pin.Number(2)),

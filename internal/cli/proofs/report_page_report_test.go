@@ -82,16 +82,14 @@ func TestOnlyLiveResultsHaveLinks(t *testing.T) {
 func TestEachKindSaysWhatBecameOfTheMoney(t *testing.T) {
 	made := &receipt.Receipt{Product: "Tea", Quantity: 1, BuyerDeltaRaw: big.NewInt(-7), StoreDeltaRaw: big.NewInt(7)}
 	for want, o := range map[string]buyer.Outcome{
-		"Paid 7 raw for 1 × &#34;Tea&#34;, as pinned": {Kind: buyer.Landed, Receipt: made},
-		"but not as pinned":                           {Kind: buyer.Mismatch, Receipt: made},
-		"Refused on mint. Nothing was signed":         {Kind: buyer.Refused, Refusal: &pin.Refusal{Field: pin.FieldMint}},
-		"nothing was sent":                            {Kind: buyer.Refused, Refusal: &pin.Refusal{}, Signed: true},
-		"A dry run":                                   {Kind: buyer.Checked},
-		"Only the fee of 5000 lamports":               {Kind: buyer.Failed, Sent: true, FeeLamports: 5000},
-		"Nothing was paid":                            {Kind: buyer.Expired, Sent: true},
-		"It may still land":                           {Kind: buyer.Pending, Sent: true},
-		"It may have been paid":                       {Kind: buyer.Pending, Sent: true, Abandoned: true},
-		"Nothing was signed":                          {Kind: buyer.Unavailable},
+		"Paid 7 tokens (7 raw).":            {Kind: buyer.Landed, Receipt: made},
+		"but not as asked":                  {Kind: buyer.Mismatch, Receipt: made},
+		"Refused on mint. Nothing was paid": {Kind: buyer.Refused, Refusal: &pin.Refusal{Field: pin.FieldMint}},
+		"the bytes agree with the pin":      {Kind: buyer.Checked},
+		"only a fee of 5000 lamports":       {Kind: buyer.Failed, Sent: true, FeeLamports: 5000},
+		"Nothing was paid":                  {Kind: buyer.Expired, Sent: true},
+		"it may still be paid":              {Kind: buyer.Pending, Sent: true},
+		"it may have been paid":             {Kind: buyer.Pending, Sent: true, Abandoned: true},
 	} {
 		expect(t, render(t, reportPage{Purchases: []buyer.Outcome{o}}), true, want)
 	}

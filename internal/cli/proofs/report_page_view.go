@@ -102,10 +102,14 @@ func purchaseOf(o buyer.Outcome, from source) purchase {
 
 // verdict sums a purchase up in one line. Its detail stands below, when it is unfolded.
 func verdict(o buyer.Outcome) string {
-	if o.Refusal != nil || o.Kind == buyer.Checked || o.Kind == buyer.Free {
+	switch {
+	case o.Refusal != nil, o.Kind == buyer.Checked, o.Kind == buyer.Free, o.Kind == buyer.Landed && o.Pin != nil:
 		return o.Headline() + " " + o.AboutMoney()
+	case o.Kind == buyer.Pending && !o.Abandoned:
+		return o.AboutMoney() + " Run buyer resume, and do not ask anew."
+	default:
+		return o.AboutMoney()
 	}
-	return o.AboutMoney()
 }
 
 // Share returns a step's part of the whole time, in percent.
