@@ -7,7 +7,7 @@ LINK    := \]\([^):\#]+[\#)]
 MANUAL   = LICENSE README.md docs $(shell (grep -ohE '$(LINK)' README.md; grep -ohE '$(LINK)' docs/*.md | sed -n 's|\.\./||p') | sed 's/^..//; s/.$$//')
 PEERS   := $(patsubst %/package.json,%/node_modules,$(wildcard conformance/*/package.json))
 
-.PHONY: help build test lint vet api smoke cards conformance mutants bench dist ci
+.PHONY: help build test lint vet race smoke cards conformance mutants bench dist ci
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -24,8 +24,8 @@ lint: ## Run golangci-lint on all code and tests
 vet: ## Build and vet for Linux, macOS and Windows
 	for os in linux darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet -tags $(TAGS) ./... || exit; done
 
-api: ## Check that the public packages still serve programs written against the release
-	.ci/apidiff
+race: ## Run the race detector on the engine, the journal, the clients and the server; needs a C compiler
+	go test -race -timeout 40m ./internal/payment/... ./internal/chain ./internal/gecko ./internal/server ./buyer
 
 smoke: build ## Run the six cases on the sandbox; ARGS=--devnet runs them live
 	bin/buyer smoke $(ARGS)
@@ -53,7 +53,7 @@ dist: ## Build static archives and their checksums in dist/
 	done
 	cd "$(DIST)" && sha256sum buyer_$(VERSION)_* > SHA256SUMS
 
-ci: vet lint api test conformance ## Run every check but the benchmarks
+ci: vet lint test race conformance ## Run every check but the benchmarks
 
 %/node_modules: %/package-lock.json
 	npm ci --prefix $* --no-audit --no-fund

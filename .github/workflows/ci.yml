@@ -17,7 +17,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # the version, the API check and the install test need the history
+          fetch-depth: 0 # the version, the tests of the release and the install test need the history
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
