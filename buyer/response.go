@@ -43,18 +43,18 @@ func (o *Outcome) addReply(reply payment.Reply) {
 	if o.Signature = nil; o.Receipt != nil {
 		o.Signature = &o.Receipt.Signature
 	}
-	if reply.Status != 0 {
-		o.Response = &Response{Status: reply.Status}
+	if reply.Code != 0 {
+		o.Response = &Response{Status: reply.Code}
 	}
 	if o.Kind != Landed || reply.Goods != "" {
 		return
 	}
 	switch o.Kind = Undelivered; {
-	case reply.Status == 0:
+	case reply.Code == 0:
 		o.Detail = "the seller was paid, and no answer came"
-	case reply.Status < http.StatusMultipleChoices:
-		o.Detail = fmt.Sprintf("the seller was paid and answered %d, but the whole body is not here", reply.Status)
+	case reply.Code < http.StatusMultipleChoices:
+		o.Detail = fmt.Sprintf("the seller was paid and answered %d, but the whole body is not here", reply.Code)
 	default:
-		o.Detail = fmt.Sprintf("the seller was paid, and answered %d", reply.Status)
+		o.Detail = fmt.Sprintf("the seller was paid, and answered %d", reply.Code)
 	}
 }

@@ -28,6 +28,9 @@ type work struct {
 	state  State
 	trace  *Trace
 	stored bool
+	// These are as in Request.
+	collector Collector
+	noWait    bool
 	// rounds, if set, bounds how many works ask the chain at once. A place is
 	// held for one round, so payments that are stuck cannot keep the others out.
 	rounds chan struct{}
@@ -50,7 +53,7 @@ func (w *work) apply(ctx context.Context, events ...Event) error {
 	if w.state.Seq == 0 {
 		first = append(first, Opened{w.state.Attempt, w.state.Key, w.state.Order})
 	}
-	story, _ := w.trace.current()
+	story := w.trace.current()
 	next, err := w.Journal.Apply(ctx, w.state.Key, append(append(first, Noted{w.state.Attempt, story}), events...)...)
 	if err == nil {
 		w.state = next
@@ -71,6 +74,13 @@ func (w *work) claim(ctx context.Context) (release func(), awaited *State, err e
 				return nil, nil, err
 			}
 		}
+		// The holder may be waiting for finality, and the goods need not.
+		if err := w.redeliver(ctx); err != nil {
+			return nil, nil, err
+		}
+		if w.noWait && w.collected() {
+			return nil, awaited, nil
+		}
 		w.trace.Note("waiting for another process that holds %s", w.state.Key)
 		if !wait.Pause(ctx) {
 			return nil, awaited, nil
@@ -89,7 +99,7 @@ func (w *work) failStep(name StepName, detail string) {
 
 func (w *work) result() Result {
 	r := Result{State: w.state, Stored: w.stored}
-	r.Story, _ = w.trace.current()
+	r.Story = w.trace.current()
 	return r
 }
 

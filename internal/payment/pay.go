@@ -17,11 +17,20 @@ type Request struct {
 	// Key may lack an ID. Then a request that repeats a released and still open
 	// one settles that one, and any other gets an id of its own.
 	Key Key
+	// Adopt, if set, says that Key's ID is made up, and which signed payments for
+	// the same request this one is a retry of. It is asked about the open ones,
+	// and about Unanswered, an id whose caller may not have had its goods.
+	Adopt      func(State) bool
+	Unanswered string
 	Order
-	DryRun   bool // stop before the signature
+	DryRun bool // stop before the signature
+	// NoWait ends the run once the bytes are delivered. Resume finishes it.
+	NoWait   bool
 	Progress Progress
 
 	Policy Policy
+	// Collector, if the rail has one, is the Courier of Rail.
+	Collector Collector
 	// These are asked for only when they are needed, so that an id's stored
 	// outcome can be had with no key and no network.
 	Rail   func() (Rail, error)
@@ -41,6 +50,9 @@ type Result struct {
 func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 	w := e.work(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress)
 	defer w.trace.mute()
+	if !req.DryRun {
+		w.collector, w.noWait = req.Collector, req.NoWait
+	}
 	adopted, err := w.name(ctx, req)
 	if err != nil {
 		return w.turnAway(ctx, err)
@@ -60,8 +72,16 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 	if refusal := mayRepeat(last, w.state.Asked); refusal != nil {
 		return w.turnAway(ctx, refusal)
 	}
+	if w.collector != nil && last.Signed != nil {
+		if err := w.redeliver(ctx); err != nil {
+			return Result{}, err
+		}
+		if last, err = e.Journal.Latest(ctx, w.state.Key); err != nil {
+			return Result{}, err
+		}
+	}
 	// A caller who waited for an attempt wants its result, not another try.
-	waitedForIt := awaited != nil && last.Signed != nil && (awaited.End == nil || awaited.Seq != last.Seq)
+	waitedForIt := w.collected() || awaited != nil && last.Signed != nil && (awaited.End == nil || awaited.Seq != last.Seq)
 	switch phase := last.Phase(); {
 	case release == nil:
 		return w.heldElsewhere(last), nil
@@ -92,21 +112,40 @@ func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 // name gives a request that has no id the one of an identical payment which is
 // still in flight, since it is most likely a retry. Otherwise it makes an id up.
 func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
-	if req.Key.ID != "" {
+	if req.Key.ID != "" && req.Adopt == nil {
 		return false, nil
 	}
-	w.state.Key.ID = NewID()
-	open, err := w.Journal.Open(ctx)
-	for _, other := range open {
+	w.state.Key.ID = cmp.Or(req.Key.ID, NewID())
+	if req.DryRun {
+		return false, nil
+	}
+	earlier, err := w.Journal.Open(ctx)
+	if err != nil {
+		return false, err
+	}
+	if req.Unanswered != "" {
+		last, err := w.Journal.Latest(ctx, Key{Agent: req.Key.Agent, ID: req.Unanswered})
+		if err != nil {
+			return false, err
+		}
+		earlier = append([]State{last}, earlier...)
+	}
+	for _, other := range earlier {
 		asked := req.Asked
 		asked.Budget = other.Asked.Budget
-		if other.Signed != nil && !req.DryRun && other.Key.Agent == req.Key.Agent && asked.spelledAs(other.Asked) == other.Asked {
-			w.trace.Inform("the same request is still pending as %s; settling that one instead of paying again", other.Key)
-			w.state.Key, w.state.Asked = other.Key, other.Asked
-			return true, err
+		same := other.Key.Agent == req.Key.Agent && asked.spelledAs(other.Asked) == other.Asked
+		if !same || other.Signed == nil || req.Adopt != nil && !req.Adopt(other) {
+			continue
 		}
+		if other.End == nil {
+			w.trace.Inform("the same request is still pending as %s; settling that one instead of paying again", other.Key)
+		} else {
+			w.trace.Inform("the same request was paid as %s and its answer did not arrive; taking that one over", other.Key)
+		}
+		w.state.Key, w.state.Asked = other.Key, other.Asked
+		return true, nil
 	}
-	return false, err
+	return false, nil
 }
 
 // spelledAs returns a in b's spelling, where the two differ in nothing that

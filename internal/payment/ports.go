@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -36,9 +35,8 @@ type Proposal struct {
 
 // A Courier is the part of a rail that follows released bytes. It cannot make others.
 type Courier interface {
-	// Deliver offers the saved bytes once, and says how long to wait before it is
-	// called again. Neither nil nor an error proves anything.
-	Deliver(ctx context.Context, t *Trace, s State) (again time.Duration, err error)
+	// Deliver offers the saved bytes once. Neither nil nor an error proves anything.
+	Deliver(ctx context.Context, t *Trace, s State) (Delivery, error)
 	// Find asks a node about the payment. "Not seen" must be the node's explicit,
 	// complete answer; anything less is an error.
 	Find(ctx context.Context, node Node, s State) (Sighting, error)

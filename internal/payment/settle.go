@@ -21,6 +21,7 @@ type settlement struct {
 	inquiry inquiry
 
 	nextHorizon, nextDelivery time.Time
+	lastDelivery              bool  // the courier wants no more in this run
 	undelivered               error // why the last delivery failed
 	saidConfirmed, saidFinal  bool
 }
@@ -37,6 +38,9 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 	w.trace.Begin(StepSubmit)
 	if justChecked {
 		s.deliver(ctx)
+		if w.noWait {
+			return w.pending("the chain has not been asked yet")
+		}
 		s.nextHorizon = time.Now().Add(horizonPolls * s.Poll)
 	}
 	gap := errors.New("no answer yet")
@@ -48,7 +52,7 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 		if ctx.Err() == nil { // else the gap says only that the time is up
 			gap = verdict.Gap
 		}
-		if verdict.Unprovable() {
+		if verdict.Unprovable() || w.noWait {
 			break
 		}
 		s.trace.Note("waiting: %v", gap)
@@ -85,7 +89,7 @@ func (s *settlement) round(ctx context.Context) Verdict {
 	if verdict.Gap == nil || node.seen() || node.serves(s.state.Asked.Network) != nil || s.state.Signed.Outlived(node.Horizon) {
 		return verdict
 	}
-	if !time.Now().Before(s.nextDelivery) {
+	if !s.lastDelivery && !time.Now().Before(s.nextDelivery) {
 		s.deliver(ctx)
 	}
 	// A failed delivery explains a payment that is not seen, and hides nothing else.
@@ -96,13 +100,8 @@ func (s *settlement) round(ctx context.Context) Verdict {
 }
 
 func (s *settlement) deliver(ctx context.Context) {
-	again, err := s.inquiry.courier.Deliver(ctx, s.trace, s.state)
-	s.nextDelivery, s.undelivered = time.Now().Add(again), err
-	if _, reply := s.trace.current(); reply != s.state.Reply {
-		if err := s.apply(ctx, Replied{s.state.Attempt, reply}); err != nil {
-			s.trace.Warn("the seller's reply is not saved: %v", err)
-		}
-	}
+	delivery, err := s.offer(ctx, s.inquiry.courier)
+	s.nextDelivery, s.lastDelivery, s.undelivered = delivery.RetryAt, delivery.RetryAt.IsZero(), err
 }
 
 // noteProgress reports, once each, that the payment is confirmed and that it is final.

@@ -63,7 +63,7 @@ func TestAFailedDeliveryNeverHidesAFailedStatus(t *testing.T) {
 func TestASellersReplyIsSavedBeforeTheChainDecides(t *testing.T) {
 	play(t, func(s *stage) {
 		s.crash(s.request("a"), "node status")
-		if reply := s.saved("a", payment.PhaseReleased).Reply; reply.Status != 200 {
+		if reply := s.saved("a", payment.PhaseReleased).Reply; reply.Code != 200 {
 			t.Error(reply)
 		}
 	})

@@ -207,16 +207,18 @@ func (s *stage) land(signature solana.Signature) {
 	}
 }
 
-func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.State) (time.Duration, error) {
+func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.State) (payment.Delivery, error) {
 	if saved, _ := s.Journal.Latest(ctx, state.Key); saved.Signed == nil || saved.Signed.Signature != state.Signed.Signature {
 		s.Error("bytes left that the journal does not have")
 	}
+	var delivery payment.Delivery
 	err := s.call("deliver")
 	if err == nil && !s.lost {
 		s.land(state.Signed.Signature)
-		t.Replied(payment.Reply{Status: 200})
+		delivery.Reply.Code = 200
 	}
-	return 4 * time.Second, err
+	delivery.RetryAt = time.Now().Add(4 * time.Second)
+	return delivery, err
 }
 
 func (*stage) Find(ctx context.Context, node payment.Node, state payment.State) (payment.Sighting, error) {

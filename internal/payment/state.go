@@ -240,8 +240,10 @@ type End struct {
 // A Reply is what a seller said to a released payment. It is kept for the
 // reader and as a hint of where to search, and proves nothing.
 type Reply struct {
-	Status    int              `json:"status,omitempty"` // of HTTP
+	Code      int              `json:"status,omitempty"` // the seller's own; only the rail reads it
 	Signature solana.Signature `json:"signature,omitzero"`
 	// Goods is the rail's own record of what was delivered; empty if nothing was.
 	Goods string `json:"goods,omitempty"`
+	// Other is its record of an answer that is not the goods, such as a part or a rejection.
+	Other string `json:"other,omitempty"`
 }

@@ -63,7 +63,6 @@ type Trace struct {
 	mu       sync.Mutex
 	progress Progress
 	story    Story
-	reply    Reply
 	doing    StepName
 	lap      time.Time // when the last step ended
 	lastNote Note
@@ -120,16 +119,13 @@ func (t *Trace) Compared(checks []verify.Line) { t.with(func() { t.story.Checks 
 // Approval keeps the policy's record of who approved.
 func (t *Trace) Approval(record json.RawMessage) { t.with(func() { t.story.Approval = record }) }
 
-// Replied keeps a seller's reply. It is saved as soon as Deliver returns.
-func (t *Trace) Replied(reply Reply) { t.with(func() { t.reply = reply }) }
-
-func (t *Trace) current() (story Story, reply Reply) {
-	t.with(func() { story, reply = t.story, t.reply })
-	return story, reply
+func (t *Trace) current() (story Story) {
+	t.with(func() { story = t.story })
+	return story
 }
 
 // resume carries on the story of an attempt that an earlier run began.
-func (t *Trace) resume(s State) { t.with(func() { t.story, t.reply = s.Story, s.Reply }) }
+func (t *Trace) resume(s State) { t.with(func() { t.story = s.Story }) }
 
 // mute stops the reports, which must not outlive the caller's call.
 func (t *Trace) mute() { t.with(func() { t.progress = Progress{} }) }

@@ -62,8 +62,8 @@ type TransferCourier struct {
 }
 
 // Deliver sends the bytes. They name their amount, so they may go at any time.
-func (c *TransferCourier) Deliver(ctx context.Context, _ *payment.Trace, s payment.State) (time.Duration, error) {
+func (c *TransferCourier) Deliver(ctx context.Context, _ *payment.Trace, s payment.State) (payment.Delivery, error) {
 	err := c.Chain.Send(ctx, s.Signed.Bytes)
 	again, _ := c.Resend(err, c.Poll)
-	return again, err
+	return payment.RetryIn(again), err
 }

@@ -34,13 +34,13 @@ type Courier struct {
 
 // Deliver sends the bytes, unless the store has changed: they name no price, so
 // they would pay the new one.
-func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (time.Duration, error) {
+func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (payment.Delivery, error) {
 	fresh := time.Since(c.priceReadAt) < freshFor
 	if fresh && c.Relay != nil && c.relayed == nil {
 		c.startRelay(ctx, t, *s.Signed)
 	}
 	if c.relayIsWorking(ctx, t) {
-		return c.Poll, nil
+		return payment.RetryIn(c.Poll), nil
 	}
 	if time.Since(c.priceReadAt) >= freshFor {
 		menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
@@ -48,7 +48,7 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 			err = changed(*s.Pin, menu)
 		}
 		if err != nil {
-			return rail.ResendPolls * c.Poll, fmt.Errorf("the bytes are held back: %w", err)
+			return payment.RetryIn(rail.ResendPolls * c.Poll), fmt.Errorf("the bytes are held back: %w", err)
 		}
 	}
 	err := c.Chain.Send(ctx, s.Signed.Bytes)
@@ -56,7 +56,7 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 	if !turnedAway {
 		c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
 	}
-	return again, err
+	return payment.RetryIn(again), err
 }
 
 // startRelay hands the bytes to Gecko, which can take minutes to answer. Our

@@ -13,10 +13,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// never is the pause between two presentations in one run. A request may have
-// effects of its own, so repeating it is the caller's decision.
-const never = 1000 * time.Hour
-
 // A Courier follows one payment's header.
 type Courier struct {
 	rail.TransferReceipts
@@ -35,7 +31,7 @@ type Courier struct {
 }
 
 // Deliver presents the header once.
-func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (time.Duration, error) {
+func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (payment.Delivery, error) {
 	if deadline, has := ctx.Deadline(); has {
 		// A seller that stalls must leave some time for asking the chain.
 		var cancel context.CancelFunc
@@ -43,13 +39,13 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 		defer cancel()
 	}
 	reply, err := c.Collect(ctx, s)
-	if t.Replied(reply); err == nil {
-		return never, nil
+	if err == nil {
+		return payment.Delivery{Reply: reply}, nil
 	}
 	if c.Seller != nil {
 		t.Warn("%v", err)
 	}
-	return never, errors.New("the node has not seen it, but the seller can send it until its blockhash expires")
+	return payment.Delivery{Reply: reply}, errors.New("the node has not seen it, but the seller can send it until its blockhash expires")
 }
 
 // Collect gets a payment's goods: from disk, or else by presenting the saved
@@ -78,7 +74,7 @@ func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, 
 
 	c.Last = answer
 	hint, reason := claims(answer, c.Seller.Request.redact)
-	reply := payment.Reply{Status: cmp.Or(answer.Status, s.Reply.Status), Signature: cmp.Or(s.Reply.Signature, hint)}
+	reply := payment.Reply{Code: cmp.Or(answer.Status, s.Reply.Code), Signature: cmp.Or(s.Reply.Signature, hint)}
 	if err = cmp.Or(err, refusal(answer.Status, reason)); err != nil && s.Reply.Goods != "" {
 		return s.Reply, err // it was delivered once, and that stays the record
 	} else if err != nil {
@@ -113,7 +109,7 @@ func (c *Courier) Stored(s payment.State) (_ payment.Reply, found bool) {
 	if found {
 		c.handOver(stored)
 	}
-	return payment.Reply{Status: stored.Status, Signature: s.Reply.Signature, Goods: stored.describe()}, found
+	return payment.Reply{Code: stored.Status, Signature: s.Reply.Signature, Goods: stored.describe()}, found
 }
 
 func (c *Courier) handOver(goods Response) {
@@ -128,8 +124,8 @@ func (r Response) describe() string {
 
 // Cause tells what the seller had said of a payment that did not go through.
 func (*Courier) Cause(_ context.Context, s payment.State) string {
-	if s.Reply.Status == 0 {
+	if s.Reply.Code == 0 {
 		return "no answer from the seller is on record"
 	}
-	return "the seller had answered " + statusText(s.Reply.Status)
+	return "the seller had answered " + statusText(s.Reply.Code)
 }
