@@ -58,6 +58,9 @@ func TestSignaturesForAddress(t *testing.T) {
 		solana.NewInstruction(solana.MemoProgramID, nil, []byte("order 7"))))
 	equal(t, "two signatures and the priority", sponsored.Fee, 10_001)
 	third := sponsored.Signature
+	history, _, err := s.History(source, ledger.Page{Before: first, Limit: 9})
+	equal(t, "before the first purchase", fmt.Sprint(len(history), err), "1 <nil>")
+	funding := history[0].Landed.Signature
 
 	type opts = rpc.GetSignaturesForAddressOpts
 	const level = rpc.CommitmentConfirmed
@@ -65,8 +68,8 @@ func TestSignaturesForAddress(t *testing.T) {
 		opts opts
 		list []solana.Signature
 	}{
-		"all":       {opts{Commitment: level}, []solana.Signature{third, second, first}},
-		"finalized": {opts{}, []solana.Signature{first}},
+		"all":       {opts{Commitment: level}, []solana.Signature{third, second, first, funding}},
+		"finalized": {opts{}, []solana.Signature{first, funding}},
 		"limit":     {opts{Commitment: level, Limit: new(1)}, []solana.Signature{third}},
 		"between":   {opts{Commitment: level, Before: third, Until: first}, []solana.Signature{second}},
 		"unknown":   {opts{Commitment: level, Before: solana.Signature{1}}, nil},
