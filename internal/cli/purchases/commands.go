@@ -22,6 +22,7 @@ func Commands(shared *app.App) []*cobra.Command {
 		menuCommand(a),
 		payCommand(a),
 		resumeCommand(a),
+		searchCommand(a),
 		showCommand(a),
 	}
 }
