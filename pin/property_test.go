@@ -103,6 +103,7 @@ func FuzzNew(f *testing.F) {
 	f.Add("a glass of wine", "🍷 Wine [glass", "(Wine), #1\xff")
 	f.Add("Hi! Table 4: two fish and chips, a tea for Zed and another tea, it's been a long day", "Fish and Chips", "Tea")
 	f.Add("an expresso and 2 cokies?", "Cookie", "Expressos")
+	f.Add("an expresso", "Expresso\xff", "Tea")
 	f.Fuzz(func(t *testing.T, ask, first, second string) {
 		menu := menuOf(first, second, "Espresso")
 		p, refusal := order(t, ask, menu)

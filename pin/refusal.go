@@ -46,6 +46,7 @@ const (
 	FieldBudget      Field = "budget"
 	FieldApproval    Field = "approval"
 	FieldFrozen      Field = "frozen"
+	FieldOffer       Field = "offer" // a seller's 402 holds no offer that the buyer can pay
 	FieldRPCURL      Field = "rpc_url"
 	FieldSignedBytes Field = "signed bytes"
 )

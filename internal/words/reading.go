@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"fmt"
@@ -60,16 +60,16 @@ func (s reading) add(r *reader, p *piece) (reading, *Refusal) {
 	case p.item != nil:
 		refusal = s.addItem(r, p)
 	case p.limit != nil:
-		refusal = s.addLimit(r, p.limit)
+		refusal = s.addLimit(p.limit)
 	default:
 		refusal = s.addPhrase(r, p)
 	}
 	marks := strings.Count(r.ask[r.words[p.from].start:r.words[p.to-1].end], "?") + strings.Count(r.gap(p.to), "?")
 	if p.item != nil {
-		marks -= strings.Count(p.item.Name, "?")
+		marks -= strings.Count(p.item.name, "?")
 	}
 	if refusal == nil && marks > 0 && s.hasItem && !s.polite {
-		refusal = r.notAnOrder(`this is a question; to order, drop the question mark or say "please"`)
+		refusal = notAnOrder("this is a question", `to order, drop the question mark or say "please"`)
 	}
 	s.last = p.list
 	return s, refusal
@@ -79,17 +79,17 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 	switch p.list {
 	case lead, things:
 		if len(s.items) > 0 {
-			return r.notAnOrder("after an item, " + r.quote(p.from, p.to) + " could be a correction; say only the final order")
+			return notAnOrder("after an item, "+r.quote(p.from, p.to)+" could be a correction", "say only the final order")
 		}
 		s.things = max(s.things, p.number)
 	case announced:
 		if len(s.items) > 0 || s.kind != nil || !s.awaited {
-			return r.notUnderstood(r.quote(p.from, p.to))
+			return notUnderstood(r.quote(p.from, p.to))
 		}
 		s.kind = &r.words[p.to-1]
 	case closing:
 		if len(s.items) == 0 || s.joined {
-			return r.notUnderstood(r.quote(p.from, p.to))
+			return notUnderstood(r.quote(p.from, p.to))
 		}
 		s.ended = true
 	case talk, aside:
@@ -107,17 +107,20 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 		s.eatIn = true
 	case forOne, forSeveral:
 		s.awaited = s.awaited || s.joined // "a tea, and for Bob"
-		if s.people++; p.list == forSeveral {
+		s.people++
+		if p.list == forSeveral {
 			s.people++
 		}
 	case recap:
 		if len(s.items) == 0 || s.listed > 0 {
-			return r.notUnderstood(r.quote(p.from, p.to))
+			return notUnderstood(r.quote(p.from, p.to))
 		}
 		s.listed, s.awaited, s.added = len(s.items), true, true
 	case table:
 		if p.number > math.MaxUint8 || s.hasTable && uint64(s.table) != p.number {
-			return refuse(FieldTable, Text("one table, from 0 to 255"), Name(r.ask), "an order goes to one table, numbered from 0 to 255; make a request for each")
+			return &Refusal{
+				Problem: BadTable, Cause: "an order goes to one table, numbered from 0 to 255", Remedy: "make a request for each",
+			}
 		}
 		s.table, s.hasTable = uint8(p.number), true
 	default:
@@ -125,12 +128,12 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 	return nil
 }
 
-func (s *reading) addLimit(r *reader, l *limit) *Refusal {
+func (s *reading) addLimit(l *limit) *Refusal {
 	switch {
 	case s.limit != nil:
-		return r.noCap("the request has more than one cap; give one")
+		return badCap("the request has more than one cap", "give one")
 	case len(s.items) == 0 && !l.money:
-		return r.notAnOrder(`before a name, a limit could count the product; give one count, or a cap like "up to 2.5 USDC"`)
+		return notAnOrder("before a name, a limit could count the product", `give one count, or a cap like "up to 2.5 USDC"`)
 	}
 	s.limit, s.closed = l, len(s.items) > 0
 	return nil
@@ -144,20 +147,21 @@ func (s *reading) addItem(r *reader, p *piece) *Refusal {
 	}
 	switch {
 	case s.closed:
-		return r.noCap("a cap between items could be for some or for all; put it at the end")
+		return badCap("a cap between items could be for some or for all", "put it at the end")
 	case s.ended:
-		return r.notAnOrder(r.quote(p.from, p.to) + " could be a correction; say only the final order")
+		return notAnOrder(r.quote(p.from, p.to)+" could be a correction", "say only the final order")
 	case s.kind != nil && !s.namesKind(r, p):
-		return r.notSold([]word{*s.kind}, "no product on the menu is named by "+text.Quote(s.kind.text)+"; name one as the menu does")
+		return r.notSold([]word{*s.kind}, "no product on the menu is named by "+text.Quote(s.kind.text))
 	// "Take away a tea" may subtract one, "morning bun" may be a kind of bun, and
 	// in "table 2 espresso" the number may be the count.
 	case touches && (s.last == takeaway || s.last == aside), touches && it.before == nil && !it.definite && (s.last == lead || s.last == table):
-		return r.notAnOrder("the words before " + r.quote(p.from, p.to) + " could belong to it; put a comma and a count before the name")
+		return notAnOrder("the words before "+r.quote(p.from, p.to)+" could belong to it",
+			"put a comma and a count before the name")
 	case len(s.items) == 0 && s.joined && s.broken && !s.awaited: // "I had a long day and a latte"
-		return r.notAnOrder("nothing asks for " + r.quote(p.from, p.to) + "; " + example)
+		return notAnOrder("nothing asks for "+r.quote(p.from, p.to), example)
 	case len(s.items) > 0:
-		if doubt := s.listInDoubt(r, p, touches); doubt != "" {
-			return r.notAnOrder(doubt)
+		if refusal := s.checkList(r, p, touches); refusal != nil {
+			return refusal
 		}
 		s.anyJoined = s.anyJoined || s.joined
 		s.unjoined = !s.joined && (s.unjoined || it.bare() && !s.added && !s.items[0].bare())
@@ -174,32 +178,32 @@ func (s *reading) namesKind(r *reader, p *piece) bool {
 		strings.ContainsAny(r.ask[s.kind.end:r.words[p.from].start], ".!?:")
 }
 
-// listInDoubt returns why an item may not be one more on the list, or "". The
+// checkList refuses an item that may not be one more on the list. The
 // same words can correct, repeat, describe or break down the item before.
-func (s *reading) listInDoubt(r *reader, p *piece, touches bool) string {
+func (s *reading) checkList(r *reader, p *piece, touches bool) *Refusal {
 	it, previous, gap := p.item, s.items[len(s.items)-1], r.gap(p.from)
 	linked := s.joined || s.added
 	sameSide := it.before != nil && previous.before != nil || it.after != nil && previous.after != nil
-	var doubt string
+	var doubt, remedy string
 	switch {
 	case !linked && (s.broken || strings.Contains(gap, "..") || strings.Contains(gap, "…")):
-		doubt = ` could replace the item before it; join them with "and"`
+		doubt, remedy = " could replace the item before it", `join them with "and"`
 	case !linked && s.last == "" && strings.ContainsAny(gap, ":(["):
-		doubt = ` could describe the item before it; join them with "and"`
+		doubt, remedy = " could describe the item before it", `join them with "and"`
 	case !linked && touches && !sameSide, !s.joined && touches && s.last == "" && !sameSide:
-		doubt = ` runs into the item before it; give each a count, and join them with "and"`
+		doubt, remedy = " runs into the item before it", `give each a count, and join them with "and"`
 	case r.words[p.from].in(choice) && (!touches || s.last != joiner && !s.awaited): // "o" is Portuguese for "the" and Spanish for "or"
-		doubt = " could offer a choice; name one product"
+		doubt, remedy = " could offer a choice", "name one product"
 	case it.bare() && previous.before != nil && previous.units() > 1:
-		doubt = " could share the count before it; give it a count of its own"
+		doubt, remedy = " could share the count before it", "give it a count of its own"
 	case it.container.in(shot) && anyIn(previous.words, drink+holds):
-		doubt = " could go into the drink before it; give a count of the product itself"
+		doubt, remedy = " could go into the drink before it", "give a count of the product itself"
 	case s.repeats(r, p):
-		doubt = ` could be the same order said again; say "another", or give one count for all of them`
+		doubt, remedy = " could be the same order said again", `say "another", or give one count for all of them`
 	default:
-		return ""
+		return nil
 	}
-	return r.quote(p.from, p.to) + doubt
+	return notAnOrder(r.quote(p.from, p.to)+doubt, remedy)
 }
 
 // repeats reports whether a product is named again without words that add it.
@@ -218,38 +222,41 @@ func (s *reading) repeats(r *reader, p *piece) bool {
 }
 
 // finish returns the order, once every word has been read.
-func (s reading) finish(r *reader) (order, *Refusal) {
+func (s reading) finish(r *reader) (Meaning, *Refusal) {
 	said, again := s.items, []*item(nil)
 	if s.listed > 0 {
 		said, again = s.items[:s.listed], s.items[s.listed:]
 	}
-	o := order{table: s.table, hasTable: s.hasTable}
+	o := Meaning{Table: s.table, HasTable: s.hasTable}
 	var units uint64
 	for _, it := range said {
-		o.items, units = append(o.items, Item{Product: it.Name, Quantity: it.units()}), units+it.units()
+		o.Items = append(o.Items, Item{it.name, it.units()})
+		units += it.units()
 		if refusal := s.checkService(r, it); refusal != nil {
 			return o, refusal
 		}
 	}
 	switch {
 	case len(said) == 0:
-		return o, r.notAnOrder("the request is empty, or orders nothing; " + example)
+		return o, notAnOrder("the request is empty, or orders nothing", example)
 	case s.awaited || s.last == joiner:
-		return o, r.notAnOrder("the request stops before the item that it leads to; " + example)
+		return o, notAnOrder("the request stops before the item that it leads to", example)
 	case s.kind != nil && s.people > 0: // "I'd like a coffee. A latte for Bob."
-		return o, r.noCount("the request could be for one drink or two; give each item a count and its name")
+		return o, badCount("the request could be for one drink or two", "give each item a count and its name")
 	case s.unjoined:
-		return o, r.notAnOrder("a name after a comma could describe the item before it; give each item a count")
+		return o, notAnOrder("a name after a comma could describe the item before it", "give each item a count")
 	case again != nil && !maps.Equal(counts(said), counts(again)):
-		return o, r.noCount("the order is said twice, and differently; say it once")
+		return o, badCount("the order is said twice, and differently", "say it once")
 	case s.things > 0 && s.things != units:
-		return o, r.noCount(fmt.Sprintf("the request announces %d and lists %d; list every item", s.things, units))
+		return o, badCount(fmt.Sprintf("the request announces %d and lists %d", s.things, units), "list every item")
 	case uint64(s.people) > units:
-		return o, r.noCount("the order is for more people than it has units; give a count for each")
+		return o, badCount("the order is for more people than it has units", "give a count for each")
+	case s.limit != nil && units > 1 && s.limit.each == s.limit.total:
+		return o, badCap("the cap could be for one unit or for all", `follow it with either "each" or "in total"`)
+	case s.limit != nil:
+		o.Cap = Cap{Amount: s.limit.amount, Exclusive: s.limit.exclusive, Each: s.limit.each}
 	}
-	var refusal *Refusal
-	o.capRaw, refusal = r.capRaw(s.limit, said, units)
-	return o, refusal
+	return o, nil
 }
 
 // checkService refuses where "to go" or "for here" is no idle talk, because the
@@ -260,7 +267,7 @@ func (s *reading) checkService(r *reader, it *item) *Refusal {
 	}
 	says := func(words cursor, name list) bool { return words.take(name) && len(words) == 0 }
 	if s.takeaway && says(it.omitted, eatIn) || s.eatIn && says(it.omitted, takeaway) {
-		return r.notSoldAs(it, "the menu does not sell it that way; order it by its whole name")
+		return r.notSoldAs(it, "the menu does not sell it that way", "order it by its whole name")
 	}
 	for i := range r.entries {
 		if rest := it.beyond(&r.entries[i]); &r.entries[i] != it.entry && (s.takeaway && says(rest, takeaway) || s.eatIn && says(rest, eatIn)) {

@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"embed"
@@ -19,7 +19,7 @@ import (
 // in "?" may be left out, and one that ends in "*" may also be repeated. Lists
 // of one name in several files are one list. No list may refer to itself.
 //
-//go:embed words/*.txt
+//go:embed lists/*.txt
 var wordFiles embed.FS
 
 // A list is the name of a list of phrases.
@@ -87,7 +87,7 @@ func loadLexicon() *lexicon {
 	lex := &lexicon{phrases: map[list][]*phrase{}, lists: map[string]*term{}, known: make(map[string]*term, 4000)}
 	lex.add(termIn(lex.lists, string(firstOrAnyName)), []*slot{{words: []*term{termIn(lex.known, anyName)}}})
 	parsed := make(map[string]*slot, 3000)        // most slots recur, like "i|we"
-	paths, _ := fs.Glob(wordFiles, "words/*.txt") // embedded files cannot fail
+	paths, _ := fs.Glob(wordFiles, "lists/*.txt") // embedded files cannot fail
 	for _, path := range paths {
 		content, _ := wordFiles.ReadFile(path)
 		lex.parse(string(content), parsed)

@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"slices"
@@ -21,15 +21,15 @@ const (
 
 // An entry is a product, with its name cut into words.
 type entry struct {
-	Product
+	name     string
 	words    []word
 	wordings []wording
 	outline  string
 }
 
-func newEntry(p Product) entry {
-	words := split(p.Name)
-	return entry{Product: p, words: words, wordings: wordings(p.Name, words), outline: outline(p.Name, words)}
+func newEntry(name string) entry {
+	words := split(name)
+	return entry{name: name, words: words, wordings: wordings(name, words), outline: outline(name, words)}
 }
 
 func (e *entry) has(w word) bool {
@@ -73,7 +73,7 @@ func (r *reader) findMentions() {
 					m.singularised = m.singularised || f.words[i].pluralOf(w.text)
 				}
 				if f.fit == whole {
-					m.fit = closeness(r.ask, said, e.Name, e.words)
+					m.fit = closeness(r.ask, said, e.name, e.words)
 				}
 				r.keep(m)
 			}
@@ -90,7 +90,7 @@ func (r *reader) keep(m *mention) {
 		r.mentions = append(r.mentions, m)
 	case m.fit > r.mentions[i].fit:
 		r.mentions[i] = m
-	case m.fit == r.mentions[i].fit && m.Product != r.mentions[i].Product:
+	case m.fit == r.mentions[i].fit && m.entry != r.mentions[i].entry:
 		r.mentions[i].tied = append(r.mentions[i].tied, m.entry)
 	}
 }
@@ -118,7 +118,7 @@ func (r *reader) preferWholeNames() {
 			}
 		}
 		for i := range r.entries {
-			if twin := &r.entries[i]; long.fit < exact && twin.Product != long.Product && twin.outline == long.outline {
+			if twin := &r.entries[i]; long.fit < exact && twin != long.entry && twin.outline == long.outline {
 				long.tied = append(long.tied, twin)
 			}
 		}

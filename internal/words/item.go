@@ -1,8 +1,9 @@
-package pin
+package words
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // longestMeasure bounds the words before a name that can be its count and container.
@@ -140,19 +141,21 @@ func (r *reader) checkItem(it *item) *Refusal {
 		return r.tie(append(slices.Clip(tied), it.entry))
 	}
 	if it.otherSize(it.container) {
-		return r.notSoldAs(it, "the menu sells it in another size or container; order it by its whole name")
+		return r.notSoldAs(it, "the menu sells it in another size or container", "order it by its whole name")
 	}
-	if doubt := it.countInDoubt(); doubt != "" {
-		return r.noCount(doubt)
+	if cause, remedy := it.countInDoubt(); cause != "" {
+		return badCount(cause, remedy)
 	}
 	if it.container.text != "" && !it.comesIn(it.container) {
-		return r.notSoldAs(it, "the menu does not say that it comes in that container; give a count of the product itself")
+		return r.notSoldAs(it, "the menu does not say that it comes in that container",
+			"give a count of the product itself")
 	}
 	return nil
 }
 
-// countInDoubt returns why the words give no one number of units, or "".
-func (it *item) countInDoubt() string {
+// countInDoubt returns why the words give no one number of units, and what
+// to say instead. Both are empty if there is no doubt.
+func (it *item) countInDoubt() (cause, remedy string) {
 	n, stated := it.units(), it.before != nil || it.after != nil
 	pluralName := slices.ContainsFunc(it.words[:len(it.words)-len(it.omitted)], word.plural)
 	loose := it.container.text == ""
@@ -160,24 +163,79 @@ func (it *item) countInDoubt() string {
 	counts := slices.ContainsFunc(it.omitted, isQuantity) && !it.container.in(serving) && (pluralName && loose || anyIn(it.omitted, pieces))
 	switch {
 	case it.before != nil && it.after != nil:
-		return "the count is given twice; give it once"
-	case n == 0 || n > maxQuantity:
-		return fmt.Sprintf("give a count from 1 to %d", maxQuantity)
+		return "the count is given twice", "give it once"
+	case n == 0 || n > MaxCount:
+		return "the count is out of range", fmt.Sprintf("give a count from 1 to %d", MaxCount)
 	case !stated && (it.pluralised || it.several):
-		return "a plural does not say how many; put a count before it"
+		return "a plural does not say how many", "put a count before it"
 	case !loose && it.pluralised, it.container.in(pack) && !pluralName && !it.has(it.container):
-		return "the menu does not say how many that holds; give a count of the product itself"
+		return "the menu does not say how many that holds", "give a count of the product itself"
 	case anyIn(it.counted, pair) && pluralName && loose:
-		return "a pair could be one unit of this product or two; give the count in digits"
+		return "a pair could be one unit of this product or two", "give the count in digits"
 	case len(it.counted) == 1 && it.counted[0].in(falseNumber) && !it.pluralised && !pluralName && !it.several:
-		return "that word is a number in one language and not in another; give the count in digits"
+		return "that word is a number in one language and not in another", "give the count in digits"
 	case counts && (n > 1 || it.singularised || stated && loose && !pluralName && anyIn(it.omitted, multipack)):
-		return "the product's name has a count of its own; give the count and then the whole name"
+		return "the product's name has a count of its own", "give the count and then the whole name"
 	}
-	return ""
+	return "", ""
 }
 
 func isQuantity(w word) bool {
 	_, spelled := w.value()
 	return spelled || w.numeral() || w.in(dozen) || w.in(pair)
+}
+
+// singularContainer returns the singular of a container word, or the zero word.
+func singularContainer(w word) word {
+	if w.in(container) {
+		return w
+	}
+	if !w.plural() {
+		return word{}
+	}
+	for _, ending := range [...]struct{ many, one string }{{"s", ""}, {"es", ""}, {"ies", "y"}, {"ves", "f"}, {"oes", "ao"}} {
+		if stem, ok := strings.CutSuffix(w.text, ending.many); ok && wordOf(stem+ending.one).in(container) {
+			return wordOf(stem + ending.one)
+		}
+	}
+	return word{}
+}
+
+func isContainer(w word) bool { return singularContainer(w).text != "" }
+
+// comesIn reports whether one container is one unit of the product: a cup of
+// coffee is, and neither a pot of coffee nor a bag of espresso.
+func (m *mention) comesIn(c word) bool {
+	return c.in(serving) || c.in(single) || m.has(c) || m.heldBy(c)
+}
+
+// heldBy reports whether the name has a word that a container or a kind is known to hold.
+func (m *mention) heldBy(c word) bool {
+	contents := m.words
+	if anyIn(contents, food) {
+		contents = slices.DeleteFunc(slices.Clone(contents), func(w word) bool { return !w.in(food) })
+	}
+	return slices.ContainsFunc(c.term.begun(), func(g group) bool { return anyIn(contents, list(g.list.text)+holds) })
+}
+
+// otherSize reports whether the words left out of a name state another
+// container or size than the request does, as "Wine (bottle)" does for "a glass
+// of wine" and "Pizza (slice)" for "a pizza". The container may be the zero word.
+func (m *mention) otherSize(c word) bool {
+	if c.text == "" {
+		return anyIn(m.omitted, fraction) && !slices.ContainsFunc(m.omitted, isQuantity)
+	}
+	return !c.in(serving) && slices.ContainsFunc(m.omitted, func(w word) bool {
+		return (isContainer(w) || w.in(strength) || w.in(bulk) && c.in(helping)) && !sameWord(c, w)
+	})
+}
+
+// beyond returns what another product's name has besides the words that were
+// said of this one, and nothing unless it has them all.
+func (m *mention) beyond(other *entry) []word {
+	said := entry{words: m.words[:len(m.words)-len(m.omitted)]}
+	if slices.ContainsFunc(said.words, func(w word) bool { return !other.has(w) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(other.words), said.has)
 }

@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"math"
@@ -122,7 +122,7 @@ func (c *cursor) count() (uint64, bool) {
 		return 0, false
 	}
 	// Clamped first, so that the products below cannot wrap round to a small count.
-	n = min(n, maxQuantity+1)
+	n = min(n, MaxCount+1)
 	switch {
 	case c.then(dozen), c.then(dozens):
 		n *= 12
@@ -132,7 +132,7 @@ func (c *cursor) count() (uint64, bool) {
 	return n, true
 }
 
-// amount consumes a sum of money and returns it as ParseAmount reads it.
+// amount consumes a sum of money and returns it as a decimal in digits.
 func (c *cursor) amount() (string, bool) {
 	rest, sign := *c, ""
 	if len(rest) > 0 && rest[0].text == "-" {
@@ -164,4 +164,51 @@ func (c *cursor) amount() (string, bool) {
 		}
 	}
 	return digits, true
+}
+
+// A limit is a spending cap as the words state it.
+type limit struct {
+	amount      string
+	exclusive   bool // "under 2" does not allow 2
+	each, total bool
+	money       bool // a word says so, which "up to 3" does not
+}
+
+// limit consumes a cap: "up to 2.5 USDC each", "budget 3", "2 USDC or less".
+func (c *cursor) limit() (limit, bool) {
+	var l limit
+	rest := *c
+	if rest.match(inclusive) == 0 { // "at most" begins like a link
+		rest.take(capLink)
+	}
+	spends := rest.take(spending)
+	isBudget := rest.take(budget)
+	upTo := rest.take(inclusive)
+	l.exclusive = !upTo && rest.take(exclusive)
+	marked := upTo || l.exclusive || isBudget
+	inTokens := rest.then(token) // "USDC 2"
+	var ok bool
+	if l.amount, ok = rest.amount(); !ok {
+		return limit{}, false
+	}
+	inTokens = inTokens || rest.then(token)
+	for more := true; more; {
+		switch {
+		case rest.take(perUnit):
+			l.each = true
+		case rest.take(inTotal):
+			l.total = true
+		case inTokens && rest.then(atMost):
+			marked = true
+		default:
+			more = false
+		}
+	}
+	if !marked {
+		return limit{}, false
+	}
+	l.money = inTokens || isBudget || spends
+	l.total = l.total || isBudget || !l.each && anyIn((*c)[:len(*c)-len(rest)], spend)
+	*c = rest
+	return l, true
 }

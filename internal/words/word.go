@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"slices"
@@ -131,6 +131,8 @@ func fold(raw string) string {
 func (w word) numeral() bool { return w.text != "" && isDigit(rune(w.text[len(w.text)-1])) }
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+
+func isDigits(s string) bool { return s != "" && strings.TrimFunc(s, isDigit) == "" }
 
 var pluralRules = []struct {
 	one, many string

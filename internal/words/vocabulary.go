@@ -1,6 +1,6 @@
-package pin
+package words
 
-// The lists in words/ that the reader asks for by name. The others only serve
+// The lists in lists/ that the reader asks for by name. The others only serve
 // as parts of these.
 
 // What may be said besides the items. See reading.add for where each may stand.

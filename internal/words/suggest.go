@@ -1,4 +1,4 @@
-package pin
+package words
 
 import (
 	"cmp"
@@ -21,7 +21,8 @@ type typo struct {
 
 // notSold refuses on product. The candidates are the products that the stray
 // words nearly spell, or else share most words with: the whole menu if none does.
-func (r *reader) notSold(strays []word, note string) *Refusal {
+func (r *reader) notSold(strays []word, cause string) *Refusal {
+	const remedy = "name one as the menu does"
 	typos := r.typos(strays)
 	var candidates []*entry
 	for _, t := range typos {
@@ -33,20 +34,21 @@ func (r *reader) notSold(strays []word, note string) *Refusal {
 		candidates = r.sharingWords(strays)
 	}
 	if len(candidates) == 0 {
-		return refuse(FieldProduct, Name(r.ask), Names(r.menu.names()), note)
+		return &Refusal{Problem: BadProduct, Cause: cause, Remedy: remedy, Candidates: r.names}
 	}
-	refusal := r.among(candidates, note)
+	refusal := r.among(candidates, cause, remedy)
 	refusal.Suggestions = nil
 	for _, e := range candidates[:min(len(candidates), maxSuggestions)] {
-		refusal.Suggestions = append(refusal.Suggestions, e.Name)
+		refusal.Suggestions = append(refusal.Suggestions, e.name)
 	}
-	refusal.Try = r.mended(typos)
+	refusal.Mended = r.mended(typos)
 	return refusal
 }
 
-// suggestFor returns the names that are nearest to one that is not on the menu.
-func (r reader) suggestFor(name string) []string {
-	r.ask = name[:min(len(name), maxAsk)]
+// Suggest returns up to three names on the menu that are near one that is not.
+func Suggest(name string, menu []string) []string {
+	r := newReader(menu)
+	r.ask = name[:min(len(name), MaxLength)]
 	r.words = split(r.ask)
 	return r.notSold(r.words, "").Suggestions
 }
@@ -155,8 +157,11 @@ func distance(a, b []rune) int {
 }
 
 // mended returns the request with the nearest name in place of each typo, or ""
-// unless that is an order.
+// if it has none.
 func (r *reader) mended(typos []typo) string {
+	if len(typos) == 0 {
+		return ""
+	}
 	var chosen []typo
 	for _, t := range typos {
 		if !slices.ContainsFunc(chosen, func(c typo) bool { return c.from < t.to && t.from < c.to }) {
@@ -167,16 +172,9 @@ func (r *reader) mended(typos []typo) string {
 	var ask strings.Builder
 	done := 0
 	for _, t := range chosen {
-		ask.WriteString(r.ask[done:r.words[t.from].start] + t.Name)
+		ask.WriteString(r.ask[done:r.words[t.from].start] + t.name)
 		done = r.words[t.to-1].end
 	}
 	ask.WriteString(r.ask[done:])
-	again := reader{menu: r.menu, entries: r.entries}
-	if len(chosen) == 0 || len([]rune(ask.String())) > maxAsk || again.scan(ask.String()) != nil || len(again.strays()) > 0 {
-		return ""
-	}
-	if _, refusal := again.follow(); refusal != nil {
-		return ""
-	}
 	return ask.String()
 }
