@@ -2,6 +2,7 @@ package pin_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -82,6 +83,83 @@ func TestTalkNeverChangesTheOrder(t *testing.T) {
 	}
 	if pinned < rounds/2 {
 		t.Errorf("only %d of %d orders were pinned", pinned, rounds)
+	}
+}
+
+// The same few letters are a count in one language and something else in the
+// next. Whatever talk of its own language surrounds such a word, it keeps that language's meaning.
+func TestWordsKeepTheirLanguage(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	menu := menuOf("Cookie", "Muffin", "Croissant")
+	for _, language := range []struct {
+		greetings, openings, endings []string
+		counts                       map[string]int // zero for no order
+	}{
+		{
+			[]string{"", "Oi, ", "Bom dia! "}, []string{"me vê", "quero", "eu queria", "pode me dar"}, []string{"", ", por favor", " pra viagem", ", obrigado"},
+			map[string]int{"um dos": 1, "dois dos": 2, "três dos": 3, "três": 3, "doze": 12, "dos": 0, "doce": 0, "um doce": 0},
+		},
+		{
+			[]string{"", "Hola, ", "Buenos días. "}, []string{"ponme", "quiero", "me gustaría"}, []string{"", ", por favor", " para llevar", ", gracias"},
+			map[string]int{"dos": 2, "tres": 3, "once": 11, "doce": 12, "quince": 15, "uno de los": 1, "dos de los": 2},
+		},
+		{
+			[]string{"", "Bonjour, ", "Salut ! "}, []string{"je prends", "je voudrais", "il me faut"}, []string{"", " svp", " à emporter", ", merci"},
+			map[string]int{"un des": 1, "deux des": 2, "seize": 16, "trois bons": 3, "très bons": 0, "des": 0, "plus les": 0},
+		},
+		{
+			[]string{"", "Hi, ", "Good morning! "}, []string{"I want", "could I get", "give me"}, []string{"", " please", " to go", ", thanks"},
+			map[string]int{"um two": 2, "ten": 10, "one of the": 1, "um": 0, "once": 0, "quince": 0, "seize": 0},
+		},
+	} {
+		for _, count := range slices.Sorted(maps.Keys(language.counts)) {
+			for range 20 {
+				name, want := pick(r, menu.Products...).Name, refused
+				if n := language.counts[count]; n > 0 {
+					want = fmt.Sprint(n, " ", name)
+				}
+				ask := fmt.Sprintf("%s%s %s %ss%s", pick(r, language.greetings...), pick(r, language.openings...), count, name, pick(r, language.endings...))
+				wantOrder(t, menu, ask, want)
+			}
+		}
+	}
+}
+
+// Talk about a product buys nothing, whatever courtesies surround it, and the same product can be ordered.
+func TestAMentionIsNoOrder(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	menu := menuOf("Espresso", "Latte", "Cookie", "Café crème")
+	for _, language := range []struct{ greetings, things, mentions, orders, endings []string }{
+		{
+			[]string{"", "Hi, ", "Oh, "}, []string{"the %s", "your %s", "a lovely %s"},
+			[]string{"thanks for %s", "thank you, %s", "%s, I love it", "wow, %s", "%s was cold", "I had %s", "is %s good?", "would you want %s?", "Bob ordered %s"},
+			[]string{"I'd like %s", "%s, please"}, []string{"", "!", ", thanks", " 😊"},
+		},
+		{
+			[]string{"", "Bonjour, ", "Euh, "}, []string{"le %s", "votre %s", "un bon %s"},
+			[]string{"merci pour %s", "merci beaucoup, %s", "c'est parfait %s", "voilà %s", "%s était froid", "acheté %s", "il a pris %s"},
+			[]string{"je prends %s", "%s svp"}, []string{"", " !", ", merci", ", au revoir"},
+		},
+		{
+			[]string{"", "Hola, ", "Pues, "}, []string{"el %s", "un buen %s"},
+			[]string{"gracias por %s", "gracias, %s", "ya está %s", "qué tal %s", "compré %s", "tomó %s", "%s está frío"},
+			[]string{"quiero %s", "%s, por favor"}, []string{"", "!", ", gracias", ", hasta luego"},
+		},
+		{
+			[]string{"", "Oi, ", "Então, "}, []string{"o %s"},
+			[]string{"obrigado por %s", "valeu %s", "tudo bem %s", "%s é para mim", "já pedi %s", "como está %s"},
+			[]string{"quero %s", "%s, por favor"}, []string{"", "!", ", obrigada", ", tchau"},
+		},
+	} {
+		for range 200 {
+			name := pick(r, menu.Products...).Name
+			say := func(sentences []string) string {
+				thing := fmt.Sprintf(pick(r, language.things...), pick(r, name, strings.ToLower(name)))
+				return pick(r, language.greetings...) + fmt.Sprintf(pick(r, sentences...), thing) + pick(r, language.endings...)
+			}
+			wantOrder(t, menu, say(language.mentions), refused)
+			wantOrder(t, menu, say(language.orders), "1 "+name)
+		}
 	}
 }
 

@@ -65,7 +65,7 @@ func (req Request) pin(menu Menu) (Pin, *Refusal) {
 	}
 	if said.HasTable && said.Table != req.Table && (req.TableSet || req.Table != 0) {
 		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(said.Table)),
-			fmt.Sprintf("the words say table %d and --table says %d; give the table once", said.Table, req.Table))
+			fmt.Sprintf("the words say table %d, and table %d was given beside them; give the table once", said.Table, req.Table))
 	}
 	p := Pin{
 		Ask: cmp.Or(req.Ask, ItemsOf(lines...).String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer,
@@ -102,7 +102,7 @@ var wholeCount = Text(fmt.Sprintf("one whole count from 1 to %d", words.MaxCount
 
 // refusalOf gives the reader's refusal its field and both values.
 func (req Request) refusalOf(unread *words.Refusal) *Refusal {
-	refusal := refuse(FieldAsk, Text("one plain order"), Name(req.Ask), unread.Cause+"; "+unread.Remedy)
+	refusal := refuse(FieldAsk, Text("one plain order"), Name(req.Ask), unread.Cause+"; "+unread.Advice)
 	switch unread.Problem {
 	case words.NotAnOrder:
 	case words.BadProduct:
@@ -125,8 +125,8 @@ func (req Request) capRaw(limit words.Cap, lines []Item, decimals uint8) (uint64
 	if limit == (words.Cap{}) {
 		return math.MaxUint64, nil
 	}
-	badCap := func(cause, remedy string) *Refusal {
-		return req.refusalOf(&words.Refusal{Problem: words.BadCap, Cause: cause, Remedy: remedy})
+	badCap := func(cause, advice string) *Refusal {
+		return req.refusalOf(&words.Refusal{Problem: words.BadCap, Cause: cause, Advice: advice})
 	}
 	raw, err := ParseAmount(limit.Amount, decimals)
 	if err != nil {

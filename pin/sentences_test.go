@@ -130,7 +130,8 @@ func TestAPartIsNotTheWhole(t *testing.T) {
 		pin.FieldProduct: {
 			"a slice of cake", "a glass of milk", "two quiches", "three slices of pizza", "a bar of chocolate", "s\u0336t\u0336a\u0336m\u0336p\u0336",
 		},
-		pin.FieldQuantity: {"one egg", "a beer", "seize the stamps", "five cent stamps"},
+		pin.FieldQuantity: {"one egg", "a beer", "seize the stamps"},
+		pin.FieldAsk:      {"five cent stamps"},
 	} {
 		for _, ask := range asks {
 			wantRefusal(t, deli, ask, field, "")

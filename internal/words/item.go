@@ -20,6 +20,7 @@ type item struct {
 	several       bool // the container was a plural
 	definite      bool // "the latte" may be one that was already ordered
 	added         bool // "another latte" and "a latte too" are not
+	praised       bool // "a lovely latte"
 }
 
 // bare reports whether nothing but the name was said.
@@ -102,7 +103,8 @@ func measure(m *mention, all cursor) (item, bool) {
 		it.definite = c.take(the) || it.definite
 	}
 	if hasCount || it.definite { // alone, "good" begins "good morning"
-		c.take(praise)
+		it.praised = c.take(praise)
+		c.take(filler)
 	}
 	if len(c) == 1 && c[0].in(single) {
 		it.container, c = c[0], nil
@@ -110,7 +112,8 @@ func measure(m *mention, all cursor) (item, bool) {
 		it.container = singularContainer(c[0])
 		it.several, c = c[0].text != it.container.text, c[2:]
 		c.take(the)
-		c.take(praise)
+		it.praised = c.take(praise) || it.praised
+		c.take(filler)
 	}
 	return it, len(c) == 0 && (hasCount || !marked)
 }
@@ -143,8 +146,8 @@ func (r *reader) checkItem(it *item) *Refusal {
 	if it.otherSize(it.container) {
 		return r.notSoldAs(it, "the menu sells it in another size or container", "order it by its whole name")
 	}
-	if cause, remedy := it.countInDoubt(); cause != "" {
-		return badCount(cause, remedy)
+	if cause, advice := it.countInDoubt(); cause != "" {
+		return badCount(cause, advice)
 	}
 	if it.container.text != "" && !it.comesIn(it.container) {
 		return r.notSoldAs(it, "the menu does not say that it comes in that container",
@@ -155,7 +158,7 @@ func (r *reader) checkItem(it *item) *Refusal {
 
 // countInDoubt returns why the words give no one number of units, and what
 // to say instead. Both are empty if there is no doubt.
-func (it *item) countInDoubt() (cause, remedy string) {
+func (it *item) countInDoubt() (cause, advice string) {
 	n, stated := it.units(), it.before != nil || it.after != nil
 	pluralName := slices.ContainsFunc(it.words[:len(it.words)-len(it.omitted)], word.plural)
 	loose := it.container.text == ""

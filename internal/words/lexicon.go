@@ -2,7 +2,6 @@ package words
 
 import (
 	"embed"
-	"io/fs"
 	"math/bits"
 	"slices"
 	"strings"
@@ -17,7 +16,8 @@ import (
 // Phrases are separated by semicolons or lines. A phrase is a row of slots:
 // "a|b" is either word, "<get>" is any phrase of that list, a slot that ends
 // in "?" may be left out, and one that ends in "*" may also be repeated. Lists
-// of one name in several files are one list. No list may refer to itself.
+// of one name in several files are one list. No list may refer to itself. A
+// phrase is in the language of its file; see language.go.
 //
 //go:embed lists/*.txt
 var wordFiles embed.FS
@@ -30,6 +30,9 @@ type list string
 type term struct {
 	text  string
 	leads []*phrase // those that can begin with it
+
+	languages languages // whose files have the word
+	stressed  bool      // a list spells it with a final accent
 
 	// A request uses few of the words, so each is indexed when it is first read.
 	index  sync.Once
@@ -49,8 +52,9 @@ type slot struct {
 }
 
 type phrase struct {
-	list  *term
-	slots []*slot
+	list     *term
+	slots    []*slot
+	language languages // zero if it belongs to all
 }
 
 // A lexicon is the files, parsed.
@@ -85,12 +89,14 @@ var vocabulary = sync.OnceValue(loadLexicon)
 
 func loadLexicon() *lexicon {
 	lex := &lexicon{phrases: map[list][]*phrase{}, lists: map[string]*term{}, known: make(map[string]*term, 4000)}
-	lex.add(termIn(lex.lists, string(firstOrAnyName)), []*slot{{words: []*term{termIn(lex.known, anyName)}}})
-	parsed := make(map[string]*slot, 3000)        // most slots recur, like "i|we"
-	paths, _ := fs.Glob(wordFiles, "lists/*.txt") // embedded files cannot fail
-	for _, path := range paths {
-		content, _ := wordFiles.ReadFile(path)
-		lex.parse(string(content), parsed)
+	lex.add(termIn(lex.lists, string(firstOrAnyName)), []*slot{{words: []*term{termIn(lex.known, anyName)}}}, 0)
+	files, _ := wordFiles.ReadDir("lists") // embedded files cannot fail
+	for _, file := range files {
+		content, _ := wordFiles.ReadFile("lists/" + file.Name())
+		lex.parse(string(content), fileLanguages[file.Name()])
+	}
+	for spelling, n := range numberWords() {
+		termIn(lex.known, spelling).languages |= n.languages
 	}
 	return lex
 }
@@ -105,7 +111,8 @@ func termIn(terms map[string]*term, text string) *term {
 	return t
 }
 
-func (lex *lexicon) parse(content string, parsed map[string]*slot) {
+func (lex *lexicon) parse(content string, language languages) {
+	parsed := make(map[string]*slot, len(content)/20) // most slots recur, like "i|we"
 	var current *term
 	for line := range strings.Lines(content) {
 		switch line = strings.TrimSpace(line); {
@@ -118,18 +125,18 @@ func (lex *lexicon) parse(content string, parsed map[string]*slot) {
 				for field := range strings.FieldsSeq(source) {
 					s := parsed[field]
 					if s == nil {
-						s = lex.parseSlot(field)
+						s = lex.parseSlot(field, language)
 						parsed[field] = s
 					}
 					slots = append(slots, s)
 				}
-				lex.add(current, slots)
+				lex.add(current, slots, language)
 			}
 		}
 	}
 }
 
-func (lex *lexicon) parseSlot(source string) *slot {
+func (lex *lexicon) parseSlot(source string, language languages) *slot {
 	var s slot
 	source, s.repeats = strings.CutSuffix(source, "*")
 	source, s.optional = strings.CutSuffix(source, "?")
@@ -139,15 +146,18 @@ func (lex *lexicon) parseSlot(source string) *slot {
 		if strings.HasSuffix(choice, ">") {
 			s.lists = append(s.lists, termIn(lex.lists, strings.Trim(choice, "<>")))
 		} else {
-			s.words = append(s.words, termIn(lex.known, fold(choice)))
+			t := termIn(lex.known, fold(choice))
+			t.languages |= language
+			t.stressed = t.stressed || isStressed(choice)
+			s.words = append(s.words, t)
 		}
 	}
 	return &s
 }
 
 // add puts a phrase in a list, and notes it on each term that can begin it.
-func (lex *lexicon) add(to *term, slots []*slot) {
-	p := &phrase{to, slots}
+func (lex *lexicon) add(to *term, slots []*slot, language languages) {
+	p := &phrase{to, slots, language}
 	lex.phrases[list(to.text)] = append(lex.phrases[list(to.text)], p)
 	for _, s := range slots {
 		for _, terms := range [...][]*term{s.words, s.lists} {
@@ -194,14 +204,15 @@ func (c cursor) spell(phrases []*phrase) lengths {
 	for _, p := range phrases {
 		reached := lengths(1)
 		for _, s := range p.slots {
-			next := c.fill(s, reached)
+			next := c.fill(s, p.language, reached)
 			for fresh := next &^ reached; s.repeats && fresh != 0; next |= fresh {
-				fresh = c.fill(s, fresh) &^ next
+				fresh = c.fill(s, p.language, fresh) &^ next
 			}
 			if s.optional {
 				next |= reached
 			}
-			if reached = next; reached == 0 {
+			reached = next
+			if reached == 0 {
 				break
 			}
 		}
@@ -211,13 +222,13 @@ func (c cursor) spell(phrases []*phrase) lengths {
 }
 
 // fill returns the lengths that follow from the given ones by one more slot.
-func (c cursor) fill(s *slot, reached lengths) lengths {
+func (c cursor) fill(s *slot, language languages, reached lengths) lengths {
 	var next lengths
 	for n := range reached.all {
 		if n == len(c) || n > 0 && c[n].pause || c[n].term == nil {
 			continue
 		}
-		if slices.Contains(s.words, c[n].term) {
+		if c[n].ruledOut&language == 0 && slices.Contains(s.words, c[n].term) {
 			next |= 2 << n
 		}
 		for _, inner := range s.lists {
@@ -243,6 +254,29 @@ func (c *cursor) take(name list) bool {
 func (c *cursor) then(name list) bool { return c.continues() && c.take(name) }
 
 func (c cursor) continues() bool { return len(c) > 0 && !c[0].pause }
+
+// is reports whether the words, all together, are one phrase of the list.
+func (c cursor) is(name list) bool { return c.take(name) && len(c) == 0 }
+
+// endsIn reports whether the last words are a phrase of the list.
+func (c cursor) endsIn(name list) bool {
+	for i := range c {
+		if c[i:].is(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// has reports whether a phrase of the list stands anywhere among the words.
+func (c cursor) has(name list) bool {
+	for i := range c {
+		if c[i:].match(name) != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 // in reports whether the word, alone, is a phrase of the list.
 func (w word) in(name list) bool { return cursor{w}.match(name) != 0 }

@@ -7,25 +7,32 @@ import (
 	"sync"
 )
 
-var numberWords = sync.OnceValue(func() map[string]uint64 {
-	values := map[string]uint64{}
+// A numberWord is the value of a word, in the languages in which it is a number.
+type numberWord struct {
+	value     uint64
+	languages languages
+}
+
+var numberWords = sync.OnceValue(func() map[string]numberWord {
+	values := map[string]numberWord{}
 	for _, row := range []struct {
+		language    languages
 		first, step uint64
 		words       string
 	}{
-		{0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"},
-		{20, 10, "twenty thirty forty fifty sixty seventy eighty ninety hundred"},
-		{1, 1, "un|une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize"},
-		{20, 10, "vingt trente quarante cinquante soixante septante huitante nonante cent"}, //nolint:misspell // French
-		{0, 1, "cero uno|una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciseis diecisiete dieciocho diecinueve"},
-		{21, 1, "veintiun|veintiuno|veintiuna veintidos veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve"},
-		{20, 10, "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien|ciento"},
-		{1, 1, "um|uma dois|duas tres quatro cinco seis sete oito nove dez onze doze treze catorze quinze dezesseis|dezasseis dezessete|dezassete dezoito dezenove|dezanove"},
-		{20, 10, "vinte trinta quarenta cinquenta sessenta setenta oitenta noventa cem|cento"},
+		{english, 0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"},
+		{english, 20, 10, "twenty thirty forty fifty sixty seventy eighty ninety hundred"},
+		{french, 1, 1, "un|une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize"},
+		{french, 20, 10, "vingt trente quarante cinquante soixante septante huitante nonante cent"}, //nolint:misspell // French
+		{spanish, 0, 1, "cero un|uno|una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciseis diecisiete dieciocho diecinueve"},
+		{spanish, 21, 1, "veintiun|veintiuno|veintiuna veintidos veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve"},
+		{spanish, 20, 10, "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien|ciento"},
+		{portuguese, 1, 1, "um|uma dois|duas tres quatro cinco seis sete oito nove dez onze doze treze catorze quinze dezesseis|dezasseis dezessete|dezassete dezoito dezenove|dezanove"},
+		{portuguese, 20, 10, "vinte trinta quarenta cinquenta sessenta setenta oitenta noventa cem|cento"},
 	} {
 		for i, forms := range strings.Fields(row.words) {
 			for form := range strings.SplitSeq(forms, "|") {
-				values[form] = row.first + uint64(i)*row.step
+				values[form] = numberWord{row.first + uint64(i)*row.step, values[form].languages | row.language}
 			}
 		}
 	}
@@ -37,7 +44,7 @@ var numberWords = sync.OnceValue(func() map[string]uint64 {
 func (w word) value() (uint64, bool) {
 	if !isDigits(w.text) {
 		n, ok := numberWords()[w.text]
-		return n, ok
+		return n.value, ok
 	}
 	n, err := strconv.ParseUint(w.text, 10, 64)
 	if err != nil {
@@ -77,10 +84,11 @@ func (c *cursor) spelled() (uint64, bool) {
 		return 0, false
 	}
 	first := (*c)[0].text
-	n, ok := numberWords()[first]
-	if !ok {
+	number := numberWords()[first]
+	if number.languages&^(*c)[0].ruledOut == 0 {
 		return 0, false
 	}
+	n := number.value
 	*c = (*c)[1:]
 	switch {
 	case first == "soixante":

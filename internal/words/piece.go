@@ -15,7 +15,10 @@ type piece struct {
 	number   uint64 // of a table, or of things
 }
 
-var phraseLists = [...]list{talk, aside, lead, closing, announced, plea, opening, request, other, joiner, takeaway, eatIn, forOne, forSeveral, recap}
+var phraseLists = [...]list{
+	talk, aside, lead, closing, announced, plea, closingPlea, opening, request, other,
+	joiner, takeaway, eatIn, forOne, forSeveral, recap,
+}
 
 // findPieces lists, for each word, the pieces that begin there.
 func (r *reader) findPieces() {
@@ -33,9 +36,10 @@ func (r *reader) findPieces() {
 			for n := range here.match(name).all {
 				// Where "Boost" is sold, "I need a boost" is no idle talk.
 				named := func(m *mention) bool { return m.from < from+n && from < m.to }
-				if name != talk && name != aside && name != announced || !slices.ContainsFunc(r.mentions, named) {
-					add(piece{from: from, to: from + n, list: name})
+				if (name == talk || name == aside || name == announced) && slices.ContainsFunc(r.mentions, named) {
+					continue
 				}
+				add(piece{from: from, to: from + n, list: name})
 			}
 		}
 		rest := here

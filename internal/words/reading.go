@@ -13,11 +13,14 @@ import (
 // A reading is what the words order so far, on one way to cut them into pieces.
 // Its methods are the grammar: they say which piece may follow which.
 type reading struct {
-	items []*item
+	items    []*item
+	previous *piece
 	state
 }
 
 type state struct {
+	intent intent
+
 	last   list // of the piece before; empty after an item or a cap
 	listed int  // once the order is being said again, how many items came before
 	people int  // whom the order is for
@@ -71,7 +74,8 @@ func (s reading) add(r *reader, p *piece) (reading, *Refusal) {
 	if refusal == nil && marks > 0 && s.hasItem && !s.polite {
 		refusal = notAnOrder("this is a question", `to order, drop the question mark or say "please"`)
 	}
-	s.last = p.list
+	s.intent.note(r, s.previous, p)
+	s.last, s.previous = p.list, p
 	return s, refusal
 }
 
@@ -93,13 +97,25 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 		}
 		s.ended = true
 	case talk, aside:
+		// "Sí" is yes, and "si" with more words after it is if.
+		if said := cursor(r.words[p.from:p.to]); said.is(question) && cursor(r.words[p.to:]).continues() {
+			return notAnOrder(r.quote(p.from, p.to)+" could make this a condition", example)
+		}
 		s.broken = true
 	case plea:
+		s.polite = true
+	case closingPlea:
+		if len(s.items) == 0 {
+			return notAnOrder(r.quote(p.from, p.to)+" makes this a question", example)
+		}
 		s.polite = true
 	case opening, request, other:
 		s.awaited, s.broken, s.polite = true, true, s.polite || p.list == request
 		s.added = s.added || p.list == other || anyIn(r.words[p.from:p.to], also)
 	case joiner:
+		if s.awaited && !s.added && r.words[p.from].in(noLonger) {
+			return notAnOrder(r.quote(p.from, p.to)+` could mean "no longer"`, "say only what to buy")
+		}
 		s.joined, s.added = true, s.added || anyIn(r.words[p.from:p.to], also)
 	case takeaway:
 		s.takeaway = true
@@ -119,7 +135,7 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 	case table:
 		if p.number > math.MaxUint8 || s.hasTable && uint64(s.table) != p.number {
 			return &Refusal{
-				Problem: BadTable, Cause: "an order goes to one table, numbered from 0 to 255", Remedy: "make a request for each",
+				Problem: BadTable, Cause: "an order goes to one table, numbered from 0 to 255", Advice: "make a request for each",
 			}
 		}
 		s.table, s.hasTable = uint8(p.number), true
@@ -184,26 +200,26 @@ func (s *reading) checkList(r *reader, p *piece, touches bool) *Refusal {
 	it, previous, gap := p.item, s.items[len(s.items)-1], r.gap(p.from)
 	linked := s.joined || s.added
 	sameSide := it.before != nil && previous.before != nil || it.after != nil && previous.after != nil
-	var doubt, remedy string
+	var doubt, advice string
 	switch {
 	case !linked && (s.broken || strings.Contains(gap, "..") || strings.Contains(gap, "…")):
-		doubt, remedy = " could replace the item before it", `join them with "and"`
+		doubt, advice = " could replace the item before it", `join them with "and"`
 	case !linked && s.last == "" && strings.ContainsAny(gap, ":(["):
-		doubt, remedy = " could describe the item before it", `join them with "and"`
+		doubt, advice = " could describe the item before it", `join them with "and"`
 	case !linked && touches && !sameSide, !s.joined && touches && s.last == "" && !sameSide:
-		doubt, remedy = " runs into the item before it", `give each a count, and join them with "and"`
+		doubt, advice = " runs into the item before it", `give each a count, and join them with "and"`
 	case r.words[p.from].in(choice) && (!touches || s.last != joiner && !s.awaited): // "o" is Portuguese for "the" and Spanish for "or"
-		doubt, remedy = " could offer a choice", "name one product"
+		doubt, advice = " could offer a choice", "name one product"
 	case it.bare() && previous.before != nil && previous.units() > 1:
-		doubt, remedy = " could share the count before it", "give it a count of its own"
+		doubt, advice = " could share the count before it", "give it a count of its own"
 	case it.container.in(shot) && anyIn(previous.words, drink+holds):
-		doubt, remedy = " could go into the drink before it", "give a count of the product itself"
+		doubt, advice = " could go into the drink before it", "give a count of the product itself"
 	case s.repeats(r, p):
-		doubt, remedy = " could be the same order said again", `say "another", or give one count for all of them`
+		doubt, advice = " could be the same order said again", `say "another", or give one count for all of them`
 	default:
 		return nil
 	}
-	return notAnOrder(r.quote(p.from, p.to)+doubt, remedy)
+	return notAnOrder(r.quote(p.from, p.to)+doubt, advice)
 }
 
 // repeats reports whether a product is named again without words that add it.
@@ -256,7 +272,7 @@ func (s reading) finish(r *reader) (Meaning, *Refusal) {
 	case s.limit != nil:
 		o.Cap = Cap{Amount: s.limit.amount, Exclusive: s.limit.exclusive, Each: s.limit.each}
 	}
-	return o, nil
+	return o, s.intent.check(r)
 }
 
 // checkService refuses where "to go" or "for here" is no idle talk, because the
@@ -265,12 +281,12 @@ func (s *reading) checkService(r *reader, it *item) *Refusal {
 	if !s.takeaway && !s.eatIn || it.fit == verbatim {
 		return nil
 	}
-	says := func(words cursor, name list) bool { return words.take(name) && len(words) == 0 }
-	if s.takeaway && says(it.omitted, eatIn) || s.eatIn && says(it.omitted, takeaway) {
+	if s.takeaway && cursor(it.omitted).is(eatIn) || s.eatIn && cursor(it.omitted).is(takeaway) {
 		return r.notSoldAs(it, "the menu does not sell it that way", "order it by its whole name")
 	}
 	for i := range r.entries {
-		if rest := it.beyond(&r.entries[i]); &r.entries[i] != it.entry && (s.takeaway && says(rest, takeaway) || s.eatIn && says(rest, eatIn)) {
+		rest := cursor(it.beyond(&r.entries[i]))
+		if &r.entries[i] != it.entry && (s.takeaway && rest.is(takeaway) || s.eatIn && rest.is(eatIn)) {
 			return r.tie([]*entry{it.entry, &r.entries[i]})
 		}
 	}

@@ -20,10 +20,10 @@ const (
 	OtherCurrency
 )
 
-// A Refusal says why a request has no one meaning. Cause and Remedy are safe to print.
+// A Refusal says why a request has no one meaning. Cause and Advice are safe to print.
 type Refusal struct {
 	Problem       Problem
-	Cause, Remedy string
+	Cause, Advice string
 
 	// Only a BadProduct has these.
 	Candidates  []string // the names that the words could mean, or else the whole menu
@@ -33,22 +33,22 @@ type Refusal struct {
 
 const example = `say what to buy, like "one espresso" or "two teas and a cookie for table 4"`
 
-func notAnOrder(cause, remedy string) *Refusal {
-	return &Refusal{Problem: NotAnOrder, Cause: cause, Remedy: remedy}
+func notAnOrder(cause, advice string) *Refusal {
+	return &Refusal{Problem: NotAnOrder, Cause: cause, Advice: advice}
 }
 
 func notUnderstood(quoted string) *Refusal { return notAnOrder("did not understand "+quoted, example) }
 
-func badCount(cause, remedy string) *Refusal {
-	return &Refusal{Problem: BadCount, Cause: cause, Remedy: remedy}
+func badCount(cause, advice string) *Refusal {
+	return &Refusal{Problem: BadCount, Cause: cause, Advice: advice}
 }
 
-func badCap(cause, remedy string) *Refusal {
-	return &Refusal{Problem: BadCap, Cause: cause, Remedy: remedy}
+func badCap(cause, advice string) *Refusal {
+	return &Refusal{Problem: BadCap, Cause: cause, Advice: advice}
 }
 
 // among refuses the product, with the candidates in the menu's order.
-func (r *reader) among(candidates []*entry, cause, remedy string) *Refusal {
+func (r *reader) among(candidates []*entry, cause, advice string) *Refusal {
 	var names []string
 	for i := range r.entries {
 		if slices.Contains(candidates, &r.entries[i]) {
@@ -56,7 +56,7 @@ func (r *reader) among(candidates []*entry, cause, remedy string) *Refusal {
 		}
 	}
 	return &Refusal{
-		Problem: BadProduct, Cause: cause, Remedy: remedy,
+		Problem: BadProduct, Cause: cause, Advice: advice,
 		Candidates: names, Suggestions: names[:min(len(names), maxSuggestions)],
 	}
 }
@@ -65,8 +65,8 @@ func (r *reader) tie(tied []*entry) *Refusal {
 	return r.among(tied, "the words can be read in more than one way", "give a count and then one exact name in quotes")
 }
 
-func (r *reader) notSoldAs(it *item, cause, remedy string) *Refusal {
-	return r.among([]*entry{it.entry}, cause, remedy)
+func (r *reader) notSoldAs(it *item, cause, advice string) *Refusal {
+	return r.among([]*entry{it.entry}, cause, advice)
 }
 
 func (r *reader) quote(from, to int) string {
@@ -100,7 +100,7 @@ func (r *reader) explain(strays []int) *Refusal {
 	case anyIn(words, currency):
 		return &Refusal{
 			Problem: OtherCurrency, Cause: "could not read " + unread + ": no other currency is paid or converted",
-			Remedy: "write amounts in USDC, which stands for whichever token the buyer pays in",
+			Advice: "write amounts in USDC, which stands for whichever token the buyer pays in",
 		}
 	case anyIn(words, negation):
 		return notAnOrder("the request has a negation or an exception in "+unread, "say only what to buy")

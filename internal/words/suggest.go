@@ -22,7 +22,7 @@ type typo struct {
 // notSold refuses on product. The candidates are the products that the stray
 // words nearly spell, or else share most words with: the whole menu if none does.
 func (r *reader) notSold(strays []word, cause string) *Refusal {
-	const remedy = "name one as the menu does"
+	const advice = "name one as the menu does"
 	typos := r.typos(strays)
 	var candidates []*entry
 	for _, t := range typos {
@@ -34,9 +34,9 @@ func (r *reader) notSold(strays []word, cause string) *Refusal {
 		candidates = r.sharingWords(strays)
 	}
 	if len(candidates) == 0 {
-		return &Refusal{Problem: BadProduct, Cause: cause, Remedy: remedy, Candidates: r.names}
+		return &Refusal{Problem: BadProduct, Cause: cause, Advice: advice, Candidates: r.names}
 	}
-	refusal := r.among(candidates, cause, remedy)
+	refusal := r.among(candidates, cause, advice)
 	refusal.Suggestions = nil
 	for _, e := range candidates[:min(len(candidates), maxSuggestions)] {
 		refusal.Suggestions = append(refusal.Suggestions, e.name)

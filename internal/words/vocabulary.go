@@ -5,28 +5,46 @@ package words
 
 // What may be said besides the items. See reading.add for where each may stand.
 const (
-	talk       list = "talk"        // changes nothing, wherever it stands
-	aside      list = "aside"       // a reason or small talk, in any order of harmless words
-	lead       list = "lead"        // harmless before the items, and a correction after one: "sorry"
-	closing    list = "closing"     // harmless once the last item is named: "I guess"
-	announced  list = "announced"   // a kind, which the one item after it names exactly: "a drink"
-	plea       list = "plea"        // makes an order of a sentence with a question mark
-	opening    list = "opening"     // leads to an item: "I want"
-	request    list = "request"     // an opening that is also a plea: "could I get"
-	other      list = "other"       // an opening for someone else, so no correction: "my friend wants"
-	joiner     list = "joiner"      // "and"
-	also       list = "also"        // within an opening, says that the item is added
-	too        list = "too"         // after an item, says the same
-	takeaway   list = "takeaway"    // "to go"
-	eatIn      list = "eat-in"      // "for here"
-	forOne     list = "for-one"     // "for my friend"
-	forSeveral list = "for-several" // "for me and my friend"
-	recap      list = "recap"       // leads to the order said again: "that's"
-	table      list = "table"       // leads to a table's number
-	things     list = "things"      // follows the count of the whole order: "three things:"
+	talk        list = "talk"         // changes nothing, wherever it stands
+	aside       list = "aside"        // a reason or small talk, in any order of harmless words
+	lead        list = "lead"         // harmless before the items, and a correction after one: "sorry"
+	closing     list = "closing"      // harmless once the last item is named: "I guess"
+	announced   list = "announced"    // a kind, which the one item after it names exactly: "a drink"
+	plea        list = "plea"         // makes an order of a sentence with a question mark
+	closingPlea list = "closing-plea" // does so only after an item: "will you"
+	opening     list = "opening"      // leads to an item: "I want"
+	request     list = "request"      // an opening that is also a plea: "could I get"
+	other       list = "other"        // an opening for someone else, so no correction: "my friend wants"
+	joiner      list = "joiner"       // "and"
+	also        list = "also"         // within an opening, says that the item is added
+	noLonger    list = "no-longer"    // a joiner that negates the opening before it: "je veux plus"
+	too         list = "too"          // after an item, says the same
+	takeaway    list = "takeaway"     // "to go"
+	eatIn       list = "eat-in"       // "for here"
+	forOne      list = "for-one"      // "for my friend"
+	forSeveral  list = "for-several"  // "for me and my friend"
+	recap       list = "recap"        // leads to the order said again: "that's"
+	table       list = "table"        // leads to a table's number
+	things      list = "things"       // follows the count of the whole order: "three things:"
 
 	firstOrAnyName list = "name"
 	numbered       list = "numbered" // within a name: "combo number 2"
+)
+
+// Words within those phrases that tell an order from talk about a product. See intent.go.
+const (
+	wish     list = "wish"    // after an item, asks for it: "would be great"
+	verdict  list = "verdict" // praise or a complaint
+	thanks   list = "thanks"
+	presents list = "presents" // points at something that is there: "voilà"
+	prelude  list = "prelude"  // a greeting, or other talk that says nothing of what follows
+	only     list = "only"     // before an item, asks for it: "just the latte"
+	copula   list = "copula"   // "is"
+	status   list = "status"   // after an item, says how far it has got: "ready"
+	offer    list = "offer"    // an opening that may hand something over: "have"
+	habit    list = "habit"    // an opening that may only state a taste: "I love to drink"
+	refers   list = "refers"   // the end of an opening that, before "the", may speak of an earlier order
+	yours    list = "yours"    // "your latte" is served, unless something asks for it
 )
 
 // The parts of a count.
@@ -38,6 +56,7 @@ const (
 	the              list = "the"
 	of               list = "of"
 	praise           list = "praise"
+	filler           list = "filler" // like praise, but it judges nothing: "a quick latte"
 	single           list = "single"
 	times            list = "times"
 	afterCount       list = "after-count"

@@ -13,11 +13,12 @@ import (
 // A word is a run of letters, a numeral or one symbol. Only spaces and
 // punctuation fall between words, so nothing with a meaning goes unread.
 type word struct {
-	text       string // without case, accents or invisible characters
-	start, end int    // in the original bytes
-	pause      bool   // follows punctuation: "espresso, tonic" is not one name
-	maybeName  bool   // of a person; see markNames
-	term       *term  // nil if no list has the word
+	text       string    // without case, accents or invisible characters
+	start, end int       // in the original bytes
+	pause      bool      // follows punctuation: "espresso, tonic" is not one name
+	maybeName  bool      // of a person; see markNames
+	term       *term     // nil if no list has the word
+	ruledOut   languages // by the words around it; see markLanguages
 }
 
 // wordOf returns a word that stands in no text.
@@ -91,7 +92,11 @@ func split(s string) []word {
 		case strings.Contains(openers, raw) || strings.TrimSpace(folded) == "":
 			continue
 		}
-		words = append(words, word{text: folded, start: start, end: end, pause: pause, term: vocabulary().known[folded]})
+		known := vocabulary().known[folded]
+		if known != nil && known.languages != 0 && !known.stressed && isStressed(raw) {
+			known = nil
+		}
+		words = append(words, word{text: folded, start: start, end: end, pause: pause, term: known})
 		pause = false
 	}
 	return words

@@ -3,9 +3,11 @@
 // word is how "do not buy an espresso" buys one.
 //
 // The request is cut into words (word.go), and the products' names are found
-// among them (mention.go). Every run of words that could be an item (item.go), a
-// cap (number.go) or a phrase of the lists (lexicon.go) becomes a piece
-// (piece.go). A grammar then says which piece may follow which (reading.go).
+// among them (mention.go). Each word takes the language of those around it
+// (language.go). Every run of words that could be an item (item.go), a cap
+// (number.go) or a phrase of the lists (lexicon.go) becomes a piece (piece.go).
+// A grammar then says which piece may follow which (reading.go), and whether
+// the request asks for its items or only talks about them (intent.go).
 package words
 
 import (
@@ -92,6 +94,7 @@ func (r *reader) scan(ask string) *Refusal {
 		return notAnOrder("the request names products many times over", "name each once, with a count")
 	}
 	r.preferWholeNames()
+	r.markLanguages()
 	r.findPieces()
 	return nil
 }
