@@ -11,18 +11,18 @@ import (
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-// slowSigning is how old a check may grow before its blockhash is tested again.
-const slowSigning = time.Second
+// staleCheck is how old a check may grow before it is no longer taken on trust.
+const staleCheck = time.Second
 
 // An attempt takes a request to the point of no return. It is the only holder
-// of a signer, and anything may stop it.
+// of a signer for payments, and anything may stop it.
 type attempt struct {
 	*work
 	req    Request
 	rail   Rail
 	signer Signer
 
-	settled      uint64 // Wallet.Settled, from before the balances were read
+	turn         turn
 	hasSigned    bool
 	newBlockhash Waiter
 }
@@ -44,21 +44,40 @@ func (a *attempt) run(ctx context.Context) (_ Result, err error) {
 			return Result{}, err
 		}
 	}
-	if err := a.pin(ctx); err != nil {
+	if err := a.pinAndRelease(ctx, nodes); err != nil {
 		return a.stop(ctx, err)
+	}
+	return a.tidy(ctx, a.settle(ctx, a.rail, true), a.revokeSigner), nil
+}
+
+// pinAndRelease checks the payment again for as long as only other payments stand in its way.
+func (a *attempt) pinAndRelease(ctx context.Context, nodes Nodes) error {
+	defer a.leave()
+	// An exclusive payment takes its place as it arrives. Any other does so once it
+	// is pinned, since its seller may be slow, or ask for no payment at all.
+	if a.state.Exclusive {
+		if err := a.join(ctx); err != nil {
+			return err
+		}
+	}
+	if err := a.pin(ctx); err != nil {
+		return err
+	}
+	if err := a.join(ctx); err != nil {
+		return err
 	}
 	for {
 		err := a.checkAndRelease(ctx, nodes)
 		switch {
-		case err == nil:
-			return a.settle(ctx, a.rail, true), nil
 		case errors.Is(err, ErrWalletBusy):
 			err = a.awaitWallet(ctx)
 		case errors.Is(err, ErrSameBytes):
 			err = a.awaitBlockhash(ctx)
+		default:
+			return err
 		}
 		if err != nil {
-			return a.stop(ctx, err)
+			return err
 		}
 	}
 }
@@ -80,75 +99,129 @@ func (a *attempt) pin(ctx context.Context) error {
 	if err := a.WriteFiles(a.state); err != nil {
 		return fmt.Errorf("nothing was signed: %w", err)
 	}
-	a.trace.pinned(a.state)
-	var table string
-	if p.Table != 0 {
-		table = fmt.Sprint(", table ", p.Table)
-	}
-	a.trace.Done("%s at %d%s, budget %d, id %s", p.Summary(), p.PriceRaw, table, p.BudgetRaw, a.state.Key)
+	a.tellPinned()
 	if a.state.Exclusive {
 		wallet, err := a.Journal.Wallet(ctx, a.state)
-		if a.settled = wallet.Settled; err != nil {
+		if err != nil {
 			return err
 		}
+		a.turn.settled = wallet.Settled
 	}
 	return a.req.Policy.Screen(a.trace, a.state)
 }
 
-// checkAndRelease takes fresh bytes through the check, the policy and the
-// signer, and saves them.
+// checkAndRelease takes fresh bytes through the check, the policy and the signer,
+// and saves them. The first check does not wait for the wallet, so that a refusal
+// never queues.
 func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
-	a.trace.Begin(StepPrepare)
-	proposal, err := a.rail.Propose(ctx, a.trace, *a.state.Pin)
-	if stop, ok := errors.AsType[*Stop](err); ok && stop.BalancesMoved && a.walletMoved(ctx) {
-		return ErrWalletBusy
-	} else if err != nil {
+	proposal, err := a.propose(ctx)
+	if err != nil {
 		return err
 	}
 	checkedAt := time.Now()
-	if want := a.state.Pin.Digest(); proposal.Checked.Digest() != want {
-		return fmt.Errorf("the checked message belongs to pin %s, not to the journal's %s", proposal.Checked.Digest(), want)
+	if err := a.awaitTurn(ctx); err != nil {
+		return err
 	}
-
-	a.trace.Begin(StepSign)
-	permit, err := a.req.Policy.Permit(a.trace, a.state)
+	if time.Since(checkedAt) > staleCheck {
+		return ErrWalletBusy
+	}
+	permit, err := a.reserve(ctx, proposal.Baseline)
 	if err != nil {
 		return err
 	}
-	reservation := Reservation{Limits: permit.Limits, ChainTime: proposal.Baseline.ChainTime, Settled: a.settled}
-	if a.req.DryRun {
-		if err := a.Journal.Fits(ctx, a.state.TotalRaw(), reservation); err != nil {
+	// Until release commits them, the signatures exist only in memory and die with the process.
+	signed, err := a.sign(ctx, proposal)
+	if err != nil {
+		return err
+	}
+	if time.Since(checkedAt) > staleCheck {
+		if err := a.stillValid(ctx); err != nil {
 			return err
 		}
-		return &Stop{Kind: Checked}
 	}
-	if err := a.apply(ctx, Reserved{a.state.Attempt, reservation}); err != nil {
-		return err
+	return a.release(ctx, signed, nodes, permit)
+}
+
+// propose gets bytes that the rail has checked against this attempt's own pin.
+func (a *attempt) propose(ctx context.Context) (Proposal, error) {
+	a.trace.Begin(StepPrepare)
+	proposal, err := a.rail.Propose(ctx, a.trace, *a.state.Pin)
+	if stop, ok := errors.AsType[*Stop](err); ok && stop.Contended && a.walletMoved(ctx) {
+		return proposal, ErrWalletBusy
 	}
-	if ctx.Err() != nil {
-		return Outage(errors.New("the check had passed"))
-	}
-	bytes, err := a.signer.Sign(ctx, proposal.Checked)
 	if err != nil {
-		return Outage(err)
+		return proposal, err
+	}
+	a.trace.Begin(StepSign)
+	if a.state.Guarded {
+		if err := a.state.expects(proposal.Guard, verify.ForGuard); err != nil {
+			return proposal, err
+		}
+	}
+	return proposal, a.state.expects(proposal.Checked, verify.ForPayment)
+}
+
+// expects fails unless a message was checked against the attempt's pin, and for this purpose.
+func (s State) expects(checked verify.Checked, purpose verify.Purpose) error {
+	if checked.Digest() != s.Pin.Digest() || checked.Purpose() != purpose {
+		return fmt.Errorf("the checked message is not the %s of the journal's pin %s", purpose, s.Pin.Digest())
+	}
+	return nil
+}
+
+// reserve asks the policy, and sets the amount and the wallet aside. A dry run ends here.
+func (a *attempt) reserve(ctx context.Context, read Baseline) (Permit, error) {
+	permit, err := a.req.Policy.Permit(a.trace, a.state)
+	if err != nil {
+		return permit, err
+	}
+	reservation := Reservation{
+		Limits: permit.Limits, ChainTime: read.ChainTime, Settled: a.turn.settled, ReadSlot: read.Before.Slot,
+	}
+	if !a.req.DryRun {
+		return permit, a.apply(ctx, Reserved{a.state.Attempt, reservation})
+	}
+	if err := a.Journal.Fits(ctx, a.state.TotalRaw(), reservation); err != nil {
+		return permit, err
+	}
+	return permit, &Stop{Kind: Checked}
+}
+
+// sign asks the signer, and checks each answer again. The guard is signed first,
+// so that the payment's signature never exists without it.
+func (a *attempt) sign(ctx context.Context, proposal Proposal) (signed Signed, err error) {
+	if ctx.Err() != nil {
+		return signed, Outage(errors.New("the check had passed"))
+	}
+	signed = Signed{Baseline: proposal.Baseline, Envelope: proposal.Envelope}
+	if a.state.Guarded {
+		signed.Guard = &Guard{AllowanceRaw: a.state.TotalRaw()}
+		if signed.Guard.Bytes, err = a.signer.Sign(ctx, proposal.Guard); err != nil {
+			return signed, Outage(err)
+		}
+		a.hasSigned = true
+	}
+	if signed.Bytes, err = a.signer.Sign(ctx, proposal.Checked); err != nil {
+		return signed, Outage(err)
 	}
 	a.hasSigned = true
-	a.trace.Done("by %s", a.state.Asked.Buyer)
+	a.tellSigned()
 
-	// Until the commit below, the signature exists only in memory and dies with the process.
 	a.trace.Begin(StepVerify)
-	signature, err := verify.Signed(proposal.Checked, bytes)
-	if err == nil && time.Since(checkedAt) > slowSigning {
-		err = a.stillValid(ctx)
+	signed.Signature, err = verify.Signed(proposal.Checked, signed.Bytes)
+	if err == nil && a.state.Guarded {
+		signed.Guard.Signature, err = verify.Signed(proposal.Guard, signed.Guard.Bytes)
 	}
-	if err != nil {
-		return err
-	}
-	signed := Signed{Bytes: bytes, Signature: signature, Baseline: proposal.Baseline, Envelope: proposal.Envelope, Served: nodes.Served}
+	return signed, err
+}
+
+// release saves the signed bytes and their guard in one commit.
+func (a *attempt) release(ctx context.Context, signed Signed, nodes Nodes, permit Permit) error {
+	signed.Served = nodes.Served
 	if nodes.Witness != nil {
 		signed.Witness = nodes.Witness.Host()
 	}
-	a.trace.record(true, "the signed bytes are the checked ones; saved as "+signature.String())
+	a.trace.record(true, savedAs(signed))
 	if err := a.apply(ctx, Released{a.state.Attempt, signed, permit.Confirm}); err != nil {
 		return err
 	}
@@ -159,54 +232,22 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
 // stillValid keeps bytes that a slow signer has outlasted from being released,
 // which would hold the id until their expiry could be proved.
 func (a *attempt) stillValid(ctx context.Context) error {
-	if valid, err := a.rail.BlockhashValid(ctx); valid || err != nil {
+	valid, err := a.rail.BlockhashValid(ctx)
+	if valid || err != nil {
 		return Outage(err)
 	}
 	return &pin.Refusal{
-		Field: pin.FieldBlockhash, Asked: pin.Text("a blockhash that is still valid"), Found: pin.Text("one that expired while the signer worked"),
-		Where: pin.InVerify, Note: "the signature was discarded, so asking again is safe; the signer must answer within about half a minute",
-	}
-}
-
-// walletMoved reports whether our own payments may have moved the balances.
-func (a *attempt) walletMoved(ctx context.Context) bool {
-	wallet, err := a.Journal.Wallet(ctx, a.state)
-	return err == nil && (len(wallet.Blocking) > 0 || wallet.Settled != a.settled)
-}
-
-// awaitWallet waits until no other payment can upset locked bytes. One whose
-// process has died is settled here.
-func (a *attempt) awaitWallet(ctx context.Context) error {
-	// This names no id, which may be another agent's and so private.
-	busy := Outage(errors.New("another purchase from this wallet is still open, and the price lock takes one at a time; " +
-		"settle or abandon it with `buyer resume`"))
-	for wait := (Waiter{Poll: a.Poll}); ; {
-		wallet, err := a.Journal.Wallet(ctx, a.state)
-		if a.settled = wallet.Settled; err != nil || len(wallet.Blocking) == 0 {
-			return err
-		}
-		a.trace.Note("waiting for another purchase from this wallet: the price lock takes one at a time")
-		release, err := a.Journal.Claim(wallet.Blocking[0])
-		if release != nil {
-			var other Result
-			other, err = a.Engine.work(State{Key: wallet.Blocking[0]}, Progress{OnNote: a.req.Progress.OnNote}).carryOn(ctx, release)
-			if err == nil && other.End == nil {
-				return busy
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if !wait.Pause(ctx) {
-			return busy
-		}
+		Field: pin.FieldBlockhash, Where: pin.InVerify,
+		Asked: pin.Text("a blockhash that is still valid"), Found: pin.Text("one that expired while the signer worked"),
+		Note: "the signature was discarded, so asking again is safe; the signer must answer within about half a minute",
 	}
 }
 
 // awaitBlockhash waits for the chain to move, so that the next bytes differ.
 func (a *attempt) awaitBlockhash(ctx context.Context) error {
 	a.trace.Note("another request has these very bytes; waiting for a new blockhash")
-	if a.newBlockhash.Poll = a.Poll; !a.newBlockhash.Pause(ctx) {
+	a.newBlockhash.Poll = a.Poll
+	if !a.newBlockhash.Pause(ctx) {
 		return Outage(errors.New("no new blockhash came, and another request has already signed these very bytes"))
 	}
 	return nil
@@ -251,4 +292,32 @@ func (a *attempt) fault(ctx context.Context, cause error) (Result, error) {
 		_ = a.apply(ctx, Closed{a.state.Attempt, End{Kind: Unavailable, At: time.Now(), Detail: cause.Error(), Discarded: a.hasSigned}})
 	}
 	return a.turnAway(ctx, cause)
+}
+
+// What follows is how the steps above are told. No rule reads it.
+
+func (a *attempt) tellPinned() {
+	a.trace.pinned(a.state)
+	p := a.state.Pin
+	var table string
+	if p.Table != 0 {
+		table = fmt.Sprint(", table ", p.Table)
+	}
+	a.trace.Done("%s at %d%s, budget %d, id %s", p.Summary(), p.PriceRaw, table, p.BudgetRaw, a.state.Key)
+}
+
+func (a *attempt) tellSigned() {
+	if a.state.Guarded {
+		a.trace.Done("with its guard, by %s", a.state.Asked.Buyer)
+	} else {
+		a.trace.Done("by %s", a.state.Asked.Buyer)
+	}
+}
+
+// savedAs keeps a guarded payment's signature back, as PublicSignature does.
+func savedAs(signed Signed) string {
+	if signed.Guard != nil {
+		return "the signed bytes and their guard are the checked ones; both are saved"
+	}
+	return "the signed bytes are the checked ones; saved as " + signed.Signature.String()
 }

@@ -30,7 +30,7 @@ func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
 		{"pin", errDown, "", false, 0},
 		{"files", errDown, "", true, 0},
 		{"propose", &payment.Stop{Kind: "declined"}, "declined", true, 0},
-		{"propose", &payment.Stop{Kind: payment.Refused, BalancesMoved: true}, payment.Refused, true, 0},
+		{"propose", &payment.Stop{Kind: payment.Refused, Contended: true}, payment.Refused, true, 0},
 		{"permit", errRefused, payment.Refused, true, 0},
 		{"permit", errDown, "", true, 0},
 		{"sign", errDown, payment.Unavailable, true, 1},
@@ -185,15 +185,18 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 		s.run(locked("b"), payment.PhaseClosed)
 		s.counted("sign", 1)
 		s.lost = false
-		s.once("propose", func() error { return &payment.Stop{Kind: payment.Refused, BalancesMoved: true} })
+		s.once("propose", func() error { return &payment.Stop{Kind: payment.Refused, Contended: true} })
 		s.run(locked("b"), payment.PhaseLanded)
 		s.saved("a", payment.PhaseLanded)
 
 		s.calls["propose"] = 0
 		s.run(locked("c"), payment.PhaseLanded)
 		s.counted("propose", 1)
-		s.once("propose", func() error { s.pay("e", payment.PhaseLanded); return nil })
+		s.lost = true
+		s.run(locked("e"), payment.PhaseReleased)
+		s.lost, s.calls["propose"] = false, 0
+		s.once("propose", func() error { s.run(locked("e"), payment.PhaseLanded); return nil })
 		s.run(locked("d"), payment.PhaseLanded)
-		s.counted("propose", 4) // d's balances were out of date, so it was checked again
+		s.counted("propose", 2) // d's balances were out of date, so it was checked again
 	})
 }

@@ -67,9 +67,9 @@ type Reservation struct {
 	Limits []DailyLimit
 	// ChainTime places the Window. Only if it is zero does the machine's clock.
 	ChainTime time.Time
-	// Settled is Wallet.Settled from before the balances were read. If it has
-	// moved, locked bytes name balances that are out of date.
-	Settled uint64
+	// Settled is Wallet.Settled from before the balances were read, and ReadSlot the
+	// slot of that read. They show whether another payment has made it out of date.
+	Settled, ReadSlot uint64
 }
 
 // An OverError says that a payment does not fit a DailyLimit.
@@ -81,24 +81,9 @@ type OverError struct {
 
 func (*OverError) Error() string { return "over the daily total" }
 
-// A Wallet is what one attempt needs to know of the others that share its key.
-type Wallet struct {
-	// Blocking holds the open requests that cannot be in flight beside it,
-	// because they or it are Locked.
-	Blocking []Key
-	// Settled counts the wallet's released payments that have ended.
-	Settled uint64
-}
-
-// Reasons to check a payment again rather than refuse it.
-var (
-	// ErrWalletBusy means that the wallet has, or has just had, another payment
-	// in flight, and that one of the two is Locked.
-	ErrWalletBusy = errors.New("the wallet has another payment in flight")
-	// ErrSameBytes means that another request has this very transaction. The
-	// chain would run the two as one.
-	ErrSameBytes = errors.New("another request has signed identical bytes")
-)
+// ErrSameBytes means that another request has this very transaction, and the chain
+// would run the two as one. It is a reason to check a payment again, not to refuse it.
+var ErrSameBytes = errors.New("another request has signed identical bytes")
 
 // add saturates, so an overflow exceeds every limit instead of wrapping under it.
 func add(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// An Engine runs payments from one journal on one network. It holds no signer:
-// only a Request brings one, and only for its own attempt.
+// An Engine runs payments from one journal on one network. It holds no signer
+// for payments: only a Request brings one, and only for its own attempt.
 type Engine struct {
 	Journal Journal
 	// Nodes and Courier are asked for when a payment needs them.
@@ -18,6 +18,8 @@ type Engine struct {
 	// beforehand whether it could.
 	WriteFiles func(State) error
 	CheckFiles func(Order) error
+	// RevokeSigner is asked by Resume, and only to revoke a guard that is left over. It may be nil.
+	RevokeSigner func(context.Context) (Signer, error)
 	// Poll is the shortest pause between two questions to the chain.
 	Poll time.Duration
 }
@@ -31,6 +33,8 @@ type work struct {
 	// These are as in Request.
 	collector Collector
 	noWait    bool
+	// until, if set, ends the following of a payment early; see enough.
+	until func(State) bool
 	// rounds, if set, bounds how many works ask the chain at once. A place is
 	// held for one round, so payments that are stuck cannot keep the others out.
 	rounds chan struct{}

@@ -26,7 +26,7 @@ type Event interface{ attempt() Attempt }
 
 func (a Attempt) attempt() Attempt { return a }
 
-// The events. One more, Verdict, comes only from Judge.
+// The events. Verdict comes only from Judge, and hold.go has those that set Milestones.
 type (
 	// Opened starts the next attempt.
 	Opened struct {
@@ -45,7 +45,7 @@ type (
 		Attempt
 		Reservation Reservation
 	}
-	// Released saves the signed bytes: the point of no return. The journal also
+	// Released saves the signed bytes, with their guard: the point of no return. The journal also
 	// refuses it if another request has the same signature, or if Confirm fails.
 	Released struct {
 		Attempt
@@ -94,7 +94,8 @@ func Next(s State, event Event) (State, error) {
 		valid = inOrder && withinBudget(*s.Pin)
 		next.Reserved = true
 	case Released:
-		inOrder, valid = phase == PhaseReserved, len(e.Signed.Bytes) > 0 && !e.Signed.Signature.IsZero()
+		inOrder = phase == PhaseReserved
+		valid = len(e.Signed.Bytes) > 0 && !e.Signed.Signature.IsZero() && s.fitsGuard(e.Signed)
 		next.Signed = &e.Signed
 	case Closed:
 		inOrder, valid = phase < PhaseReleased, e.End.movedNothing()
@@ -116,6 +117,8 @@ func Next(s State, event Event) (State, error) {
 	case Replied:
 		inOrder, valid = s.Signed != nil, true
 		next.Reply = e.Reply
+	default:
+		next.Milestones, inOrder, valid = s.reach(event)
 	}
 	switch {
 	case !inOrder:

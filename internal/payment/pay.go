@@ -96,7 +96,7 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 		if err != nil {
 			return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
 		}
-		return w.settle(ctx, rail, false), nil
+		return w.tidy(ctx, w.settle(ctx, rail, false), req.Signer), nil
 	case phase > PhaseUnused && phase < PhaseReleased:
 		if _, err := e.Journal.Apply(ctx, last.Key, orphaned(last)); err != nil {
 			return w.turnAway(ctx, err)

@@ -18,7 +18,7 @@ type Rail interface {
 	Pin(ctx context.Context, t *Trace, first *pin.Pin) (pin.Pin, error)
 	// Propose gets or builds unsigned bytes, and checks them against the pin. It
 	// is called again if they cannot be released, and then reads the chain afresh.
-	// It may itself ask for that with ErrSameBytes, or with Stop.BalancesMoved.
+	// It may itself ask for that with ErrSameBytes, or with Stop.Contended.
 	Propose(ctx context.Context, t *Trace, p pin.Pin) (Proposal, error)
 	// BlockhashValid asks whether the latest proposal could still land.
 	BlockhashValid(ctx context.Context) (bool, error)
@@ -29,6 +29,7 @@ type Rail interface {
 // A Proposal is bytes that have passed a rail's check.
 type Proposal struct {
 	Checked  verify.Checked
+	Guard    verify.Checked // for an order that is Guarded
 	Baseline Baseline
 	Envelope json.RawMessage // saved with the signed bytes
 }
@@ -89,6 +90,8 @@ type Signer interface {
 
 // A Journal is the durable record of every attempt.
 type Journal interface {
+	Wallets
+
 	// Apply passes a request's latest state and each event to Next, and saves the
 	// result, all in one transaction. There is no other way to change a state.
 	Apply(ctx context.Context, key Key, events ...Event) (State, error)
@@ -98,8 +101,6 @@ type Journal interface {
 	Open(ctx context.Context) ([]State, error)
 	// Each visits attempts, newest first, until visit returns false.
 	Each(ctx context.Context, visit func(State) bool) error
-	// Wallet reports on the other attempts that share s's key.
-	Wallet(ctx context.Context, s State) (Wallet, error)
 	// Fits is Reserved's test of the limits, and reserves nothing.
 	Fits(ctx context.Context, amountRaw uint64, r Reservation) error
 	// Claim takes a request for this caller; the release is nil if a living
@@ -114,8 +115,8 @@ type Stop struct {
 	Detail      string
 	Mismatches  []pin.Refusal
 	DeclineCode string
-	// BalancesMoved says that the wallet's other payments may be the only cause.
-	BalancesMoved bool
+	// Contended says that the wallet's other payments, or their guards, may be the only cause.
+	Contended bool
 }
 
 func (s *Stop) Error() string {

@@ -67,7 +67,10 @@ func (e *Engine) Resume(ctx context.Context, onNote func(Note)) ([]Result, error
 			results = append(results, *r)
 		}
 	}
-	return results, err
+	if err != nil {
+		return results, err
+	}
+	return results, e.revokeLeftovers(ctx, results, progressOf)
 }
 
 // carryOn takes a claimed request as far as it can go with no new signature, and releases it.

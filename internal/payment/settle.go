@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // horizonPolls spaces the reads of how far the finalized chain has come: 2 s on a cluster.
@@ -36,6 +38,9 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 	}
 	s := &settlement{work: w, inquiry: inquiry{Engine: w.Engine, nodes: nodes, courier: courier}}
 	w.trace.Begin(StepSubmit)
+	if err := w.awaitGuard(ctx, courier, justChecked); err != nil {
+		return s.leavePending(ctx, err)
+	}
 	if justChecked {
 		s.deliver(ctx)
 		if w.noWait {
@@ -52,7 +57,7 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 		if ctx.Err() == nil { // else the gap says only that the time is up
 			gap = verdict.Gap
 		}
-		if verdict.Unprovable() || w.noWait {
+		if verdict.Unprovable() || w.noWait || s.enough() {
 			break
 		}
 		s.trace.Note("waiting: %v", gap)
@@ -67,6 +72,10 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 			break
 		}
 	}
+	return s.leavePending(ctx, gap)
+}
+
+func (s *settlement) leavePending(ctx context.Context, gap error) Result {
 	why := whyStopped(ctx) + gap.Error()
 	s.failStep(StepSubmit, why)
 	// So that `show` can say why. The payment is pending whether or not this is saved.
@@ -86,6 +95,13 @@ func (s *settlement) round(ctx context.Context) Verdict {
 	}
 	verdict, node := Judge(evidence), evidence.Node
 	s.noteProgress(evidence)
+	if verdict.Gap != nil {
+		var status receipt.Status
+		if node.Sighting != nil {
+			status = node.Sighting.Status
+		}
+		s.recordMilestones(ctx, status, node.Horizon)
+	}
 	if verdict.Gap == nil || node.seen() || node.serves(s.state.Asked.Network) != nil || s.state.Signed.Outlived(node.Horizon) {
 		return verdict
 	}
@@ -100,6 +116,9 @@ func (s *settlement) round(ctx context.Context) Verdict {
 }
 
 func (s *settlement) deliver(ctx context.Context) {
+	if !s.state.MayDeliver() {
+		return
+	}
 	delivery, err := s.offer(ctx, s.inquiry.courier)
 	s.nextDelivery, s.lastDelivery, s.undelivered = delivery.RetryAt, delivery.RetryAt.IsZero(), err
 }

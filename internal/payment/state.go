@@ -11,13 +11,15 @@
 //
 //	state.go   what is known about an attempt
 //	next.go    every way in which that may change; the journal allows no other
+//	hold.go    which payments of a wallet may be in flight together, and their guards
 //	judge.go   which evidence ends a released payment
 //	ports.go   what the engine needs from a rail, a policy, a signer and a journal
 //	pay.go     what a request id's history allows
-//	attempt.go from a request to the point of no return
+//	attempt.go from a request to the point of no return, and queue.go, where it waits its turn
+//	guard.go   landing a guard, and revoking one that is left over
 //	settle.go  from there to an end, and gather.go, which reads the evidence
 //
-// The first three are pure, and the promise rests on them alone.
+// The first four are pure. They decide, and the others only gather what they need.
 package payment
 
 import (
@@ -32,7 +34,7 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// A State is the latest attempt at one request, as the journal stores it. The
+// A State is an attempt at one request, as the journal stores it. The
 // zero State is an id that has never been used.
 type State struct {
 	Key     Key     `json:"key"`
@@ -46,6 +48,7 @@ type State struct {
 	Reserved bool     `json:"reserved,omitempty"`
 	Signed   *Signed  `json:"signed,omitempty"`
 	End      *End     `json:"end,omitempty"` // nil while the attempt is open
+	Milestones
 
 	Story
 	Reply Reply `json:"reply,omitzero"`
@@ -140,9 +143,12 @@ type Order struct {
 	Asked  Asked          `json:"asked"`
 	Source receipt.Source `json:"source"`
 	Out    string         `json:"out,omitempty"` // the evidence folder, unless it is the default
-	// Exclusive bytes name the wallet's exact balances, so while they are in flight
-	// the wallet may have no other payment.
+	// Exclusive says that the wallet may have no other payment in flight beside this
+	// one, since that would upset its guard or the balances that its bytes name.
 	Exclusive bool `json:"locked,omitempty"`
+	// Guarded says that the bytes name no amount, so that a Guard must land before
+	// them. Such an order is Exclusive too.
+	Guarded bool `json:"guarded,omitempty"`
 }
 
 // Asked is a request as its caller gave it. An id stays bound to it.
@@ -167,6 +173,7 @@ type Signed struct {
 	// buyer also pays the fee.
 	Signature solana.Signature `json:"signature"`
 	Baseline
+	Guard *Guard `json:"guard,omitempty"` // set exactly if the order is Guarded
 	// Envelope is whatever the rail needs, besides the bytes, to deliver them again.
 	Envelope json.RawMessage `json:"envelope,omitempty"`
 	// Witness is the host of the second node that was in force at the signing.

@@ -19,21 +19,7 @@ func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.
 			return err
 		}
 		for _, event := range events {
-			before := s
-			s, err = payment.Next(before, event)
-			if err != nil {
-				return err
-			}
-			if s.Key != key {
-				return payment.ErrInvalid
-			}
-			if err := j.account(tx, before, &s, event); err != nil {
-				return err
-			}
-			if err := put(attempts.in(tx), number(s.Seq), s); err != nil {
-				return err
-			}
-			if err := j.announceChange(tx, before, s); err != nil {
+			if s, err = j.step(tx, key, s, event); err != nil {
 				return err
 			}
 		}
@@ -43,6 +29,47 @@ func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.
 		return payment.State{}, j.afterRefusal(ctx, err)
 	}
 	return s, nil
+}
+
+// ApplyAt is Apply for the attempt with a sequence number. A guard can outlast its
+// attempt, so that need not be the request's latest. It opens no attempt.
+func (j *Journal) ApplyAt(ctx context.Context, seq uint64, event payment.Event) (s payment.State, err error) {
+	if _, opens := event.(payment.Opened); opens {
+		return s, payment.ErrInvalid
+	}
+	err = j.update(ctx, func(tx *bolt.Tx) error {
+		before, err := decode[payment.State](j, attempts.in(tx).Get(number(seq)))
+		if err != nil {
+			return err
+		}
+		s, err = j.step(tx, before.Key, before, event)
+		return err
+	})
+	if err != nil {
+		return payment.State{}, err
+	}
+	return s, nil
+}
+
+// step saves the state that follows one event.
+func (j *Journal) step(tx *bolt.Tx, key payment.Key, before payment.State, event payment.Event) (payment.State, error) {
+	s, err := payment.Next(before, event)
+	if err != nil {
+		return s, err
+	}
+	if s.Key != key {
+		return s, payment.ErrInvalid
+	}
+	if err := j.account(tx, before, &s, event); err != nil {
+		return s, err
+	}
+	if err := j.keepApart(tx, before, s, event); err != nil {
+		return s, err
+	}
+	if err := put(attempts.in(tx), number(s.Seq), s); err != nil {
+		return s, err
+	}
+	return s, j.announceChange(tx, before, s)
 }
 
 // account keeps the tables that span requests, and enforces the rules that do.

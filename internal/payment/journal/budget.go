@@ -3,7 +3,6 @@ package journal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,18 +15,14 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// A reservation is an open attempt's hold on its daily totals and its wallet.
+// A reservation is an open attempt's hold on its daily totals.
 type reservation struct {
 	Key       payment.Key `json:"key"`
 	Scopes    []string    `json:"accounts"`
-	Wallet    string      `json:"wallet"`
 	AmountRaw uint64      `json:"amount_raw"`
-	Locked    bool        `json:"locked"`
 }
 
-func walletName(s payment.State) string { return fmt.Sprintf("%s %s", s.Asked.Network, s.Asked.Buyer) }
-
-// reserve sets an attempt's total aside if every limit allows it and the wallet is free.
+// reserve sets an attempt's total aside if every limit allows it.
 func (j *Journal) reserve(tx *bolt.Tx, s payment.State, wanted payment.Reservation) error {
 	others, err := j.reservations(tx, s.Seq)
 	if err != nil {
@@ -36,10 +31,7 @@ func (j *Journal) reserve(tx *bolt.Tx, s payment.State, wanted payment.Reservati
 	if err := j.fits(tx, others, s.TotalRaw(), wanted); err != nil {
 		return err
 	}
-	if wallet := walletOf(tx, others, s); len(wallet.Blocking) > 0 || s.Exclusive && wallet.Settled != wanted.Settled {
-		return payment.ErrWalletBusy
-	}
-	own := reservation{Key: s.Key, Wallet: walletName(s), AmountRaw: s.TotalRaw(), Locked: s.Exclusive}
+	own := reservation{Key: s.Key, AmountRaw: s.TotalRaw()}
 	for _, scope := range s.DailyScopes() {
 		own.Scopes = append(own.Scopes, scopeName(scope))
 	}
@@ -88,27 +80,6 @@ func (j *Journal) afterRefusal(ctx context.Context, cause error) error {
 		}
 	}
 	return cause
-}
-
-// Wallet reports on the other attempts that share s's key.
-func (j *Journal) Wallet(ctx context.Context, s payment.State) (wallet payment.Wallet, err error) {
-	err = j.view(ctx, func(tx *bolt.Tx) error {
-		others, err := j.reservations(tx, s.Seq)
-		wallet = walletOf(tx, others, s)
-		return err
-	})
-	return wallet, err
-}
-
-func walletOf(tx *bolt.Tx, others []reservation, s payment.State) payment.Wallet {
-	own := walletName(s)
-	wallet := payment.Wallet{Settled: toNumber(settled.in(tx).Get([]byte(own)))}
-	for _, other := range others {
-		if other.Wallet == own && (other.Locked || s.Exclusive) {
-			wallet.Blocking = append(wallet.Blocking, other.Key)
-		}
-	}
-	return wallet
 }
 
 // Usages returns the usage of each mint that an agent, or with "" everyone, has
@@ -186,8 +157,6 @@ func (j *Journal) settle(tx *bolt.Tx, before, s payment.State) error {
 	if at.Before(s.Signed.ChainTime) { // the date is from a node that has fallen behind
 		at = s.Signed.ChainTime
 	}
-	wallet := []byte(walletName(s))
-	err = errors.Join(err, settled.in(tx).Put(wallet, number(toNumber(settled.in(tx).Get(wallet))+1)))
 	for _, scope := range s.DailyScopes() {
 		err = errors.Join(err, spend(tx, scopeName(scope), amountRaw, at))
 	}

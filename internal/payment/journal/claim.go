@@ -31,11 +31,14 @@ func (j *Journal) Claim(key payment.Key) (release func(), err error) {
 	if named, _ := os.Stat(path); !os.SameFile(held, named) {
 		return nil, file.Close()
 	}
-	return func() {
-		stays := os.Remove(path) != nil // Windows cannot remove an open file
-		_ = file.Close()
-		if stays {
-			_ = os.Remove(path)
-		}
-	}, nil
+	return func() { removeLocked(file) }, nil
+}
+
+// removeLocked removes a locked file, and lets go of it.
+func removeLocked(file *flock.Flock) {
+	stays := os.Remove(file.Path()) != nil // Windows cannot remove an open file
+	_ = file.Close()
+	if stays {
+		_ = os.Remove(file.Path())
+	}
 }

@@ -37,11 +37,12 @@ const (
 
 	// These came with version 3.
 	times    bucket = "times"    // keys of an attempt's time and sequence number
+	holds    bucket = "holds"    // wallet and sequence number to payment.Holder
 	refusals bucket = "refusals" // a refusal's fingerprint to its latest record
 )
 
 // buckets are the journal's own. Any other holds the policy's documents.
-var buckets = []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, times, refusals, outbox}
+var buckets = []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, times, holds, refusals, outbox}
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 var (
@@ -207,11 +208,13 @@ func TestALockedPurchaseNeedsTheWalletToItself(t *testing.T) {
 	locked := opened("locked", 1)
 	locked.Order.Exclusive = true
 	must(t, apply(j, "locked", locked, pinned(1)))
-	for range 2 { // in flight, then settled since the balances were read
+	// It is in flight, then abandoned but still able to land, then dead since the balances were read.
+	dead := payment.Outlived{Attempt: 1, Horizon: receipt.Horizon{Height: 1 << 40, Slot: 1 << 40}}
+	for _, event := range []payment.Event{payment.Noted{Attempt: 1}, payment.Abandoned{Attempt: 1}, dead} {
+		must(t, apply(j, "other", event))
 		if err := apply(j, "locked", reserving(payment.Reservation{})); !errors.Is(err, payment.ErrWalletBusy) {
 			t.Fatal(err)
 		}
-		_ = apply(j, "other", payment.Abandoned{Attempt: 1})
 	}
 	must(t, apply(j, "locked", reserving(payment.Reservation{Settled: 1})))
 	begin(t, j, "plain")

@@ -39,6 +39,9 @@ func (j *Journal) upgrade(tx *bolt.Tx) error {
 	if err != nil {
 		return err
 	}
+	if err := j.holdOld(tx); err != nil {
+		return err
+	}
 	return meta.in(tx).Put([]byte("version"), number(version))
 }
 

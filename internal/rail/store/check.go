@@ -31,9 +31,9 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 			return proposal, verdict
 		}
 		first, unseen := refused.Mismatches[0].Field, rail.BlockhashUnseen(refused, p.facts)
-		refused.BalancesMoved = p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		refused.Contended = p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
 		switch {
-		case refused.BalancesMoved && reads <= rebuilds:
+		case refused.Contended && reads <= rebuilds:
 			if p.unsigned, err = p.build(blockhash); err != nil {
 				return proposal, err
 			}

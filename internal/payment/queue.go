@@ -1,0 +1,200 @@
+package payment
+
+// This file has callers wait for their wallet, in order of arrival. The queue
+// only orders them: what keeps payments apart is Wallet.Admit, in the journal.
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// queuePoll is the longest pause between two looks at the queue or the journal.
+// It asks no node, and each payment in a queue waits about half of it in vain.
+const queuePoll = 10 * time.Millisecond
+
+// Wallets is the part of a Journal that keeps one wallet's payments apart.
+type Wallets interface {
+	// Wallet reports on the other attempts that share s's key.
+	Wallet(ctx context.Context, s State) (Wallet, error)
+	// Holders returns those of every wallet.
+	Holders(ctx context.Context) ([]Holder, error)
+	// At returns the attempt with a sequence number.
+	At(ctx context.Context, seq uint64) (State, error)
+	// ApplyAt is Apply for that attempt, which need not be its request's latest.
+	ApplyAt(ctx context.Context, seq uint64, event Event) (State, error)
+	// Join puts a caller at the end of its wallet's queue, which all processes share.
+	Join(ctx context.Context, s State) (Ticket, error)
+}
+
+// A Ticket is a caller's place in a queue. It is dropped if its process dies.
+type Ticket interface {
+	// First reports whether every earlier caller that cannot run beside this one has left.
+	First() (bool, error)
+	// Leave may be called more than once.
+	Leave()
+}
+
+// This names no id, which may be another agent's and so private.
+var errStillBusy = Outage(errors.New(
+	"another payment from this wallet is still in flight, and the two cannot run side by side"))
+
+const waitingForWallet = "waiting for another payment from this wallet: the two cannot run side by side"
+
+// A turn is an attempt's wait for its wallet.
+type turn struct {
+	ticket  Ticket // nil for a dry run, which signs nothing
+	settled uint64 // Wallet.Settled, from before the balances were read
+	waits   int
+}
+
+// join takes a place in the queue, unless the attempt has one or needs none.
+func (a *attempt) join(ctx context.Context) (err error) {
+	if a.turn.ticket == nil && !a.req.DryRun {
+		a.turn.ticket, err = a.Journal.Join(ctx, a.state)
+	}
+	return err
+}
+
+// leave lets the next caller come first. From here on the journal holds the wallet for us.
+func (a *attempt) leave() {
+	if a.turn.ticket != nil {
+		a.turn.ticket.Leave()
+	}
+}
+
+// awaitTurn waits for the callers that came earlier.
+func (a *attempt) awaitTurn(ctx context.Context) error {
+	for a.turn.ticket != nil {
+		first, err := a.turn.ticket.First()
+		if first || err != nil {
+			return err
+		}
+		a.trace.Note(waitingForWallet)
+		if !sleep(ctx, min(a.Poll, queuePoll)) {
+			return errStillBusy
+		}
+	}
+	return nil
+}
+
+// blockers returns the attempts that this one must wait for, and notes how many have settled.
+func (a *attempt) blockers(ctx context.Context, readSlot uint64) ([]Holder, error) {
+	wallet, err := a.Journal.Wallet(ctx, a.state)
+	a.turn.settled = wallet.Settled
+	blocking := wallet.blocking(a.state, readSlot)
+	if a.req.DryRun { // only a signature can remove a guard
+		blocking = slices.DeleteFunc(blocking, func(h Holder) bool { return h.Hold == HoldLeftover })
+	}
+	return blocking, err
+}
+
+// walletMoved reports whether our own payments may have upset the latest proposal.
+func (a *attempt) walletMoved(ctx context.Context) bool {
+	settled := a.turn.settled
+	blocking, err := a.blockers(ctx, 0)
+	return err == nil && (len(blocking) > 0 || a.turn.settled != settled)
+}
+
+// awaitWallet waits until it is this attempt's turn and no other blocks it. At
+// first a confirmed payment is no obstacle. If that was not enough, as when the
+// node is behind or part of an allowance is left, it waits for that payment's end.
+func (a *attempt) awaitWallet(ctx context.Context) error {
+	if err := a.awaitTurn(ctx); err != nil {
+		return err
+	}
+	var readSlot uint64
+	if a.turn.waits == 0 {
+		readSlot = math.MaxUint64
+	}
+	a.turn.waits++
+	nextHorizon := time.Now().Add(horizonPolls * a.Poll)
+	for {
+		blocking, err := a.blockers(ctx, readSlot)
+		if err != nil || len(blocking) == 0 {
+			return err
+		}
+		a.trace.Note(waitingForWallet)
+		if time.Now().After(nextHorizon) {
+			a.markDead(ctx, blocking)
+			nextHorizon = time.Now().Add(horizonPolls * a.Poll)
+			if blocking, err = a.blockers(ctx, readSlot); err != nil || len(blocking) == 0 {
+				return err
+			}
+		}
+		err = a.help(ctx, blocking, readSlot)
+		if errors.Is(err, ErrWalletBusy) {
+			readSlot = 0 // a Revoke waits for confirmed payments too
+		} else if err != nil {
+			return err
+		}
+		if !sleep(ctx, min(a.Poll, queuePoll)) {
+			return errStillBusy
+		}
+	}
+}
+
+// help does what one of the blockers needs, if no other caller is there to do it.
+// Guards come last, since a Revoke must wait for the payments in flight.
+func (a *attempt) help(ctx context.Context, blocking []Holder, readSlot uint64) error {
+	for _, h := range blocking {
+		if h.Hold != HoldLeftover && h.Hold != HoldRevoking {
+			return a.adopt(ctx, h, readSlot)
+		}
+	}
+	earlier, err := a.Journal.At(ctx, blocking[0].Seq)
+	if err != nil {
+		return err
+	}
+	return a.Engine.work(earlier, Progress{OnNote: a.req.Progress.OnNote}).removeGuard(ctx, a.revokeSigner)
+}
+
+// revokeSigner keeps a dry run from signing, should a Revoke that it follows expire.
+func (a *attempt) revokeSigner() (Signer, error) {
+	if a.req.DryRun {
+		return nil, ErrWalletBusy
+	}
+	return a.signer, nil
+}
+
+// adopt carries on a payment whose process is gone, until it no longer blocks this attempt.
+func (a *attempt) adopt(ctx context.Context, h Holder, readSlot uint64) error {
+	release, err := a.Journal.Claim(h.Key)
+	if release == nil {
+		return err
+	}
+	orphan := a.Engine.work(State{Key: h.Key}, Progress{OnNote: a.req.Progress.OnNote})
+	orphan.until = func(s State) bool { return s.Hold() == HoldLeftover || !s.Holder().Blocks(a.state, readSlot) }
+	result, err := orphan.carryOn(ctx, release)
+	if err == nil && result.End == nil && !orphan.enough() {
+		return errStillBusy
+	}
+	return err
+}
+
+// enough reports whether the caller that carries this payment on has no more need to.
+func (w *work) enough() bool { return w.until != nil && w.until(w.state) }
+
+// markDead records which blockers can no longer land. It takes no claim, so that
+// neither a stopped process nor an abandoned payment can hold the wallet for good.
+// What fails here is tried again with the next horizon.
+func (a *attempt) markDead(ctx context.Context, blocking []Holder) {
+	nodes, err := a.nodes()
+	if err != nil {
+		return
+	}
+	horizon, err := nodes.Own.Horizon(ctx)
+	if err != nil {
+		return
+	}
+	for _, h := range blocking {
+		other, err := a.Journal.At(ctx, h.Seq)
+		if err == nil && other.Signed != nil {
+			a.Engine.work(other, Progress{}).recordMilestones(ctx, receipt.Status{}, horizon)
+		}
+	}
+}
