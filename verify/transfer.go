@@ -42,6 +42,8 @@ func (c *checker) examineTransfer(m *solana.Message) Report {
 	t.checkWhoSigns(m)
 	budget := t.checkCalls(m)
 	c.checkKeys(m)
+	// Where every leg agrees, the report shows the payee's account rather than the last split's.
+	c.pass(pin.FieldDestination, pin.Address(c.pin.Destination), pin.Address(c.pin.Destination))
 
 	var fee uint64 // the buyer's
 	if t.sponsored() {

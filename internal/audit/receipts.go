@@ -145,10 +145,10 @@ func (c ReceiptChecker) judge(r *ReceiptResult, claim Claim, f *chainFinding) {
 	case f.payment == nil && f.indirect:
 		r.Verdict, r.Reason = Unknown, "it buys through another program, and only a direct purchase is decoded"
 	case f.payment == nil:
-		r.contradict("program", name(programOf(claim.rail())), name(f.programs), "the transaction is neither a store's purchase nor one transfer of tokens")
+		r.contradict("program", name(programOf(claim.rail())), name(f.programs), "the transaction is neither a store's purchase nor a transfer of tokens from one account")
 	default:
-		r.Verdict, r.Payment = Genuine, f.payment
-		r.compare(claim, *f.payment, c.Network)
+		r.Verdict, r.Payment = Genuine, f.payment.claimedAs(claim.rail())
+		r.compare(claim, *r.Payment, c.Network)
 		if r.checkPayee(*f.payment, f.owner); f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
 			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
 		}

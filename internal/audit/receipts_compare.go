@@ -68,7 +68,7 @@ func (r *ReceiptResult) contradict(field string, asked, found Value, note string
 // The fields of a receipt, in the order in which they are reported.
 var (
 	provable = strings.Fields(`program rail store product quantity price_raw mint decimals buyer payee destination table
-		buyer_delta_raw store_delta_raw fee_lamports rent_lamports slot`)
+		buyer_delta_raw store_delta_raw fee_lamports rent_lamports slot token_program`)
 	// Every receipt has these, so one that lacks any is pointed out.
 	usual = strings.Fields("store product price_raw mint buyer buyer_delta_raw store_delta_raw slot")
 	// These are the buyer's own words, clock and reads of past state.
@@ -96,8 +96,8 @@ func (r *ReceiptResult) compare(claim Claim, p Payment, network pin.Network) {
 	if (claim.rail() == pin.RailStore) != (p.Rail == pin.RailStore) {
 		r.contradict("program", name(programOf(claim.rail())), name(p.Program.String()), "the transaction is "+p.Summary())
 	}
-	// An x402 seller is a URL. Under a store's name, any transfer would pass for a sale there.
-	if p.Rail == pin.RailX402 && states(says, "store") && !strings.Contains(says.Text("store"), "://") {
+	// A web seller is a URL. Under a store's name, any transfer would pass for a sale there.
+	if p.Rail.IsWeb() && states(says, "store") && !strings.Contains(says.Text("store"), "://") {
 		r.contradict("store", Value(says["store"]), "", "the transaction calls no store")
 	}
 	for _, label := range []string{"network", "source"} {
@@ -132,6 +132,7 @@ func (r *ReceiptResult) compare(claim Claim, p Payment, network pin.Network) {
 	}
 	r.compareItems(says, truth, p.priced && !slices.Contains(excused, "price_raw"))
 	r.compareTerms(says, p)
+	r.compareSplits(says, truth)
 	for _, field := range unprovable {
 		if states(says, field) {
 			r.Unproven = append(r.Unproven, field)
@@ -210,6 +211,8 @@ func (r *ReceiptResult) checkPayee(p Payment, o owner) {
 			fmt.Sprintf("%s was paid; the store's owner %s got %d raw", p.Payee, o.wallet, p.received(o.wallet)))
 	case p.Payee == p.Buyer:
 		r.contradict("destination", name("a seller other than the buyer"), name(p.Destination.String()), "the buyer paid itself, so nothing moved")
+	case len(p.legs) > 1:
+		r.checkLegs(p)
 	case p.StoreDeltaRaw.Cmp(price) < 0:
 		r.contradict("store_delta_raw", Value(price.String()), Value(p.StoreDeltaRaw.String()), "the seller did not keep the price")
 	}

@@ -2,8 +2,8 @@ package audit
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -36,7 +36,10 @@ type Payment struct {
 	FeeLamports   uint64           `json:"fee_lamports"`    // that the buyer paid
 	RentLamports  uint64           `json:"rent_lamports"`
 	Slot          uint64           `json:"slot"`
+	TokenProgram  solana.PublicKey `json:"token_program,omitzero"`
+	Splits        pin.Splits       `json:"splits,omitzero"`
 
+	legs   []leg // of a transfer
 	tx     *transaction
 	terms  program.Terms // of a transfer
 	priced bool          // the chain gave each item's own price
@@ -48,6 +51,11 @@ func (p Payment) Summary() string {
 	switch p.Rail {
 	case pin.RailX402:
 		return "a token transfer with its fee paid by another, as in x402"
+	case pin.RailMPP:
+		if len(p.legs) > 1 {
+			return fmt.Sprintf("%d token transfers, as in MPP with splits", len(p.legs))
+		}
+		return "a token transfer, as in MPP"
 	case pin.RailTransfer:
 		return "a token transfer"
 	default:
@@ -183,39 +191,6 @@ func (tx *transaction) purchase() (_ *Payment, source solana.PublicKey) {
 		p.PriceRaw = received.Uint64() / p.Quantity
 	}
 	return p, first[program.AtSource]
-}
-
-// transfer reads a transaction whose only call to the Token program is a
-// transfer: a Solana Pay payment or, if another pays the fee, one by x402.
-func (tx *transaction) transfer() (_ *Payment, source solana.PublicKey) {
-	const tagTransfer, tagTransferChecked, amountEnd = 3, 12, 9
-	calls := slices.DeleteFunc(slices.Clone(tx.calls), func(c call) bool { return c.program != solana.TokenProgramID })
-	if len(calls) != 1 || len(calls[0].data) < amountEnd {
-		return nil, source
-	}
-	data, accounts := calls[0].data, calls[0].accounts
-	switch {
-	case data[0] == tagTransferChecked && len(accounts) >= 4:
-		accounts = slices.Concat(accounts[:1], accounts[2:]) // without the mint, as in a plain transfer
-	case data[0] != tagTransfer || len(accounts) < 3:
-		return nil, source
-	}
-	source, destination, buyer, references := accounts[0], accounts[1], accounts[2], accounts[3:]
-	holder := tx.Ownership[destination]
-	p := &Payment{
-		Program: solana.TokenProgramID, Rail: pin.RailTransfer, Store: holder.Owner.String(), Quantity: 1,
-		PriceRaw: binary.LittleEndian.Uint64(data[1:]), Mint: holder.Mint, Buyer: buyer, Payee: holder.Owner, Destination: destination,
-		terms: program.Terms{References: references}, priced: true,
-	}
-	if payer := tx.Keys[0]; payer != buyer {
-		p.Rail, p.Store, p.terms.FeePayer = pin.RailX402, "", payer // the seller's URL is on no chain
-	}
-	for _, c := range tx.calls {
-		if c.program == solana.MemoProgramID {
-			p.terms.Memo = string(c.data)
-		}
-	}
-	return p, source
 }
 
 // received returns what the transaction put into a wallet's associated token account.

@@ -30,7 +30,7 @@ const (
 	OK      Status = "ok"
 	Warning Status = "warning"
 	Failed  Status = "failed"
-	Skipped Status = "skipped" // an earlier failure stands in the way
+	Skipped Status = "skipped" // it does not apply, or an earlier failure stands in the way
 )
 
 // A Check is one line of a report.
@@ -81,10 +81,18 @@ func Run(ctx context.Context, links *home.Links, version string, show func(Check
 		e.add("store", Skipped, "the store and the balances need the node", "")
 	} else {
 		e.probe(ctx, node)
-		if menu := e.menu(ctx, node); keyed {
-			e.funds(ctx, node, key.Address(), menu)
-		} else {
+		var menu pin.Menu
+		isToken2022 := e.token2022(ctx, node)
+		if !isToken2022 {
+			menu = e.menu(ctx, node)
+		}
+		switch {
+		case !keyed:
 			e.add("funds", Skipped, "the balances need the key", "")
+		case isToken2022:
+			e.token2022Funds(ctx, node, key.Address())
+		default:
+			e.funds(ctx, node, key.Address(), menu)
 		}
 		e.limits(node)
 	}

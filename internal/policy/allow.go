@@ -20,7 +20,7 @@ func (p *Policy) entriesFor(asked payment.Asked) (entries []config.AllowedSeller
 	return entries
 }
 
-// allowSeller applies the allow list: to the seller and, once there is a pin, to its payee.
+// allowSeller applies the allow list: to the seller and, once there is a pin, to each of its payees.
 func (p *Policy) allowSeller(s payment.State) error {
 	if p.settings.Allow != nil && p.entriesFor(s.Asked) == nil {
 		return p.unlisted(s.Asked)
@@ -28,8 +28,10 @@ func (p *Policy) allowSeller(s payment.State) error {
 	if s.Pin == nil {
 		return nil
 	}
-	if refusal := p.AllowPayee(s.Asked, s.Pin.Authority); refusal != nil {
-		return refusal
+	for _, payee := range s.Pin.Payees() {
+		if refusal := p.AllowPayee(s.Asked, payee); refusal != nil {
+			return refusal
+		}
 	}
 	return nil
 }

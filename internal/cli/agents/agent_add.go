@@ -62,7 +62,7 @@ func (a group) rawOf(ctx context.Context, l *limit, settings config.Settings) (*
 		}
 		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 		defer cancel()
-		mint, err := node.Mint(ctx, settings.Mint)
+		mint, err := node.PayMint(ctx, settings.Mint)
 		if err != nil {
 			return nil, app.NodeFault(fmt.Errorf("the token's decimals are not known, so give --%s-raw: %w", l.name, err))
 		}

@@ -51,6 +51,26 @@ func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
 			a.Out.Prosef(Bad, "%21s %s", "but pinned", asked)
 		}
 	}
+	if p != nil {
+		for _, leg := range describeLegs(*p) {
+			a.Out.Prosef(Plain, "     pin %-12s %s", "leg:", leg)
+		}
+	}
+}
+
+// describeLegs says who gets what, if the price is split.
+func describeLegs(p pin.Pin) (lines []string) {
+	if p.Splits == (pin.Splits{}) {
+		return nil
+	}
+	for _, leg := range p.Legs() {
+		line := fmt.Sprintf("%d to %s", leg.AmountRaw, leg.Payee)
+		if leg.Memo != "" {
+			line += " " + text.Quote(leg.Memo)
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func pinnedValue(p pin.Pin, field pin.Field) pin.Value {
@@ -84,6 +104,9 @@ func PrintPinFields(line func(format string, args ...any), p pin.Pin) {
 	}
 	line("authority    %s", p.Authority)
 	line("destination  %s", p.Destination)
+	for _, leg := range describeLegs(p) {
+		line("leg          %s", leg)
+	}
 	line("buyer        %s", p.Buyer)
 	line("digest       %s", p.Digest())
 }

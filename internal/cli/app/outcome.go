@@ -9,7 +9,6 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
-	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Conclude prints an outcome whose evidence is in out, and returns its exit code.
@@ -78,7 +77,7 @@ func (a *App) nextStep(o buyer.Outcome) string {
 			"If that fails, take the receipt to the seller.", o.ID)
 	case o.Kind == buyer.Unavailable:
 		return fmt.Sprintf("Nothing was signed, so it is safe to try again. `%s` tests each service.", command("doctor"))
-	case o.Kind == buyer.Pending && o.Pin != nil && o.Pin.Rail == pin.RailX402:
+	case o.Kind == buyer.Pending && o.Pin != nil && o.Pin.Rail.IsWeb():
 		return fmt.Sprintf("The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.",
 			o.ID, command("resume"))
 	case o.Kind == buyer.Pending:
