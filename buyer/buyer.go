@@ -53,6 +53,9 @@ type Config struct {
 
 	Out      string // the folder for evidence files
 	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
+	// KeepRepeats gives every refusal a record and files of its own, as a test of
+	// refusals needs. Otherwise identical refusals within an hour share one.
+	KeepRepeats bool
 
 	Timeout time.Duration // of one Buy or Resume; 90 s by default
 	Poll    time.Duration // the shortest pause between two questions to the chain

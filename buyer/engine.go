@@ -18,10 +18,14 @@ import (
 )
 
 func (b *Buyer) newEngine() *payment.Engine {
-	return &payment.Engine{
+	engine := &payment.Engine{
 		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
 		WriteFiles: func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) }, CheckFiles: home.CheckEvidence,
 	}
+	if !b.config.KeepRepeats {
+		engine.RemoveFiles = func(s payment.State) error { return home.RemoveIntent(b.settings.Home, s) }
+	}
+	return engine
 }
 
 // courier returns what follows an earlier run's payment on its rail.

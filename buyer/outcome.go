@@ -104,6 +104,10 @@ type Outcome struct {
 	Steps     []Step         `json:"steps"`
 	Warnings  []string       `json:"warnings,omitempty"`
 
+	// Repeats counts the later attempts that were refused in just the same way.
+	// They share the first one's record, its files and its At.
+	Repeats uint64 `json:"repeats,omitempty"`
+
 	Response *Response `json:"response,omitempty"` // of a Fetch, if its seller answered
 }
 
@@ -139,6 +143,7 @@ func OutcomeOf(r payment.Result) Outcome {
 		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Exclusive, Pin: pinnedOf(r.State),
 		Stored: r.Stored, Detail: r.Gap, Remedy: r.Remedy, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
+	o.Repeats = r.Repeats.Count
 	for _, step := range r.Steps {
 		o.Steps = append(o.Steps, stepOf(step, r.Checks))
 	}

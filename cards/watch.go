@@ -70,6 +70,7 @@ func (w *watch) buy(ctx context.Context, c buyer.Config, req buyer.Request) (buy
 	if c.Chain, c.Signer = w, w; w.fault == Stale && c.Timeout == 0 {
 		c.Timeout = staleWait
 	}
+	c.KeepRepeats = true // each run's report names files of its own
 	b, err := buyer.Open(c)
 	if err != nil {
 		return buyer.Outcome{}, err

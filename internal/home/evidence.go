@@ -7,7 +7,10 @@ package home
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -39,13 +42,22 @@ func ResultPath(r payment.State) string {
 	}
 }
 
+const stampLayout = "20060102T150405.000000"
+
+// StampOf returns the time in the name of an intent's or a refusal's file.
+func StampOf(name string) (stamp time.Time, ok bool) {
+	prefix, _, _ := strings.Cut(name, "-")
+	stamp, err := time.Parse(stampLayout, prefix)
+	return stamp, err == nil
+}
+
 // stamped names a file by a record's time and a slug, which holds nothing but
 // letters, digits and dashes whatever its words were.
 func stamped(folder string, r payment.State, words string) string {
 	slug := strings.Join(strings.FieldsFunc(strings.ToLower(words), func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < '0' || c > '9')
 	}), "-")
-	return folder + "/" + r.At.Format("20060102T150405.000000") + "-" + cmp.Or(slug[:min(len(slug), 40)], "request") + ".json"
+	return folder + "/" + r.At.Format(stampLayout) + "-" + cmp.Or(slug[:min(len(slug), 40)], "request") + ".json"
 }
 
 type intent struct {
@@ -80,7 +92,7 @@ func EvidenceFiles(r payment.State) (map[string][]byte, error) {
 	)
 	if path := IntentPath(r); path != "" {
 		intentPath = &path
-		files[path], badIntent = text.JSON(intent{*r.Pin, receipt.Time{Time: r.At}, r.Pin.Digest(), r.Key.String(), r.Source, evidenceVersion})
+		files[path], badIntent = text.JSON(intent{*r.Pin, receipt.Time{Time: r.At}, r.Pin.Digest(), r.RecordKey().String(), r.Source, evidenceVersion})
 	}
 	switch path := ResultPath(r); {
 	case path == "":
@@ -91,8 +103,21 @@ func EvidenceFiles(r payment.State) (map[string][]byte, error) {
 		files[path], badResult = text.JSON(refusal{
 			Ask: r.Asked.Ask, Step: string(r.LastStep()), Refusal: r.End.Mismatches[0], Signed: r.End.Discarded,
 			Intent: intentPath, Source: r.Source, At: receipt.Time{Time: r.End.At},
-			Mismatches: r.End.Mismatches, Detail: r.End.Detail, ID: r.Key.String(), Version: evidenceVersion,
+			Mismatches: r.End.Mismatches, Detail: r.End.Detail, ID: r.RecordKey().String(), Version: evidenceVersion,
 		})
 	}
 	return files, errors.Join(badIntent, badResult)
+}
+
+// RemoveIntent removes the one file that an attempt has before it ends.
+func RemoveIntent(home string, r payment.State) error {
+	name := IntentPath(r)
+	if name == "" {
+		return nil
+	}
+	dir := FindEvidence(home, r, name)
+	if dir == "" {
+		return nil
+	}
+	return os.Remove(filepath.Join(dir, filepath.FromSlash(name)))
 }

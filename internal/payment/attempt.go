@@ -274,7 +274,11 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 	} else if end.Kind == Unavailable {
 		a.failStep("", end.Detail)
 	}
-	if err := a.apply(ctx, Closed{a.state.Attempt, end}); err != nil {
+	events := []Event{Closed{a.state.Attempt, end}}
+	if end.mayMerge() && a.RemoveFiles != nil {
+		events = append(events, Merged{a.state.Attempt, a.RemoveFiles})
+	}
+	if err := a.apply(ctx, events...); err != nil {
 		return a.turnAway(ctx, err)
 	}
 	return a.conclude(), nil

@@ -308,6 +308,9 @@ func (e *Engine) revokeLeftovers(ctx context.Context, results []Result, progress
 		if err != nil {
 			return err
 		}
+		if s.Phase() == PhaseUnused { // it has just been refused, and merged into an earlier record
+			continue
+		}
 		w := e.work(s, progressOf(s.Key))
 		if s.Phase() == PhaseAbandoned && s.DeadSlot == 0 {
 			w.lookAtHorizon(ctx)

@@ -100,6 +100,9 @@ func Next(s State, event Event) (State, error) {
 	case Closed:
 		inOrder, valid = phase < PhaseReleased, e.End.movedNothing()
 		next.End = &e.End
+	case Merged:
+		inOrder = phase == PhaseClosed && s.RecordedAs == nil && s.Repeats.Count == 0
+		valid = inOrder && s.End.mayMerge() && e.RemoveFiles != nil
 	case Abandoned:
 		inOrder, valid = phase == PhaseReleased, true
 		next.End = &End{

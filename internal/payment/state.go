@@ -50,6 +50,10 @@ type State struct {
 	End      *End     `json:"end,omitempty"` // nil while the attempt is open
 	Milestones
 
+	Repeats Repeats `json:"repeats,omitzero"`
+	// RecordedAs is set if the attempt shares an earlier one's record, and is that one's key.
+	RecordedAs *Key `json:"-"`
+
 	Story
 	Reply Reply `json:"reply,omitzero"`
 }

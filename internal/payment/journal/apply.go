@@ -13,17 +13,15 @@ import (
 // Apply is the only way to change an attempt. It reads the request's latest
 // state, passes each event through payment.Next and saves the result, all in
 // one transaction: if any event is refused, nothing changes.
-func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.Event) (s payment.State, err error) {
-	err = j.update(ctx, func(tx *bolt.Tx) (err error) {
-		if s, err = j.latest(tx, key); err != nil {
+func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.Event) (payment.State, error) {
+	var s payment.State
+	err := j.update(ctx, func(tx *bolt.Tx) error {
+		before, err := j.latest(tx, key)
+		if err != nil {
 			return err
 		}
-		for _, event := range events {
-			if s, err = j.step(tx, key, s, event); err != nil {
-				return err
-			}
-		}
-		return nil
+		s, err = j.steps(tx, key, before, events...)
+		return err
 	})
 	if err != nil {
 		return payment.State{}, j.afterRefusal(ctx, err)
@@ -38,17 +36,35 @@ func (j *Journal) ApplyAt(ctx context.Context, seq uint64, event payment.Event) 
 		return s, payment.ErrInvalid
 	}
 	err = j.update(ctx, func(tx *bolt.Tx) error {
-		before, err := decode[payment.State](j, attempts.in(tx).Get(number(seq)))
+		before, err := j.at(tx, seq)
 		if err != nil {
 			return err
 		}
-		s, err = j.step(tx, before.Key, before, event)
+		s, err = j.steps(tx, before.Key, before, event)
 		return err
 	})
 	if err != nil {
 		return payment.State{}, err
 	}
 	return s, nil
+}
+
+// steps saves the state that follows some events, and announces its outcome if that is new.
+func (j *Journal) steps(tx *bolt.Tx, key payment.Key, s payment.State, events ...payment.Event) (payment.State, error) {
+	isNews := false
+	for _, event := range events {
+		next, err := j.step(tx, key, s, event)
+		if err != nil {
+			return s, err
+		}
+		isNews = isNews || changesOutcome(s, next)
+		s = next
+	}
+	repeatsItself := s.RecordedAs != nil && *s.RecordedAs == key
+	if !isNews || repeatsItself {
+		return s, nil
+	}
+	return s, j.announce(tx, s)
 }
 
 // step saves the state that follows one event.
@@ -63,13 +79,13 @@ func (j *Journal) step(tx *bolt.Tx, key payment.Key, before payment.State, event
 	if err := j.account(tx, before, &s, event); err != nil {
 		return s, err
 	}
+	if s.RecordedAs != nil { // the record is an earlier attempt's, and merge has saved it
+		return s, nil
+	}
 	if err := j.keepApart(tx, before, s, event); err != nil {
 		return s, err
 	}
-	if err := put(attempts.in(tx), number(s.Seq), s); err != nil {
-		return s, err
-	}
-	return s, j.announceChange(tx, before, s)
+	return s, put(attempts.in(tx), number(s.Seq), s)
 }
 
 // account keeps the tables that span requests, and enforces the rules that do.
@@ -89,6 +105,10 @@ func (j *Journal) account(tx *bolt.Tx, before payment.State, s *payment.State, e
 			}
 		}
 		return signatures.in(tx).Put(e.Signed.Signature[:], number(s.Seq))
+	case payment.Merged:
+		merged, err := j.merge(tx, *s, e.RemoveFiles)
+		*s = merged
+		return err
 	case payment.Closed, payment.Abandoned, payment.Verdict:
 		return errors.Join(open.in(tx).Delete(number(s.Seq)), j.settle(tx, before, *s))
 	default:
@@ -98,7 +118,8 @@ func (j *Journal) account(tx *bolt.Tx, before payment.State, s *payment.State, e
 
 // place gives a new attempt its number and its time, and makes it its request's latest.
 func (j *Journal) place(tx *bolt.Tx, s *payment.State) (err error) {
-	if s.Seq, err = attempts.in(tx).NextSequence(); err != nil {
+	s.Seq, err = attempts.in(tx).NextSequence()
+	if err != nil {
 		return err
 	}
 	// The time names files, so two attempts must not share one. A stamp far

@@ -29,10 +29,17 @@ type Event struct {
 	Seq      uint64    `json:"seq,omitempty"` // the attempt that has an outcome
 	Decision *Decision `json:"decision,omitempty"`
 
+	// Repeat is set if the attempt shares the record at Seq with an earlier one.
+	Repeat *repeat `json:"repeat,omitempty"`
 	// Open says that the attempt had not ended. A later event reports its end.
 	Open bool `json:"open,omitempty"`
-	// Attempt is the attempt at Seq as it now stands, or zero if its record is gone.
+	// Attempt is the attempt at Seq as it now stands.
 	Attempt payment.State `json:"-"`
+}
+
+type repeat struct {
+	Key     payment.Key     `json:"key"`
+	Attempt payment.Attempt `json:"attempt"`
 }
 
 // A Decision is one vote on a request that waits for approval. It has no field
@@ -89,17 +96,18 @@ func (j *Journal) RecordEvents(ctx context.Context, on bool) error {
 	})
 }
 
-// announceChange records an event if an attempt has just ended, has ended in
+// changesOutcome reports whether an attempt has just ended, has ended in
 // another way than was thought, or has had its goods delivered after its end.
-func (j *Journal) announceChange(tx *bolt.Tx, before, s payment.State) error {
-	if s.End == nil || s.Phase() == before.Phase() && s.Reply.Goods == before.Reply.Goods {
-		return nil
-	}
-	return j.announce(tx, s)
+func changesOutcome(before, s payment.State) bool {
+	return s.End != nil && (s.Phase() != before.Phase() || s.Reply.Goods != before.Reply.Goods)
 }
 
 func (j *Journal) announce(tx *bolt.Tx, s payment.State) error {
-	return j.addEvent(tx, Event{Seq: s.Seq, Open: s.End == nil}, s.Signed == nil)
+	event := Event{Seq: s.Seq, Open: s.End == nil}
+	if s.RecordedAs != nil {
+		event.Repeat = &repeat{s.Key, s.Attempt}
+	}
+	return j.addEvent(tx, event, s.Signed == nil)
 }
 
 // AnnounceOpen records that a request's caller was left without an end. Only the
@@ -163,6 +171,9 @@ func (j *Journal) Events(ctx context.Context, after uint64, limit int) (events [
 			}
 			if err != nil {
 				return err
+			}
+			if event.Repeat != nil {
+				event.Attempt = event.Attempt.AsRepeat(event.Repeat.Key, event.Repeat.Attempt)
 			}
 			events = append(events, event)
 		}

@@ -55,8 +55,9 @@ func (j *Journal) Count(ctx context.Context, period Period) (count int, err erro
 	return count, err
 }
 
-// Folders returns the evidence folders that the attempts of a period name.
-func (j *Journal) Folders(ctx context.Context, period Period, progress func(done int)) ([]string, error) {
+// Folders returns the evidence folders that the attempts of a period name. It
+// stops early if progress returns false.
+func (j *Journal) Folders(ctx context.Context, period Period, progress func(done int) bool) ([]string, error) {
 	var folders []string
 	done := 0
 	err := scan(ctx, j, period, func(s summary) bool {
@@ -64,8 +65,7 @@ func (j *Journal) Folders(ctx context.Context, period Period, progress func(done
 			folders = append(folders, s.Out)
 		}
 		done++
-		progress(done)
-		return ctx.Err() == nil
+		return progress(done)
 	})
 	return folders, err
 }

@@ -18,20 +18,29 @@ func (j *Journal) Latest(ctx context.Context, key payment.Key) (r payment.State,
 }
 
 func (j *Journal) latest(tx *bolt.Tx, key payment.Key) (payment.State, error) {
-	seq := requests.in(tx).Get([]byte(key.String()))
-	if seq == nil {
+	entry := requests.in(tx).Get([]byte(key.String()))
+	if entry == nil {
 		return payment.State{}, nil
 	}
-	return decode[payment.State](j, attempts.in(tx).Get(seq))
+	return j.attemptOf(tx, key, entry)
 }
 
-// At returns the attempt with a sequence number.
+// At returns the attempt with a sequence number, or the zero State if it was
+// refused and has been merged into an earlier record.
 func (j *Journal) At(ctx context.Context, seq uint64) (s payment.State, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
-		s, err = decode[payment.State](j, attempts.in(tx).Get(number(seq)))
+		s, err = j.at(tx, seq)
 		return err
 	})
 	return s, err
+}
+
+func (j *Journal) at(tx *bolt.Tx, seq uint64) (payment.State, error) {
+	stored := attempts.in(tx).Get(number(seq))
+	if stored == nil {
+		return payment.State{}, nil
+	}
+	return decode[payment.State](j, stored)
 }
 
 // Open returns the attempts that have not ended, oldest first.

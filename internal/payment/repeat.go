@@ -1,0 +1,61 @@
+package payment
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"time"
+)
+
+// A request that is refused costs its caller nothing, so a caller in a loop could
+// fill the disk with records. Refusals that say the same therefore share one.
+
+// RepeatWindow is how long a refusal's record takes in its repeats.
+const RepeatWindow = time.Hour
+
+// Repeats counts the later attempts that share a record.
+type Repeats struct {
+	Count  uint64    `json:"count"`
+	LastAt time.Time `json:"last_at"`
+}
+
+// Merged lets an attempt that has just been closed share the record of an
+// earlier, identical one, if the journal has one. Next allows it only where
+// nothing was signed, so no payment's record is ever removed.
+type Merged struct {
+	Attempt
+	// RemoveFiles is called before the attempt's own record is dropped. It may run twice.
+	RemoveFiles func(State) error
+}
+
+// mayMerge reports whether an attempt was refused, or told to wait, before any signature was made.
+func (e End) mayMerge() bool {
+	return !e.Discarded && (len(e.Mismatches) > 0 || e.Kind == AwaitingApproval)
+}
+
+// Fingerprint is the same for two closed attempts that differ only in their id
+// and their timing. It covers all that binds an id's next attempt.
+func (s State) Fingerprint() ([sha256.Size]byte, error) {
+	end := *s.End
+	end.At = time.Time{}
+	same := State{
+		Key: Key{Agent: s.Key.Agent}, Order: s.Order, Pin: s.Pin, FirstPin: s.firstPin(), End: &end,
+		Story: Story{Approval: s.Approval},
+	}
+	encoded, err := json.Marshal(same)
+	return sha256.Sum256(encoded), err
+}
+
+// AsRepeat returns a shared record as the attempt of one of the requests that share it.
+func (s State) AsRepeat(key Key, attempt Attempt) State {
+	s.RecordedAs = new(s.Key)
+	s.Key, s.Attempt = key, attempt
+	return s
+}
+
+// RecordKey returns the key under which the attempt's record and files were made.
+func (s State) RecordKey() Key {
+	if s.RecordedAs != nil {
+		return *s.RecordedAs
+	}
+	return s.Key
+}
