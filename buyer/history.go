@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -32,8 +33,14 @@ func (b *Buyer) latest(id string) (payment.State, error) {
 
 // Log returns up to limit attempts on any network, newest first.
 func (b *Buyer) Log(limit int) ([]Outcome, error) {
+	return b.LogBetween(time.Time{}, time.Time{}, limit)
+}
+
+// LogBetween is Log for the attempts that began at or after since, and earlier
+// than before. A zero time leaves that end open.
+func (b *Buyer) LogBetween(since, before time.Time, limit int) ([]Outcome, error) {
 	var records []payment.State
-	err := b.journal.Each(context.Background(), func(r payment.State) bool {
+	err := b.journal.Within(context.Background(), journal.Period{Since: since, Before: before}, func(r payment.State) bool {
 		if len(records) < limit {
 			records = append(records, r)
 		}
@@ -44,12 +51,16 @@ func (b *Buyer) Log(limit int) ([]Outcome, error) {
 	}
 	outcomes, seen := make([]Outcome, len(records)), map[payment.Key]bool{}
 	for i, r := range records {
-		if seen[r.Key] { // today's votes say nothing of an earlier attempt
+		// Today's votes say nothing of an earlier attempt, and a later one may lie past the period.
+		if seen[r.Key] || !before.IsZero() {
 			outcomes[i] = OutcomeOf(payment.Result{State: r})
-		} else if outcomes[i], err = b.withVotes(r); err != nil {
-			return nil, err
+			continue
 		}
 		seen[r.Key] = true
+		outcomes[i], err = b.withVotes(r)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return outcomes, nil
 }

@@ -6,6 +6,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -79,7 +80,10 @@ type Options struct {
 	Template ReceiptChecker
 	Copy     string   // a folder with copies of some evidence files, or ""
 	Reports  []string // paths of smoke reports
-	Progress func(done, total int)
+	// Since, unless it is zero, leaves out earlier attempts and their files.
+	Since time.Time
+	// Surveyed follows the quick first pass over the records, and Progress the check of each.
+	Surveyed, Progress func(done, total int)
 }
 
 // A check examines one record with no network. Run adds the record's id to
@@ -94,19 +98,32 @@ var checks = []check{checkBytes, checkBooks, checkApproval}
 // the audit could not be made.
 func Run(ctx context.Context, o Options) (Result, error) {
 	result := Result{Findings: []Finding{}, Unchecked: []Gap{}}
-	records := journal.New(o.Settings.Home)
+	records, period := journal.New(o.Settings.Home), journal.Period{Since: o.Since}
 	reports, err := readReports(o.Reports)
+	if err != nil {
+		return Result{}, err
+	}
+	total, err := records.Count(ctx, period)
+	if err != nil {
+		return Result{}, err
+	}
+	named, err := records.Folders(context.WithoutCancel(ctx), period, func(done int) bool {
+		if o.Surveyed != nil {
+			o.Surveyed(done, max(total, done))
+		}
+		return ctx.Err() == nil
+	})
 	if err != nil {
 		return Result{}, err
 	}
 	// A file is written after its record. Listing first keeps a purchase that
 	// runs beside the audit from looking unknown.
-	files, total, err := listFiles(records, o.Settings, o.Copy)
+	files, err := listFiles(o, named)
 	if err != nil {
 		return Result{}, err
 	}
 	node := witness{Settings: o.Settings, dial: o.Dial}
-	err = records.Each(context.WithoutCancel(ctx), func(r payment.State) bool {
+	err = records.Within(context.WithoutCancel(ctx), period, func(r payment.State) bool {
 		var found []Finding
 		for _, check := range checks {
 			found = append(found, check(o.Settings, r)...)
@@ -114,10 +131,11 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		if r.Signed != nil && r.Pin != nil {
 			result.Counts.Signed++
 			contradicted, gap := node.check(ctx, r)
+			found = append(found, contradicted...)
 			if gap != nil {
 				gap.ID = r.Key.String()
 				result.skip(*gap)
-			} else if found = append(found, contradicted...); len(found) == 0 {
+			} else if len(found) == 0 {
 				result.Counts.Confirmed++
 			}
 		}
@@ -126,7 +144,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 			f.ID = r.Key.String()
 			result.add(f)
 		}
-		if result.Counts.Records++; o.Progress != nil {
+		result.Counts.Records++
+		if o.Progress != nil {
 			o.Progress(result.Counts.Records, max(total, result.Counts.Records))
 		}
 		return ctx.Err() == nil
@@ -146,13 +165,15 @@ func Run(ctx context.Context, o Options) (Result, error) {
 }
 
 func (r *Result) add(f Finding) {
-	if r.Counts.Findings++; len(r.Findings) < MaxListed {
+	r.Counts.Findings++
+	if len(r.Findings) < MaxListed {
 		r.Findings = append(r.Findings, f)
 	}
 }
 
 func (r *Result) skip(g Gap) {
-	if r.Counts.Unchecked++; len(r.Unchecked) < MaxListed {
+	r.Counts.Unchecked++
+	if len(r.Unchecked) < MaxListed {
 		r.Unchecked = append(r.Unchecked, g)
 	}
 }

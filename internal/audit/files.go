@@ -1,7 +1,7 @@
 package audit
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,51 +11,51 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
 const maxFileBytes = 1 << 20
 
-// A shelf is the evidence files on disk that no record has claimed yet.
-type shelf struct {
+// A fileIndex is the evidence files on disk that no record has accounted for yet.
+type fileIndex struct {
 	config.Settings
 	folders map[string][]string // that hold a file, by its name within them
 	listed  map[string]bool     // folders
+	since   time.Time           // files of earlier attempts are left out
 	read    int
 }
 
-// listFiles lists every folder that may hold evidence, and counts the records.
-func listFiles(records *journal.Journal, settings config.Settings, copied string) (_ *shelf, total int, err error) {
-	s := &shelf{Settings: settings, folders: map[string][]string{}, listed: map[string]bool{}}
+// listFiles lists every folder that may hold evidence, the named ones included.
+func listFiles(o Options, named []string) (*fileIndex, error) {
+	copied := o.Copy
+	s := &fileIndex{Settings: o.Settings, since: o.Since, folders: map[string][]string{}, listed: map[string]bool{}}
 	if copied != "" {
 		if err := s.list(copied); err != nil {
-			return nil, 0, fmt.Errorf("list the evidence files: %w", err)
+			return nil, fmt.Errorf("list the evidence files: %w", err)
 		}
 		if len(s.folders) == 0 {
-			return nil, 0, fmt.Errorf("%s holds no evidence files; name the folder that has intents, receipts and refusals in it", copied)
+			return nil, fmt.Errorf("%s holds no evidence files; name the folder that has intents, receipts and refusals in it", copied)
 		}
 	}
 	// A folder that cannot be listed shows as the files that are missing from it.
 	for _, network := range []pin.Network{pin.Sandbox, pin.Devnet, pin.Mainnet} {
 		_ = s.list(home.DefaultEvidenceDir(s.Home, network))
 	}
-	err = records.Each(context.Background(), func(r payment.State) bool {
-		if total++; r.Out != "" {
-			_ = s.list(r.Out)
-		}
-		return true
-	})
-	return s, total, err
+	for _, dir := range named {
+		_ = s.list(dir)
+	}
+	return s, nil
 }
 
-func (s *shelf) list(dir string) (unlisted error) {
-	if dir = disk.Resolve(dir); s.listed[dir] {
+func (s *fileIndex) list(dir string) (unlisted error) {
+	dir = disk.Resolve(dir)
+	if s.listed[dir] {
 		return nil
 	}
 	s.listed[dir] = true
@@ -76,7 +76,7 @@ func (s *shelf) list(dir string) (unlisted error) {
 }
 
 // check compares a record's files, and every copy of them, with the record.
-func (s *shelf) check(r payment.State) (findings []Finding) {
+func (s *fileIndex) check(r payment.State) (findings []Finding) {
 	if r.End != nil && r.End.Receipt != nil && r.Signed == nil {
 		return nil // checkBooks reports it, and its files have no name
 	}
@@ -89,7 +89,8 @@ func (s *shelf) check(r payment.State) (findings []Finding) {
 		delete(s.folders, name)
 		// A purchase beside the audit may have written the file since the listing.
 		if own := home.FindEvidence(s.Home, r, name); own != "" {
-			if own = disk.Resolve(own); !slices.Contains(dirs, own) {
+			own = disk.Resolve(own)
+			if !slices.Contains(dirs, own) {
 				dirs = append(dirs, own)
 			}
 		} else if r.End != nil || r.Signed != nil { // else it may be about to
@@ -114,7 +115,7 @@ func (s *shelf) check(r payment.State) (findings []Finding) {
 	return findings
 }
 
-func (s *shelf) checkFile(r payment.State, file, name string, content []byte) []Finding {
+func (s *fileIndex) checkFile(r payment.State, file, name string, content []byte) []Finding {
 	parse, first := ParseDocument, refusalFields
 	switch {
 	case path.Ext(name) == ".md":
@@ -125,6 +126,9 @@ func (s *shelf) checkFile(r payment.State, file, name string, content []byte) []
 		first = intentFields
 	}
 	saved, err := disk.ReadText(file, maxFileBytes)
+	if errors.Is(err, fs.ErrNotExist) && r.End == nil {
+		return nil // a refusal beside the audit has since been merged into an earlier one
+	}
 	s.read++
 	var want, got Document
 	if err == nil {
@@ -152,10 +156,14 @@ func judge(r payment.State, changed changes) []Finding {
 }
 
 // finish hands the class template's files to t, and reports the others that no record claimed.
-func (s *shelf) finish(result *Result, t *template) {
+func (s *fileIndex) finish(result *Result, t *template) {
 	for _, name := range slices.Sorted(maps.Keys(s.folders)) {
 		for _, dir := range s.folders[name] {
-			if s.read++; !t.takeFile(result, dir, name) {
+			if !s.concerns(filepath.Join(dir, filepath.FromSlash(name))) {
+				continue
+			}
+			s.read++
+			if !t.takeFile(result, dir, name) {
 				result.add(Finding{
 					Problem: problemUnknown, File: filepath.Join(dir, filepath.FromSlash(name)),
 					Detail: "the journal has no record of this file; if another home wrote it, audit that one with --home, or check a receipt with `buyer verify`",
@@ -164,4 +172,29 @@ func (s *shelf) finish(result *Result, t *template) {
 		}
 	}
 	result.Counts.Files = s.read
+}
+
+// concerns reports whether a file that no record accounted for is still there,
+// and may be of the audited period.
+func (s *fileIndex) concerns(file string) bool {
+	if stamp, stamped := home.StampOf(filepath.Base(file)); stamped && stamp.Before(s.since) {
+		return false
+	}
+	info, err := os.Lstat(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	if err != nil || s.since.IsZero() {
+		return true
+	}
+	if info.ModTime().Before(s.since) {
+		return false
+	}
+	// A receipt's name holds no time, and it may have been written long after its attempt began.
+	var dated struct {
+		PinnedAt time.Time `json:"intent_pinned_at"`
+	}
+	saved, _ := disk.ReadText(strings.TrimSuffix(file, filepath.Ext(file))+".json", maxFileBytes)
+	_ = json.Unmarshal(saved, &dated) // a file with no date may be of any period
+	return dated.PinnedAt.IsZero() || !dated.PinnedAt.Before(s.since)
 }

@@ -35,13 +35,20 @@ func SheetTone(tone Tone) CellTone {
 
 // Counting returns a function that shows how far a long check has come: each
 // step on a terminal, and every few seconds in a log.
-func (a *App) Counting(what string) func(done, total int) {
+func (a *App) Counting(what string) func(done, total int) { return a.Tally("checked", what) }
+
+// Tally is Counting for any work, such as "wrote" and "rows".
+func (a *App) Tally(did, what string) func(done, total int) {
 	var mu sync.Mutex
-	start, told := time.Now(), time.Time{}
+	start, told, drawn := time.Now(), time.Time{}, time.Time{}
 	return func(done, total int) {
 		mu.Lock()
 		defer mu.Unlock()
-		line, spent := fmt.Sprintf("checked %d of %d %s", done, total, what), time.Since(start)
+		if done < total && time.Since(drawn) < 50*time.Millisecond {
+			return
+		}
+		drawn = time.Now()
+		line, spent := fmt.Sprintf("%s %d of %d %s", did, done, total, what), time.Since(start)
 		if left := spent / time.Duration(done) * time.Duration(total-done); spent > 15*time.Second {
 			line += fmt.Sprintf(", about %s to go", left.Round(5*time.Second))
 		}

@@ -44,3 +44,9 @@ func escaped(body string) string {
 	}
 	return b.String()
 }
+
+// IsTerminal reports whether results go straight to a terminal.
+func (p *Printer) IsTerminal() bool {
+	_, terminal := widthOf(p.Out)
+	return terminal
+}

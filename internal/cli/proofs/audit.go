@@ -3,6 +3,7 @@ package proofs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,12 +12,14 @@ import (
 	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func auditCommand(a group) *cobra.Command {
 	var o audit.Options
+	var period journal.Period
 	cmd := &cobra.Command{
 		Use:     "audit [SMOKE-REPORT...]",
 		GroupID: app.GroupProve,
@@ -38,14 +41,18 @@ Exit codes: 0 everything that could be checked holds, 1 something does not or
 the node did not answer, 2 bad usage or a damaged journal.`,
 		Example: `  buyer audit
   buyer audit --devnet --out . smoke-report.json
-  buyer audit --mainnet --json`,
+  buyer audit --mainnet --since 48h --json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.Reports = args
+			o.Reports, o.Since = args, period.Since
+			if len(args) > 0 && !period.IsAll() {
+				return errors.New("a smoke report is checked against the whole journal; leave out --since or the report")
+			}
 			return a.audit(cmd.Context(), o)
 		},
 	}
 	cmd.Flags().StringVar(&o.Copy, "out", "", "also check the copies of evidence files in this `folder`")
 	_ = cmd.MarkFlagDirname("out")
+	app.AddSinceFlag(cmd, &period)
 	return cmd
 }
 
@@ -64,7 +71,10 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 		return audit.NodeOf(node), err
 	}
 	o.Template = audit.ReceiptChecker{Network: o.Settings.Network, Dial: dial, Progress: a.Counting("receipts of the template")}
-	o.Progress = a.Counting("records")
+	o.Surveyed, o.Progress = a.Tally("looked through", "records"), a.Counting("records")
+	if !o.Since.IsZero() {
+		a.Out.Notef("Auditing only the attempts %s.", app.DescribePeriod(journal.Period{Since: o.Since}))
+	}
 	result, err := audit.Run(ctx, o)
 	if err != nil {
 		return err

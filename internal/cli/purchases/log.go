@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -17,8 +18,9 @@ import (
 
 func logCommand(a group) *cobra.Command {
 	var (
-		limit uint32
-		asCSV bool
+		limit  uint32
+		asCSV  bool
+		period journal.Period
 	)
 	cmd := &cobra.Command{
 		Use:     "log",
@@ -27,34 +29,40 @@ func logCommand(a group) *cobra.Command {
 		Long: `Log lists the journal's latest attempts on every network, newest first, and
 then the chosen network's totals for the last 24 hours.
 
-With --csv it prints every attempt instead, for the books. Names are kept from
-running as a spreadsheet's formulas, and an amount is empty while it is unknown.`,
-		Example: "  buyer log\n  buyer log --devnet --limit 100 --json\n  buyer log --csv > books.csv",
-		Args:    cobra.NoArgs,
+Identical refusals within an hour share one line, which counts them.
+
+With --csv it prints every attempt instead, for the books: on devnet or mainnet,
+only that network's. Names are kept from running as a spreadsheet's formulas,
+and an amount is empty while it is unknown.`,
+		Example: "  buyer log\n  buyer log --devnet --limit 100 --json\n  " +
+			"buyer log --mainnet --csv --since 2026-11 --until 2026-11 > november.csv",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case !asCSV:
-				return a.listPurchases(int(limit))
+				return a.listPurchases(period, int(limit))
 			case a.Out.JSON:
 				return errors.New("pass only one of --csv and --json")
 			case cmd.Flags().Changed("limit"):
-				return a.writeBooks(cmd.Context(), int(limit))
+				return a.writeBooks(cmd.Context(), period, int(limit))
 			default:
-				return a.writeBooks(cmd.Context(), math.MaxInt)
+				return a.writeBooks(cmd.Context(), period, math.MaxInt)
 			}
 		},
 	}
 	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "how many attempts to list")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV, of all attempts unless you pass --limit")
+	app.AddSinceFlag(cmd, &period)
+	app.AddUntilFlag(cmd, &period)
 	return cmd
 }
 
-func (a group) listPurchases(limit int) error {
+func (a group) listPurchases(period journal.Period, limit int) error {
 	b, err := a.Open(buyer.Config{})
 	if err != nil {
 		return err
 	}
-	purchases, err := b.Log(limit)
+	purchases, err := b.LogBetween(period.Since, period.Before, limit)
 	if err != nil {
 		return err
 	}
@@ -69,7 +77,12 @@ func (a group) listPurchases(limit int) error {
 	for _, o := range purchases {
 		a.printRow(o, width)
 	}
-	if len(purchases) == 0 {
+	switch {
+	case !period.IsAll() && len(purchases) == limit:
+		a.Out.Linef("These are the latest %d attempts %s; --limit lists more.", limit, app.DescribePeriod(period))
+	case !period.IsAll():
+		a.Out.Linef("Attempts %s: %d.", app.DescribePeriod(period), len(purchases))
+	case len(purchases) == 0:
 		a.Out.Linef(`No purchases yet. Try: buyer buy "one espresso"`)
 	}
 	a.Out.Linef("")
@@ -105,6 +118,9 @@ func (a group) printRow(o buyer.Outcome, width int) {
 		result += " on " + string(o.Refusal.Field)
 	case o.Receipt != nil:
 		result += fmt.Sprintf(", %d (%s)", o.PaidRaw(), pin.Tokens(o.PaidRaw(), o.Receipt.Decimals))
+	}
+	if o.Repeats > 0 {
+		result += fmt.Sprintf(", %d times", o.Repeats+1)
 	}
 	at := o.At.Local().Format(time.DateTime)
 	a.Out.Prosef(app.ToneOf(o), "%s  %-*s  %-8s  %-25s  %s", at, width, o.Name(), o.Source, result, text.Quote(o.Ask))
