@@ -35,7 +35,10 @@ func (j *Journal) reserve(tx *bolt.Tx, s payment.State, wanted payment.Reservati
 	for _, scope := range s.DailyScopes() {
 		own.Scopes = append(own.Scopes, scopeName(scope))
 	}
-	return errors.Join(put(reserved.in(tx), number(s.Seq), own), j.sawTime(tx, s.Asked.Network, wanted.ChainTime))
+	if err := put(reserved.in(tx), number(s.Seq), own); err != nil {
+		return err
+	}
+	return j.sawTime(tx, s.Asked.SellerScope(), wanted.ChainTime)
 }
 
 // Fits is the test of the limits that a reservation must pass. It reserves nothing.
@@ -55,58 +58,66 @@ func (j *Journal) Fits(ctx context.Context, amountRaw uint64, wanted payment.Res
 
 func (j *Journal) fits(tx *bolt.Tx, others []reservation, amountRaw uint64, wanted payment.Reservation) error {
 	for _, limit := range wanted.Limits {
-		if usage := j.usage(tx, others, limit.Scope, wanted.ChainTime); amountRaw > usage.Left(limit.TotalRaw) {
-			return overAt{&payment.OverError{DailyLimit: limit, Usage: usage, AmountRaw: amountRaw}, wanted.ChainTime}
+		usage := j.usage(tx, others, limit.Scope, wanted.ChainTime)
+		if amountRaw > usage.Left(limit.TotalRaw) {
+			return refusedReservation{&payment.OverError{DailyLimit: limit, Usage: usage, AmountRaw: amountRaw}, wanted.ChainTime}
 		}
 	}
 	return nil
 }
 
-// An overAt is a refused reservation, with the chain's time at which it was.
-type overAt struct {
+// A refusedReservation is an OverError, with the chain's time at which it was refused.
+type refusedReservation struct {
 	over      *payment.OverError
 	chainTime time.Time
 }
 
-func (o overAt) Error() string { return o.over.Error() }
-func (o overAt) Unwrap() error { return o.over }
+func (o refusedReservation) Error() string { return o.over.Error() }
+func (o refusedReservation) Unwrap() error { return o.over }
 
 // afterRefusal notes the chain's time from a reservation that was refused, and
 // so rolled back. Otherwise a total that is frozen by a wrong date would stay so.
 func (j *Journal) afterRefusal(ctx context.Context, cause error) error {
-	if o, ok := errors.AsType[overAt](cause); ok && !o.chainTime.IsZero() {
-		if err := j.update(ctx, func(tx *bolt.Tx) error { return j.sawTime(tx, o.over.Scope.Network, o.chainTime) }); err != nil {
-			return err
-		}
+	refused, ok := errors.AsType[refusedReservation](cause)
+	if !ok || refused.chainTime.IsZero() {
+		return cause
+	}
+	err := j.update(ctx, func(tx *bolt.Tx) error { return j.sawTime(tx, refused.over.Scope, refused.chainTime) })
+	if err != nil {
+		return err
 	}
 	return cause
 }
 
 // Usages returns the usage of each mint that an agent, or with "" everyone, has
 // spent or reserved on a network. A zero chainTime is estimated.
-func (j *Journal) Usages(ctx context.Context, network pin.Network, agent string, chainTime time.Time) (map[solana.PublicKey]payment.Usage, error) {
+func (j *Journal) Usages(
+	ctx context.Context, network pin.Network, agent string, chainTime time.Time,
+) (map[solana.PublicKey]payment.Usage, error) {
 	usages := map[solana.PublicKey]payment.Usage{}
-	return usages, j.view(ctx, func(tx *bolt.Tx) error {
+	err := j.view(ctx, func(tx *bolt.Tx) error {
 		all, err := j.reservations(tx, 0)
-		note := func(name string) error {
-			parts := strings.Split(name, " ")
-			if len(parts) != 3 || parts[0] != string(network) || parts[2] != agent {
-				return nil
-			}
-			mint, err := text.Address(parts[1])
-			usages[mint] = j.usage(tx, all, payment.DailyScope{Network: network, Mint: mint, Agent: agent}, chainTime)
+		if err != nil {
 			return err
 		}
-		for _, name := range tablesFrom(tx, string(network)+" ") {
-			err = errors.Join(err, note(name))
-		}
+		names := tablesFrom(tx, string(network)+" ")
 		for _, r := range all {
-			for _, name := range r.Scopes {
-				err = errors.Join(err, note(name))
-			}
+			names = append(names, r.Scopes...)
 		}
-		return err
+		for _, name := range names {
+			parts := strings.Split(name, " ") // as scopeName joins them
+			if len(parts) != 3 || parts[0] != string(network) || parts[2] != agent {
+				continue
+			}
+			mint, err := text.Address(parts[1])
+			if err != nil {
+				return err
+			}
+			usages[mint] = j.usage(tx, all, payment.DailyScope{Network: network, Mint: mint, Agent: agent}, chainTime)
+		}
+		return nil
 	})
+	return usages, err
 }
 
 // Usage returns how much of one daily total is gone. A zero chainTime is estimated.

@@ -109,3 +109,21 @@ func TestDocumentsCannotReachTheJournalsOwnBuckets(t *testing.T) {
 		}
 	}
 }
+
+func TestASellersPaymentDatedInTheFutureCountsForOneMoreDay(t *testing.T) {
+	j, atCafe := New(t.TempDir()), func(id string) payment.Opened {
+		open := opened(id, 1)
+		open.Order.Asked.Store = "cafe"
+		return open
+	}
+	must(t, apply(j, "a", atCafe("a"), pinned(3), reserving(payment.Reservation{}), released("a"),
+		payment.Abandoned{Attempt: 1, ChainTime: noon.AddDate(1, 0, 0)}))
+	must(t, apply(j, "b", atCafe("b"), pinned(1)))
+	limits := []payment.DailyLimit{{Scope: atCafe("b").Order.Asked.SellerScope(), TotalRaw: 3}}
+	for _, hours := range []time.Duration{0, 23, 25} {
+		err := apply(j, "b", reserving(payment.Reservation{Limits: limits, ChainTime: noon.Add(hours * time.Hour)}))
+		if (err == nil) != (hours > 24) {
+			t.Errorf("after %d hours: %v", hours, err)
+		}
+	}
+}

@@ -92,43 +92,37 @@ func (j *Journal) orEstimate(tx *bolt.Tx, network pin.Network, chainTime time.Ti
 // sawTime notes a network's time, and brings back to it any payment that is
 // dated in the future, as version 1 did under a clock that ran ahead. Such a
 // payment then counts for one more Window instead of for good.
-func (j *Journal) sawTime(tx *bolt.Tx, network pin.Network, now time.Time) error {
-	if now.IsZero() || j.lags(tx, network, now) {
+// Sellers may be many, so of their tables only that of scope is looked at.
+func (j *Journal) sawTime(tx *bolt.Tx, scope payment.DailyScope, now time.Time) error {
+	if now.IsZero() || j.lags(tx, scope.Network, now) {
 		return nil
 	}
-	moved, err := redate(tx, string(network)+" ", now)
-	// A seller's payment is in the wallet's table too, so only then can a seller's table have one.
-	if moved && err == nil {
-		_, err = redate(tx, sellerPrefix+string(network)+" ", now)
+	tables := tablesFrom(tx, string(scope.Network)+" ")
+	if scope.Seller != "" {
+		tables = append(tables, tablesFrom(tx, scopeName(scope))...)
 	}
-	if err != nil {
-		return err
+	for _, table := range tables {
+		if err := redate(tx, table, now); err != nil {
+			return err
+		}
 	}
-	return put(meta.in(tx), clockKey(network), clockReading{now, j.now()})
+	return put(meta.in(tx), clockKey(scope.Network), clockReading{now, j.now()})
 }
 
-// redate moves the future payments to now, in the tables whose names begin with prefix.
-func redate(tx *bolt.Tx, prefix string, now time.Time) (moved bool, _ error) {
+// redate moves a table's future payments to now.
+func redate(tx *bolt.Tx, table string, now time.Time) error {
 	const tolerance = 10 * time.Minute // between the nodes behind one URL
-	future := now.Add(tolerance)
-	for _, table := range tablesFrom(tx, prefix) {
-		totals := spending.in(tx).Bucket([]byte(table))
-		amountRaw := spentSince(totals, future)
-		for {
-			at, _ := totals.Cursor().Seek(timeKey(future))
-			if at == nil {
-				break
-			}
-			if err := totals.Delete(at); err != nil {
-				return false, err
-			}
-			moved = true
+	totals, future := spending.in(tx).Bucket([]byte(table)), now.Add(tolerance)
+	amountRaw := spentSince(totals, future)
+	for {
+		at, _ := totals.Cursor().Seek(timeKey(future))
+		if at == nil {
+			return spend(tx, table, amountRaw, now)
 		}
-		if err := spend(tx, table, amountRaw, now); err != nil {
-			return false, err
+		if err := totals.Delete(at); err != nil {
+			return err
 		}
 	}
-	return moved, nil
 }
 
 // lags reports whether a time comes from a node that has fallen behind. Dating
