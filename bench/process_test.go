@@ -5,10 +5,9 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"testing"
-
-	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"time"
 )
 
 // onSandbox returns a function that buys on a home's embedded sandbox.
@@ -24,7 +23,7 @@ func TestProcess(t *testing.T) {
 
 func TestJournal(t *testing.T) {
 	const few, many = 100, 100_000
-	small, large := homeWith(t, few), homeWith(t, many)
+	small, large := homeWith(t, few, time.Microsecond), homeWith(t, many, time.Microsecond)
 	for _, row := range []struct {
 		name string
 		in   func(home string, purchases int) func() cost
@@ -46,10 +45,31 @@ func TestJournal(t *testing.T) {
 	}
 }
 
+// TestBooks holds one month's CSV to what it costs in a journal of that month alone.
+func TestBooks(t *testing.T) {
+	const month, many = 5000, 100_000
+	const apart = 30 * 24 * time.Hour / month
+	alone, among := homeWith(t, month, apart), homeWith(t, many, apart)
+	csv := func(home string, monthsAgo int) func() cost {
+		until := time.Now().AddDate(0, 0, -30*monthsAgo)
+		return func() cost {
+			return process(t, ",landed,", "buyer", "--home", home, "log", "--csv",
+				"--since", until.AddDate(0, 0, -30).Format(time.RFC3339), "--until", until.Format(time.RFC3339))
+		}
+	}
+	a, b := compare(5, csv(alone, 0), csv(among, 10))
+	report(t, "a month's CSV among 20 months, times alone", b.ms/a.ms, atMost(1.5), fmt.Sprintf("%.0f ms against %.0f ms", b.ms, a.ms))
+}
+
 // homeWith returns a home whose journal holds one real purchase and its copies.
-func homeWith(t *testing.T, purchases int) string {
+// Nothing in the product can write such copies, so a test of the journal does.
+func homeWith(t *testing.T, purchases int, apart time.Duration) string {
 	home := t.TempDir()
 	process(t, "Landed", "buyer", "--home", home, "buy", "one espresso", "--id", "0")
-	check(t, journal.New(home).Multiply(t.Context(), payment.Key{ID: "0"}, purchases-1))
+	multiply := exec.Command("go", "test", "-tags", "bench", "-count=1", "-run", "^TestMultiply$", "../internal/payment/journal",
+		"-args", "-home", home, "-copies", fmt.Sprint(purchases-1), "-apart", apart.String())
+	if out, err := multiply.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	return home
 }
