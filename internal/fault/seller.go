@@ -14,9 +14,9 @@ import (
 // like a node's, and mix with those that do not read JSON-RPC: HTTPStatus,
 // Redirect, Hang, Endless, Delay, DropReply and Held.
 
-// PaymentOf returns the payment header of a request, in either version, or "".
+// PaymentOf returns the payment header of a request, in either version of x402 or in MPP, or "".
 func PaymentOf(r *http.Request) string {
-	return cmp.Or(r.Header.Get(sandbox.PaymentHeader), r.Header.Get(sandbox.PaymentHeaderV1))
+	return cmp.Or(r.Header.Get(sandbox.PaymentHeader), r.Header.Get(sandbox.PaymentHeaderV1), sandbox.CredentialOf(r))
 }
 
 // Paid applies faults to requests that carry a payment, and lets the rest through.
@@ -58,6 +58,8 @@ func Unpaid() NodeFault {
 		r = r.Clone(r.Context())
 		r.Header.Del(sandbox.PaymentHeader)
 		r.Header.Del(sandbox.PaymentHeaderV1)
+		r.Header.Del(sandbox.CredentialHeader)
+		r.Header.Del(sandbox.OtherCredentialHeader)
 		next.ServeHTTP(w, r)
 	})
 }

@@ -76,12 +76,17 @@ func NewSeller(l *ledger.Ledger) *Seller {
 
 func (s *Seller) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	how, sold := routes[r.URL.Path]
+	charging, charged := chargeRoutes[r.URL.Path]
 	switch {
 	case r.URL.Path == "/free":
 		Deliver(w)
+	case charged:
+		if err := s.charge(w, r, charging); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
 	case !sold:
-		paths := strings.Join(slices.Sorted(maps.Keys(routes)), ", ")
-		http.Error(w, "The sandbox's x402 seller has "+paths+" and /free.", http.StatusNotFound)
+		paths := slices.Concat(slices.Sorted(maps.Keys(chargeRoutes)), slices.Sorted(maps.Keys(routes)))
+		http.Error(w, "The sandbox's seller has "+strings.Join(paths, ", ")+" and /free.", http.StatusNotFound)
 	default:
 		if err := s.sell(w, r, how); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -163,11 +168,8 @@ func echoes(accepted json.RawMessage, offer Offer) bool {
 // open gives the fee payer its SOL and the payee its token account, unless they
 // have them. It waits for the first offer, so other users of a ledger see neither.
 func (s *Seller) open() error {
-	till := program.TokenAccount{Mint: s.Mint, Owner: s.Payee}.Encode()
-	return s.ledger.AddAccounts(
-		ledger.Entry{Address: s.FeePayer, Account: ledger.Account{Lamports: 1_000 * solana.LAMPORTS_PER_SOL}},
-		ledger.Entry{Address: program.ATA(s.Payee, s.Mint), Account: ledger.Account{Lamports: ledger.Rent(len(till)), Owner: solana.TokenProgramID, Data: till}},
-	)
+	feePayer := ledger.Entry{Address: s.FeePayer, Account: ledger.Account{Lamports: 1_000 * solana.LAMPORTS_PER_SOL}}
+	return errors.Join(s.ledger.AddAccounts(feePayer), s.ledger.OpenTokenAccounts(s.Mint, s.Payee))
 }
 
 func (s *Seller) demand(r *http.Request, how route) (Demand, error) {

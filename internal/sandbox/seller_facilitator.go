@@ -46,6 +46,18 @@ func (c call) is(program solana.PublicKey, tag byte, size int) bool {
 	return c.program == program && len(c.data) == size && c.data[0] == tag
 }
 
+func callsOf(m *solana.Message) []call {
+	var calls []call
+	for _, in := range m.Instructions {
+		c := call{program: m.AccountKeys[in.ProgramIDIndex], data: in.Data}
+		for _, index := range in.Accounts {
+			c.accounts = append(c.accounts, m.AccountKeys[index])
+		}
+		calls = append(calls, c)
+	}
+	return calls
+}
+
 // cosign adds the fee payer's signature, and looks at nothing but its place.
 func (s *Seller) cosign(partial []byte) (*solana.Transaction, []byte, error) {
 	tx, err := solana.TransactionFromBytes(partial)
@@ -69,14 +81,11 @@ func (s *Seller) cosign(partial []byte) (*solana.Transaction, []byte, error) {
 // inspect holds a message to the scheme's layout and to the route's terms.
 func (s *Seller) inspect(m *solana.Message, r route) error {
 	const mostUnitPrice, transferChecked = 5_000_000, 12
-	var calls []call
-	for _, in := range m.Instructions {
-		c := call{program: m.AccountKeys[in.ProgramIDIndex], data: in.Data}
-		for _, index := range in.Accounts {
-			c.accounts = append(c.accounts, m.AccountKeys[index])
-		}
-		calls = append(calls, c)
+	till, err := s.ledger.TokenAccount(s.Payee, s.Mint)
+	if err != nil {
+		return err
 	}
+	calls := callsOf(m)
 	if len(calls) < 3 || len(calls) > 6 {
 		return WrongLength
 	}
@@ -88,11 +97,11 @@ func (s *Seller) inspect(m *solana.Message, r route) error {
 		return WrongUnitLimit
 	case !price.is(solana.ComputeBudget, 3, 9) || le.Uint64(price.data[1:]) > mostUnitPrice:
 		return WrongUnitPrice
-	case !transfer.is(solana.TokenProgramID, transferChecked, 10) || len(transfer.accounts) < 4:
+	case !program.IsTokenProgram(transfer.program) || !transfer.is(transfer.program, transferChecked, 10) || len(transfer.accounts) < 4:
 		return NoTransfer
 	case transfer.accounts[1] != s.Mint:
 		return WrongMint
-	case transfer.accounts[2] != program.ATA(s.Payee, s.Mint):
+	case transfer.accounts[2] != till:
 		return WrongRecipient
 	case le.Uint64(transfer.data[1:]) != PriceRaw:
 		return WrongAmount
