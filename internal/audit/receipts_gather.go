@@ -64,12 +64,14 @@ func (c ReceiptChecker) gather(ctx context.Context, wanted []*chainFinding) {
 			f.err = f.look(ctx, node)
 			mu.Lock()
 			defer mu.Unlock()
-			if failures++; f.err == nil {
+			failures++
+			if f.err == nil {
 				failures = 0
 			} else if failures >= mostFailures {
 				trouble = f.err
 			}
-			if done++; c.Progress != nil {
+			done++
+			if c.Progress != nil {
 				c.Progress(done, len(wanted))
 			}
 			return nil
@@ -101,8 +103,8 @@ func (f *chainFinding) look(ctx context.Context, node *chain.Client) error {
 	case tx.Error != "":
 		f.failure = tx.Error
 	default:
-		f.programs, f.indirect = tx.programs(), len(tx.sales) > 0
-		f.payment, err = tx.payment()
+		f.programs, f.indirect = programsOf(tx), len(tx.Sales) > 0
+		f.payment, err = paymentIn(tx)
 	}
 	return err
 }

@@ -33,13 +33,18 @@ func findOwners(ctx context.Context, node *chain.Client, purchases []*chainFindi
 	accounts, err := node.Accounts(ctx, addresses...)
 	past := history{node: node, mentions: map[string][]receipt.Mention{}, managers: map[solana.Signature]map[string]solana.PublicKey{}}
 	for _, f := range purchases {
-		if f.owner.err = err; err != nil {
+		if err != nil {
+			f.owner.err = err
 			continue
 		}
 		p := f.payment
-		if store, gone := accounts[place[p.Store]].AsStore(p.Store); gone == nil && (store.Authority == p.Payee || !reopened(store, p.tx.sales)) {
+		store, gone := accounts[place[p.Store]].AsStore(p.Store)
+		if gone == nil && (store.Authority == p.Payee || !reopened(store, p.tx.Sales)) {
 			f.owner.wallet = store.Authority
-		} else if f.owner.wallet, f.owner.err = past.owner(ctx, p.Store, f.signature); f.owner.err != nil {
+			continue
+		}
+		f.owner.wallet, f.owner.err = past.owner(ctx, p.Store, f.signature)
+		if f.owner.err != nil {
 			f.owner.err = fmt.Errorf("the store has been closed since, and %w", f.owner.err)
 		}
 	}
@@ -83,7 +88,7 @@ func (h history) owner(ctx context.Context, store string, purchase solana.Signat
 			if tx == nil {
 				return solana.PublicKey{}, errors.Join(errUntraced, err)
 			}
-			h.managers[m.Signature] = tx.managers()
+			h.managers[m.Signature] = managersIn(tx)
 		}
 		if wallet, managed := h.managers[m.Signature][store]; managed {
 			return wallet, nil
@@ -92,14 +97,17 @@ func (h history) owner(ctx context.Context, store string, purchase solana.Signat
 	return solana.PublicKey{}, errors.Join(errUntraced, err)
 }
 
-// managers returns, by store, who first acted as its owner in this transaction.
-func (tx *transaction) managers() map[string]solana.PublicKey {
+// managersIn returns, by store, who first acted as its owner in this transaction.
+func managersIn(tx *chain.Landed) map[string]solana.PublicKey {
 	const atOwner = 1
-	byOwner := []program.StoreOp{program.AddProduct, program.DeleteProduct, program.UpdateChannel, program.UpdateDetails, program.DeleteStore}
+	byOwner := []program.StoreOp{
+		program.AddProduct, program.DeleteProduct, program.UpdateChannel, program.UpdateDetails, program.DeleteStore,
+	}
 	managers := map[string]solana.PublicKey{}
-	for _, c := range slices.Backward(tx.calls) {
-		if args, err := program.DecodeStoreCall(c.data); err == nil && c.program == program.LetMeBuy && slices.Contains(byOwner, args.Op) && len(c.accounts) > atOwner {
-			managers[args.Store] = c.accounts[atOwner]
+	for _, c := range slices.Backward(tx.Calls) {
+		args, err := program.DecodeStoreCall(c.Data)
+		if err == nil && c.Program == program.LetMeBuy && slices.Contains(byOwner, args.Op) && len(c.Accounts) > atOwner {
+			managers[args.Store] = c.Accounts[atOwner]
 		}
 	}
 	return managers

@@ -39,8 +39,8 @@ type Payment struct {
 	TokenProgram  solana.PublicKey `json:"token_program,omitzero"`
 	Splits        pin.Splits       `json:"splits,omitzero"`
 
-	legs   []leg // of a transfer
-	tx     *transaction
+	legs   []chain.Transfer // of a transfer
+	tx     *chain.Landed
 	terms  program.Terms // of a transfer
 	priced bool          // the chain gave each item's own price
 	mixed  bool          // it holds purchases that one receipt cannot describe
@@ -67,61 +67,34 @@ func (p Payment) order() pin.Pin {
 	return pin.Pin{Product: p.Product, Quantity: p.Quantity, PriceRaw: p.PriceRaw, Items: p.Items}
 }
 
-// A transaction is the chain's record with its instructions' addresses looked up.
-type transaction struct {
-	chain.Entry
-	calls []call
-	sales []program.Sale // as the store's program announced them
-}
-
-type call struct {
-	program  solana.PublicKey
-	accounts []solana.PublicKey
-	data     []byte
-}
-
-var errWrongRecord = errors.New("the node's record is not the signed transaction; name another node with --rpc")
-
-// fetch returns nil if the node has no finalized record. The signatures vouch
-// for the bytes; for the slot, the balances and the log there is only the node.
-func fetch(ctx context.Context, node *chain.Client, signature solana.Signature) (*transaction, error) {
+// fetch returns nil if the node has no finalized record.
+func fetch(ctx context.Context, node *chain.Client, signature solana.Signature) (*chain.Landed, error) {
 	entry, found, err := node.Lookup(ctx, signature)
 	if !found {
 		return nil, err
 	}
-	signed, err := solana.TransactionFromBytes(entry.Bytes)
-	if err != nil || len(signed.Signatures) == 0 || signed.Signatures[0] != signature || signed.VerifySignatures() != nil {
-		return nil, errWrongRecord
-	}
-	tx := &transaction{Entry: entry, sales: program.LoggedSales(entry.Logs)}
-	for _, compiled := range signed.Message.Instructions {
-		var keys []solana.PublicKey
-		for _, index := range append([]uint16{compiled.ProgramIDIndex}, compiled.Accounts...) {
-			if int(index) >= len(entry.Keys) {
-				return nil, errWrongRecord
-			}
-			keys = append(keys, entry.Keys[index])
-		}
-		tx.calls = append(tx.calls, call{keys[0], keys[1:], compiled.Data})
+	tx, err := entry.Decode()
+	if err != nil || !tx.SignedAs(signature) {
+		return nil, fmt.Errorf("%w; name another node with --rpc", chain.ErrWrongRecord)
 	}
 	return tx, nil
 }
 
-func (tx *transaction) programs() string {
+func programsOf(tx *chain.Landed) string {
 	var programs []string
-	for _, c := range tx.calls {
-		if program := c.program.String(); !slices.Contains(programs, program) {
-			programs = append(programs, program)
+	for _, c := range tx.Calls {
+		if id := c.Program.String(); !slices.Contains(programs, id) {
+			programs = append(programs, id)
 		}
 	}
 	return strings.Join(programs, ", ")
 }
 
-// payment returns nil if the transaction is no payment on any rail.
-func (tx *transaction) payment() (*Payment, error) {
-	p, source := tx.purchase()
-	if p == nil && len(tx.sales) == 0 {
-		p, source = tx.transfer()
+// paymentIn returns nil if the transaction is no payment on any rail.
+func paymentIn(tx *chain.Landed) (*Payment, error) {
+	p, source := purchaseIn(tx)
+	if p == nil && len(tx.Sales) == 0 {
+		p, source = transferIn(tx)
 	}
 	if p == nil {
 		return nil, nil
@@ -133,7 +106,7 @@ func (tx *transaction) payment() (*Payment, error) {
 	if known {
 		p.Decimals = &holder.Decimals
 	}
-	p.tx, p.Slot, p.BuyerDeltaRaw, p.StoreDeltaRaw = tx, tx.Slot, tx.delta(source), tx.delta(p.Destination)
+	p.tx, p.Slot, p.BuyerDeltaRaw, p.StoreDeltaRaw = tx, tx.Slot, tx.Delta(source), tx.Delta(p.Destination)
 	if tx.Keys[0] == p.Buyer {
 		spent := tx.Payer.Before - min(tx.Payer.Before, tx.Payer.After)
 		p.FeeLamports, p.RentLamports = tx.FeeLamports, spent-min(spent, tx.FeeLamports)
@@ -141,43 +114,26 @@ func (tx *transaction) payment() (*Payment, error) {
 	return p, nil
 }
 
-func (tx *transaction) delta(account solana.PublicKey) *big.Int {
-	change := tx.Tokens[account]
-	return new(big.Int).Sub(new(big.Int).SetUint64(change.After), new(big.Int).SetUint64(change.Before))
-}
-
-// purchase reads the calls to make_purchase, each of which buys one unit. It
-// also returns the token account that paid.
-func (tx *transaction) purchase() (_ *Payment, source solana.PublicKey) {
-	var p *Payment
-	var first []solana.PublicKey
-	var units []string
-	for _, c := range tx.calls {
-		args, err := program.DecodeStoreCall(c.data)
-		if c.program != program.LetMeBuy || err != nil || args.Op != program.MakePurchase || len(c.accounts) < program.PurchaseAccounts {
-			continue
-		}
-		accounts := c.accounts[:program.PurchaseAccounts]
-		if p == nil {
-			first, p = accounts, &Payment{
-				Program: c.program, Store: args.Store, Table: args.Table, Buyer: accounts[program.AtBuyer],
-				Payee: accounts[program.AtAuthority], Mint: accounts[program.AtMint], Destination: accounts[program.AtDestination],
-			}
-		}
-		p.mixed = p.mixed || !slices.Equal(accounts, first)
-		units = append(units, args.Text)
-	}
-	if p == nil {
+// purchaseIn sums up a transaction's purchases. It also returns the token account that paid.
+func purchaseIn(tx *chain.Landed) (_ *Payment, source solana.PublicKey) {
+	units := tx.Purchases()
+	if len(units) == 0 {
 		return nil, source
+	}
+	first := units[0]
+	p := &Payment{
+		Program: program.LetMeBuy, Store: first.Store, Table: first.Table,
+		Buyer: first.Buyer, Payee: first.Payee, Mint: first.Mint, Destination: first.Destination,
+		mixed: slices.ContainsFunc(units, func(u chain.Purchase) bool { return u.PurchaseAccounts != first.PurchaseAccounts }),
 	}
 
 	// The bytes hold no price. The log does, unless the node has cut it short.
-	p.priced = slices.EqualFunc(units, tx.sales, func(product string, s program.Sale) bool { return product == s.Product })
+	p.priced = slices.EqualFunc(units, tx.Sales, func(u chain.Purchase, s program.Sale) bool { return u.Product == s.Product })
 	var lines []pin.Item
-	for i, product := range units {
-		line := pin.Item{Product: product}
+	for i, unit := range units {
+		line := pin.Item{Product: unit.Product}
 		if p.priced {
-			line.PriceRaw = tx.sales[i].Price
+			line.PriceRaw = tx.Sales[i].Price
 		}
 		at := slices.IndexFunc(lines, func(l pin.Item) bool { return l.Product == line.Product && l.PriceRaw == line.PriceRaw })
 		if at < 0 {
@@ -187,13 +143,13 @@ func (tx *transaction) purchase() (_ *Payment, source solana.PublicKey) {
 	}
 	order := pin.Pin{}.WithLines(lines...)
 	p.Product, p.Quantity, p.PriceRaw, p.Items = order.Product, order.Quantity, order.PriceRaw, order.Items
-	if received := tx.delta(p.Destination); !p.priced && received.IsUint64() {
+	if received := tx.Delta(p.Destination); !p.priced && received.IsUint64() {
 		p.PriceRaw = received.Uint64() / p.Quantity
 	}
-	return p, first[program.AtSource]
+	return p, first.Source
 }
 
 // received returns what the transaction put into a wallet's associated token account.
 func (p Payment) received(wallet solana.PublicKey) *big.Int {
-	return p.tx.delta(program.ATA(wallet, p.Mint))
+	return p.tx.Delta(program.ATA(wallet, p.Mint))
 }

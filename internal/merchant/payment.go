@@ -66,21 +66,15 @@ func findPayments(ctx context.Context, node *chain.Client, store program.Store, 
 // clockSlack is the seconds by which a node's block time may trail the program's clock.
 const clockSlack = 60
 
-// A purchase is a make_purchase instruction with its accounts.
-type purchase struct {
-	program.StoreCall
-	accounts [program.PurchaseAccounts]solana.PublicKey
-}
-
-func (p purchase) made(s program.Sale) bool {
-	return s.Buyer == p.accounts[program.AtBuyer] && s.Product == p.Text && s.Table == p.Table
-}
-
 // paymentsIn judges those of the sales that a transaction made. Only its log
 // numbers them. A long log is cut short, and then the numbers run on.
 func paymentsIn(entry chain.Entry, store program.Store, sales []program.Sale) map[uint64]Payment {
-	purchases, logged := purchasesIn(entry), program.LoggedSales(entry.Logs)
-	if entry.Error != "" || len(logged) > len(purchases) { // another program made one, and may have paid anyone
+	tx, err := entry.Decode()
+	if err != nil || entry.Error != "" {
+		return nil
+	}
+	purchases, logged := tx.Purchases(), tx.Sales
+	if len(logged) > len(purchases) { // another program made one, and may have paid anyone
 		return nil
 	}
 	var (
@@ -90,28 +84,33 @@ func paymentsIn(entry chain.Entry, store program.Store, sales []program.Sale) ma
 		numbered bool
 	)
 	for i, p := range purchases {
-		if p.accounts[program.AtStore] != program.StoreAddress(store.Name) {
+		if p.StoreAddress != program.StoreAddress(store.Name) {
 			continue
 		}
-		if id++; i < len(logged) {
+		id++
+		if i < len(logged) {
 			id, numbered = logged[i].ID, true
 		}
-		if at := slices.IndexFunc(sales, func(s program.Sale) bool { return s.ID == id && p.made(s) }); numbered && at >= 0 {
-			owed[p.accounts[program.AtDestination]] += sales[at].Price
-			payments[id] = p.judge(entry, store.Authority, owed[p.accounts[program.AtDestination]])
+		at := slices.IndexFunc(sales, func(s program.Sale) bool {
+			return s.ID == id && s.Buyer == p.Buyer && s.Product == p.Product && s.Table == p.Table
+		})
+		if numbered && at >= 0 {
+			owed[p.Destination] += sales[at].Price
+			payments[id] = judge(p, entry, store.Authority, owed[p.Destination])
 		}
 	}
 	return payments
 }
 
-func (p purchase) judge(entry chain.Entry, owner solana.PublicKey, owed uint64) Payment {
-	payment := Payment{Verdict: Unpaid, Mint: &p.accounts[program.AtMint]}
-	balance, reported := entry.Tokens[p.accounts[program.AtDestination]]
-	switch payee, gain := p.accounts[program.AtAuthority], balance.After-min(balance.Before, balance.After); {
-	case payee == p.accounts[program.AtBuyer]:
+func judge(p chain.Purchase, entry chain.Entry, owner solana.PublicKey, owed uint64) Payment {
+	payment := Payment{Verdict: Unpaid, Mint: &p.Mint}
+	balance, reported := entry.Tokens[p.Destination]
+	gain := balance.After - min(balance.Before, balance.After)
+	switch {
+	case p.Payee == p.Buyer:
 		payment.Why = "the buyer paid itself"
-	case payee != owner:
-		payment.Why = "the money went to " + payee.String()
+	case p.Payee != owner:
+		payment.Why = "the money went to " + p.Payee.String()
 	case !reported:
 		payment.Verdict, payment.Why = Unknown, "the node's record lacks the owner's balance"
 	case gain < owed:
@@ -120,30 +119,4 @@ func (p purchase) judge(entry chain.Entry, owner solana.PublicKey, owed uint64) 
 		payment.Verdict = Paid
 	}
 	return payment
-}
-
-// purchasesIn returns a transaction's own purchases, at any store, in order.
-func purchasesIn(entry chain.Entry) (purchases []purchase) {
-	tx, err := solana.TransactionFromBytes(entry.Bytes)
-	if err != nil {
-		return nil
-	}
-	key := func(index uint16) (key solana.PublicKey) {
-		if int(index) < len(entry.Keys) {
-			key = entry.Keys[index]
-		}
-		return key
-	}
-	for _, in := range tx.Message.Instructions {
-		call, err := program.DecodeStoreCall(in.Data)
-		if key(in.ProgramIDIndex) != program.LetMeBuy || err != nil || call.Op != program.MakePurchase || len(in.Accounts) < program.PurchaseAccounts {
-			continue
-		}
-		p := purchase{StoreCall: call}
-		for i := range p.accounts {
-			p.accounts[i] = key(in.Accounts[i])
-		}
-		purchases = append(purchases, p)
-	}
-	return purchases
 }
