@@ -38,8 +38,8 @@ func TestEveryWayToPay(t *testing.T) {
 				t.Fatalf("%+v", outcome)
 			}
 			r := must(journal.New(s.config.Home).Latest(t.Context(), payment.Key{ID: outcome.ID}))
-			for _, claim := range []Claim{ReadClaim(s.file(r, home.ResultPath(r))), {Signature: outcome.Receipt.Signature}} {
-				if verdict := s.Template.Check(t.Context(), []Claim{claim})[0]; verdict.Verdict != Genuine {
+			for _, submission := range []Submission{readSubmission(s.file(r, home.ResultPath(r))), {Signature: outcome.Receipt.Signature}} {
+				if verdict := s.Template.Check(t.Context(), []Submission{submission})[0]; verdict.Verdict != Genuine {
 					t.Errorf("verify: %+v", verdict)
 				}
 			}

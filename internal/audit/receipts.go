@@ -2,7 +2,7 @@ package audit
 
 // This file checks what a receipt says against the chain alone. It reads
 // this program's receipts and the class template's, and needs no key, pin or
-// journal: the transaction is decoded here, and the receipt is only a claim.
+// journal: the transaction is decoded here, and nothing in the receipt is believed.
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// A Verdict is what the chain makes of a claim. Scripts branch on it.
+// A Verdict is what the chain makes of a submission. Scripts branch on it.
 type Verdict string
 
 // The verdicts.
@@ -34,9 +34,9 @@ const (
 // Verdicts lists them, the worst first.
 var Verdicts = []Verdict{Contradicted, NotFound, Duplicate, Unknown, Genuine}
 
-// A Claim is one thing that was handed in: a receipt, a bare signature, or
+// A Submission is one thing that was handed in: a receipt, a bare signature, or
 // something that should have been a receipt.
-type Claim struct {
+type Submission struct {
 	Path      string // empty for a bare signature
 	Folder    string // the hand-in that it belongs to
 	Signature solana.Signature
@@ -44,7 +44,7 @@ type Claim struct {
 	Unusable  error    // why there is nothing to check
 }
 
-// A ReceiptResult is the verdict on one claim.
+// A ReceiptResult is the verdict on one submission.
 type ReceiptResult struct {
 	Path       string     `json:"path"`
 	Folder     string     `json:"folder"`
@@ -60,57 +60,57 @@ type ReceiptResult struct {
 
 var errInterrupted = errors.New("the check was interrupted before it came to this one")
 
-// A ReceiptChecker puts claims to one network.
+// A ReceiptChecker puts submissions to one network.
 type ReceiptChecker struct {
 	Network pin.Network
 	// Dial returns a node that has proved to be on the network. It is called at
-	// most once, and only if a claim needs it.
+	// most once, and only if a submission needs it.
 	Dial     func(context.Context) (*chain.Client, error)
 	Progress func(done, total int) // of the transactions; may be nil
 }
 
-// Check returns a result for each claim, in their order. A claim that could
+// Check returns a result for each submission, in their order. A submission that could
 // not be checked, also because ctx ended, is Unknown.
-func (c ReceiptChecker) Check(ctx context.Context, claims []Claim) []ReceiptResult {
-	results := make([]ReceiptResult, len(claims))
+func (c ReceiptChecker) Check(ctx context.Context, submissions []Submission) []ReceiptResult {
+	results := make([]ReceiptResult, len(submissions))
 	found := map[solana.Signature]*chainFinding{}
 	var wanted []*chainFinding
-	for i, claim := range claims {
-		results[i] = c.screen(claim)
-		if results[i].Verdict == "" && found[claim.Signature] == nil {
-			found[claim.Signature] = &chainFinding{signature: claim.Signature}
-			wanted = append(wanted, found[claim.Signature])
+	for i, submission := range submissions {
+		results[i] = c.screen(submission)
+		if results[i].Verdict == "" && found[submission.Signature] == nil {
+			found[submission.Signature] = &chainFinding{signature: submission.Signature}
+			wanted = append(wanted, found[submission.Signature])
 		}
 	}
 	c.gather(ctx, wanted)
-	for i, claim := range claims {
+	for i, submission := range submissions {
 		if results[i].Verdict == "" {
-			c.judge(&results[i], claim, found[claim.Signature])
+			c.judge(&results[i], submission, found[submission.Signature])
 		}
 	}
 	flagDuplicates(results)
 	return results
 }
 
-// screen gives a verdict on a claim that no transaction of this network could
+// screen gives a verdict on a submission that no transaction of this network could
 // bear out, and leaves it empty for any other.
-func (c ReceiptChecker) screen(claim Claim) ReceiptResult {
-	r := ReceiptResult{Path: claim.Path, Folder: claim.Folder, Mismatches: []Mismatch{}, Notes: []string{}, Unproven: []string{}}
-	if claim.Unusable != nil {
-		r.Verdict, r.Reason = Unknown, claim.Unusable.Error()
-		if errors.Is(claim.Unusable, errMadeUp) {
+func (c ReceiptChecker) screen(submission Submission) ReceiptResult {
+	r := ReceiptResult{Path: submission.Path, Folder: submission.Folder, Mismatches: []Mismatch{}, Notes: []string{}, Unproven: []string{}}
+	if submission.Unusable != nil {
+		r.Verdict, r.Reason = Unknown, submission.Unusable.Error()
+		if errors.Is(submission.Unusable, errMadeUp) {
 			r.Verdict = NotFound
 		}
 		return r
 	}
-	r.Signature = claim.Signature.String()
-	source, network := claim.Source(), pin.Network(strings.ToLower(claim.Says.Text("network")))
+	r.Signature = submission.Signature.String()
+	source, network := submission.Source(), pin.Network(strings.ToLower(submission.Says.Text("network")))
 	switch {
 	case source == receipt.Recorded:
 		r.contradict("source", name(source), name(c.Network), "it is a replay of a recording, which pays nobody")
-	case claim.Signature == program.RecordedSignature:
+	case submission.Signature == program.RecordedSignature:
 		const note = "this is the purchase recorded in every copy of the class's template"
-		if claim.Says == nil {
+		if submission.Says == nil {
 			r.Notes = append(r.Notes, note)
 		} else {
 			r.contradict("source", name(source), name(receipt.Recorded), note)
@@ -124,7 +124,7 @@ func (c ReceiptChecker) screen(claim Claim) ReceiptResult {
 }
 
 // Source returns where a receipt says that its purchase ran.
-func (c Claim) Source() receipt.Source {
+func (c Submission) Source() receipt.Source {
 	said := c.Says.Text("source")
 	if said == "" {
 		said = c.Says.Text("network")
@@ -132,23 +132,23 @@ func (c Claim) Source() receipt.Source {
 	return receipt.Source(strings.ToLower(strings.TrimSpace(said)))
 }
 
-func (c ReceiptChecker) judge(r *ReceiptResult, claim Claim, f *chainFinding) {
+func (c ReceiptChecker) judge(r *ReceiptResult, submission Submission, f *chainFinding) {
 	switch {
 	case errors.Is(f.err, context.Canceled):
 		r.Verdict, r.Reason, r.Trouble = Unknown, errInterrupted.Error(), f.err
 	case f.err != nil:
 		r.Verdict, r.Reason, r.Trouble = Unknown, f.err.Error(), f.err
 	case f.absent != nil:
-		r.Verdict, r.Reason = f.absent.judge(claim, c.Network)
+		r.Verdict, r.Reason = f.absent.judge(submission, c.Network)
 	case f.failure != "":
 		r.contradict("outcome", name("landed"), name("failed"), "the transaction bought nothing: "+f.failure)
 	case f.payment == nil && f.indirect:
 		r.Verdict, r.Reason = Unknown, "it buys through another program, and only a direct purchase is decoded"
 	case f.payment == nil:
-		r.contradict("program", name(programOf(claim.rail())), name(f.programs), "the transaction is neither a store's purchase nor a transfer of tokens from one account")
+		r.contradict("program", name(programOf(submission.rail())), name(f.programs), "the transaction is neither a store's purchase nor a transfer of tokens from one account")
 	default:
-		r.Verdict, r.Payment = Genuine, f.payment.claimedAs(claim.rail())
-		r.compare(claim, *r.Payment, c.Network)
+		r.Verdict, r.Payment = Genuine, f.payment.onRail(submission.rail())
+		r.compare(submission, *r.Payment, c.Network)
 		if r.checkPayee(*f.payment, f.owner); f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
 			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
 		}

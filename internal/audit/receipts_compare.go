@@ -75,10 +75,10 @@ var (
 	unprovable = strings.Fields("ask intent_pinned_at pin_digest total_purchases_before total_purchases_after before after")
 )
 
-func (c Claim) rail() pin.Rail { return pin.Rail(c.Says.Text("rail")) }
+func (c Submission) rail() pin.Rail { return pin.Rail(c.Says.Text("rail")) }
 
 // Templated reports whether the class's template wrote the receipt. It gives its files no version.
-func (c Claim) Templated() bool { return c.Says != nil && c.Says["version"] == "" }
+func (c Submission) Templated() bool { return c.Says != nil && c.Says["version"] == "" }
 
 func programOf(rail pin.Rail) string {
 	if rail == pin.RailStore {
@@ -87,14 +87,14 @@ func programOf(rail pin.Rail) string {
 	return solana.TokenProgramID.String()
 }
 
-// compare holds each of a receipt's claims against the payment.
-func (r *ReceiptResult) compare(claim Claim, p Payment, network pin.Network) {
-	says := claim.Says
+// compare holds each of a receipt's fields against the payment.
+func (r *ReceiptResult) compare(submission Submission, p Payment, network pin.Network) {
+	says := submission.Says
 	if says == nil {
 		return
 	}
-	if (claim.rail() == pin.RailStore) != (p.Rail == pin.RailStore) {
-		r.contradict("program", name(programOf(claim.rail())), name(p.Program.String()), "the transaction is "+p.Summary())
+	if (submission.rail() == pin.RailStore) != (p.Rail == pin.RailStore) {
+		r.contradict("program", name(programOf(submission.rail())), name(p.Program.String()), "the transaction is "+p.Summary())
 	}
 	// A web seller is a URL. Under a store's name, any transfer would pass for a sale there.
 	if p.Rail.IsWeb() && states(says, "store") && !strings.Contains(says.Text("store"), "://") {
@@ -110,7 +110,7 @@ func (r *ReceiptResult) compare(claim Claim, p Payment, network pin.Network) {
 	}
 
 	truth, _ := DocumentOf(p) // a Payment always encodes
-	excused := claim.excused()
+	excused := submission.excused()
 	for _, field := range provable {
 		switch said, found := says[field], truth[field]; {
 		case !states(says, field):
@@ -144,7 +144,7 @@ func (r *ReceiptResult) compare(claim Claim, p Payment, network pin.Network) {
 // being reconciled differs from its transaction. The template's deltas are
 // those of two reads, which another's sale can spoil. Our price is the pinned
 // one, which a merchant can raise. Either way the other figure must hold.
-func (c Claim) excused() []string {
+func (c Submission) excused() []string {
 	switch {
 	case c.Says["reconciled"] != "false" || c.Says["findings.0"] == "":
 		return nil

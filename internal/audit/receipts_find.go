@@ -23,18 +23,18 @@ const (
 	maxDepth    = 16
 )
 
-// FindClaims turns files, folders, signatures and explorer links into claims. What is
-// none of these, or cannot be read, becomes a claim that is Unusable.
+// FindSubmissions turns files, folders, signatures and explorer links into submissions. What is
+// none of these, or cannot be read, becomes a submission that is Unusable.
 //
 // A folder is one hand-in if it looks like a project, and otherwise each folder
 // in it is one.
-func FindClaims(ctx context.Context, typed []string) []Claim {
+func FindSubmissions(ctx context.Context, typed []string) []Submission {
 	var f finder
 	for _, word := range typed {
 		word = filepath.Clean(word)
 		switch info, err := os.Stat(word); {
 		case err != nil:
-			f.claims = append(f.claims, bare(word, err))
+			f.submissions = append(f.submissions, bare(word, err))
 		case info.IsDir():
 			f.named(ctx, word)
 		default:
@@ -42,12 +42,12 @@ func FindClaims(ctx context.Context, typed []string) []Claim {
 			if page, isPage := strings.CutSuffix(word, ".md"); isPage && exists(page+".json") {
 				word = page + ".json"
 			}
-			f.claims = append(f.claims, ReadClaim(word).in(projectOf(filepath.Dir(word))))
+			f.submissions = append(f.submissions, readSubmission(word).in(projectOf(filepath.Dir(word))))
 		}
 	}
 	// A file that is reached twice is no duplicate of itself.
 	seen := map[string]bool{}
-	return slices.DeleteFunc(f.claims, func(c Claim) bool {
+	return slices.DeleteFunc(f.submissions, func(c Submission) bool {
 		if c.Path == "" {
 			return false
 		}
@@ -59,19 +59,19 @@ func FindClaims(ctx context.Context, typed []string) []Claim {
 }
 
 // bare reads a word that names no file.
-func bare(word string, noFile error) Claim {
+func bare(word string, noFile error) Submission {
 	last, _, _ := strings.Cut(path.Base(filepath.ToSlash(word)), "?") // of an explorer's link
 	signature, err := parseSignature(last)
 	switch {
 	case err == nil:
-		return Claim{Folder: signature.String(), Signature: signature}
+		return Submission{Folder: signature.String(), Signature: signature}
 	case errors.Is(noFile, fs.ErrNotExist):
 		noFile = errors.New("there is no such file or folder, and it is not a signature")
 	}
-	return Claim{Path: word, Folder: word, Unusable: noFile}
+	return Submission{Path: word, Folder: word, Unusable: noFile}
 }
 
-func (c Claim) in(folder string) Claim {
+func (c Submission) in(folder string) Submission {
 	c.Folder = folder
 	return c
 }
@@ -101,15 +101,15 @@ func searched(folder fs.DirEntry) bool {
 }
 
 type finder struct {
-	claims []Claim
-	left   int // entries that the current hand-in may still have
+	submissions []Submission
+	left        int // entries that the current hand-in may still have
 }
 
 var errNoReceipts = errors.New("it holds no receipts")
 
 // named searches a folder that the user named.
 func (f *finder) named(ctx context.Context, dir string) {
-	before, handIn := len(f.claims), projectOf(dir)
+	before, handIn := len(f.submissions), projectOf(dir)
 	f.left = maxInHandIn
 	inner := f.list(dir, handIn)
 	projects := len(slices.DeleteFunc(slices.Clone(inner), func(d string) bool { return !isProject(d) }))
@@ -121,15 +121,15 @@ func (f *finder) named(ctx context.Context, dir string) {
 			f.search(ctx, folder, handIn, 1)
 			continue
 		}
-		start := len(f.claims)
+		start := len(f.submissions)
 		f.left = maxInHandIn
-		if f.search(ctx, folder, folder, 1); len(f.claims) == start {
+		if f.search(ctx, folder, folder, 1); len(f.submissions) == start {
 			f.unusable(folder, folder, errNoReceipts)
 			empty++
 		}
 	}
-	if len(f.claims) == before+empty && (empty == 0 || projects == 0) {
-		f.claims = f.claims[:before]
+	if len(f.submissions) == before+empty && (empty == 0 || projects == 0) {
+		f.submissions = f.submissions[:before]
 		f.unusable(dir, handIn, errNoReceipts)
 	}
 }
@@ -150,10 +150,10 @@ func (f *finder) search(ctx context.Context, dir, handIn string, depth int) {
 }
 
 func (f *finder) unusable(path, handIn string, why error) {
-	f.claims = append(f.claims, Claim{Path: path, Folder: handIn, Unusable: why})
+	f.submissions = append(f.submissions, Submission{Path: path, Folder: handIn, Unusable: why})
 }
 
-// list takes the claims among a folder's files, and returns the folders in it.
+// list takes the submissions among a folder's files, and returns the folders in it.
 func (f *finder) list(dir, handIn string) (folders []string) {
 	entries, err := readDir(dir)
 	if f.left -= len(entries); err == nil && f.left < 0 {
@@ -163,7 +163,7 @@ func (f *finder) list(dir, handIn string) (folders []string) {
 		f.unusable(dir, handIn, err)
 		return nil
 	}
-	var files []Claim
+	var files []Submission
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		isJSON := strings.EqualFold(filepath.Ext(path), ".json")
@@ -179,12 +179,12 @@ func (f *finder) list(dir, handIn string) (folders []string) {
 		case entry.IsDir():
 			folders = append(folders, path)
 		case isJSON && !strings.HasPrefix(entry.Name(), "smoke-report"):
-			files = append(files, ReadClaim(path).in(handIn))
+			files = append(files, readSubmission(path).in(handIn))
 		}
 	}
 	// Other JSON belongs in a repository, but not among receipts.
-	if isReceipts(dir) || slices.ContainsFunc(files, func(c Claim) bool { return c.Says != nil }) {
-		f.claims = append(f.claims, files...)
+	if isReceipts(dir) || slices.ContainsFunc(files, func(c Submission) bool { return c.Says != nil }) {
+		f.submissions = append(f.submissions, files...)
 	}
 	return folders
 }

@@ -25,11 +25,11 @@ func layOut(t *testing.T, files map[string]string) {
 	}
 }
 
-// finds demands a line for each claim: its folder, its path, and the start of why it is unusable.
+// finds demands a line for each submission: its folder, its path, and the start of why it is unusable.
 func finds(t *testing.T, typed string, want ...string) {
 	t.Helper()
 	var got []string
-	for _, c := range FindClaims(t.Context(), strings.Fields(typed)) {
+	for _, c := range FindSubmissions(t.Context(), strings.Fields(typed)) {
 		got = append(got, filepath.ToSlash(fmt.Sprint(c.Folder, " ", c.Path, " ", c.Unusable)))
 	}
 	if !slices.EqualFunc(got, want, strings.HasPrefix) {
@@ -77,7 +77,7 @@ func TestFindStopsAtAHugeFolder(t *testing.T) {
 func TestAMadeUpSignatureIsNotFound(t *testing.T) {
 	for signature, want := range map[string]Verdict{`"` + strings.Repeat("z", 88) + `"`: NotFound, `"5xFAKE0"`: NotFound, `""`: Unknown, "null": Unknown} {
 		layOut(t, map[string]string{"r.json": `{"store": "s", "signature": ` + signature + `}`})
-		if r := (ReceiptChecker{}).Check(t.Context(), []Claim{ReadClaim("r.json")})[0]; r.Verdict != want {
+		if r := (ReceiptChecker{}).Check(t.Context(), []Submission{readSubmission("r.json")})[0]; r.Verdict != want {
 			t.Errorf("%s: got %s (%s), want %s", signature, r.Verdict, r.Reason, want)
 		}
 	}

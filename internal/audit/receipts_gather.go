@@ -136,7 +136,7 @@ func explainAbsences(ctx context.Context, node *chain.Client, absent []*chainFin
 }
 
 // judge calls a transaction not found only if the node would have it.
-func (a absence) judge(claim Claim, network pin.Network) (Verdict, string) {
+func (a absence) judge(submission Submission, network pin.Network) (Verdict, string) {
 	const (
 		epoch   = 432_000    // slots; about two days, and more than any node lags
 		year    = 78_000_000 // slots; a node with that much history is an archive
@@ -145,7 +145,7 @@ func (a absence) judge(claim Claim, network pin.Network) (Verdict, string) {
 	first, last := a.horizon.FirstSlot, a.horizon.Slot
 	// A sandbox has all of its own chain's history, wherever that begins.
 	complete := first == 0 || first <= last && (network == pin.Sandbox || last-first > year)
-	slot, undated := strconv.ParseUint(cmp.Or(claim.Says.Text("slot"), claim.Says["slot"]), 10, 64)
+	slot, undated := strconv.ParseUint(cmp.Or(submission.Says.Text("slot"), submission.Says["slot"]), 10, 64)
 	switch {
 	case a.status.Seen && !a.status.Final:
 		return Unknown, "it is in a block that is not final yet; check again in a minute"
@@ -155,7 +155,7 @@ func (a absence) judge(claim Claim, network pin.Network) (Verdict, string) {
 		return Unknown, fmt.Sprintf("the node does not have it, but its history starts only at slot %d", first) + another
 	case undated == nil && slot > last && slot-last <= epoch:
 		return Unknown, fmt.Sprintf("the node has reached slot %d, and the receipt names %d; check again later", last, slot) + another
-	case network == pin.Sandbox && claim.Says == nil:
+	case network == pin.Sandbox && submission.Says == nil:
 		return NotFound, "the sandbox has no such transaction; for a public one, pass --devnet or --mainnet"
 	default:
 		return NotFound, fmt.Sprintf("%s has no such transaction in slots %d to %d", network, first, last)

@@ -18,22 +18,22 @@ const maxReceiptBytes = 64 << 10
 // Most strings that are made up to look like a signature do not decode to one.
 var errMadeUp = errors.New("no transaction can have its signature, which is not 64 bytes in base58")
 
-// ReadClaim reads one file as a receipt.
-func ReadClaim(path string) Claim {
+// readSubmission reads one file as a receipt.
+func readSubmission(path string) Submission {
 	data, err := disk.ReadText(path, maxReceiptBytes)
 	var says Document
 	if err == nil {
 		says, err = ParseDocument(data)
 	}
 	if err != nil {
-		return Claim{Path: path, Unusable: fmt.Errorf("it is no receipt: %w", err)}
+		return Submission{Path: path, Unusable: fmt.Errorf("it is no receipt: %w", err)}
 	}
-	return ClaimOf(path, says)
+	return submissionOf(path, says)
 }
 
-// ClaimOf reads a receipt that is in, or is part of, the file at path.
-func ClaimOf(path string, says Document) Claim {
-	claim := Claim{Path: path}
+// submissionOf reads a receipt that is in, or is part of, the file at path.
+func submissionOf(path string, says Document) Submission {
+	submission := Submission{Path: path}
 	var err error
 	// A transaction's signature alone is also in the class's fixtures.
 	resembles := slices.ContainsFunc(usual, func(field string) bool { return field != "slot" && says[field] != "" })
@@ -41,18 +41,18 @@ func ClaimOf(path string, says Document) Claim {
 	case says.Text("signature") == "" || !resembles:
 		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
 	case version != "" && !same(version, "1"):
-		claim.Says, claim.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
+		submission.Says, submission.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
 	default:
-		claim.Says = says
-		claim.Signature, err = parseSignature(says.Text("signature"))
+		submission.Says = says
+		submission.Signature, err = parseSignature(says.Text("signature"))
 		if errors.Is(err, text.ErrSignature) {
-			claim.Unusable, err = errMadeUp, nil
+			submission.Unusable, err = errMadeUp, nil
 		}
 	}
 	if err != nil {
-		claim.Unusable = fmt.Errorf("it is no receipt: %w", err)
+		submission.Unusable = fmt.Errorf("it is no receipt: %w", err)
 	}
-	return claim
+	return submission
 }
 
 // parseSignature keeps a key in base58, which looks just like a signature, from

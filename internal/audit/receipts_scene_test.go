@@ -40,8 +40,8 @@ func (s *receiptScene) dial(context.Context) (*chain.Client, error) {
 	return chain.New(server.URL, chain.Options{Backoff: time.Millisecond})
 }
 
-func (s *receiptScene) check(claims ...Claim) []ReceiptResult {
-	return ReceiptChecker{Network: pin.Devnet, Dial: s.dial}.Check(s.Context(), claims)
+func (s *receiptScene) check(submissions ...Submission) []ReceiptResult {
+	return ReceiptChecker{Network: pin.Devnet, Dial: s.dial}.Check(s.Context(), submissions)
 }
 
 func (s *receiptScene) wallet() solana.PrivateKey {
@@ -75,21 +75,21 @@ func purchases(p pin.Pin) (calls []solana.Instruction) {
 }
 
 // buy lands a pin's purchases and any riders, and returns the receipt that the buyer would write.
-func (s *receiptScene) buy(p pin.Pin, riders ...solana.Instruction) Claim {
+func (s *receiptScene) buy(p pin.Pin, riders ...solana.Instruction) Submission {
 	return s.land(p, must(ledger.Sign(must(s.box.LatestBlockhash()), []solana.PrivateKey{s.buyer}, append(purchases(p), riders...)...)))
 }
 
-func (s *receiptScene) land(p pin.Pin, signed []byte) Claim {
+func (s *receiptScene) land(p pin.Pin, signed []byte) Submission {
 	signature := must(s.box.Send(signed, ledger.SendOptions{})).Signature
 	node := must(chain.New(must(s.box.Serve("127.0.0.1:0")).RPC, chain.Options{}))
 	tx := must(node.Transaction(s.Context(), signature))
 	read := receipt.Read{Slot: tx.Slot, Authority: p.Authority}
 	made := must(receipt.New(receipt.Purchase{Pin: p, Source: receipt.Devnet, Signed: signed}, read, read, tx))
-	return Claim{Path: "receipt.json", Signature: signature, Says: must(DocumentOf(made))}
+	return Submission{Path: "receipt.json", Signature: signature, Says: must(DocumentOf(made))}
 }
 
 // edited sets pairs of a field and its value. A nil value removes the field.
-func edited(c Claim, pairs ...any) Claim {
+func edited(c Submission, pairs ...any) Submission {
 	says := maps.Clone(c.Says)
 	for pair := range slices.Chunk(pairs, 2) {
 		if says[pair[0].(string)] = string(must(json.Marshal(pair[1]))); pair[1] == nil {
@@ -100,14 +100,14 @@ func edited(c Claim, pairs ...any) Claim {
 	return c
 }
 
-func templated(c Claim) Claim {
+func templated(c Submission) Submission {
 	return edited(c, "version", nil, "quantity", nil, "table", nil, "decimals", nil, "destination", nil, "fee_lamports", nil, "rent_lamports", nil)
 }
 
-func bareOf(c Claim) Claim { return Claim{Signature: c.Signature} }
+func bareOf(c Submission) Submission { return Submission{Signature: c.Signature} }
 
 // expect demands a verdict, and mismatches on exactly these fields.
-func (s *receiptScene) expect(c Claim, verdict Verdict, mismatched ...string) ReceiptResult {
+func (s *receiptScene) expect(c Submission, verdict Verdict, mismatched ...string) ReceiptResult {
 	s.Helper()
 	r := s.check(c)[0]
 	var got []string

@@ -54,9 +54,9 @@ func transferIn(tx *chain.Landed) (_ *Payment, source solana.PublicKey) {
 	return p, first.Source
 }
 
-// claimedAs returns the payment under a receipt's rail, where the chain cannot tell:
+// onRail returns the payment under a receipt's rail, where the chain cannot tell:
 // one transfer at the buyer's own fee is the same by MPP as for a link.
-func (p Payment) claimedAs(rail pin.Rail) *Payment {
+func (p Payment) onRail(rail pin.Rail) *Payment {
 	if rail == pin.RailMPP && p.Rail == pin.RailTransfer && len(p.terms.References) == 0 {
 		p.Rail, p.Store = pin.RailMPP, ""
 	}

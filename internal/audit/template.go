@@ -21,7 +21,7 @@ import (
 type template struct {
 	config.Settings
 	checker  ReceiptChecker
-	receipts []Claim
+	receipts []Submission
 }
 
 // takeFile reports whether a file is the template's.
@@ -31,15 +31,15 @@ func (t *template) takeFile(result *Result, dir, name string) bool {
 		if isPage {
 			page += ".json"
 		}
-		claim := ReadClaim(page)
+		submission := readSubmission(page)
 		switch {
-		case claim.Unusable != nil || !claim.Templated():
+		case submission.Unusable != nil || !submission.Templated():
 			return false
 		case isPage:
-			checkPage(result, file, claim.Says)
+			checkPage(result, file, submission.Says)
 		default:
-			claim.Folder = dir
-			t.takeReceipt(result, claim, "audit --out "+config.ShellWord(dir))
+			submission.Folder = dir
+			t.takeReceipt(result, submission, "audit --out "+config.ShellWord(dir))
 		}
 		return true
 	}
@@ -48,7 +48,7 @@ func (t *template) takeFile(result *Result, dir, name string) bool {
 	if err != nil || says["version"] != "" || says["ask"] == "" || says["pinned_at"] == "" && says["field"] == "" {
 		return false
 	}
-	t.skipUnsent(result, Claim{Path: file, Says: says}, dir)
+	t.skipUnsent(result, Submission{Path: file, Says: says}, dir)
 	return true
 }
 
@@ -59,7 +59,7 @@ func (t *template) takeRow(result *Result, row *row) bool {
 		return false
 	}
 	if row.Text("outcome.kind") != "landed" {
-		t.skipUnsent(result, Claim{Path: row.file, Says: row.Document}, filepath.Dir(row.file))
+		t.skipUnsent(result, Submission{Path: row.file, Says: row.Document}, filepath.Dir(row.file))
 		return true
 	}
 	says := Document{}
@@ -68,15 +68,15 @@ func (t *template) takeRow(result *Result, row *row) bool {
 			says[field] = value
 		}
 	}
-	claim := ClaimOf(row.file, says)
-	if claim.Folder = row.file; claim.Unusable != nil || !claim.Templated() {
+	submission := submissionOf(row.file, says)
+	if submission.Folder = row.file; submission.Unusable != nil || !submission.Templated() {
 		return false
 	}
-	t.takeReceipt(result, claim, "audit "+config.ShellWord(row.file))
+	t.takeReceipt(result, submission, "audit "+config.ShellWord(row.file))
 	return true
 }
 
-func (t *template) skipUnsent(result *Result, c Claim, dir string) {
+func (t *template) skipUnsent(result *Result, c Submission, dir string) {
 	network := t.Network
 	if c.Source().Live() {
 		network = pin.Network(c.Source())
@@ -88,7 +88,7 @@ func (t *template) skipUnsent(result *Result, c Claim, dir string) {
 }
 
 // takeReceipt keeps a receipt for the chain, or names the command that would ask the right one.
-func (t *template) takeReceipt(result *Result, c Claim, again string) {
+func (t *template) takeReceipt(result *Result, c Submission, again string) {
 	switch source := c.Source(); {
 	case source == receipt.Recorded:
 		result.skip(Gap{File: c.Path, Reason: "the class's template replayed it from a recording, so it paid nobody", Command: "buyer replay FILE"})

@@ -11,7 +11,8 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt" //nolint:revive // The tests read as the rules do.
+	"github.com/pinbuy/pinbuy/receipt"
+	//nolint:revive // The tests read as the rules do.
 )
 
 // Each case edits the evidence of a lost payment, signed at slot 1000 and judged at 2000.

@@ -90,7 +90,7 @@ func (a group) verify(ctx context.Context, args []string, report app.SheetFile) 
 			}
 			return node, err
 		},
-	}.Check(ctx, audit.FindClaims(ctx, args))
+	}.Check(ctx, audit.FindSubmissions(ctx, args))
 	stop()
 
 	folders := audit.Folders(results)

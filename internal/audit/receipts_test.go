@@ -79,7 +79,7 @@ func TestASaleIsNoPayment(t *testing.T) {
 	owner, p := s.open("dev3-kiosk")
 	refund := program.TransferChecked(p.Destination, p.Mint, program.ATA(p.Buyer, p.Mint), p.Authority, p.PriceRaw, p.Decimals)
 	refunded := must(s.box.Submit([]solana.PrivateKey{s.buyer, owner}, append(purchases(p), refund)...))
-	s.expect(Claim{Signature: refunded.Signature}, Contradicted, "store_delta_raw")
+	s.expect(Submission{Signature: refunded.Signature}, Contradicted, "store_delta_raw")
 	s.expect(s.buy(s.pin(espresso), purchases(p)...), Contradicted, "quantity", "instructions")
 
 	honest := s.buy(s.pin(espresso))
@@ -215,7 +215,7 @@ func TestSilenceIsNoForgery(t *testing.T) {
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if r := (ReceiptChecker{Network: pin.Devnet, Dial: s.dial}).Check(ended, []Claim{honest})[0]; r.Reason != errInterrupted.Error() {
+	if r := (ReceiptChecker{Network: pin.Devnet, Dial: s.dial}).Check(ended, []Submission{honest})[0]; r.Reason != errInterrupted.Error() {
 		t.Errorf("interrupted: %+v", r)
 	}
 }
@@ -244,7 +244,7 @@ func TestTheRecordedDevnetPurchaseDecodes(t *testing.T) {
 	s.faults = []fault.NodeFault{fault.On(fault.Method("getTransaction"), fault.Result(fmt.Sprintf(
 		`{"slot":505358840,"transaction":[%q,"base64"],"meta":{"err":null,"fee":5000,"preBalances":[9000],"postBalances":[4000],"preTokenBalances":%s,"postTokenBalances":%s}}`,
 		recorded.Signed, balances(3_000_000, 0), balances(2_000_000, 1_000_000))))}
-	r := s.expect(Claim{Signature: program.RecordedSignature}, Genuine)
+	r := s.expect(Submission{Signature: program.RecordedSignature}, Genuine)
 	if p := r.Payment; p.Summary() != `1 × "Espresso" from "dev3pack-cafe"` || p.Buyer != buyer || p.Destination != till || len(r.Notes) != 1 {
 		t.Errorf("decoded %+v, notes %q", p, r.Notes)
 	}
@@ -264,7 +264,7 @@ func TestDuplicatesAndCalls(t *testing.T) {
 	}
 
 	// Absent signatures share their status calls, and a node that is down is soon left alone.
-	many := make([]Claim, 300)
+	many := make([]Submission, 300)
 	for i := range many {
 		many[i] = own
 		many[i].Signature = solana.Signature{1, byte(i), byte(i >> 8)}
