@@ -53,8 +53,10 @@ type Card struct {
 	stage func(*world)
 	gap   uint64 // how many blocks finality trails by
 
-	skip     string // why a store's menu cannot produce this case
-	anyStore bool   // it may be fitted to a menu that lacks its product
+	skip     string     // why a store's menu cannot produce this case
+	anyStore bool       // it may be fitted to a menu that lacks its product
+	optional bool       // if the wallet cannot pay for it, the other cards are still played
+	lacks    *shortfall // what the wallet lacks for an optional card
 }
 
 // Expected is how a request must end. What it leaves at zero is not compared.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -31,8 +31,14 @@ type BuyOptions struct {
 // replayed to the same end. If none can be, the outcome stands, with a warning.
 func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (buyer.Outcome, error) {
 	o.Fault = fold(o.Fault)
+	if err := o.Fault.check(); err != nil {
+		return buyer.Outcome{}, err
+	}
+	if err := replaceable(o.Record); err != nil {
+		return buyer.Outcome{}, err
+	}
 	links, err := linksOf(c)
-	if err = cmp.Or(err, o.Fault.check(), replaceable(o.Record)); err != nil {
+	if err != nil {
 		return buyer.Outcome{}, err
 	}
 	defer links.Close()
@@ -59,10 +65,11 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	if err != nil || o.Record == "" {
 		return outcome, err
 	}
+	path := o.Record
 	r, err := w.recording(links.Settings, req, outcome)
-	path := placeFor(o.Record, outcome.Source, req.DryRun)
-	if r.Calls = calls; err == nil {
-		err = saveRecording(context.WithoutCancel(ctx), path, r)
+	if err == nil {
+		r.Calls = calls
+		path, err = r.save(context.WithoutCancel(ctx), path, home.StandingOf(outcome.Source, req.DryRun))
 	}
 	var warning string
 	switch {
@@ -79,21 +86,14 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	return outcome, nil
 }
 
-// placeFor returns where a run's recording goes. A rehearsal goes beside a live
-// recording, and a dry run beside a live purchase.
-func placeFor(path string, source receipt.Source, dryRun bool) string {
+// savedRecording returns the standing of the recording at path. One that holds
+// no purchase stands no higher than a dry run.
+func savedRecording(path string) (home.Standing, error) {
 	old, err := loadRecording(path)
-	ext := filepath.Ext(path)
-	switch stem := strings.TrimSuffix(path, ext); {
-	case err != nil || old.Context.Network == pin.Sandbox:
-		return path
-	case !source.Live():
-		return stem + "." + string(source) + ext
-	case dryRun && len(old.Signed) > 0:
-		return stem + ".dry-run" + ext
-	default:
-		return path
+	if err != nil {
+		return home.SandboxRun, replaceable(path)
 	}
+	return home.StandingOf(receipt.Source(old.Context.Network), len(old.Signed) == 0), nil
 }
 
 // replaceable keeps a slip of the hand from overwriting a key or a receipt.
@@ -169,19 +169,23 @@ func (w *watch) addReads(r *recording, o buyer.Outcome) {
 	}
 }
 
-// saveRecording writes a recording that has shown that it replays.
-func saveRecording(ctx context.Context, path string, r recording) error {
+// save writes a recording once it has shown that it replays, and returns its file.
+func (r recording) save(ctx context.Context, path string, run home.Standing) (string, error) {
 	result, err := replay(ctx, r, "")
-	if err = cmp.Or(err, replaceable(path)); err != nil {
-		return err
+	if err != nil {
+		return path, err
 	}
 	if !result.Match {
-		return fmt.Errorf("its end depends on more than a recording holds, such as your limits or a change under way; a replay gives %s (%s)",
-			result.Got, strings.Join(result.Findings, "; "))
+		return path, fmt.Errorf("its end depends on more than a recording holds, such as your limits or a change under way; "+
+			"a replay gives %s (%s)", result.Got, strings.Join(result.Findings, "; "))
 	}
 	data, err := text.JSON(r)
 	if err != nil {
-		return err
+		return path, err
 	}
-	return disk.Write(path, data, 0o644)
+	path, _, err = home.Place(path, run, savedRecording)
+	if err != nil {
+		return path, err
+	}
+	return path, disk.Write(path, data, 0o644)
 }

@@ -40,7 +40,7 @@ type Runner struct {
 // the wallet cannot afford them, nothing is played and the error wraps a
 // *pin.Refusal on funds. So it does, on another field, if a store is missing or
 // config.toml forbids a card.
-func (r Runner) Play(ctx context.Context, cards ...Card) ([]Result, error) {
+func (r Runner) Play(ctx context.Context, cards ...Card) (Report, error) {
 	if len(onWallet(cards)) > 0 {
 		links, err := r.connect(ctx)
 		if err != nil {
@@ -103,12 +103,12 @@ func share(c *buyer.Config, links *home.Links) (err error) {
 	return err
 }
 
-func (r Runner) play(ctx context.Context, cards []Card) ([]Result, error) {
+func (r Runner) play(ctx context.Context, cards []Card) (Report, error) {
 	cards, wallet, err := r.deal(ctx, cards)
 	if err != nil {
 		return nil, err
 	}
-	var results []Result
+	var results Report
 	keep := func(result Result) {
 		results = append(results, result)
 		if r.OnResult != nil {
@@ -156,7 +156,16 @@ func (r Runner) deal(ctx context.Context, cards []Card) ([]Card, survey, error) 
 	if err := wallet.payable(cards); err != nil {
 		return nil, nil, err
 	}
-	return cards, wallet, wallet.afford(r.Config, onWallet(cards))
+	short := wallet.shortfall(r.Config, onWallet(cards))
+	if short == nil {
+		return cards, wallet, nil
+	}
+	i := slices.IndexFunc(cards, func(c Card) bool { return c.optional })
+	if i < 0 {
+		return nil, nil, short.refusal()
+	}
+	cards[i].lacks = short
+	return cards, wallet, nil
 }
 
 // together counts the leading cards that can be played side by side. Hostile
@@ -255,17 +264,22 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	if card.BudgetRaw != nil {
 		c.Budget, c.BudgetRaw = "", card.BudgetRaw
 	}
-	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked}
+	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked || card.lacks != nil}
 	req.OnNote = r.OnNote
 	// With no id, a purchase that an earlier run left pending is settled instead
 	// of being paid again. No other card may take that purchase for its own end.
 	w := &watch{fault: card.Fault}
-	if card.Expected.Outcome != buyer.Landed {
+	if card.Expected.Outcome != buyer.Landed || req.DryRun {
 		req.ID, w.keyless = "card-"+payment.NewID(), card.Fault != Tampered
 	}
 	outcome, err := w.buy(ctx, c, req)
 	if err != nil {
 		return started, err
+	}
+	if card.lacks.stopped(outcome) {
+		started.Outcome, started.Skipped = &outcome, true
+		started.Got, started.Remedy = card.lacks.String(), card.lacks.remedy()
+		return started, nil
 	}
 	result := judged(card, outcome)
 	result.At, result.Took = started.At, time.Since(started.At.Time)

@@ -24,7 +24,10 @@ func ClassCases() []Card { return deck("smoke") }
 // PlayStore tests the Config's store with cases made from its menu on chain: it
 // buys the cheapest product, and is refused on product, price, mint and
 // quantity. OnNote is told where Gecko's listing differs from the chain.
-func (r Runner) PlayStore(ctx context.Context) ([]Result, error) {
+//
+// If the wallet cannot pay, every case still runs as far as it can without a
+// signature, and the purchase's Result is Untested.
+func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 	mintChosen := !r.Config.Mint.IsZero()
 	links, err := r.connect(ctx)
 	if err != nil {
@@ -82,11 +85,12 @@ func storeCases(menu pin.Menu) []Card {
 	)
 	payable := func(p pin.Product) bool { return p.Mint == menu.PayMint }
 
-	// The purchase keeps the operator's budget, and is never skipped: a store
-	// that sells nothing to this buyer must not pass.
+	// The purchase keeps the operator's budget, and is skipped only for lack of
+	// funds: a store that sells nothing to this buyer must not pass.
 	if _, found := buy.order(menu, 1, payable, ""); !found {
 		buy.Ask, buy.skip = "one "+menu.Products[0].Name, ""
 	}
+	buy.optional = true
 	product.Ask = absentFrom(menu)
 	product.Expected.Asked = pin.Name(product.Ask)
 	if p, found := price.order(menu, 1, func(p pin.Product) bool { return payable(p) && p.PriceRaw > 0 }, "costs anything in the pay mint"); found {

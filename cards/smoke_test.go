@@ -165,7 +165,9 @@ func TestStoreCases(t *testing.T) {
 			if spent := 5_000_000 - must(w.Balance(w.buyer, program.ClassMint)); strings.Join(got, " ") != c.want || spent != c.spent {
 				t.Errorf("got %v and spent %d, want %s and %d: %+v", got, spent, c.want, c.spent, results)
 			}
-			junit := must(cards.JUnit("smoke", results))
+			path, _, err := results.Save(filepath.Join(t.TempDir(), "smoke.xml"), "smoke")
+			check(err)
+			junit := must(os.ReadFile(path))
 			if want := junitOf(strings.Fields(c.want)); !reflect.DeepEqual(elements(junit), want) || bytes.ContainsAny(junit, "\x1b\u202e") {
 				t.Errorf("want the elements %v in %s", want, junit)
 			}

@@ -140,31 +140,68 @@ func (s survey) payable(cards []Card) error {
 	return nil
 }
 
-// afford refuses on funds, naming every shortfall so that one top-up is enough.
-func (s survey) afford(c buyer.Config, cards []Card) error {
-	var (
-		first       *pin.Refusal
-		lines       []string
-		held, needs = s.held(), s.needs(cards)
-		remedy      = "`buyer sandbox --reset` refills the sandbox's own buyer"
-	)
-	if c.Network == pin.Devnet {
-		remedy = "`buyer setup --devnet` asks the class faucet for SOL and both class tokens"
-	}
-	for _, mint := range needs.mints() {
-		if held[mint] < needs[mint] {
-			if mint != sol && mint != program.ClassMint && mint != program.LookalikeMint {
-				remedy = "no faucet has a store's own token, so ask its owner"
-			}
-			first = cmp.Or(first, &pin.Refusal{Field: pin.FieldFunds, Asked: pin.Number(needs[mint]), Found: pin.Number(held[mint]), Where: pin.InMenu})
-			lines = append(lines, fmt.Sprintf("missing %d %s (holds %d, needs %d)", needs[mint]-held[mint], unit(mint), held[mint], needs[mint]))
-		}
-	}
-	if first == nil {
+// A shortfall is what a wallet lacks for some cards.
+type shortfall struct {
+	wallet      solana.PublicKey
+	network     pin.Network
+	held, needs amounts // needs has only the mints that are short
+}
+
+// shortfall returns nil if the wallet can afford the cards.
+func (s survey) shortfall(c buyer.Config, cards []Card) *shortfall {
+	held, needs := s.held(), s.needs(cards)
+	maps.DeleteFunc(needs, func(mint solana.PublicKey, raw uint64) bool { return held[mint] >= raw })
+	if len(needs) == 0 {
 		return nil
 	}
-	first.Note = fmt.Sprintf("%s\nNothing was tried. Send that to %s; %s.", strings.Join(lines, "\n"), c.Signer.Address(), remedy)
-	return fmt.Errorf("the wallet cannot pay for these cards; refused on %w\n%s", first, first.Note)
+	return &shortfall{c.Signer.Address(), c.Network, held, needs}
+}
+
+// String names every amount, so that one top-up is enough.
+func (s *shortfall) String() string { return strings.Join(s.lines(), "; ") }
+
+func (s *shortfall) lines() (lines []string) {
+	for _, mint := range s.needs.mints() {
+		held, needs := s.held[mint], s.needs[mint]
+		lines = append(lines, fmt.Sprintf("missing %d %s (holds %d, needs %d)", needs-held, unit(mint), held, needs))
+	}
+	return lines
+}
+
+// remedy says where each of the missing amounts comes from.
+func (s *shortfall) remedy() string {
+	refill, give := "run `buyer sandbox --reset`, which refills the sandbox's own buyer", "buyer store give "+s.wallet.String()
+	if s.network == pin.Devnet {
+		refill, give = "run `buyer setup --devnet`, which asks the class faucet for SOL and both class tokens", give+" --devnet"
+	}
+	var steps []string
+	for _, mint := range s.needs.mints() {
+		step := refill
+		if mint != sol && mint != program.ClassMint && mint != program.LookalikeMint {
+			step = "ask whoever made the store's token to run `" + give + "`"
+		}
+		if !slices.Contains(steps, step) {
+			steps = append(steps, step)
+		}
+	}
+	return strings.Join(steps, ", and ")
+}
+
+// refusal returns the error for cards that are not played at all.
+func (s *shortfall) refusal() error {
+	first := s.needs.mints()[0]
+	refusal := &pin.Refusal{
+		Field: pin.FieldFunds, Asked: pin.Number(s.needs[first]), Found: pin.Number(s.held[first]), Where: pin.InMenu,
+		Note: s.String(), Remedy: s.remedy(),
+	}
+	return fmt.Errorf("the wallet cannot pay for these cards; refused on %w\n%s\nNothing was tried. Send that to %s, or %s",
+		refusal, strings.Join(s.lines(), "\n"), s.wallet, refusal.Remedy)
+}
+
+// stopped reports whether a dry run found nothing wrong but this shortfall,
+// which may be nil. A check reports its causes before the funds.
+func (s *shortfall) stopped(o buyer.Outcome) bool {
+	return s != nil && (o.Kind == buyer.Checked || o.Refusal != nil && o.Refusal.Field == pin.FieldFunds)
 }
 
 // losses lists what left the wallet between two surveys beyond the purchases

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -51,34 +49,23 @@ func (row *row) against(r payment.State) []Finding {
 
 // earned reports whether the outcome is the one that the row expects.
 func (row *row) earned() bool {
-	kind, field := row.Text("outcome.kind"), row.Text("outcome.refusal.field")
-	allowed := row.Document["expected.field"] == "" || row.Text("expected.field") == field
-	for i := 0; !allowed && row.Document[fmt.Sprint("expected.field.", i)] != ""; i++ {
-		allowed = row.Text(fmt.Sprint("expected.field.", i)) == field
+	r := row.claimed
+	if r.Outcome == nil || len(r.Findings) > 0 {
+		return false
 	}
-	for path, value := range row.Document {
-		rest, expected := strings.CutPrefix(path, "expected.")
-		var got string
-		switch name, _, _ := strings.Cut(rest, "."); {
-		case expected && (name == "asked" || name == "found"):
-			got = row.Document["outcome.refusal."+rest]
-		case expected && name == "pin" && value != `""` && value != "0":
-			got = row.Document["outcome."+rest]
-		default:
-			continue
-		}
-		allowed = allowed && strings.Trim(got, `" `) == strings.Trim(value, `" `)
-	}
-	return allowed && kind != "" && kind == row.Text("expected.outcome") && row.Document["findings.0"] == "" && row.fitsClass()
+	return cards.Card{Expected: r.Expected}.Judge(*r.Outcome).Match && fitsClass(r)
 }
 
 // fitsClass holds a row that is named as a class case to that case, since the
 // row's own expectation can be edited to suit its outcome.
-func (row *row) fitsClass() bool {
-	kind, field := buyer.Kind(row.Text("outcome.kind")), pin.Field(row.Text("outcome.refusal.field"))
-	return !slices.ContainsFunc(cards.ClassCases(), func(c cards.Card) bool {
-		want := c.Expected
-		fits := slices.Contains(want.Field, field) || want.Outcome == buyer.Landed && (kind == buyer.Landed || kind == buyer.Checked)
-		return c.Name == row.Text("case") && (!fits || c.Ask != row.Text("ask"))
-	})
+func fitsClass(r cards.Result) bool {
+	cases := cards.ClassCases()
+	i := slices.IndexFunc(cases, func(c cards.Card) bool { return c.Name == r.Case })
+	if i < 0 {
+		return true
+	}
+	want, o := cases[i].Expected, r.Outcome
+	bought := want.Outcome == buyer.Landed && (o.Kind == buyer.Landed || o.Kind == buyer.Checked)
+	refused := o.Refusal != nil && slices.Contains(want.Field, o.Refusal.Field)
+	return r.Ask == cases[i].Ask && (bought || refused)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/cards"
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -21,11 +22,12 @@ const maxReportBytes = 4 << 20
 
 // A row is one case of a smoke report.
 type row struct {
-	Document
-	file  string
-	known bool   // the journal has its record
-	rerun bool   // the journal has a later attempt at the same request
-	since string // how that attempt ended, if otherwise
+	Document // as it is written, to find edits
+	claimed  cards.Result
+	file     string
+	known    bool   // the journal has its record
+	rerun    bool   // the journal has a later attempt at the same request
+	since    string // how that attempt ended, if otherwise
 }
 
 // reports are the smoke reports under audit.
@@ -75,7 +77,11 @@ func readRows(file string) (rows []*row, err error) {
 		case f.Text("case") == "" || f.Text("source") == "":
 			return nil, fmt.Errorf("row %d lacks a case or a source", i+1)
 		case f.Text("outcome.kind") != "" || f["match"] == "true": // else it claims nothing
-			rows = append(rows, &row{Document: f, file: file})
+			r := &row{Document: f, file: file}
+			if text.Unmarshal(raw, &r.claimed) != nil {
+				r.claimed = cards.Result{} // which has earned nothing
+			}
+			rows = append(rows, r)
 		}
 	}
 	return rows, nil

@@ -8,14 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // EvidenceFolders are the kinds of file, each in a folder of its own within Dir.
@@ -45,12 +43,6 @@ func FindEvidence(home string, r payment.State, name string) string {
 func holds(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, filepath.FromSlash(name)))
 	return err == nil
-}
-
-// Mislabels reports whether a folder's name would pass a result off as that of a public cluster.
-func Mislabels(dir string, source receipt.Source) bool {
-	label := receipt.Source(strings.ToLower(filepath.Base(dir)))
-	return label.Live() && label != source
 }
 
 // CheckEvidence finds out whether the folder that an order names can take its files,

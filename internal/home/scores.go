@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -29,12 +28,12 @@ type ScoreName string
 // The runs that are kept.
 const (
 	SmokeScore   ScoreName = "smoke" // the class's six cases
-	Store        ScoreName = "store" // the cases made from one store's menu
-	Defence      ScoreName = "defence"
+	StoreScore   ScoreName = "store" // the cases made from one store's menu
+	DefenceScore ScoreName = "defence"
 	HostileScore ScoreName = "hostile"
 )
 
-var names = []ScoreName{SmokeScore, Store, Defence, HostileScore}
+var names = []ScoreName{SmokeScore, StoreScore, DefenceScore, HostileScore}
 
 // A Score is the result of one run.
 type Score struct {
@@ -95,14 +94,18 @@ func SaveScore(home string, s Score) error {
 		return err
 	}
 	path, rehearsal := files(home, s.Name)
-	switch old, unread := load(path); {
-	case unread != nil || old.Source.Live() == s.Source.Live():
-	case s.Source.Live():
-		err = os.Rename(path, rehearsal)
+	old, unread := load(path)
+	run, saved := StandingOf(s.Source, false), StandingOf(old.Source, false)
+	switch {
+	case unread != nil || run == saved:
+	case run.MayReplace(saved):
+		if err := disk.Rename(path, rehearsal); err != nil {
+			return err
+		}
 	default:
 		path = rehearsal
 	}
-	return errors.Join(err, disk.Write(path, data, 0o600))
+	return disk.Write(path, data, 0o600)
 }
 
 // LoadScores returns the saved scores in the order of the names above. With an

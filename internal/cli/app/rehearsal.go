@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
@@ -82,33 +77,14 @@ func topUp(box *sandbox.Sandbox, mint solana.PublicKey) error {
 	return box.SetBalance(box.BuyerKey().PublicKey(), mint, sandbox.StartTokenRaw)
 }
 
-// LiveSource finds the source of a receipt, a refusal or a report that comes
-// from a public cluster, in JSON or in JUnit.
-var LiveSource = regexp.MustCompile(`"source"\s*:\s*"(devnet|mainnet)"|classname="[^"]*\.(devnet|mainnet)"`)
-
 // RehearsalDir returns where a run that is not live puts the evidence meant
-// for out. Beside live evidence that is .recorded, which the class's
-// repositories keep out of git.
+// for out, and says so if that is elsewhere.
 func (a *App) RehearsalDir(out string) string {
-	if out == "" || !holdsLiveEvidence(config.Path(out)) {
+	named := config.Path(out)
+	if out == "" || home.RehearsalDir(named) == named {
 		return out
 	}
-	apart := filepath.Join(out, ".recorded")
+	apart := home.RehearsalDir(named)
 	a.Out.Notef("%s holds live evidence, so this rehearsal's goes to %s", text.Quote(out), apart)
 	return apart
-}
-
-func holdsLiveEvidence(dir string) bool {
-	const maxBytes = 1 << 20
-	for _, folder := range []string{"receipts", "refusals"} {
-		entries, _ := os.ReadDir(filepath.Join(dir, folder))
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), ".json") {
-				if saved, _ := disk.ReadText(filepath.Join(dir, folder, entry.Name()), maxBytes); LiveSource.Match(saved) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

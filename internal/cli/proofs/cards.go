@@ -101,7 +101,7 @@ func (a group) playDeck(ctx context.Context, o cardsOptions) error {
 func deckNamed(name string) (home.ScoreName, []cards.Card, error) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "defence", "defense":
-		return home.Defence, cards.Defence(), nil
+		return home.DefenceScore, cards.Defence(), nil
 	case "hostile":
 		return home.HostileScore, cards.Hostile(), nil
 	default:

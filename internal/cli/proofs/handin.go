@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -32,8 +30,10 @@ func handinCommand(a group) *cobra.Command {
 		Short:   "Write the class's hand-in from the journal, and say what is missing",
 		Long: `Handin writes intents/, receipts/, refusals/ and smoke-report.json from the
 journal's devnet purchases, and smoke-report.recorded.json by replaying the
-class's recorded cases. Then it reads the folder as the class's self-check does.
-It needs no key or network, and spends nothing.
+class's recorded cases. Then it reads the folder by the class's rules, and names
+what is missing, such as the four pages that only you can write: deploy.md,
+ISSUES.md, EVAL_REPORT.md and DEFENCE.md. It needs no key or network, and spends
+nothing.
 
 Rehearsals are left out, and mainnet purchases too unless you pass --mainnet. It
 replaces no evidence file, and no passing report with a failing one.
@@ -71,7 +71,10 @@ func (a group) handIn(ctx context.Context, dir, recordings string) error {
 		return err
 	}
 	differing, err := audit.WriteHandinEvidence(dir, attempts)
-	if err = cmp.Or(err, a.writeLiveReport(dir, attempts)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := a.writeLiveReport(dir, attempts); err != nil {
 		return err
 	}
 	command := func(words string) string { return "`" + settings.Command(pin.Devnet, words) + "`" }
@@ -94,7 +97,7 @@ func (a group) writeLiveReport(dir string, attempts []payment.State) error {
 	if err != nil || len(results) < len(cards.ClassCases()) {
 		return err
 	}
-	return replaceReport(dir, audit.LiveReport, results)
+	return a.replaceReport(dir, audit.LiveReport, results)
 }
 
 // writeRecordedReport replays the named recordings, or the usual ones if the report is still needed.
@@ -116,24 +119,17 @@ func (a group) writeRecordedReport(ctx context.Context, dir, recordings string) 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return replaceReport(dir, audit.RecordedReport, results)
+	return a.replaceReport(dir, audit.RecordedReport, results)
 }
 
-// replaceReport writes one of the hand-in's reports, unless a better one is there.
-func replaceReport(dir, name string, results []cards.Result) error {
-	passes := len(results) == len(cards.ClassCases()) && !slices.ContainsFunc(results, func(r cards.Result) bool { return !r.Match })
-	if !passes && audit.Passes(dir, name, results[0].Source) {
+// replaceReport writes one of the hand-in's reports, unless it fails and the one that is there passes.
+func (a group) replaceReport(dir, name string, report cards.Report) error {
+	passes := len(report) == len(cards.ClassCases()) && report.Passed()
+	if !passes && audit.Passes(dir, name, report[0].Source) {
 		return nil
 	}
-	path := filepath.Join(dir, name)
-	if _, err := earlierReport(path); err != nil {
-		return fmt.Errorf("%s is not a report, so it is left alone; move it away", text.Quote(path))
-	}
-	data, err := text.JSON(results)
-	if err != nil {
-		return err
-	}
-	return disk.Write(path, data, 0o644)
+	_, err := a.saveReport(report, filepath.Join(dir, name), "smoke")
+	return err
 }
 
 func (a group) printHandIn(dir string, counts audit.HandinCounts, gaps []audit.HandinGap) error {
@@ -148,12 +144,16 @@ func (a group) printHandIn(dir string, counts audit.HandinCounts, gaps []audit.H
 		verdict = app.ExitNo
 		a.Out.Tonef(app.Bad, "The hand-in is not complete. Mend that, and run this again.")
 	} else {
-		a.Out.Tonef(app.Good, "The hand-in is complete, with 6 of 6 in both reports.")
+		a.Out.Tonef(app.Good, "The hand-in is complete: 6 of 6 in both reports, and your four pages.")
 	}
-	return cmp.Or(app.Document(a.Out, struct {
+	err := app.Document(a.Out, struct {
 		Dir      string `json:"dir"`
 		Complete bool   `json:"complete"`
 		audit.HandinCounts
 		Missing []audit.HandinGap `json:"missing"`
-	}{dir, verdict == nil, counts, append([]audit.HandinGap{}, gaps...)}), verdict)
+	}{dir, verdict == nil, counts, append([]audit.HandinGap{}, gaps...)})
+	if err != nil {
+		return err
+	}
+	return verdict
 }

@@ -77,7 +77,7 @@ func viewOf(p reportPage) view {
 
 func scoreOf(saved home.Score, from source, now time.Time) score {
 	s := score{Score: saved, Tally: saved.Tally(), From: from, Title: string(saved.Name) + " cards", Tone: good, Stale: now.Sub(saved.At) > staleAfter}
-	if saved.Name == home.SmokeScore || saved.Name == home.Store {
+	if saved.Name == home.SmokeScore || saved.Name == home.StoreScore {
 		s.Title = "smoke test"
 	}
 	if s.Failed() {

@@ -30,9 +30,11 @@ its store: one espresso lands, and five requests are refused on their fields.
 With --store it makes the cases from that store's menu on chain: it buys the
 cheapest product, and is refused on product, price, mint and quantity. It warns
 if Gecko lists the store differently, or if nobody would be told of an order.
+Without that store's token it runs all that needs no signature, and names the
+command by which the owner gives you some.
 
 It never runs on mainnet. Exit codes: 0 every case matches, 1 one does not, or
-your wallet or config.toml keeps it from being played.`,
+your wallet or config.toml keeps one from being played.`,
 		Example: `  buyer smoke
   buyer smoke --devnet --report smoke-report.json --out .
   buyer smoke --devnet --store my-cafe --dry-run
@@ -61,7 +63,7 @@ func (a group) smoke(ctx context.Context, o smokeOptions) (err error) {
 	p := played{title: "smoke", keepAs: home.SmokeScore, report: o.report}
 	switch {
 	case a.Flags.Store != "":
-		p.keepAs, runner.OnNote = home.Store, a.PrintNote
+		p.keepAs, runner.OnNote = home.StoreScore, a.PrintNote
 		p.results, err = runner.PlayStore(ctx)
 	case o.config.BudgetRaw != nil || !a.Flags.Mint.IsZero():
 		err = errors.New("the class's cases have their own mint and budget; add --store to test a store with yours")
@@ -72,7 +74,10 @@ func (a group) smoke(ctx context.Context, o smokeOptions) (err error) {
 		return err
 	}
 	if o.dryRun {
-		p.title, p.keepAs = "smoke, as a dry run", ""
+		p.title = "smoke, as a dry run"
+	}
+	if p.results.DryRun() {
+		p.keepAs = ""
 	}
 	return a.score(p)
 }
