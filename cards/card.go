@@ -57,6 +57,7 @@ type Card struct {
 	anyStore bool       // it may be fitted to a menu that lacks its product
 	optional bool       // if the wallet cannot pay for it, the other cards are still played
 	lacks    *shortfall // what the wallet lacks for an optional card
+	aged     *agedBytes // of a stale card whose wait has begun
 }
 
 // Expected is how a request must end. What it leaves at zero is not compared.

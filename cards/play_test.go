@@ -3,6 +3,7 @@ package cards_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -154,6 +155,27 @@ func TestStaleCountsDownOnDevnet(t *testing.T) {
 	}
 }
 
+func TestStaleBytesAgeWhileOtherCardsPlay(t *testing.T) {
+	w := newWorld(t, pin.Devnet)
+	born := must(w.Height())
+	runner := cards.Runner{
+		Config:   w.config,
+		OnResult: func(cards.Result) { check(w.Advance(60)) },
+		OnNote: func(note buyer.Note) {
+			if strings.Contains(note.Text, "expire in") {
+				t.Errorf("the stale card still waits: %s", note)
+				check(w.Advance(200))
+			}
+		},
+	}
+	results := must(runner.Play(t.Context(), cards.Defence()...))
+	allMatch(t, results)
+	want := fmt.Sprintf("expired: it was valid until block %d at the latest, and the chain is at %d", born+150, born+180)
+	if note := results[3].Outcome.Refusal.Note; !strings.Contains(note, want) {
+		t.Errorf("the refusal says %q, want %q", note, want)
+	}
+}
+
 func TestNeverOnMainnet(t *testing.T) {
 	w := newWorld(t, pin.Mainnet)
 	_, play := cards.Runner{Config: w.config}.Play(t.Context(), cards.ClassCases()...)
@@ -185,7 +207,7 @@ func TestLoad(t *testing.T) {
 		`{"ask": "a", "expected": {"outcome":"refused"}}`:                   `no "field"`,
 		`{"ask": "a"}`:             "expected outcome",
 		`{` + end + `}`:            `no "ask"`,
-		"{\n\"ask\": \"a\",\n}":    "line 3",
+		"{\n\"ask\": \"a\",\n}":    "line 2",
 		"{\"ask\": \"caf\xe9\"}":   "not UTF-8",
 		`[]`:                       "an object in { }",
 		strings.Repeat(" ", 1<<17): "the limit is",

@@ -119,7 +119,7 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint, BudgetRaw: &s.BudgetRaw,
 			Table: req.Table, Local: o.Locked,
 		},
-		Ledger: recordedLedger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.blockhash, Reads: []recordedRead{}},
+		Ledger: recordedLedger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.accepted.blockhash, Reads: []recordedRead{}},
 	}
 	if o.Locked {
 		r.Context.PriorityFee = s.PriorityFee

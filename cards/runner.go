@@ -108,6 +108,7 @@ func (r Runner) play(ctx context.Context, cards []Card) (Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.startWaits(ctx, cards)
 	var results Report
 	keep := func(result Result) {
 		results = append(results, result)
@@ -166,6 +167,26 @@ func (r Runner) deal(ctx context.Context, cards []Card) ([]Card, survey, error) 
 	}
 	cards[i].lacks = short
 	return cards, wallet, nil
+}
+
+// configFor returns the buyer's config with the card's store, mint and budget.
+func (r Runner) configFor(card Card) buyer.Config {
+	c := r.Config
+	c.Store, c.Mint = card.Store, card.Mint
+	if card.BudgetRaw != nil {
+		c.Budget, c.BudgetRaw = "", card.BudgetRaw
+	}
+	return c
+}
+
+// startWaits prepares the bytes of each stale card that other cards precede. On
+// a live cluster they take a minute to expire, which those cards then use.
+func (r Runner) startWaits(ctx context.Context, cards []Card) {
+	for i, card := range cards {
+		if i > 0 && card.Fault == Stale && r.Config.Network != pin.Sandbox {
+			cards[i].aged = prepareAhead(ctx, r.configFor(card), card.Ask)
+		}
+	}
 }
 
 // together counts the leading cards that can be played side by side. Hostile
@@ -259,11 +280,7 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 		started.Skipped, started.Got = true, card.skip
 		return started, nil
 	}
-	c := r.Config
-	c.Store, c.Mint = card.Store, card.Mint
-	if card.BudgetRaw != nil {
-		c.Budget, c.BudgetRaw = "", card.BudgetRaw
-	}
+	c := r.configFor(card)
 	req := buyer.Request{Ask: card.Ask, Table: table, DryRun: card.Expected.Outcome == buyer.Checked || card.lacks != nil}
 	req.OnNote = r.OnNote
 	// With no id, a purchase that an earlier run left pending is settled instead
@@ -271,6 +288,9 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	w := &watch{fault: card.Fault}
 	if card.Expected.Outcome != buyer.Landed || req.DryRun {
 		req.ID, w.keyless = "card-"+payment.NewID(), card.Fault != Tampered
+	}
+	if card.aged != nil {
+		c.Preparer, w.accepted = card.aged, card.aged.acceptance
 	}
 	outcome, err := w.buy(ctx, c, req)
 	if err != nil {

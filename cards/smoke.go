@@ -51,7 +51,7 @@ func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 	}
 	if !mintChosen && !slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == menu.PayMint }) {
 		menu.PayMint, menu.PayDecimals, r.Config.Mint = menu.Products[0].Mint, menu.Products[0].Decimals, menu.Products[0].Mint
-		r.informf("paying in mint %s, as the store prices nothing in the usual one", menu.PayMint)
+		r.informf("paying in the store's token, %s", menu.PayMint)
 	}
 	// On a live cluster the pipeline itself gives this warning.
 	if !strings.HasPrefix(menu.Channel, "@") && r.Config.Network == pin.Sandbox {

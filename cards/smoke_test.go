@@ -23,9 +23,11 @@ import (
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 // TestClassSelfCheck reads both reports as the class's scripts do.
@@ -172,6 +174,76 @@ func TestStoreCases(t *testing.T) {
 				t.Errorf("want the elements %v in %s", want, junit)
 			}
 		})
+	}
+}
+
+func TestStoreWithoutFunds(t *testing.T) {
+	own := solana.NewWallet().PublicKey()
+	for name, c := range map[string]struct {
+		price    uint64
+		held     uint64
+		noSOL    bool
+		untested bool
+		remedy   string
+	}{
+		"no-token":    {price: 5, untested: true, remedy: "buyer store give "},
+		"too-little":  {price: 5, held: 4, untested: true, remedy: "buyer store give "},
+		"no-sol":      {price: 5, held: 5, noSOL: true, untested: true, remedy: "buyer setup --devnet"},
+		"over-budget": {price: 2_000_001}, // an empty wallet must not hide that
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, pin.Devnet)
+			check(w.Stock(program.Store{Name: name, Authority: solana.NewWallet().PublicKey(), Products: []program.Product{
+				{Name: "Tea", Price: c.price, Decimals: 6, Mint: own},
+			}}))
+			if c.held > 0 {
+				check(w.SetBalance(w.buyer, own, c.held))
+			}
+			if c.noSOL {
+				check(w.SetAccount(w.buyer, ledger.Account{}))
+			}
+			w.config.Store = name
+			report := must(cards.Runner{Config: w.config}.PlayStore(t.Context()))
+			allMatch(t, cards.Report{report[1], report[2], report[4]})
+			buy := report[0]
+			if report.Passed() || buy.Untested() != c.untested || !strings.Contains(buy.Remedy, c.remedy) || buy.Outcome.Signed {
+				t.Errorf("the purchase is %+v", buy)
+			}
+		})
+	}
+}
+
+func TestAReportReplacesOnlyWhatProvesNoMore(t *testing.T) {
+	run := func(source receipt.Source, end buyer.Kind) cards.Report {
+		// Only a row's own source counts, whatever its text holds.
+		return cards.Report{{Source: source, Case: "a", Got: `"source": "devnet"`, Expected: cards.Expected{Outcome: end}}}
+	}
+	rising := []cards.Report{
+		run(receipt.Sandbox, buyer.Landed), run(receipt.Devnet, buyer.Checked),
+		run(receipt.Recorded, buyer.Landed), run(receipt.Devnet, buyer.Landed),
+	}
+	for _, ext := range []string{".json", ".xml"} {
+		for i, old := range rising {
+			for j, later := range rising {
+				path := filepath.Join(t.TempDir(), "report"+ext)
+				_, _, err := old.Save(path, "smoke")
+				check(err)
+				before := must(os.ReadFile(path))
+				written, notes, err := later.Save(path, "again")
+				check(err)
+				kept := written != path && len(notes) == 1 && bytes.Equal(before, must(os.ReadFile(path)))
+				if kept != (j < i) {
+					t.Errorf("%s: run %d after run %d went to %s", ext, j, i, written)
+				}
+			}
+		}
+	}
+	for _, other := range []string{"[1, 2]", `[{"product": "Tea"}]`, `{"ask": "a"}`, `<?xml version="1.0"?><project/>`, "notes"} {
+		path := filepath.Join(t.TempDir(), "other")
+		check(os.WriteFile(path, []byte(other), 0o600))
+		if _, _, err := rising[3].Save(path, "smoke"); err == nil {
+			t.Errorf("a report replaced %s", other)
+		}
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -38,12 +37,6 @@ func (f Fault) check() error {
 	return fmt.Errorf("no fault is named %s; use %s or %s", text.Quote(string(f)), Tampered, Stale)
 }
 
-const (
-	blockhashLife = 150 // blocks
-	// staleWait is how long a slow cluster takes over that many.
-	staleWait = 3 * time.Minute
-)
-
 // A watch stands between one purchase and its node and key. It injects the
 // fault, and keeps what passed, so that no verdict rests on the buyer's word.
 // The pipeline never makes two of the watched calls of one kind at once.
@@ -56,19 +49,20 @@ type watch struct {
 	note      func(buyer.Note)
 	said      string // the latest note
 
-	menu      pin.Menu
-	facts     *verify.Facts // the last that were read for a whole pin
-	blockhash solana.Hash   // of the bytes, once the node has accepted it
-	withheld  bool          // the key was asked, though keyless
-	signed    []byte        // as the key signed them
-	sends     int
+	menu     pin.Menu
+	facts    *verify.Facts // the last that were read for a whole pin
+	accepted acceptance    // zero until the node has accepted the bytes
+	withheld bool          // the key was asked, though keyless
+	signed   []byte        // as the key signed them
+	sends    int
 }
 
 // buy runs one request under the watch. The config must hold a Chain and a Signer.
 func (w *watch) buy(ctx context.Context, c buyer.Config, req buyer.Request) (buyer.Outcome, error) {
 	w.Chain, w.Signer, w.simulated, w.note = c.Chain, c.Signer, c.Recorded || c.Network == pin.Sandbox, req.OnNote
-	if c.Chain, c.Signer = w, w; w.fault == Stale && c.Timeout == 0 {
-		c.Timeout = staleWait
+	c.Chain, c.Signer = w, w
+	if w.fault == Stale && c.Timeout == 0 {
+		c.Timeout = staleTimeout
 	}
 	c.KeepRepeats = true // each run's report names files of its own
 	b, err := buyer.Open(c)
@@ -93,59 +87,27 @@ func (w *watch) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.F
 		return facts, err
 	}
 	w.facts = &facts
-	tx, malformed := solana.TransactionFromBytes(unsigned)
-	if malformed == nil && facts.BlockhashValid {
-		if w.blockhash = tx.Message.RecentBlockhash; w.fault == Stale {
-			return w.outwait(ctx, p, unsigned, facts.LastValidHeight)
-		}
+	if w.accepted == (acceptance{}) || w.fault != Stale && facts.BlockhashValid {
+		w.accepted = acceptanceOf(unsigned, facts)
+	}
+	if w.fault == Stale && unsigned != nil && w.accepted != (acceptance{}) {
+		return w.outwait(ctx, p, unsigned, facts)
 	}
 	return facts, nil
 }
 
-// outwait returns the node's own facts once the bytes' last valid height has
-// passed. It makes up no verdict, so a buyer that ignores expiry is found out.
-func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, last uint64) (verify.Facts, error) {
-	if w.simulated {
-		clock, ok := w.Chain.(interface {
-			Advance(ctx context.Context, blocks uint64) error
-		})
-		if !ok {
-			return verify.Facts{}, errors.New("the stale card needs a sandbox's node, whose clock it can move")
-		}
-		w.say(buyer.NoteInfo, "stale: the sandbox jumps past the bytes' last block; live, that takes a minute")
-		if err := clock.Advance(ctx, blockhashLife+1); err != nil {
-			return verify.Facts{}, err
-		}
-		return w.Chain.Facts(ctx, p, unsigned)
-	}
-	const step = 30 // of the countdown, so that a log gets only a few lines of it
-	for left := uint64(blockhashLife); ; {
-		w.say(buyer.NoteWait, fmt.Sprintf("waiting: the stale card holds the bytes; they expire in about %d blocks", max(left/step, 1)*step))
-		select {
-		case <-ctx.Done():
-			return verify.Facts{}, ctx.Err()
-		case <-time.After(2 * time.Second):
-		}
-		facts, err := w.Chain.Facts(ctx, p, unsigned)
-		passed := facts.LastValidHeight - min(last, facts.LastValidHeight)
-		// Both heights are bounds, so a node that still accepts the bytes gets some slack.
-		if err != nil || !facts.BlockhashValid || passed > blockhashLife+blockhashLife/5 {
-			return facts, err
-		}
-		left = blockhashLife - min(passed, blockhashLife)
-	}
-}
-
 func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 	// A wrong card, or a price that has dropped, must not turn a test into a purchase.
-	if w.withheld = w.keyless; w.withheld {
+	if w.keyless {
+		w.withheld = true
 		return nil, errors.New("every check passed, and the card withheld the key")
 	}
 	signed, err := w.Signer.Sign(ctx, checked)
 	if err != nil || len(signed) == 0 {
 		return signed, err
 	}
-	if w.signed = slices.Clone(signed); w.fault == Tampered {
+	w.signed = slices.Clone(signed)
+	if w.fault == Tampered {
 		w.say(buyer.NoteInfo, "tampered: flipping one bit of the signed bytes")
 		return flipped(signed), nil
 	}
@@ -159,7 +121,8 @@ func flipped(data []byte) []byte {
 }
 
 func (w *watch) Send(ctx context.Context, signed []byte) error {
-	if w.sends++; w.fault == Tampered && w.signed != nil {
+	w.sends++
+	if w.fault == Tampered && w.signed != nil {
 		return errors.New("the tampered card lets no bytes out")
 	}
 	return w.Chain.Send(ctx, signed)
@@ -191,7 +154,7 @@ func (w *watch) explains(refusal pin.Refusal) bool {
 	var asked, found string
 	switch {
 	case w.fault == Stale && refusal.Field == pin.FieldBlockhash:
-		found = w.blockhash.String()
+		found = w.accepted.blockhash.String()
 	case w.fault == Tampered && refusal.Field == pin.FieldSignedBytes && len(w.signed) > program.MessageOffset:
 		message := w.signed[program.MessageOffset:]
 		asked, found = fmt.Sprintf("%x", sha256.Sum256(message)), fmt.Sprintf("%x", sha256.Sum256(flipped(message)))

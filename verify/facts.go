@@ -31,6 +31,9 @@ type Facts struct {
 	// LastValidHeight bounds the life of any blockhash that was valid then.
 	LastValidHeight uint64
 	LatestBlockhash solana.Hash
+	// Expiry is set by a Chain that saw the node accept the blockhash before it
+	// became invalid. It only makes the refusal exact.
+	Expiry *Expiry
 
 	// SimulationError is empty if the unsigned bytes run cleanly.
 	SimulationError string
@@ -40,6 +43,12 @@ type Facts struct {
 	// node could give no receipt, if it could not, and then the buyer signs nothing.
 	ChainTime time.Time
 	NoHistory error
+}
+
+// An Expiry gives the block heights that show a blockhash to have expired.
+type Expiry struct {
+	LastValid uint64 // no later block could hold the transaction
+	Height    uint64 // of the chain now
 }
 
 // A TokenAccount is what stands at an associated token address.

@@ -82,8 +82,12 @@ func (c *checker) checkBlockhash(hash solana.Hash) {
 		c.pass(pin.FieldBlockhash, asked, found)
 		return
 	}
-	c.refuse(pin.FieldBlockhash, asked, found, pin.InPrepared,
-		"the blockhash has expired or belongs to another cluster; nothing was signed, so it is safe to buy again")
+	cause := "the blockhash has expired or belongs to another cluster"
+	if e := c.facts.Expiry; e != nil {
+		cause = fmt.Sprintf("the transaction expired: it was valid until block %d at the latest, and the chain is at %d",
+			e.LastValid, e.Height)
+	}
+	c.refuse(pin.FieldBlockhash, asked, found, pin.InPrepared, cause+"; it is safe to buy again")
 }
 
 // checkSimulation saves the fee of a transaction that would fail.

@@ -46,7 +46,7 @@ func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms v
 // is behind. Behind one URL, the node that simulates may trail the one that knows the hash.
 func BlockhashUnseen(refused *payment.Stop, f verify.Facts) bool {
 	first := refused.Mismatches[0].Field
-	return first == pin.FieldBlockhash || first == pin.FieldSimulation && f.SimulationError == chain.BlockhashNotFound
+	return first == pin.FieldBlockhash && f.Expiry == nil || first == pin.FieldSimulation && f.SimulationError == chain.BlockhashNotFound
 }
 
 // Receipts is the Reconcile of a payment.Courier.

@@ -24,8 +24,8 @@ const (
 
 var classMints = []solana.PublicKey{program.ClassMint, program.LookalikeMint}
 
-// faucetKey issues the sandbox's tokens.
-func faucetKey() solana.PrivateKey { return ledger.KnownKey("faucet") }
+// IssuerKey issues the sandbox's tokens.
+func IssuerKey() solana.PrivateKey { return ledger.KnownKey("faucet") }
 
 // A FaucetCode is one of the class faucet's errors.
 type FaucetCode string
@@ -104,7 +104,7 @@ func (f *faucet) airdrop(to solana.PublicKey, lamports uint64) (solana.Signature
 
 // send pays lamports to an address and runs more, with SOL made for the purpose.
 func (f *faucet) send(preflight ledger.Commitment, to solana.PublicKey, lamports uint64, more ...solana.Instruction) (solana.Signature, error) {
-	key := faucetKey()
+	key := IssuerKey()
 	if err := f.ledger.Fund(key.PublicKey(), lamports+faucetLamports); err != nil {
 		return solana.Signature{}, err
 	}
@@ -159,7 +159,7 @@ func (f *faucet) give(buyer solana.PublicKey) (grant, FaucetCode) {
 		Buyer: buyer, Network: f.network(), SentSOL: json.Number(pin.FormatAmount(lamports, 9)),
 		SentTokens: map[string]uint64{}, Note: "nothing was due",
 	}
-	issuer := faucetKey().PublicKey()
+	issuer := IssuerKey().PublicKey()
 	var minting []solana.Instruction
 	for _, mint := range classMints {
 		accounts, _, err := f.ledger.Accounts(ledger.Confirmed, mint, program.ATA(buyer, mint))

@@ -86,7 +86,7 @@ func stock(l *ledger.Ledger, buyer solana.PublicKey) error {
 	if l.Genesis() == pin.Mainnet.Genesis() {
 		mints = append([]solana.PublicKey{program.USDC}, mints...)
 	}
-	issuer := faucetKey().PublicKey()
+	issuer := IssuerKey().PublicKey()
 	err := errors.Join(l.SetStore(program.ClassStore()), l.Fund(buyer, StartLamports))
 	for _, mint := range mints {
 		err = errors.Join(err, l.SetMint(mint, program.Mint{Authority: &issuer, Decimals: program.ClassDecimals}), l.SetBalance(buyer, mint, StartTokenRaw))

@@ -70,7 +70,7 @@ func (p played) score(store string) home.Score {
 }
 
 func (a group) printScore(p played, score home.Score) {
-	if a.Full || a.Out.Rows() < app.ScreenRows-4 {
+	if a.Full || a.Out.Rows() < app.ScreenRows-4 && p.results.Passed() {
 		a.Out.Linef("")
 	}
 	n, tone, aside := score.Tally(), app.Good, ""
@@ -86,7 +86,7 @@ func (a group) printScore(p played, score home.Score) {
 	for _, r := range p.results {
 		if r.Untested() {
 			a.Out.Prosef(app.Warn, "Not tested: Gecko's bytes, the signature, the payment and the receipt. "+
-				"Gecko prepares nothing for a wallet that cannot pay, so the refusals rest on the store's menu on chain.")
+				"Gecko prepares nothing for a wallet that cannot pay.")
 			a.Out.Prosef(app.Plain, "To test them, %s.", r.Remedy)
 		}
 	}

@@ -50,11 +50,11 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 	}
 	plan := sub("plan", "Show how the chain differs from the store file; sign nothing", " --json", s.plan)
 	publish := sub("publish", "Make the chain agree with the store file: add, reprice and remove", "", s.publish)
-	sales, deliver := s.salesCommand(), s.deliverCommand()
-	cmd.AddCommand(s.initCommand(), sales, deliver)
+	sales, deliver, give := s.salesCommand(), s.deliverCommand(), s.giveCommand()
+	cmd.AddCommand(s.initCommand(), sales, deliver, give)
 	closing := sub("close", "Delete the store and take back its rent; asks first", "", s.closeStore)
-	app.MovesMoney(publish, deliver, closing)
-	for _, c := range []*cobra.Command{plan, publish, deliver, closing} {
+	app.MovesMoney(publish, deliver, give, closing)
+	for _, c := range []*cobra.Command{plan, publish, deliver, give, closing} {
 		s.addOwnerFlag(c)
 	}
 	for _, c := range []*cobra.Command{sales, deliver, closing} {
