@@ -38,7 +38,7 @@ const lastRound = 30
 // A storm runs real buyer processes, eight at a time in one home, against the
 // official seller behind a proxy that misbehaves and kills them.
 type storm struct {
-	market
+	*official.Market
 	binary, home, node, url string
 	held                    fault.Held
 
@@ -162,7 +162,7 @@ func (s *storm) payAll(t *testing.T, unpaid []int) {
 
 func TestAThousandRequestsThroughFaultsAndKills(t *testing.T) {
 	s := &storm{
-		market: market{official.Open(t, ".")}, binary: filepath.Join(t.TempDir(), "buyer.exe"), home: t.TempDir(),
+		Market: official.Open(t, "."), binary: filepath.Join(t.TempDir(), "buyer.exe"), home: t.TempDir(),
 		running: map[string]*os.Process{}, signedBy: map[string]string{}, asked: map[string]int{}, faults: map[string]int{},
 	}
 	if out, err := exec.Command("go", "build", "-o", s.binary, "../../cmd/buyer").CombinedOutput(); err != nil {
@@ -170,7 +170,7 @@ func TestAThousandRequestsThroughFaultsAndKills(t *testing.T) {
 	}
 	node := httptest.NewServer(fault.Node(s.NodeHandler(), fault.On(fault.Method().Chance(0.005, 1), fault.Unavailable())))
 	defer node.Close()
-	s.node, s.url = node.URL, s.behind(t, fault.Paid(s.misbehave))
+	s.node, s.url = node.URL, s.Behind(t, fault.Paid(s.misbehave))
 
 	numbers := make([]int, *requests)
 	for i := range numbers {

@@ -1,5 +1,5 @@
-// Package official runs the official x402 seller and client of
-// conformance/x402 on a sandbox, for the conformance tests and the benchmarks.
+// Package official runs the official seller and client of conformance/x402 or
+// conformance/mpp on a sandbox, for the conformance tests and the benchmarks.
 package official
 
 import (
@@ -30,13 +30,13 @@ type Market struct {
 	scripts string
 }
 
-// Open starts a market that lasts for the test. scripts is the path of conformance/x402.
+// Open starts a market that lasts for the test. scripts is the path of the protocol's folder.
 func Open(t *testing.T, scripts string) *Market {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
-			t.Fatalf("%v; has `npm ci --prefix conformance/x402` run?", err)
+			t.Fatalf("%v; has `npm ci --prefix %s` run?", err, scripts)
 		}
 	}
 	box, err := sandbox.Open(sandbox.Options{Genesis: pin.Devnet.Genesis(), Manual: true}) // so that no blockhash expires on a slow machine
