@@ -61,6 +61,7 @@ const (
 	InSigner   Where = "signer"
 	InVerify   Where = "verify"
 	InGecko    Where = "gecko"
+	OnChain    Where = "chain" // in the wallet's own history
 )
 
 // A Refusal names a field, both of its values and what to do next. It is an

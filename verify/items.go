@@ -23,7 +23,7 @@ func (c *checker) checkListed(item pin.Item) {
 	c.pass(pin.FieldProduct, c.products(), c.products())
 	if product.PriceRaw != item.PriceRaw {
 		c.refuse(pin.FieldPrice, pin.Number(item.PriceRaw), pin.Number(product.PriceRaw), pin.InMenu,
-			"the price of "+text.Quote(item.Product)+" on chain is not the pinned one; ask again to accept the new price")
+			"the price of "+text.Quote(item.Product)+" on chain is not the pinned one; ask under a new id to accept the new price")
 	}
 	c.sameAddress(pin.FieldMint, c.pin.Mint, product.Mint, pin.InMenu,
 		text.Quote(item.Product)+" is priced in another token than the one you pay in, whatever its label; choose another product, or correct --mint if that is the mistake")

@@ -32,6 +32,7 @@ func (t *transferChecker) checkWhoSigns(m *solana.Message) {
 const (
 	limitCall    = "compute limit"
 	priceCall    = "compute price"
+	ownMemoCall  = "our memo"
 	memoCall     = "memo"
 	transferCall = "transfer"
 )
@@ -52,12 +53,14 @@ func (t *transferChecker) checkCalls(m *solana.Message) (budget computeBudget) {
 			} else {
 				found = append(found, priceCall)
 			}
+		case programID == solana.MemoProgramID && len(call.Accounts) == 0 && t.isOwnMemo(string(call.Data), found):
+			found = append(found, ownMemoCall)
 		case programID == solana.MemoProgramID && len(call.Accounts) == 0:
 			t.checkMemo(*leg, string(call.Data))
 			found = append(found, memoCall)
 		case len(call.Data) == 10 && call.Data[0] == transferChecked:
 			t.checkTransfer(*leg, m, call)
-			leg.afterMemo = len(found) > 0 && found[len(found)-1] == memoCall
+			leg.afterMemo = len(found) > 0 && slices.Contains([]string{memoCall, ownMemoCall}, found[len(found)-1])
 			found = append(found, transferCall)
 			transfers++
 		default:
@@ -66,7 +69,7 @@ func (t *transferChecker) checkCalls(m *solana.Message) (budget computeBudget) {
 		}
 	}
 
-	want := t.wantedCalls(budget)
+	want := t.wantedCalls(budget, slices.Contains(found, ownMemoCall))
 	asked, listed := pin.Text(strings.Join(want, ", ")), pin.Text(strings.Join(found, ", "))
 	if !slices.Equal(want, found) {
 		t.refuse(pin.FieldInstructions, asked, listed, pin.InPrepared, "the bytes do not hold exactly the pinned calls"+notPinned)
@@ -75,13 +78,16 @@ func (t *transferChecker) checkCalls(m *solana.Message) (budget computeBudget) {
 	return budget
 }
 
-func (t *transferChecker) wantedCalls(budget computeBudget) []string {
+func (t *transferChecker) wantedCalls(budget computeBudget, ownMemo bool) []string {
 	var want []string
 	if t.pin.Rail.IsWeb() || budget.hasLimit || budget.hasPrice {
 		want = append(want, limitCall, priceCall)
 	}
 	if t.pin.Rail == pin.RailX402 {
 		return append(want, transferCall, memoCall)
+	}
+	if ownMemo {
+		want = append(want, ownMemoCall)
 	}
 	for _, leg := range t.legs {
 		if leg.Memo != "" {
@@ -92,12 +98,24 @@ func (t *transferChecker) wantedCalls(budget computeBudget) []string {
 	return want
 }
 
+// isOwnMemo reports whether a memo is the one that the buyer may add to a link's payment.
+func (t *transferChecker) isOwnMemo(memo string, before []string) bool {
+	first := !slices.Contains(before, ownMemoCall) && !slices.Contains(before, memoCall)
+	return t.pin.Rail == pin.RailTransfer && first && isNonce(memo) && memo != t.fixed.Memo
+}
+
+// isNonce reports whether a memo is 16 random bytes in hex, alone or before a tag as long.
+func isNonce(memo string) bool {
+	fits := len(memo) == program.NonceDigits || len(memo) == 2*program.NonceDigits
+	return fits && strings.Trim(memo, "0123456789abcdef") == ""
+}
+
 // checkMemo matters because a memo is public, and tells a seller what was paid for.
 func (t *transferChecker) checkMemo(leg leg, memo string) {
 	asked, ok := pin.Name(leg.Memo), memo == leg.Memo
 	if leg.Memo == "" && t.pin.Rail == pin.RailX402 {
 		asked = pin.Text("a random nonce")
-		ok = len(memo) == program.NonceDigits && strings.Trim(memo, "0123456789abcdef") == ""
+		ok = isNonce(memo)
 	}
 	if !ok {
 		t.refuse(pin.FieldInstructions, asked, pin.Name(memo), pin.InPrepared, "the bytes carry another memo"+notPinned)

@@ -23,6 +23,8 @@ type attempt struct {
 	signer Signer
 
 	turn         turn
+	memo         Memo // of the latest proposal
+	listed       bool // what is new on the account has been listed
 	hasSigned    bool
 	newBlockhash Waiter
 }
@@ -93,6 +95,9 @@ func (a *attempt) pin(ctx context.Context) error {
 		return err
 	}
 	a.trace.Begin(StepPin)
+	if refusal := beyondFirstPin(a.state.FirstPin, p); refusal != nil {
+		return refusal
+	}
 	if err := a.apply(ctx, Pinned{a.state.Attempt, p}); err != nil {
 		return err
 	}
@@ -114,11 +119,10 @@ func (a *attempt) pin(ctx context.Context) error {
 // and saves them. The first check does not wait for the wallet, so that a refusal
 // never queues.
 func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
-	proposal, err := a.propose(ctx)
+	proposal, checkedAt, err := a.proposeUnlessPaid(ctx, nodes.Own)
 	if err != nil {
 		return err
 	}
-	checkedAt := time.Now()
 	if err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
@@ -145,7 +149,8 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
 // propose gets bytes that the rail has checked against this attempt's own pin.
 func (a *attempt) propose(ctx context.Context) (Proposal, error) {
 	a.trace.Begin(StepPrepare)
-	proposal, err := a.rail.Propose(ctx, a.trace, *a.state.Pin)
+	a.memo = a.state.Tag().NewMemo()
+	proposal, err := a.rail.Propose(ctx, a.trace, *a.state.Pin, a.memo)
 	if stop, ok := errors.AsType[*Stop](err); ok && stop.Contended && a.walletMoved(ctx) {
 		return proposal, ErrWalletBusy
 	}
@@ -193,7 +198,7 @@ func (a *attempt) sign(ctx context.Context, proposal Proposal) (signed Signed, e
 	if ctx.Err() != nil {
 		return signed, Outage(errors.New("the check had passed"))
 	}
-	signed = Signed{Baseline: proposal.Baseline, Envelope: proposal.Envelope}
+	signed = Signed{Baseline: proposal.Baseline, Envelope: proposal.Envelope, Memo: a.memo}
 	if a.state.Guarded {
 		signed.Guard = &Guard{AllowanceRaw: a.state.TotalRaw()}
 		if signed.Guard.Bytes, err = a.signer.Sign(ctx, proposal.Guard); err != nil {

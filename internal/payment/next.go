@@ -87,7 +87,7 @@ func Next(s State, event Event) (State, error) {
 	var inOrder, valid bool
 	switch e := event.(type) {
 	case Pinned:
-		inOrder, valid = phase == PhaseOpened, s.Asked.describes(e.Pin)
+		inOrder, valid = phase == PhaseOpened, s.Asked.describes(e.Pin) && beyondFirstPin(s.FirstPin, e.Pin) == nil
 		next.Pin = &e.Pin
 	case Reserved: // again, if the first bytes could not be released
 		inOrder = phase == PhasePinned || phase == PhaseReserved

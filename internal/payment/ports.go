@@ -19,7 +19,8 @@ type Rail interface {
 	// Propose gets or builds unsigned bytes, and checks them against the pin. It
 	// is called again if they cannot be released, and then reads the chain afresh.
 	// It may itself ask for that with ErrSameBytes, or with Stop.Contended.
-	Propose(ctx context.Context, t *Trace, p pin.Pin) (Proposal, error)
+	// The memo is new each time, and goes wherever the seller allows one.
+	Propose(ctx context.Context, t *Trace, p pin.Pin, memo Memo) (Proposal, error)
 	// BlockhashValid asks whether the latest proposal could still land.
 	BlockhashValid(ctx context.Context) (bool, error)
 
@@ -90,6 +91,7 @@ type Signer interface {
 
 // A Journal is the durable record of every attempt.
 type Journal interface {
+	UnrecordedLog
 	Wallets
 
 	// Apply passes a request's latest state and each event to Next, and saves the

@@ -164,7 +164,7 @@ func (s *stage) Pin(context.Context, *payment.Trace, *pin.Pin) (pin.Pin, error) 
 	return tea, s.call("pin")
 }
 
-func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin) (payment.Proposal, error) {
+func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin, payment.Memo) (payment.Proposal, error) {
 	s.nonce++
 	err := s.call("propose")
 	baseline := signedAt(0, s.slot, s.balance).Baseline

@@ -178,6 +178,8 @@ type Signed struct {
 	Signature solana.Signature `json:"signature"`
 	Baseline
 	Guard *Guard `json:"guard,omitempty"` // set exactly if the order is Guarded
+	// Memo is in the bytes or their guard, unless the seller leaves no room for it.
+	Memo Memo `json:"memo,omitempty"`
 	// Envelope is whatever the rail needs, besides the bytes, to deliver them again.
 	Envelope json.RawMessage `json:"envelope,omitempty"`
 	// Witness is the host of the second node that was in force at the signing.

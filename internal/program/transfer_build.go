@@ -10,8 +10,8 @@ import (
 // tells one x402 payment from the next when the seller asks for no memo.
 const NonceDigits = 32
 
-// BuildTransfer returns the unsigned transaction for a pin. The nonce is the memo of
-// an x402 payment whose seller gave none, and sets an MPP payment's compute limit.
+// BuildTransfer returns the unsigned transaction for a pin. The nonce is our own
+// memo, on a link and on an x402 payment whose seller gave none, and it sets an MPP payment's compute limit.
 // The priority fee, in micro-lamports for each compute unit, applies only where the
 // buyer pays the fee.
 func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee uint64) ([]byte, error) {
@@ -26,7 +26,7 @@ func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee u
 	case pin.RailMPP:
 		calls = chargeCalls(p, t, nonce, priorityFee)
 	default:
-		calls = linkCalls(p, t, priorityFee)
+		calls = linkCalls(p, t, nonce, priorityFee)
 	}
 	payer := p.Buyer
 	if !t.FeePayer.IsZero() {
@@ -45,11 +45,15 @@ func x402Calls(p pin.Pin, t Terms, nonce string) []solana.Instruction {
 	return append(budget, transferOf(p, p.Destination, p.PriceRaw), call(solana.MemoProgramID, []byte(memo)))
 }
 
-// linkCalls end with the transfer and have the memo just before it, where merchants look.
-func linkCalls(p pin.Pin, t Terms, priorityFee uint64) []solana.Instruction {
+// linkCalls end with the transfer and have the link's memo just before it, where
+// merchants look. Ours comes first, or two payers of one link could sign the same bytes.
+func linkCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64) []solana.Instruction {
 	var calls []solana.Instruction
 	if priorityFee > 0 {
-		calls = computeBudget(transferUnits(t.Memo), priorityFee)
+		calls = computeBudget(transferUnits(nonce)+transferUnits(t.Memo), priorityFee)
+	}
+	if nonce != "" {
+		calls = append(calls, call(solana.MemoProgramID, []byte(nonce)))
 	}
 	if t.Memo != "" {
 		calls = append(calls, call(solana.MemoProgramID, []byte(t.Memo)))

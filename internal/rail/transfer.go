@@ -6,8 +6,6 @@ package rail
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"sync"
@@ -83,9 +81,9 @@ func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uin
 
 // Propose builds the bytes and checks them. It reads again only while the node
 // has not yet seen the blockhash: behind one URL, one server may trail another.
-func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (payment.Proposal, error) {
+func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.Pin, memo payment.Memo) (payment.Proposal, error) {
 	const reads = 6
-	if err := b.build(ctx, p); err != nil {
+	if err := b.build(ctx, p, memo); err != nil {
 		return payment.Proposal{}, err
 	}
 	b.readAt = time.Time{} // bytes that cannot be released need another blockhash
@@ -102,7 +100,7 @@ func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.P
 			return proposal, err
 		}
 		if read == reads/2 { // or the blockhash ran out while a rate limit held the calls
-			if err := b.build(ctx, p); err != nil {
+			if err := b.build(ctx, p, memo); err != nil {
 				return payment.Proposal{}, err
 			}
 		}
@@ -112,14 +110,14 @@ func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.P
 // Passes reports whether a pin would pass the check now, for choosing among
 // offers. The error is a node's outage, which says nothing against the pin.
 func (b *TransferBuilder) Passes(ctx context.Context, p pin.Pin) (bool, error) {
-	_, err := b.Propose(ctx, new(payment.Trace), p)
+	_, err := b.Propose(ctx, new(payment.Trace), p, payment.TagOf(p.Buyer, payment.Key{}).NewMemo())
 	if errors.Is(err, payment.ErrUnavailable) {
 		return false, err
 	}
 	return err == nil || errors.Is(err, payment.ErrSameBytes), nil
 }
 
-func (b *TransferBuilder) build(ctx context.Context, p pin.Pin) (err error) {
+func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Memo) (err error) {
 	if time.Since(b.readAt) > freshFor {
 		facts, err := b.Chain.Facts(ctx, p, nil)
 		if err != nil {
@@ -127,10 +125,8 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin) (err error) {
 		}
 		b.blockhash = facts.LatestBlockhash
 	}
-	var nonce [program.NonceDigits / 2]byte
-	_, _ = rand.Read(nonce[:]) // it never fails
 	b.pin = p
-	if b.unsigned, err = program.BuildTransfer(p, b.blockhash, hex.EncodeToString(nonce[:]), b.Terms.PriorityFee); err != nil {
+	if b.unsigned, err = program.BuildTransfer(p, b.blockhash, string(memo), b.Terms.PriorityFee); err != nil {
 		return fmt.Errorf("build the transfer: %w", err)
 	}
 	if size := len(b.unsigned); size > program.MaxTransaction {

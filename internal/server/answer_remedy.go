@@ -17,6 +17,8 @@ func (t payingTool) remedy(r *pin.Refusal) string {
 	asked, _ := r.Asked.Uint64()
 	found, _ := r.Found.Uint64()
 	switch field := r.Field; {
+	case field == pin.FieldRequest && r.Where == pin.OnChain:
+		return "If this was a retry, stop: it is bought. For a separate purchase, use a new id."
 	case field == pin.FieldRequest:
 		return "Use a new id for this request."
 	case (field == pin.FieldPrice || field == pin.FieldBudget) && t == withFetch:

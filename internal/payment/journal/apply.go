@@ -94,6 +94,9 @@ func (j *Journal) account(tx *bolt.Tx, before payment.State, s *payment.State, e
 	case payment.Opened:
 		return j.place(tx, s)
 	case payment.Reserved:
+		if err := j.refuseIfPaid(tx, *s); err != nil {
+			return err
+		}
 		return j.reserve(tx, *s, e.Reservation)
 	case payment.Released:
 		if signatures.in(tx).Get(e.Signed.Signature[:]) != nil {
@@ -101,6 +104,11 @@ func (j *Journal) account(tx *bolt.Tx, before payment.State, s *payment.State, e
 		}
 		if e.Confirm != nil {
 			if err := e.Confirm(documents{j, tx}, *s); err != nil {
+				return err
+			}
+		}
+		if memo := e.Signed.Memo; memo != "" {
+			if err := memos.in(tx).Put([]byte(memo), number(s.Seq)); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -145,6 +146,7 @@ func (j *Journal) usage(tx *bolt.Tx, reservations []reservation, scope payment.D
 	name := scopeName(scope)
 	windowStart := j.orEstimate(tx, scope.Network, chainTime).Add(-payment.Window)
 	u := payment.Usage{SpentRaw: spentSince(spending.in(tx).Bucket([]byte(name)), windowStart)}
+	u.SpentRaw += min(unrecordedSince(tx, scope, windowStart), math.MaxUint64-u.SpentRaw)
 	for _, r := range reservations {
 		if slices.Contains(r.Scopes, name) {
 			u = u.Reserve(r.AmountRaw)

@@ -39,10 +39,17 @@ const (
 	times    bucket = "times"    // keys of an attempt's time and sequence number
 	holds    bucket = "holds"    // wallet and sequence number to payment.Holder
 	refusals bucket = "refusals" // a refusal's fingerprint to its latest record
+
+	memos      bucket = "memos"      // payment.Memo to sequence number
+	unrecorded bucket = "unrecorded" // network, tag and signature to payment.Unrecorded
+	unread     bucket = "unread"     // account, time and signature to a key of unrecorded
 )
 
 // buckets are the journal's own. Any other holds the policy's documents.
-var buckets = []bucket{meta, attempts, requests, open, reserved, signatures, spending, settled, times, holds, refusals, outbox}
+var buckets = []bucket{
+	meta, attempts, requests, open, reserved, signatures, spending, settled, times, holds, refusals, outbox,
+	memos, unrecorded, unread,
+}
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
 

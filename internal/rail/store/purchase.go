@@ -110,8 +110,8 @@ func ReadMenu(ctx context.Context, node Chain, network pin.Network, store string
 }
 
 // Propose gets the unsigned bytes and checks them.
-func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin) (_ payment.Proposal, err error) {
-	p.pin = pinned
+func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin, memo payment.Memo) (_ payment.Proposal, err error) {
+	p.pin, p.Terms.Memo = pinned, string(memo)
 	if p.proposals++; p.Terms.Locked && p.proposals > 1 {
 		if p.facts, err = p.Chain.Facts(ctx, pinned, nil); err != nil {
 			return payment.Proposal{}, payment.Outage(err)
@@ -137,7 +137,7 @@ func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin
 	if errors.Is(err, errOutwaited) {
 		t.Note("waiting for new bytes: %v", err)
 		t.Begin(payment.StepPrepare)
-		return p.Propose(ctx, t, pinned)
+		return p.Propose(ctx, t, pinned, memo)
 	}
 	return proposal, err
 }

@@ -133,8 +133,8 @@ func (f *Fetch) accept(o offer, first *pin.Pin) *pin.Refusal {
 }
 
 // Propose adds the rest of the header to the bytes, so that both are committed together.
-func (f *Fetch) Propose(ctx context.Context, t *payment.Trace, p pin.Pin) (payment.Proposal, error) {
-	proposal, err := f.TransferBuilder.Propose(ctx, t, p)
+func (f *Fetch) Propose(ctx context.Context, t *payment.Trace, p pin.Pin, memo payment.Memo) (payment.Proposal, error) {
+	proposal, err := f.TransferBuilder.Propose(ctx, t, p, memo)
 	if err == nil {
 		proposal.Envelope, err = f.Seller.Request.seal(f.envelope)
 	}

@@ -1,0 +1,128 @@
+package payment
+
+// This file reads what an unrecorded transaction paid.
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// guardLife is how many slots after its guard a purchase could still land. A
+// blockhash lasts 150 blocks, and this allows for every second slot to be skipped.
+const guardLife = 300
+
+var errMayStillPay = errors.New("it guards a purchase that may still land")
+
+// A Posting is what a transaction did to an account, and who signed it.
+type Posting struct {
+	OwnSignature solana.Signature // zero unless the account's wallet signed it
+	Blockhash    solana.Hash
+	DebitRaw     uint64
+}
+
+// PostingOf reads a transaction's effect on an account.
+func PostingOf(tx receipt.Transaction, account PayingAccount) (p Posting) {
+	if change := tx.Tokens[account.Address]; change.Before > change.After {
+		p.DebitRaw = change.Before - change.After
+	}
+	parsed, err := solana.TransactionFromBytes(tx.Bytes)
+	if err != nil {
+		return p // the buyer signs nothing that it cannot read
+	}
+	p.Blockhash = parsed.Message.RecentBlockhash
+	if i := slices.Index(parsed.Message.AccountKeys, account.Wallet); i >= 0 && i < len(parsed.Signatures) {
+		p.OwnSignature = parsed.Signatures[i]
+	}
+	return p
+}
+
+// A debitReader asks a node what tagged transactions paid.
+type debitReader struct {
+	node  Node
+	trace *Trace
+	poll  time.Duration
+
+	later *listing // shared by all guards; it starts no earlier than a finalized slot
+}
+
+// debitOf returns the payment behind a tagged transaction, or nil if there is none.
+// With wait, it outlasts a guard whose purchase may still land.
+func (r *debitReader) debitOf(ctx context.Context, u Unrecorded, wait bool) (*Debit, error) {
+	tagged, err := r.posting(ctx, u.Account, u.Signature)
+	switch {
+	case err != nil || tagged.OwnSignature.IsZero():
+		return nil, err
+	case tagged.DebitRaw > 0:
+		return &Debit{u.Signature, tagged.OwnSignature, tagged.DebitRaw}, nil
+	}
+	for waiter := (Waiter{Poll: r.poll}); ; r.later = nil {
+		debit, err := r.purchaseAfter(ctx, u, tagged.Blockhash)
+		if !wait || !errors.Is(err, errMayStillPay) {
+			return debit, err
+		}
+		r.trace.Note("another home began this request; waiting until its purchase lands or can no longer land")
+		if !waiter.Pause(ctx) {
+			return nil, err
+		}
+	}
+}
+
+// purchaseAfter finds the purchase that a guard protected. The purchase has no
+// memo, but it shares the guard's blockhash.
+func (r *debitReader) purchaseAfter(ctx context.Context, guard Unrecorded, blockhash solana.Hash) (*Debit, error) {
+	if r.later == nil || r.later.address != guard.Account.Address {
+		horizon, err := r.node.Horizon(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.later = &listing{node: r.node, address: guard.Account.Address, minSlot: horizon.Slot, trace: r.trace}
+	}
+	if err := r.later.readUntil(ctx, func() bool { return r.later.oldest().Slot < guard.Slot }); err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(r.later.entries, func(m receipt.Mention) bool { return m.Signature == guard.Signature })
+	if at < 0 {
+		return nil, errors.New("the node no longer lists it")
+	}
+	for _, entry := range slices.Backward(r.later.entries[:at]) {
+		if entry.Slot > guard.Slot+guardLife {
+			return nil, nil
+		}
+		if entry.Error != "" {
+			continue
+		}
+		posting, err := r.posting(ctx, guard.Account, entry.Signature)
+		_, tagged := MemoIn(entry.Memo, guard.Account.Wallet)
+		switch {
+		case err != nil:
+			return nil, err
+		case posting.OwnSignature.IsZero(), tagged:
+		case posting.Blockhash == blockhash && posting.DebitRaw > 0:
+			return &Debit{entry.Signature, posting.OwnSignature, posting.DebitRaw}, nil
+		}
+	}
+	if r.later.minSlot <= guard.Slot+guardLife {
+		return nil, errMayStillPay
+	}
+	return nil, nil
+}
+
+// posting waits until a listed transaction is final, and reads it.
+func (r *debitReader) posting(ctx context.Context, account PayingAccount, signature solana.Signature) (Posting, error) {
+	for waiter := (Waiter{Poll: r.poll}); ; {
+		tx, unread := r.node.Transaction(ctx, signature)
+		if unread == nil {
+			return PostingOf(tx, account), nil
+		}
+		status, err := r.node.Status(ctx, signature)
+		if err != nil || !status.Seen || !waiter.Pause(ctx) {
+			return Posting{}, unread
+		}
+	}
+}
