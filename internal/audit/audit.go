@@ -30,6 +30,7 @@ const (
 	problemBooks       Problem = "books"       // a record contradicts itself
 	problemChain       Problem = "chain"       // the chain contradicts a record, or a receipt of the template's
 	problemApproval    Problem = "approval"    // its reviews or approval do not verify
+	problemUnrecorded  Problem = "unrecorded"  // a buyer paid from the wallet, and the journal has no record of it
 )
 
 // A Finding is one thing that does not hold.
@@ -56,6 +57,8 @@ type Result struct {
 	Counts    Counts    `json:"counts"`
 	Findings  []Finding `json:"findings"`
 	Unchecked []Gap     `json:"unchecked"`
+	// OtherDebits have left the wallet since the first signed record, and have no record.
+	OtherDebits []OtherDebit `json:"other_debits"`
 }
 
 // Counts says how much an audit covered.
@@ -68,6 +71,8 @@ type Counts struct {
 	Rows      int `json:"rows"`
 	Findings  int `json:"findings"`
 	Unchecked int `json:"unchecked"`
+
+	OtherDebits int `json:"other_debits"`
 }
 
 // Options say what to audit.
@@ -97,7 +102,7 @@ var checks = []check{checkBytes, checkBooks, checkApproval}
 // evidence files, and asks the node one question at a time. An error means that
 // the audit could not be made.
 func Run(ctx context.Context, o Options) (Result, error) {
-	result := Result{Findings: []Finding{}, Unchecked: []Gap{}}
+	result := Result{Findings: []Finding{}, Unchecked: []Gap{}, OtherDebits: []OtherDebit{}}
 	records, period := journal.New(o.Settings.Home), journal.Period{Since: o.Since}
 	reports, err := readReports(o.Reports)
 	if err != nil {
@@ -123,7 +128,9 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	node := witness{Settings: o.Settings, dial: o.Dial}
+	debits := newDebitSearch(records, o.Settings.Network)
 	err = records.Within(context.WithoutCancel(ctx), period, func(r payment.State) bool {
+		debits.note(r)
 		var found []Finding
 		for _, check := range checks {
 			found = append(found, check(o.Settings, r)...)
@@ -155,6 +162,13 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, fmt.Errorf("the audit stopped after %d of %d records: %w", result.Counts.Records, total, err)
+	}
+	if node.node != nil && node.trouble == nil {
+		node.trouble = debits.run(ctx, node.node, &result)
+		if node.trouble != nil {
+			reason := "the wallet's other payments could not be listed: " + node.trouble.Error()
+			result.skip(Gap{ID: "the wallet", Reason: reason, Command: o.Settings.Command(o.Settings.Network, "audit") + " --rpc URL"})
+		}
 	}
 	class := template{Settings: o.Settings, checker: o.Template}
 	files.finish(&result, &class)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -89,11 +90,17 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 func (a group) printAudit(result audit.Result, asked receipt.Source) {
 	n := result.Counts
 	for _, f := range result.Findings {
-		a.Out.Stepf(app.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID))
+		a.Out.Stepf(app.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID, "the wallet"))
 		a.Out.Linef("       %s", f.Detail)
 	}
+	for _, debit := range result.OtherDebits {
+		if !debit.Tagged {
+			a.Out.Stepf(app.Warn, "--", "spent elsewhere on %s: %d raw of mint %s", debit.At.Format(time.DateOnly), debit.AmountRaw, debit.Mint)
+			a.Out.Linef("       %s", debit.Signature)
+		}
+	}
 	a.printGaps(result.Unchecked)
-	if max(n.Findings, n.Unchecked) > audit.MaxListed {
+	if max(n.Findings, n.Unchecked, n.OtherDebits) > audit.MaxListed {
 		a.Out.Linef("Each list stops at %d; the counts below cover everything.", audit.MaxListed)
 	}
 	a.Out.Linef("Records: %d. Signed: %d, confirmed by %s: %d. Files: %d. Report rows: %d.", n.Records, n.Signed, asked.Place(), n.Confirmed, n.Files, n.Rows)

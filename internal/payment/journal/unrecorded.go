@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gagliardetto/solana-go"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -188,4 +189,13 @@ func (j *Journal) refuseIfPaid(tx *bolt.Tx, s payment.State) error {
 		}
 	}
 	return err
+}
+
+// HasSigned reports whether an attempt here made a signature.
+func (j *Journal) HasSigned(ctx context.Context, signature solana.Signature) (signed bool, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
+		signed = signatures.in(tx).Get(signature[:]) != nil
+		return nil
+	})
+	return signed, err
 }

@@ -1,0 +1,132 @@
+package audit
+
+// This file audits in the other direction: what has left the wallet that the journal lacks?
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+// An OtherDebit is a payment from the wallet's account that the journal lacks.
+type OtherDebit struct {
+	Signature solana.Signature `json:"signature"`
+	At        receipt.Time     `json:"at"`
+	Mint      solana.PublicKey `json:"mint"`
+	AmountRaw uint64           `json:"amount_raw"`
+	// Tagged means that a buyer made it with this wallet. Any other is spending elsewhere.
+	Tagged bool `json:"tagged"`
+}
+
+// A debitSearch compares the accounts that the records paid from with the journal.
+type debitSearch struct {
+	journal *journal.Journal
+	network pin.Network
+
+	firstSlot map[payment.PayingAccount]uint64 // at which each account was first used
+	receipts  map[solana.Signature]bool        // transactions that need no reading
+}
+
+func newDebitSearch(j *journal.Journal, network pin.Network) *debitSearch {
+	return &debitSearch{j, network, map[payment.PayingAccount]uint64{}, map[solana.Signature]bool{}}
+}
+
+// note takes in one record.
+func (d *debitSearch) note(r payment.State) {
+	if r.Signed == nil || r.Pin == nil || r.Asked.Network != d.network || r.Source == receipt.Recorded {
+		return
+	}
+	account := payment.AccountOf(*r.Pin)
+	if first, known := d.firstSlot[account]; !known || r.Signed.Before.Slot < first {
+		d.firstSlot[account] = r.Signed.Before.Slot
+	}
+	if r.End != nil && r.End.Receipt != nil {
+		d.receipts[r.End.Receipt.Signature] = true
+	}
+	if guard := r.Signed.Guard; guard != nil {
+		d.receipts[guard.Signature] = true
+	}
+}
+
+// run adds the debits that the journal lacks to a result. One with our tag is a finding.
+func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error {
+	accounts := slices.SortedFunc(maps.Keys(d.firstSlot), func(a, b payment.PayingAccount) int {
+		return cmp.Compare(a.Address.String(), b.Address.String())
+	})
+	for _, account := range accounts {
+		unknown, err := d.listUnknown(ctx, node, account)
+		if err != nil {
+			return err
+		}
+		if err := d.read(ctx, node, account, unknown, result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listUnknown returns the account's final transactions that have no receipt, newest first.
+func (d *debitSearch) listUnknown(ctx context.Context, node Node, account payment.PayingAccount) (unknown []receipt.Mention, _ error) {
+	for page := (receipt.Page{Final: true}); ; {
+		entries, err := node.Signatures(ctx, account.Address, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if entry.Slot <= d.firstSlot[account] {
+				return unknown, nil
+			}
+			if entry.Error == "" && !d.receipts[entry.Signature] {
+				unknown = append(unknown, entry)
+			}
+			page.Before = entry.Signature
+		}
+		if len(entries) < receipt.MaxPage {
+			return unknown, nil
+		}
+	}
+}
+
+func (d *debitSearch) read(ctx context.Context, node Node, account payment.PayingAccount, unknown []receipt.Mention, result *Result) error {
+	guarded := map[solana.Hash]bool{} // a purchase on Gecko's bytes has its tag in a guard with the same blockhash
+	for _, entry := range slices.Backward(unknown) {
+		tx, err := node.Transaction(ctx, entry.Signature)
+		if err != nil {
+			return err
+		}
+		posting := payment.PostingOf(tx, account)
+		recorded, err := d.journal.HasSigned(ctx, posting.OwnSignature)
+		if err != nil {
+			return err
+		}
+		_, hasTag := payment.MemoIn(entry.Memo, account.Wallet)
+		tagged := !posting.OwnSignature.IsZero() && (hasTag || guarded[posting.Blockhash])
+		switch {
+		case recorded:
+		case posting.DebitRaw > 0:
+			result.addDebit(OtherDebit{entry.Signature, receipt.Time{Time: entry.BlockTime}, account.Mint, posting.DebitRaw, tagged})
+		case tagged:
+			guarded[posting.Blockhash] = true
+		}
+	}
+	return nil
+}
+
+func (r *Result) addDebit(debit OtherDebit) {
+	r.Counts.OtherDebits++
+	if len(r.OtherDebits) < MaxListed {
+		r.OtherDebits = append(r.OtherDebits, debit)
+	}
+	if debit.Tagged {
+		r.add(finding(problemUnrecorded, "a buyer paid %d raw from this wallet in %s, and this journal has no record of it: "+
+			"the home was restored from a backup, or another home uses the key", debit.AmountRaw, debit.Signature)[0])
+	}
+}

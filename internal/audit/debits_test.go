@@ -1,0 +1,38 @@
+package audit
+
+import (
+	"os"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
+	for _, builder := range []buyer.Builder{buyer.BuildGecko, buyer.BuildLocal} {
+		s := newScene(t, pin.Sandbox)
+		s.config.PrepareWith = builder
+		s.buy("one espresso")
+		s.Settings.Home = t.TempDir()
+		must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
+		s.expect(t, "", "")
+
+		later, _ := s.buy("one espresso")
+		s.expect(t, problemUnrecorded, "1000000 raw from this wallet in "+later.Signature.String())
+	}
+}
+
+func TestSpendingElsewhereIsListedAndIsNoFinding(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	s.buy("one espresso")
+	key := s.box.BuyerKey()
+	from, to := program.ATA(key.PublicKey(), program.ClassMint), program.ATA(program.ClassAuthority, program.ClassMint)
+	must(s.box.Submit([]solana.PrivateKey{key}, program.TransferChecked(from, program.ClassMint, to, key.PublicKey(), 7, program.ClassDecimals)))
+	must(0, s.box.Advance(40))
+	if debits := s.expect(t, "", "").OtherDebits; len(debits) != 1 || debits[0].AmountRaw != 7 || debits[0].Tagged {
+		t.Errorf("the other debits are %+v", debits)
+	}
+}
