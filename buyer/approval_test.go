@@ -270,21 +270,9 @@ func TestAChangeAfterApprovalEndsUnsigned(t *testing.T) {
 		change func(*team)
 		words  string
 	}{
-		"dearer":  {func(m *team) { m.reprice(espresso + 1) }, "another pin"},
 		"cheaper": {func(m *team) { m.reprice(espresso - 1) }, "another pin"},
 		"bundle":  {func(m *team) { m.bundle("purchases-1", "purchases-2") }, "another role bundle"},
 		"key":     {func(m *team) { m.approver = m.second; m.staff("") }, "approver must still sign"},
-		"over budget and back": {func(m *team) {
-			m.reprice(3 * espresso)
-			m.buy(buyer.Config{}, one("a"), buyer.Refused)
-			m.reprice(espresso)
-		}, "reviewer and approver must"},
-		"authority": {func(m *team) {
-			store, err := m.Store(program.ClassStoreName)
-			m.must(err)
-			store.Authority = m.second.Address()
-			m.must(m.SetStore(store))
-		}, "another pin"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newTeam(t)
@@ -292,6 +280,22 @@ func TestAChangeAfterApprovalEndsUnsigned(t *testing.T) {
 			c.change(m)
 			m.awaits(one("a"), c.words)
 		})
+	}
+}
+
+func TestAnApprovedIDKeepsToItsFirstPin(t *testing.T) {
+	m := newTeam(t)
+	m.approved("a")
+	m.reprice(espresso + 1)
+	m.refuse(m.idle(), one("a"), "price_raw: asked at most 1000000, found 1000001")
+
+	m.reprice(espresso)
+	store, err := m.Store(program.ClassStoreName)
+	m.must(err)
+	store.Authority = m.second.Address()
+	m.must(m.SetStore(store))
+	if o := m.buy(m.idle(), one("a"), buyer.Refused); o.Refusal.Field != pin.FieldDestination {
+		t.Errorf("with another owner, refused on %v", o.Refusal)
 	}
 }
 

@@ -24,6 +24,7 @@ func linkFor(amount string) string {
 }
 
 func payLink(w *world, id, agent string) (buyer.Outcome, error) {
+	w.must(w.OpenTokenAccounts(program.ClassMint, program.ClassAuthority))
 	return w.open(buyer.Config{Budget: "2"}).Pay(w.Context(), buyer.PayRequest{Link: linkFor("1"), ID: id, Agent: agent})
 }
 
@@ -105,6 +106,19 @@ func TestANewHomeLooksBackThirtyDaysAndCountsOnlyTheLast(t *testing.T) {
 	w.pays(payLink, "new", "", buyer.Landed)
 }
 
+func TestANewHomeSaysWhenItsNodeCannotLookBack(t *testing.T) {
+	w := newWorld(t)
+	if o := w.buy(buyer.Config{}, one("a"), buyer.Landed); len(o.Warnings) > 0 {
+		t.Errorf("on a node with all history: %q", o.Warnings)
+	}
+	w.home = t.TempDir()
+	pruned := w.node(fault.On(fault.Method("getFirstAvailableBlock"), fault.Result("1000")))
+	o := w.buy(buyer.Config{Chain: pruned}, one("b"), buyer.Landed)
+	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "does not go back 30 days") {
+		t.Errorf("on a pruned node: %q", o.Warnings)
+	}
+}
+
 func TestAnotherHomesPaymentCountsAgainstItsOwnAgentOnly(t *testing.T) {
 	const agents = "[[agent]]\nname = 'a'\nkeyid = 'eip155:1:0x1111111111111111111111111111111111111111'\ndaily_raw = 1000000\n" +
 		"[[agent]]\nname = 'b'\nkeyid = 'eip155:1:0x2222222222222222222222222222222222222222'\ndaily_raw = 1000000\n"
@@ -142,6 +156,7 @@ func TestACopiedTagUsesNoIDUp(t *testing.T) {
 
 func TestTwoHomesThatPayOneLinkOnOneBlockhashMakeTwoPayments(t *testing.T) {
 	w := newWorld(t)
+	w.must(w.OpenTokenAccounts(program.ClassMint, program.ClassAuthority))
 	block, err := w.Head(ledger.Confirmed)
 	w.must(err)
 	sameBlockhash := fault.On(fault.Method("getLatestBlockhash"), fault.Set("value.blockhash", `"`+block.Hash.String()+`"`))

@@ -100,7 +100,7 @@ func TestTransfers(t *testing.T) {
 	runTransfers(t, pin.RailX402, program.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
 	runTransfers(t, pin.RailTransfer, program.Terms{Memo: "order 7", References: references}, append(both, []row{
 		{"another memo", func(s *scene) { s.calls[0] = call(solana.MemoProgramID, []byte("order 8")) }, "instructions", `asked "order 7"`},
-		{"no memo", func(s *scene) { s.calls = s.calls[1:] }, "instructions", "asked memo, transfer, found transfer"},
+		{"no memo", func(s *scene) { s.calls = s.calls[2:] }, "instructions", "asked memo, transfer, found transfer"},
 		{"a payee that demands the memo", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "", ""},
 		{"references swapped", func(s *scene) { slices.Reverse(s.transfer().AccountValues[4:]) }, "accounts", "reference"},
 		{"a reference dropped", func(s *scene) { s.transfer().AccountValues = s.transfer().AccountValues[:5] }, "accounts", "asked 6, found 5"},
@@ -141,6 +141,9 @@ func TestNoOtherByteOfATransferCanChange(t *testing.T) {
 				if rail == pin.RailX402 {
 					copy(tx.Message.Instructions[0].Data[1:], s.calls[0].(*solana.GenericInstruction).DataBytes[1:])
 					copy(tx.Message.Instructions[1].Data[1:], s.calls[1].(*solana.GenericInstruction).DataBytes[1:])
+				}
+				if rail == pin.RailTransfer {
+					copy(tx.Message.Instructions[0].Data, nonce)
 				}
 				if restored, _ := tx.MarshalBinary(); !bytes.Equal(restored, wire) {
 					t.Errorf("%s: byte %d ^ %#x passed", rail, i, bit)

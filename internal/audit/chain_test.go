@@ -94,6 +94,10 @@ type forgetful struct {
 
 func (f *forgetful) Horizon(context.Context) (receipt.Horizon, error) { return f.horizon, nil }
 
+func (f *forgetful) Signatures(context.Context, solana.PublicKey, receipt.Page) ([]receipt.Mention, error) {
+	return nil, f.err
+}
+
 func (f *forgetful) Status(context.Context, solana.Signature) (receipt.Status, error) {
 	return receipt.Status{NodeSlot: f.horizon.Slot}, f.err
 }

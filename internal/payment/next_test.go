@@ -109,11 +109,18 @@ func TestAnAbandonedPaymentCountsAsSpent(t *testing.T) {
 }
 
 func TestTheFirstPinOutlivesItsAttempt(t *testing.T) {
-	dearer, refused := tea, payment.End{Kind: payment.Refused}
+	cheaper, dearer, elsewhere, refused := tea, tea, tea, payment.End{Kind: payment.Refused}
+	cheaper.PriceRaw--
 	dearer.PriceRaw++
+	elsewhere.Destination[0]++
 	s := after(payment.State{}, payment.Opened{1, key, order}, payment.Pinned{1, tea}, payment.Closed{1, refused},
-		payment.Opened{2, key, order}, payment.Pinned{2, dearer}, payment.Closed{2, refused}, payment.Opened{3, key, order}, payment.Closed{3, refused}, payment.Opened{4, key, order})
+		payment.Opened{2, key, order}, payment.Pinned{2, cheaper}, payment.Closed{2, refused}, payment.Opened{3, key, order}, payment.Closed{3, refused}, payment.Opened{4, key, order})
 	if s.Pin != nil || *s.FirstPin != tea {
 		t.Errorf("pin %v, first %v", s.Pin, s.FirstPin)
+	}
+	for p, want := range map[pin.Pin]error{tea: nil, dearer: payment.ErrInvalid, elsewhere: payment.ErrInvalid} {
+		if _, err := payment.Next(s, payment.Pinned{4, p}); !errors.Is(err, want) {
+			t.Errorf("a later pin of %d to %s: %v, want %v", p.PriceRaw, p.Destination, err, want)
+		}
 	}
 }

@@ -78,7 +78,7 @@ var methods = map[string]func(*node, params) (any, error){
 	"getBlockHeight":                    fromHead(func(b ledger.Block) any { return b.Height }),
 	"getEpochInfo":                      fromHead(epochInfo),
 	"getFeeForMessage":                  (*node).feeForMessage,
-	"getFirstAvailableBlock":            fromHead(func(b ledger.Block) any { return b.FirstSlot }),
+	"getFirstAvailableBlock":            fromHead(func(ledger.Block) any { return 0 }), // as a node that has all history says
 	"getGenesisHash":                    func(n *node, _ params) (any, error) { return n.ledger.Genesis(), nil },
 	"getHealth":                         fromHead(func(ledger.Block) any { return "ok" }),
 	"getLatestBlockhash":                fromHead(func(b ledger.Block) any { return at(b, blockhashOf(b)) }),

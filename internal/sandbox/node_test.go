@@ -38,7 +38,7 @@ func TestSolanaGoReadsTheNode(t *testing.T) {
 	epoch := must(c.GetEpochInfo(ctx, level))
 	equal(t, "slot", must(c.GetSlot(ctx, level)), epoch.AbsoluteSlot)
 	equal(t, "height", must(c.GetBlockHeight(ctx, level)), epoch.BlockHeight)
-	equal(t, "first block", must(c.GetFirstAvailableBlock(ctx)), epoch.AbsoluteSlot)
+	equal(t, "first block", must(c.GetFirstAvailableBlock(ctx)), 0)
 	latest := must(c.GetLatestBlockhash(ctx, level)).Value
 	equal(t, "expiry", latest.LastValidBlockHeight, epoch.BlockHeight+150)
 	equal(t, "valid", must(c.IsBlockhashValid(ctx, latest.Blockhash, level)).Value, true)
