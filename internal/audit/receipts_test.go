@@ -192,10 +192,10 @@ func TestSilenceIsNoForgery(t *testing.T) {
 	s.expect(invented, NotFound)
 	s.expect(edited(invented, "slot", 512_000_321), NotFound)
 	s.expect(edited(invented, "slot", must(s.box.Slot())+100), Unknown) // the node may lag
+	s.expect(bareOf(invented), NotFound)
+	s.faults = []fault.NodeFault{fault.On(fault.Method("getFirstAvailableBlock"), fault.Result("1000"))}
 	s.expect(edited(invented, "slot", 5), Unknown)
 	s.expect(bareOf(invented), Unknown) // this node's history is short
-	s.faults = []fault.NodeFault{fault.On(fault.Method("getFirstAvailableBlock"), fault.Result("0"))}
-	s.expect(bareOf(invented), NotFound)
 
 	record, status := fault.Method("getTransaction"), fault.Method("getSignatureStatuses")
 	forgotten := []fault.NodeFault{fault.On(record, fault.NullResult()), fault.On(status, fault.NullStatus())}
