@@ -40,7 +40,8 @@ func listFiles(o Options, named []string) (*fileIndex, error) {
 			return nil, fmt.Errorf("list the evidence files: %w", err)
 		}
 		if len(s.folders) == 0 {
-			return nil, fmt.Errorf("%s holds no evidence files; name the folder that has intents, receipts and refusals in it", copied)
+			return nil, fmt.Errorf("%s holds no evidence files; "+
+				"name the folder that has intents, receipts and refusals in it", copied)
 		}
 	}
 	// A folder that cannot be listed shows as the files that are missing from it.
@@ -96,14 +97,17 @@ func (s *fileIndex) check(r payment.State) (findings []Finding) {
 		} else if r.End != nil || r.Signed != nil { // else it may be about to
 			findings = append(findings, Finding{
 				Problem: problemMissing, File: filepath.Join(home.EvidenceDir(s.Home, r), filepath.FromSlash(name)),
-				Detail: fmt.Sprintf("the file is gone, or was never written; `%s` writes it from the journal", s.Command(s.Network, "resume")),
+				Detail: fmt.Sprintf("the file is gone, or was never written; `%s` writes it from the journal",
+					s.Command(s.Network, "resume")),
 			})
 		}
 		for _, dir := range dirs {
 			file := filepath.Join(dir, filepath.FromSlash(name))
 			found := s.checkFile(r, file, name, files[name])
-			if len(found) == 0 && home.Mislabels(dir, r.Source) && dir != disk.Resolve(home.DefaultEvidenceDir(s.Home, r.Asked.Network)) {
-				found = finding(problemMislabelled, "a %s result is in a folder named %s; remove it, and `%s` writes it where it belongs",
+			if len(found) == 0 && home.Mislabels(dir, r.Source) &&
+				dir != disk.Resolve(home.DefaultEvidenceDir(s.Home, r.Asked.Network)) {
+				found = finding(problemMislabelled,
+					"a %s result is in a folder named %s; remove it, and `%s` writes it where it belongs",
 					r.Source, filepath.Base(dir), s.Command(s.Network, "resume"))
 			}
 			for _, f := range found {
@@ -166,7 +170,8 @@ func (s *fileIndex) finish(result *Result, t *template) {
 			if !t.takeFile(result, dir, name) {
 				result.add(Finding{
 					Problem: problemUnknown, File: filepath.Join(dir, filepath.FromSlash(name)),
-					Detail: "the journal has no record of this file; if another home wrote it, audit that one with --home, or check a receipt with `buyer verify`",
+					Detail: "the journal has no record of this file; if another home wrote it, " +
+						"audit that one with --home, or check a receipt with `buyer verify`",
 				})
 			}
 		}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -84,4 +85,16 @@ func (p *Policy) sellerLimits() sellerLimits {
 		limits.dailyRaw = min(limits.dailyRaw, orUnlimited(entry.DailyRaw))
 	}
 	return limits
+}
+
+// SellerLeftRaw returns what is left of a seller's daily limit, or
+// nil if that has none. It estimates the chain's time, and reserves nothing.
+func (p *Policy) SellerLeftRaw(rail pin.Rail, seller string, mint solana.PublicKey) (*uint64, error) {
+	p.asked = payment.Asked{Network: p.settings.Network, Rail: rail, Store: seller, Mint: mint}
+	totalRaw := p.sellerLimits().dailyRaw
+	if totalRaw == config.Unlimited {
+		return nil, nil
+	}
+	usage, err := p.journal.Usage(p.caller, p.asked.SellerScope(), time.Time{})
+	return new(usage.Left(totalRaw)), err
 }

@@ -13,15 +13,18 @@ func (c Case) Lifecycle(bundle *roles.Bundle, execution roles.Decision) roles.Li
 	l := roles.Lifecycle{RunID: c.Subject.Nonce, Subject: c.Digest}
 	add := func(actor roles.RoleID, phase roles.Phase, decision roles.Decision, artifacts ...roles.Artifact) {
 		l.Events = append(l.Events, roles.Event{
-			ID: fmt.Sprint(phase, "-", len(l.Events)), Actor: actor, Phase: phase, Subject: c.Digest, Decision: decision, Artifacts: artifacts,
+			ID: fmt.Sprint(phase, "-", len(l.Events)), Actor: actor, Phase: phase,
+			Subject: c.Digest, Decision: decision, Artifacts: artifacts,
 		})
 	}
 	route, _ := bundle.Route(roles.Purchase)
 	executor := route.Executors[0] // a case opens only on a route, and a route has one
-	add(executor, roles.Evidence, roles.Present, roles.Artifact{ID: "pin", SHA256: roles.Digest("sha256:" + c.Subject.Pin.Digest().String())})
+	pinDigest := roles.Digest("sha256:" + c.Subject.Pin.Digest().String())
+	add(executor, roles.Evidence, roles.Present, roles.Artifact{ID: "pin", SHA256: pinDigest})
 	for i, v := range c.Votes {
 		add(v.Role, v.seat().Phase, v.Decision, roles.Artifact{
-			ID: fmt.Sprint("statement-", i+1), SHA256: roles.Sum([]byte(v.Statement())), Locator: fmt.Sprintf("ed25519:%s:%s", v.Key, v.Signature),
+			ID: fmt.Sprint("statement-", i+1), SHA256: roles.Sum([]byte(v.Statement())),
+			Locator: fmt.Sprintf("ed25519:%s:%s", v.Key, v.Signature),
 		})
 	}
 	if execution != "" {

@@ -85,14 +85,17 @@ func (all Cases) addVote(ctx context.Context, key payment.Key, rules *Roles, v V
 		}
 		denied := c.Denial() != nil
 		return &journal.Decision{
-			Request: key.String(), Role: string(v.Role), Decision: string(v.Decision), Voter: string(v.Key), Subject: string(c.Digest),
+			Request: key.String(), Role: string(v.Role), Decision: string(v.Decision),
+			Voter: string(v.Key), Subject: string(c.Digest),
 			Approved: !denied && len(rules.Missing(c)) == 0, Denied: denied,
 		}, nil
 	})
 	return c, err
 }
 
-func revise(documents payment.Documents, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error)) (Case, error) {
+func revise(
+	documents payment.Documents, key payment.Key, bundle *roles.Bundle, change func(Case) (Case, error),
+) (Case, error) {
 	c, err := getCase(documents, key)
 	if err != nil {
 		return c, err

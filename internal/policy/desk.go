@@ -162,7 +162,7 @@ func (d *Desk) loadRoles() (*Roles, error) {
 	return rules, err
 }
 
-// find judges the key first, so that one with no say learns nothing of the ids in use.
+// find judges the key first, so that one which may not vote learns nothing of the ids in use.
 func (d *Desk) find(name string, key roles.Key) (*Roles, Case, error) {
 	rules, err := d.loadRoles()
 	if err != nil {
@@ -205,7 +205,7 @@ type ApprovalHistory struct {
 	Complete  bool            `json:"complete"` // it has the review and approval that the verb lifecycle demands
 }
 
-// History exports a request under the bundle of its day.
+// History exports a request under the bundle that was in force for it.
 func (d *Desk) History(name string) (ApprovalHistory, error) {
 	c, err := d.caseOf(name)
 	if err != nil {
@@ -230,7 +230,10 @@ func (d *Desk) History(name string) (ApprovalHistory, error) {
 	default:
 		execution = roles.Failed
 	}
-	h := ApprovalHistory{Bundle: bundle.JSON(), Task: c.Subject.Task(), Action: c.Subject.Action(), Lifecycle: c.Lifecycle(bundle, execution)}
+	h := ApprovalHistory{
+		Bundle: bundle.JSON(), Task: c.Subject.Task(), Action: c.Subject.Action(),
+		Lifecycle: c.Lifecycle(bundle, execution),
+	}
 	h.Complete = bundle.CheckLifecycle(h.Task, h.Action, h.Lifecycle) == nil
 	return h, nil
 }

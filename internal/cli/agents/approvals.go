@@ -49,7 +49,8 @@ func (a group) listApprovals(ctx context.Context, url string) error {
 		if w.Approved {
 			tone = app.Good
 		}
-		a.Out.Tonef(tone, "%s: %s at %s, on %s", w.Request, pin.TokensAndRaw(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
+		a.Out.Tonef(tone, "%s: %s at %s, on %s",
+			w.Request, pin.TokensAndRaw(w.TotalRaw, w.Pin.Decimals), w.Pin.Store, w.Pin.Network)
 		a.Out.Linef("  %s", w.Pin.Summary())
 		a.Out.Prosef(app.Plain, "  %s", w.Detail)
 	}

@@ -40,7 +40,8 @@ For a team with separate reviewers and approvers, see "buyer roles init".`,
 	}
 	above := addLimit(cmd, "above", "the most that a purchase may cost without approval")
 	cmd.MarkFlagsOneRequired("above", "above-raw")
-	cmd.Flags().Func("approver", "the Solana `address` of a key that may approve; repeat it for several, of whom one is enough",
+	cmd.Flags().Func("approver",
+		"the Solana `address` of a key that may approve; repeat it for several, of whom one is enough",
 		func(typed string) error {
 			var address config.Address
 			err := address.UnmarshalText([]byte(typed))
@@ -84,7 +85,8 @@ func (a group) setUpApprovals(ctx context.Context, above *limit, named []roles.K
 	if err := config.SetOneApprover(settings.Home, *aboveRaw, approvers); err != nil {
 		return err
 	}
-	a.Out.Tonef(app.Good, "A purchase above %d raw units now waits for approval, from any seller and on any network.", *aboveRaw)
+	a.Out.Tonef(app.Good, "A purchase above %d raw units now waits for approval, from any seller and on any network.",
+		*aboveRaw)
 	for _, key := range approvers {
 		a.Out.Linef("Approver: %s", key)
 	}

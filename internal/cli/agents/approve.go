@@ -178,7 +178,8 @@ func (a group) printQuestion(q policy.Question, asking bool) {
 	if agent := payment.ParseKey(s.Request).Agent; agent != "" {
 		asker = "the agent " + agent
 	}
-	line("%s: %s asks to pay %s to %s, on %s", s.Request, asker, pin.TokensAndRaw(total, s.Pin.Decimals), s.Pin.Store, s.Pin.Network)
+	line("%s: %s asks to pay %s to %s, on %s",
+		s.Request, asker, pin.TokensAndRaw(total, s.Pin.Decimals), s.Pin.Store, s.Pin.Network)
 	line("ask          %s", text.Quote(s.Pin.Ask))
 	if q.Content != nil {
 		a.printContent(line, "query", q.Content.Query)

@@ -24,7 +24,7 @@ func rolesInitCommand(a group) *cobra.Command {
 		Long: `Write a bundle for purchases to FILE, by default roles.json in the home folder.
 An existing file is never replaced. Scopes have the form orders/NETWORK/STORE;
 none reaches mainnet until you add it. It prints the config.toml lines that
-enforce the bundle.`,
+enforce the bundle. If one person decides, "buyer approvals setup" is all you need.`,
 		Example: "  buyer roles init\n  buyer roles init team/roles.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -91,7 +91,8 @@ func (a group) listPurchases(period journal.Period, limit int) error {
 		if s.LeftRaw != nil {
 			left = fmt.Sprintf("left %d of %d", *s.LeftRaw, *s.DailyRaw)
 		}
-		a.Out.Prosef(app.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s", s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
+		a.Out.Prosef(app.Plain, "%s, mint %s, last 24 hours: spent %d, reserved %d, %s",
+			s.Network, s.Mint, s.SpentRaw, s.ReservedRaw, left)
 	}
 	settings := a.Remedies()
 	frozen, err := policy.Frozen(settings.Home)

@@ -178,6 +178,7 @@ func (j *Journal) marked() (int, error) {
 
 func (j *Journal) damaged(cause string) error {
 	return fmt.Errorf("%w: %s: %s. It may have held a signed purchase, so nothing more is signed. "+
-		"Put the file back; or wait two minutes, check the wallet's history on chain, and move journal.db and journal.mark away to start afresh",
+		"Put the file back; or wait two minutes, check the wallet's history on chain, "+
+		"and move journal.db and journal.mark away to start afresh",
 		ErrDamaged, j.path(), cause)
 }

@@ -13,7 +13,9 @@ import (
 // UntilFreed returns how long it takes until payments of at least amountRaw have
 // left a daily total's window. It reports false if the window holds less than
 // that. A zero chainTime is estimated.
-func (j *Journal) UntilFreed(ctx context.Context, scope payment.DailyScope, amountRaw uint64, chainTime time.Time) (wait time.Duration, frees bool, err error) {
+func (j *Journal) UntilFreed(
+	ctx context.Context, scope payment.DailyScope, amountRaw uint64, chainTime time.Time,
+) (wait time.Duration, frees bool, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
 		totals := spending.in(tx).Bucket([]byte(scopeName(scope)))
 		if totals == nil {
