@@ -171,7 +171,7 @@ func TestTheServiceBuysAndIsRestoredFromItsBackup(t *testing.T) {
 	defer box.Close()
 	urls, err := box.Serve("127.0.0.1:0")
 	check(t, err)
-	m := newMachine(t, []byte(strings.ReplaceAll(fmt.Sprint([]byte(box.BuyerKey())), " ", ",")))
+	m := newMachine(t, []byte(strings.ReplaceAll(fmt.Sprintf("%d", []byte(box.BuyerKey())), " ", ",")))
 	config := filepath.Join(m.home, "config.toml")
 	check(t, os.WriteFile(config, fmt.Appendf(nil, "rpc = %q\ngecko = %q\n", urls.RPC, urls.Gecko), 0o600))
 	check(t, os.Chown(config, nobody, nobody))

@@ -83,7 +83,7 @@ func (all Cases) addVote(ctx context.Context, key payment.Key, rules *Roles, v V
 		if err != nil || repeated {
 			return nil, err
 		}
-		denied := c.Denial() != nil
+		denied := slices.ContainsFunc(c.Votes, func(v Vote) bool { return !v.yes() })
 		return &journal.Decision{
 			Request: key.String(), Role: string(v.Role), Decision: string(v.Decision),
 			Voter: string(v.Key), Subject: string(c.Digest),

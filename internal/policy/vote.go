@@ -117,6 +117,7 @@ func (p Purchase) independent(key roles.Key) error {
 		return refusal(asked, "the requester's, "+string(key), note)
 	case roles.KeyAt(p.Pin.Buyer):
 		return refusal(asked, "the wallet's, "+string(key), note)
+	default:
+		return nil
 	}
-	return nil
 }
