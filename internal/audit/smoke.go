@@ -108,7 +108,8 @@ func (all *reports) check(r payment.State) (findings []Finding) {
 				findings = append(findings, row.finding(problemEdited, "it repeats the purchase of another row"))
 			}
 			cited = append(cited, row.file)
-			if row.known, row.rerun = true, rerun; latest != ended && ended != string(buyer.Checked) {
+			row.known, row.rerun = true, rerun || r.Repeats.Count > 0 // a repeated refusal shares its record
+			if latest != ended && ended != string(buyer.Checked) {
 				row.since = latest
 			}
 			for _, f := range row.against(r) {

@@ -326,7 +326,7 @@ func (a *attempt) tellSigned() {
 // savedAs keeps a guarded payment's signature back, as PublicSignature does.
 func savedAs(signed Signed) string {
 	if signed.Guard != nil {
-		return "the signed bytes and their guard are the checked ones; both are saved"
+		return "the signed bytes and their guard are the checked ones; both saved"
 	}
-	return "the signed bytes are the checked ones; saved as " + signed.Signature.String()
+	return "the signed bytes are the checked ones, and are saved"
 }

@@ -12,49 +12,66 @@ import (
 // MissionFields are those that say what is bought, for how much, and from whom.
 var MissionFields = []pin.Field{pin.FieldProduct, pin.FieldPrice, pin.FieldMint, pin.FieldQuantity, pin.FieldDestination}
 
-// PrintFields prints the mission's fields as a check found them, beside the
-// pin's. A field that was not checked is shown from p, unless that is nil.
+// classFields are the seven that the class ticks off for a store, in its order.
+var classFields = append([]pin.Field{pin.FieldProgram, pin.FieldStore}, MissionFields...)
+
+// PrintFields prints the main fields as a check found them, beside the pin's,
+// and then any other that disagrees. A mission field that was not checked is
+// shown from p, unless that is nil.
 func (a *App) PrintFields(p *pin.Pin, checked []verify.Line) {
-	const longest = 46 // of a value, so that its row is one; the pin or the verdict has it whole
+	main := MissionFields
+	if p != nil && p.Rail == pin.RailStore {
+		main = classFields
+	}
 	sameMint := !slices.ContainsFunc(checked, func(l verify.Line) bool { return l.Field == pin.FieldMint && !l.OK })
-	for _, field := range MissionFields {
-		show := func(v pin.Value) string {
-			if p != nil && field == pin.FieldPrice && sameMint {
-				if raw, ok := v.Uint64(); ok {
-					return fmt.Sprintf("%s (%s)", v, pin.Tokens(raw, p.Decimals))
-				}
-			}
-			return text.Cut(v.String(), longest)
+	show := func(field pin.Field, v pin.Value) string {
+		raw, isAmount := v.Uint64()
+		if p != nil && field == pin.FieldPrice && sameMint && isAmount {
+			return fmt.Sprintf("%s (%s)", v, pin.Tokens(raw, p.Decimals))
 		}
-		row := func(tone Tone, tag, format string, args ...any) {
-			a.Out.Prosef(tone, "     %-3s %-12s %s", tag, field+":", fmt.Sprintf(format, args...))
-		}
+		return text.Cut(v.String(), longestValue)
+	}
+	for _, field := range main {
 		i := slices.IndexFunc(checked, func(l verify.Line) bool { return l.Field == field })
-		if i < 0 {
-			if p != nil {
-				row(Plain, "pin", "%s", show(pinnedValue(*p, field)))
-			}
-			continue
+		if i >= 0 {
+			a.printChecked(checked[i], show(field, checked[i].Asked), show(field, checked[i].Found))
+		} else if p != nil && slices.Contains(MissionFields, field) {
+			a.printField(Plain, "pin", field, show(field, pinnedValue(*p, field)))
 		}
-		switch asked, found := show(checked[i].Asked), show(checked[i].Found); {
-		case checked[i].OK && asked == found:
-			row(Plain, "ok", "%s, as pinned", found)
-		case checked[i].OK:
-			if len(asked+found) > longest+3 {
-				asked = text.Cut(checked[i].Asked.String(), longest) // without its tokens
-			}
-			row(Plain, "ok", "%s; pinned %s", found, asked)
-		case len(asked+found) <= longest-4:
-			row(Bad, "NO", "%s, but pinned %s", found, asked)
-		default:
-			row(Bad, "NO", "%s", found)
-			a.Out.Prosef(Bad, "%21s %s", "but pinned", asked)
+	}
+	for _, line := range checked {
+		if !line.OK && !slices.Contains(main, line.Field) {
+			a.printField(Bad, "NO", line.Field, show(line.Field, line.Found)) // the verdict has both values
 		}
 	}
 	if p != nil {
 		for _, leg := range describeLegs(*p) {
 			a.Out.Prosef(Plain, "     pin %-12s %s", "leg:", leg)
 		}
+	}
+}
+
+// longestValue keeps a field to one row. The pin or the verdict has the value whole.
+const longestValue = 46
+
+func (a *App) printField(tone Tone, tag string, field pin.Field, value string) {
+	a.Out.Prosef(tone, "     %-3s %-12s %s", tag, field+":", value)
+}
+
+func (a *App) printChecked(line verify.Line, asked, found string) {
+	switch {
+	case line.OK && asked == found:
+		a.printField(Plain, "ok", line.Field, found+", as pinned")
+	case line.OK:
+		if len(asked+found) > longestValue+3 {
+			asked = text.Cut(line.Asked.String(), longestValue) // without its tokens
+		}
+		a.printField(Plain, "ok", line.Field, found+"; pinned "+asked)
+	case len(asked+found) <= longestValue-4:
+		a.printField(Bad, "NO", line.Field, found+", but pinned "+asked)
+	default:
+		a.printField(Bad, "NO", line.Field, found)
+		a.Out.Prosef(Bad, "%21s %s", "but pinned", asked)
 	}
 }
 

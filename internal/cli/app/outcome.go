@@ -16,7 +16,10 @@ func (a *App) Conclude(o buyer.Outcome, out string) error {
 	if !a.Full && !a.pinShown && o.Pin != nil {
 		a.PrintFields(&o.Pin.Pin, nil)
 	}
-	a.Out.Linef("")
+	const verdictRows = 8
+	if a.Full || a.Out.Rows()+verdictRows <= ScreenRows {
+		a.Out.Linef("")
+	}
 	if o.Stored && o.Kind != buyer.Pending {
 		a.Out.Linef("An earlier run made this purchase; nothing new was signed.")
 	}

@@ -48,26 +48,27 @@ func (a *App) PrintSteps(o buyer.Outcome) {
 }
 
 // printStep prints a step, with the fields that it compared. The short form
-// leaves out the routine steps, and leaves the cause of a stop to the verdict.
+// leaves the cause of a stop to the verdict.
 func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
-	routine := []buyer.StepName{buyer.StepMenu, buyer.StepPrepare, buyer.StepVerify, buyer.StepSubmit}
 	tone, tag := verdictTag(step.OK)
-	agreed := slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return !l.OK })
-	switch {
-	case a.Full:
+	if a.Full {
 		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, step.Detail)
 		for _, field := range step.Fields {
-			if tone, tag = verdictTag(field.OK); field.OK {
+			tone, tag := verdictTag(field.OK)
+			if field.OK {
 				tone = Faint
 			}
 			a.Out.Tonef(tone, "       %s  %s", tag, field)
 		}
 		return
-	case step.OK && slices.Contains(routine, step.Name):
+	}
+	disagree := len(slices.DeleteFunc(slices.Clone(step.Fields), func(l verify.Line) bool { return l.OK }))
+	switch {
+	case step.OK && isRoutine(step.Name, pinned):
 	case step.OK || step.Name == buyer.StepReceipt:
 		a.Out.Stepf(tone, tag, "%-8s %s", step.Name, a.Shorten(step.Detail, 3))
-	case len(agreed) < len(step.Fields):
-		a.Out.Stepf(tone, tag, "%-8s only %d of %d fields agree with the pin", step.Name, len(agreed), len(step.Fields))
+	case disagree > 0:
+		a.Out.Stepf(tone, tag, "%-8s refused on %d of %d fields", step.Name, disagree, len(step.Fields))
 	default:
 		a.Out.Stepf(tone, tag, "%-8s stopped here", step.Name)
 	}
@@ -75,6 +76,15 @@ func (a *App) printStep(pinned *pin.Pin, step buyer.Step) {
 		a.PrintFields(pinned, step.Fields)
 		a.pinShown = true
 	}
+}
+
+// isRoutine reports whether the short form leaves out a step that went well. A
+// purchase at a store shows each step from its pin on, as the class's script does.
+func isRoutine(step buyer.StepName, pinned *pin.Pin) bool {
+	if pinned != nil && pinned.Rail == pin.RailStore {
+		return step == buyer.StepMenu
+	}
+	return slices.Contains([]buyer.StepName{buyer.StepMenu, buyer.StepPrepare, buyer.StepVerify, buyer.StepSubmit}, step)
 }
 
 // Checks returns the fields that a purchase's check compared, if it got that far.
