@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
@@ -79,6 +80,15 @@ func (w *watch) Menu(ctx context.Context, store string, mint solana.PublicKey) (
 		w.menu = menu
 	}
 	return menu, err
+}
+
+// Signatures makes the watch a buyer.Lister whenever its node is one.
+func (w *watch) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	node, lists := w.Chain.(buyer.Lister)
+	if !lists {
+		return nil, fmt.Errorf("%w: %w", payment.ErrNoListing, errors.ErrUnsupported)
+	}
+	return node.Signatures(ctx, address, page)
 }
 
 func (w *watch) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
