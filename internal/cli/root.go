@@ -61,7 +61,7 @@ func Run(stamp string, args []string) int {
 		return a.Fail(errors.Join(withoutSecrets(err), errors.New(hint)))
 	}
 	code := a.Fail(err)
-	if code == int(app.ExitUnavailable) && cmd.GroupID == app.GroupProve {
+	if code == int(app.ExitUnavailable) && cmd.GroupID == proofsHeading {
 		return int(app.ExitNo) // a proof holds or it does not; the JSON keeps the kind
 	}
 	return code
@@ -84,22 +84,24 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
 		SilenceUsage:      true,
 		PersistentPreRunE: a.Start,
 	}
-	root.AddGroup(
-		&cobra.Group{ID: app.GroupBuy, Title: "Buy:"},
-		&cobra.Group{ID: app.GroupProve, Title: "Prove it:"},
-		&cobra.Group{ID: app.GroupSetup, Title: "Set up:"},
-		&cobra.Group{ID: app.GroupAgents, Title: "Work with agents:"},
-	)
 	a.AddFlags(root)
-	root.AddCommand(commands(a)...)
+	addGroup(root, "Buy:", purchases.Commands(a.App))
+	addGroup(root, proofsHeading, proofs.Commands(a.App))
+	addGroup(root, "Set up:", append(prepare.Commands(a.App), stores.Command(a.App)))
+	addGroup(root, "Work with agents:", agents.Commands(a.App))
+	root.AddCommand(versionCommand(a))
 	expandPaths(root)
 	a.tighten(root)
 	return root
 }
 
-func commands(a group) []*cobra.Command {
-	return slices.Concat(
-		purchases.Commands(a.App), proofs.Commands(a.App), prepare.Commands(a.App), stores.Commands(a.App), agents.Commands(a.App),
-		[]*cobra.Command{versionCommand(a)},
-	)
+const proofsHeading = "Prove it:"
+
+// addGroup lists commands under a heading of --help. A command's folder decides its heading.
+func addGroup(root *cobra.Command, heading string, commands []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }

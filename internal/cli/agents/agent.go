@@ -12,9 +12,8 @@ import (
 
 func agentCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "agent",
-		GroupID: app.GroupAgents,
-		Short:   "Add, list or remove the agents that `buyer serve` trusts",
+		Use:   "agent",
+		Short: "Add, list or remove the agents that `buyer serve` trusts",
 		Long: `Agent edits the [[agent]] tables of config.toml, and leaves the rest of the file
 as you wrote it. A running server follows it from the next request.`,
 		Example: "  buyer agent add assistant --daily 5\n  buyer agent list\n  buyer agent remove assistant",

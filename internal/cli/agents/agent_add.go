@@ -36,11 +36,7 @@ func addLimit(cmd *cobra.Command, name, meaning string) *limit {
 		}
 	}
 	cmd.Flags().Func(name, meaning+", in `tokens`, such as 2.5", set(func(s string) error { l.tokens = s; return nil }))
-	cmd.Flags().Func(name+"-raw", "the same in `units` of the mint's smallest size", set(func(s string) error {
-		raw, err := app.WholeNumber(s, 64)
-		l.raw = &raw
-		return err
-	}))
+	cmd.Flags().Func(name+"-raw", "the same in `units` of the mint's smallest size", set(app.SetNumber(&l.raw)))
 	return l
 }
 

@@ -16,9 +16,8 @@ import (
 func approvalsCommand(a group) *cobra.Command {
 	var url string
 	cmd := &cobra.Command{
-		Use:     "approvals",
-		GroupID: app.GroupAgents,
-		Short:   "List the purchases that await approval",
+		Use:   "approvals",
+		Short: "List the purchases that await approval",
 		Long: `Approvals lists each purchase that waits for a review or an approval, the most
 urgent first, and who must still sign. One that everybody has signed stays on
 the list until its requester asks again, which pays it.

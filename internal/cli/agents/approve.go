@@ -30,9 +30,8 @@ type approveOptions struct {
 func approveCommand(a group) *cobra.Command {
 	var o approveOptions
 	cmd := &cobra.Command{
-		Use:     "approve ID",
-		GroupID: app.GroupAgents,
-		Short:   "Review, approve or deny a purchase that awaits approval",
+		Use:   "approve ID",
+		Short: "Review, approve or deny a purchase that awaits approval",
 		Long: `Approve shows a purchase, asks, and signs what it showed as the reviewer or
 approver that the key is in config.toml. An agent's purchase is named AGENT/ID.
 It buys nothing: once every role has signed, run the request again under its id.

@@ -17,9 +17,11 @@ func Commands(shared *app.App) []*cobra.Command {
 		agentCommand(a),
 		approvalsCommand(a),
 		approveCommand(a),
+		freezeCommand(a),
 		mcpCommand(a),
 		requestCommand(a),
 		rolesCommand(a),
 		serveCommand(a),
+		unfreezeCommand(a),
 	}
 }

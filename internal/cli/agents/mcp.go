@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/server"
@@ -33,9 +32,8 @@ type agentOptions struct {
 func mcpCommand(a group) *cobra.Command {
 	var o agentOptions
 	cmd := &cobra.Command{
-		Use:     "mcp",
-		GroupID: app.GroupAgents,
-		Short:   "Serve the MCP tools on standard input and output",
+		Use:   "mcp",
+		Short: "Serve the MCP tools on standard input and output",
 		Long: `Mcp serves get_menu, quote, get_budget, get_purchase, list_purchases and
 check_purchase to the MCP client that starts it, and buy if you pass
 --allow-buy. The client never sees the key. It can lower the caps set here, and

@@ -33,9 +33,8 @@ type requestOptions struct {
 func requestCommand(a group) *cobra.Command {
 	var o requestOptions
 	cmd := &cobra.Command{
-		Use:     "request ASK",
-		GroupID: app.GroupAgents,
-		Short:   "Ask a `buyer serve` for a purchase, as a trusted agent",
+		Use:   "request ASK",
+		Short: "Ask a `buyer serve` for a purchase, as a trusted agent",
 		Long: `Request signs an order with an agent's identity key and sends it to a server,
 which pays from its own wallet. The identity key needs no funds. It is a Solana
 key (--keypair, for the network that the flags name) or an Ethereum one
@@ -69,11 +68,7 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 		return nil
 	})
 	f.StringVar(&o.order.Store, "store", "", "the store's `name` (default: the server's)")
-	f.Func("budget-raw", "the most to pay, in `units` of the mint's smallest size; it can only lower the server's cap", app.OneLimit(func(s string) error {
-		raw, err := app.WholeNumber(s, 64)
-		o.order.BudgetRaw = &raw
-		return err
-	}))
+	f.Func("budget-raw", "the most to pay, in `units` of the mint's smallest size; it can only lower the server's cap", app.OneLimit(app.SetNumber(&o.order.BudgetRaw)))
 	app.MovesMoney(cmd)
 	a.AddFullFlag(cmd)
 	app.AddTableFlag(cmd, &o.table)

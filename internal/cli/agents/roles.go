@@ -16,9 +16,8 @@ import (
 
 func rolesCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "roles",
-		GroupID: app.GroupAgents,
-		Short:   "Check role contracts: who may ask, review and approve",
+		Use:   "roles",
+		Short: "Check role contracts: who may ask, review and approve",
 		Long: `Check documents in the Agent Role Contracts (ARC) 1.0.0 format, offline.
 
 A check exits 0 if the documents are valid, 1 if they are not, and 2 if an option

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/pin"
@@ -27,9 +26,8 @@ type serveOptions struct {
 func serveCommand(a group) *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
-		Use:     "serve",
-		GroupID: app.GroupAgents,
-		Short:   "Serve the MCP tools and purchases over HTTP",
+		Use:   "serve",
+		Short: "Serve the MCP tools and purchases over HTTP",
 		Long: `Serve answers MCP at /mcp and plain requests at /v1/purchases. Anyone may check
 a purchase or read a menu. The rest needs the token or signature of an agent
 ("buyer agent add"), and buying also needs --allow-buy. Reviewers and approvers

@@ -137,11 +137,3 @@ func (a *App) Close() {
 		}
 	}
 }
-
-// The groups under which --help lists the commands.
-const (
-	GroupBuy    = "buy"
-	GroupProve  = "prove"
-	GroupSetup  = "setup"
-	GroupAgents = "agents"
-)

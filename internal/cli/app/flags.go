@@ -24,6 +24,15 @@ func WholeNumber(s string, bits int) (uint64, error) {
 	return n, nil
 }
 
+// SetNumber returns the function of a flag that sets an optional whole number.
+func SetNumber(into **uint64) func(string) error {
+	return func(s string) error {
+		n, err := WholeNumber(s, 64)
+		*into = &n
+		return err
+	}
+}
+
 // OneLimit stops a second, different value of a limit's flag from replacing the first.
 func OneLimit(set func(string) error) func(string) error {
 	var first *string

@@ -12,9 +12,8 @@ import (
 
 func doctorCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "doctor",
-		GroupID: app.GroupSetup,
-		Short:   "Check everything that a purchase needs",
+		Use:   "doctor",
+		Short: "Check everything that a purchase needs",
 		Long: `Check the config, the keys, the node and its cluster, the store, SOL, each token
 on the menu, Gecko, any role bundle and open purchases. Each failed line is
 followed by its fix. Nothing is signed. The exit code is 1 if a check fails.

@@ -10,7 +10,6 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/spf13/cobra"
 
-	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/program"
@@ -30,9 +29,8 @@ func sandboxCommand(a group) *cobra.Command {
 		fmt.Fprintf(&profiles, "\n  %-14s %s", p.Name, p.About)
 	}
 	cmd := &cobra.Command{
-		Use:     "sandbox",
-		GroupID: app.GroupSetup,
-		Short:   "Serve the sandbox's node, Gecko stand-in and x402 seller on loopback",
+		Use:   "sandbox",
+		Short: "Serve the sandbox's node, Gecko stand-in and x402 seller on loopback",
 		Long: `Sandbox serves a small model of the chain, in Solana's JSON-RPC, a stand-in for
 Gecko, in MCP, and an x402 seller, until it is interrupted. Its state lives in
 the home folder. Another buyer, with any home, uses it through --rpc, --gecko

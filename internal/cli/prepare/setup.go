@@ -17,9 +17,8 @@ import (
 func setupCommand(a group) *cobra.Command {
 	var funder, faucet string
 	cmd := &cobra.Command{
-		Use:     "setup --devnet",
-		GroupID: app.GroupSetup,
-		Short:   "Make keys, get funds and create your own token on devnet",
+		Use:   "setup --devnet",
+		Short: "Make keys, get funds and create your own token on devnet",
 		Long: `Make an owner key and a buyer key, get SOL and both class tokens, create your own
 6-decimal token, and save the settings in config.toml. Keys and a token left by
 the class's scripts are adopted.

@@ -31,9 +31,8 @@ func walletCommand(a group) *cobra.Command {
 		return nil
 	}
 	cmd := &cobra.Command{
-		Use:     "wallet",
-		GroupID: app.GroupSetup,
-		Short:   "Make, import or show a key",
+		Use:   "wallet",
+		Short: "Make, import or show a key",
 		Long: `Keys are Solana CLI key files. One is never overwritten, printed, or kept inside a
 git work tree. The file is --keypair, or else the network's own. To keep no key
 on disk, use --signer ssh-agent, or signer_command in config.toml.`,

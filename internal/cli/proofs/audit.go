@@ -22,9 +22,8 @@ func auditCommand(a group) *cobra.Command {
 	var o audit.Options
 	var period journal.Period
 	cmd := &cobra.Command{
-		Use:     "audit [SMOKE-REPORT...]",
-		GroupID: app.GroupProve,
-		Short:   "Check the journal against the chain, and the evidence files against the journal",
+		Use:   "audit [SMOKE-REPORT...]",
+		Short: "Check the journal against the chain, and the evidence files against the journal",
 		Long: `Audit writes each receipt again from its pin, its signed bytes and the chain,
 and confirms that no failed, expired or abandoned purchase landed. It names each
 evidence file or row of a smoke report that is edited, missing, unknown to the

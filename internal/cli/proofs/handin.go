@@ -26,7 +26,6 @@ func handinCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "handin",
 		Aliases: []string{"hand-in"},
-		GroupID: app.GroupProve,
 		Short:   "Write the class's hand-in from the journal, and say what is missing",
 		Long: `Handin writes intents/, receipts/, refusals/ and smoke-report.json from the
 journal's devnet purchases, and smoke-report.recorded.json by replaying the

@@ -27,9 +27,8 @@ func reportCommand(a group) *cobra.Command {
 		limit = 50
 	)
 	cmd := &cobra.Command{
-		Use:     "report",
-		GroupID: app.GroupProve,
-		Short:   "Write recent purchases and the last scores as one HTML page",
+		Use:   "report",
+		Short: "Write recent purchases and the last scores as one HTML page",
 		Long: `Report writes one HTML page from the journal: each purchase as its steps with
 timings, asked against found for every field, and the two chain reads, below the
 last smoke and card scores. A score over a day old is marked stale.

@@ -21,9 +21,8 @@ type smokeOptions struct {
 func smokeCommand(a group) *cobra.Command {
 	var o smokeOptions
 	cmd := &cobra.Command{
-		Use:     "smoke",
-		GroupID: app.GroupProve,
-		Short:   "Run the class's six cases, or test any store from its menu",
+		Use:   "smoke",
+		Short: "Run the class's six cases, or test any store from its menu",
 		Long: `Smoke checks the wallet's SOL and tokens, then runs the class's six cases at
 its store: one espresso lands, and five requests are refused on their fields.
 
@@ -48,11 +47,8 @@ your wallet or config.toml keeps one from being played.`,
 	f.Lookup("store").Usage = "test the store of this `name` instead of running the class's cases"
 	f.BoolVar(&o.dryRun, "dry-run", false, "spend nothing: stop the purchase after its check")
 	f.DurationVar(&o.config.Timeout, "timeout", 0, "how long one case may take, such as 30s (default 90s)")
-	f.Func("budget-raw", "with --store, the most that its cheapest product may cost, in raw `units` (default 2000000)", func(s string) error {
-		raw, err := app.WholeNumber(s, 64)
-		o.config.BudgetRaw = &raw
-		return err
-	})
+	f.Func("budget-raw", "with --store, the most that its cheapest product may cost, in raw `units` (default 2000000)",
+		app.OneLimit(app.SetNumber(&o.config.BudgetRaw)))
 	return cmd
 }
 

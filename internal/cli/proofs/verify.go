@@ -31,9 +31,8 @@ const (
 func verifyCommand(a group) *cobra.Command {
 	var report app.SheetFile
 	cmd := &cobra.Command{
-		Use:     "verify PATH|SIGNATURE...",
-		GroupID: app.GroupProve,
-		Short:   "Check anyone's receipts against the chain alone",
+		Use:   "verify PATH|SIGNATURE...",
+		Short: "Check anyone's receipts against the chain alone",
 		Long: `Verify decodes each receipt's transaction and compares every claim that the chain
 can bear out: program, store, product, quantity, price, mint, buyer, who was
 really paid, deltas and slot. It needs no key and no journal, and reads this

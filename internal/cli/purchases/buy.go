@@ -22,9 +22,8 @@ type buyOptions struct {
 func buyCommand(a group) *cobra.Command {
 	var o buyOptions
 	cmd := &cobra.Command{
-		Use:     "buy ASK | --order FILE",
-		GroupID: app.GroupBuy,
-		Short:   "Buy what the words ask for, or refuse by naming the field",
+		Use:   "buy ASK | --order FILE",
+		Short: "Buy what the words ask for, or refuse by naming the field",
 		Long: `Buy reads the store from the chain, pins the request, has the transaction
 prepared, checks it against the pin, signs, sends and writes a receipt.
 

@@ -16,8 +16,6 @@ func Commands(shared *app.App) []*cobra.Command {
 	return []*cobra.Command{
 		buyCommand(a),
 		fetchCommand(a),
-		freezeCommand(a),
-		unfreezeCommand(a),
 		logCommand(a),
 		menuCommand(a),
 		payCommand(a),

@@ -29,9 +29,8 @@ type fetchOptions struct {
 func fetchCommand(a group) *cobra.Command {
 	var o fetchOptions
 	cmd := &cobra.Command{
-		Use:     "fetch URL",
-		GroupID: app.GroupBuy,
-		Short:   "Get a URL, and pay for it if its seller asks by x402",
+		Use:   "fetch URL",
+		Short: "Get a URL, and pay for it if its seller asks by x402",
 		Long: `Fetch is a small curl that can pay. If the seller answers 402, it pins the
 offer, builds and checks the transfer, saves the signed payment, asks again with
 it, and writes a receipt from the chain. It follows no redirect.

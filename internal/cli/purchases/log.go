@@ -23,9 +23,8 @@ func logCommand(a group) *cobra.Command {
 		period journal.Period
 	)
 	cmd := &cobra.Command{
-		Use:     "log",
-		GroupID: app.GroupBuy,
-		Short:   "List recent purchases, and what is spent, reserved and left",
+		Use:   "log",
+		Short: "List recent purchases, and what is spent, reserved and left",
 		Long: `Log lists the journal's latest attempts on every network, newest first, and
 then the chosen network's totals for the last 24 hours.
 

@@ -14,7 +14,6 @@ import (
 func menuCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "menu",
-		GroupID: app.GroupBuy,
 		Short:   "Show a store's products, as the chain lists them",
 		Example: "  buyer menu\n  buyer menu --devnet --store my-cafe --json",
 		Args:    cobra.NoArgs,

@@ -15,9 +15,8 @@ func payCommand(a group) *cobra.Command {
 		request buyer.PayRequest
 	)
 	cmd := &cobra.Command{
-		Use:     "pay LINK --budget TOKENS",
-		GroupID: app.GroupBuy,
-		Short:   "Pay a Solana Pay transfer request",
+		Use:   "pay LINK --budget TOKENS",
+		Short: "Pay a Solana Pay transfer request",
 		Long: `Pay pins what a solana: link asks for, builds and checks the transfer, signs,
 sends and writes a receipt. It pays tokens only, and never opens the payee's
 token account. A transaction request (solana:https://…) is refused unopened.

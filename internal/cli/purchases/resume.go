@@ -18,9 +18,8 @@ func resumeCommand(a group) *cobra.Command {
 		yes     bool
 	)
 	cmd := &cobra.Command{
-		Use:     "resume",
-		GroupID: app.GroupBuy,
-		Short:   "Settle every open purchase, without signing anything",
+		Use:   "resume",
+		Short: "Settle every open purchase, without signing anything",
 		Long: `Resume sends the saved bytes again, finishes the receipt, or proves that the
 bytes have expired. It never signs. Pass the network flag of the purchase.
 It also writes every evidence file that is missing, and gives a receipt to an

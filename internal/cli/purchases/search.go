@@ -16,9 +16,8 @@ import (
 func searchCommand(a group) *cobra.Command {
 	var catalog string
 	cmd := &cobra.Command{
-		Use:     "search WORDS",
-		GroupID: app.GroupBuy,
-		Short:   "Find services that take payment, in the pay.sh catalogue",
+		Use:   "search WORDS",
+		Short: "Find services that take payment, in the pay.sh catalogue",
 		Long: `Search lists the ten services that best match the words, with their listed
 prices and the entry of config.toml that would allow each. The catalogue is read
 whole and kept for a day, so the words are sent nowhere.

@@ -17,9 +17,8 @@ func showCommand(a group) *cobra.Command {
 		out       string
 	)
 	cmd := &cobra.Command{
-		Use:     "show ID",
-		GroupID: app.GroupBuy,
-		Short:   "Show one purchase: its pin, steps and outcome",
+		Use:   "show ID",
+		Short: "Show one purchase: its pin, steps and outcome",
 		Long: `Show reads a request's latest attempt from the journal. An agent's is named AGENT/ID.
 
 --lifecycle exports the bundle, task, action and lifecycle of a purchase that

@@ -1,3 +1,4 @@
+// Package stores holds the commands that run a store.
 package stores
 
 import (
@@ -18,6 +19,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
+// A group is the app as this package's commands see it.
+type group struct{ *app.App }
+
 // A storeRun is one of the store commands, with its flags.
 type storeRun struct {
 	group
@@ -25,12 +29,13 @@ type storeRun struct {
 	yes         bool
 }
 
-func storeCommand(a group) *cobra.Command {
+// Command returns `buyer store`, with its subcommands.
+func Command(shared *app.App) *cobra.Command {
+	a := group{shared}
 	s := &storeRun{group: a}
 	cmd := &cobra.Command{
-		Use:     "store",
-		GroupID: app.GroupSetup,
-		Short:   "Publish and run a store of your own",
+		Use:   "store",
+		Short: "Publish and run a store of your own",
 		Long: `Describe a store in store/store.json, and publish it with the owner's key. These
 transactions are built here, and the owner's key cannot sign a purchase through
 them. Without --devnet or --mainnet, everything happens on the sandbox.`,

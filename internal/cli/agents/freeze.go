@@ -1,4 +1,4 @@
-package purchases
+package agents
 
 import (
 	"fmt"
@@ -14,9 +14,8 @@ import (
 
 func freezeCommand(a group) *cobra.Command {
 	return &cobra.Command{
-		Use:     "freeze",
-		GroupID: app.GroupAgents,
-		Short:   "Stop every new payment, at once and until unfreeze",
+		Use:   "freeze",
+		Short: "Stop every new payment, at once and until unfreeze",
 		Long: `Freeze stops every process that uses this home, servers included, from signing a
 payment on any network. It outlasts restarts, and needs no key, node or working
 config.toml. A request is refused on "frozen", and may ask again afterwards.
@@ -31,7 +30,6 @@ It cannot call back what was already sent: open purchases still settle.`,
 func unfreezeCommand(a group) *cobra.Command {
 	return &cobra.Command{
 		Use:     "unfreeze",
-		GroupID: app.GroupAgents,
 		Short:   "Allow payments again after freeze",
 		Example: "  buyer unfreeze",
 		Args:    cobra.NoArgs,
