@@ -12,6 +12,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -22,6 +23,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/rail/store"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -125,7 +127,9 @@ type Buyer struct {
 	journal  *journal.Journal
 	engine   *payment.Engine
 
-	background sync.WaitGroup // a Transport's requests, up to their receipts
+	background sync.WaitGroup // the Calls that have started, up to their receipts
+	unanswered *web.Unanswered
+	prunedAt   atomic.Int64 // when bodies/ was last pruned, in Unix seconds
 }
 
 // Open reads the settings. It connects to nothing until that is needed.
@@ -158,11 +162,11 @@ func Open(c Config) (*Buyer, error) {
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
 	opened := home.New(settings, c.Log)
 	b := &Buyer{config: c, settings: settings, links: opened, journal: opened.Journal}
-	b.engine = b.newEngine()
+	b.engine, b.unanswered = b.newEngine(), web.UnansweredIn(settings.Home)
 	return b, nil
 }
 
-// Close waits for a Transport's receipts, and releases the connections. Open
+// Close waits for the receipts of Calls and Transports, and releases the connections. Open
 // purchases stay in the journal.
 func (b *Buyer) Close() error {
 	b.background.Wait()

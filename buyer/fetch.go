@@ -1,10 +1,12 @@
 package buyer
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -16,152 +18,181 @@ import (
 	"github.com/pinbuy/pinbuy/verify"
 )
 
-// A FetchRequest asks for a URL, and pays for it if its seller demands that by
-// x402. The URL's query and user info, Header and Body may hold secrets: only
-// their hash is recorded.
+// MaxRequestBody is the most bytes that a FetchRequest's Body may have.
+const MaxRequestBody = web.MaxRequestBody
+
+// ErrTooLarge is the error for a longer one. Nothing was asked or paid.
+var ErrTooLarge = web.ErrTooLarge
+
+// A FetchRequest asks for a URL, and pays for it if its seller demands that. The
+// URL's query and user info, Header and Body may hold secrets, and are not recorded.
 type FetchRequest struct {
 	Method string // "" is GET
 	URL    string
 	Header http.Header
-	Body   []byte // at most 8 MiB
+	Body   []byte
 
+	// ID is as in Request, and is bound to Method, URL and Body. Without one, a
+	// request takes over the same one of the last ten minutes whose goods have not
+	// reached their caller.
+	ID string
 	// These are as in Request.
-	ID, Agent string
+	Agent     string
 	BudgetRaw *uint64
 	DryRun    bool // the seller is still asked for its offers
 	Progress
 
 	PayTo solana.PublicKey // the only wallet that may be paid; zero takes the seller's word
 
+	// NoWait ends the request once the answer is stored. Resume writes its receipt.
+	NoWait bool
+	// Timeout bounds the whole request; zero is Config.Timeout.
+	Timeout time.Duration
+	// MaxBodyBytes cuts a longer answer off; zero is 32 MiB.
+	MaxBodyBytes int64
 	// Transport, if set, carries the requests to the seller. It must neither
 	// follow a redirect nor repeat a request.
 	Transport http.RoundTripper
-	// MaxBodyBytes cuts a longer answer off; zero is 32 MiB.
-	MaxBodyBytes int64
-	// OnResponse, if set, gets the body as soon as it is there, which on a public
-	// cluster is some seconds before the receipt.
+	// OnResponse, if set, gets the whole goods from Fetch as soon as they are there,
+	// which on a public cluster is some seconds before the receipt.
 	OnResponse func(Response)
 }
 
-// Fetch runs a request to its outcome, as Buy does. Paid and delivered is Landed;
-// paid without the body is Undelivered; an answer that cost nothing is Free,
-// whatever its status. No redirect is followed.
+// Fetch runs a request to its outcome, as Buy does, and returns the seller's answer
+// in it, body and all. Start does the same without holding the body in memory.
+//
+// Paid and delivered is Landed; paid without the whole body is Undelivered; an answer
+// that cost nothing is Free, whatever its status. No redirect is followed.
 //
 // Repeating an id returns the stored body, or else presents the same payment
 // again. It signs another only once the first has provably expired or failed, and
 // then at no higher a price.
 func (b *Buyer) Fetch(ctx context.Context, req FetchRequest) (Outcome, error) {
+	call, err := b.Start(ctx, req)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer call.Close()
+	body := bytes.NewBuffer([]byte{})
+	_, unread := body.ReadFrom(call)
+	if unread == nil && req.OnResponse != nil && call.Answered() {
+		if response := responseOf(call.answer); response.Delivered {
+			response.Body = body.Bytes()
+			req.OnResponse(*response)
+		}
+	}
+	outcome, err := call.Wait()
+	if err != nil || !call.Answered() {
+		return outcome, err
+	}
+	outcome.Response.Body = body.Bytes()
+	if unread != nil && !errors.Is(unread, ErrPartial) {
+		outcome.Response.Delivered, outcome.Response.Partial = false, true
+		outcome.Warnings = append(outcome.Warnings, "the stored body cannot be read: "+unread.Error())
+	}
+	return outcome, nil
+}
+
+// courierFor checks a request, and returns what carries it to its seller.
+func (b *Buyer) courierFor(req FetchRequest) (*web.Courier, error) {
 	request, err := web.NewRequest(req.Method, req.URL, req.Header, req.Body)
 	if err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
-	if req.MaxBodyBytes < 0 {
-		return Outcome{}, errors.New("a limit on the body cannot be negative")
+	if req.MaxBodyBytes < 0 || req.Timeout < 0 {
+		return nil, errors.New("a limit on the body or the time cannot be negative")
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
-	defer cancel()
-	order, guard, err := b.order(ctx, Request{ID: req.ID, Agent: req.Agent, BudgetRaw: req.BudgetRaw, DryRun: req.DryRun, Progress: req.Progress})
-	if err != nil {
-		return Outcome{}, err
+	seller := &web.Seller{Request: request, Transport: req.Transport, MaxBody: req.MaxBodyBytes, Log: b.config.Log}
+	if seller.Transport == nil {
+		seller.Transport = b.links.Seller(request.Origin())
 	}
-	guard.ShowApprovers(request.Query(), req.Body)
+	return &web.Courier{Seller: seller, Bodies: web.BodiesOf(b.settings.Home)}, nil
+}
+
+// webOrder sets a request up on the web rail, all but its binding.
+func (b *Buyer) webOrder(ctx context.Context, req FetchRequest, request web.Request) (payment.Request, *policy.Policy, error) {
+	order, rules, err := b.order(ctx, Request{
+		ID: req.ID, Agent: req.Agent, BudgetRaw: req.BudgetRaw, DryRun: req.DryRun, Progress: req.Progress,
+	})
 	order.Asked.Rail, order.Asked.Ask, order.Asked.Store = pin.RailX402, request.String(), request.Origin()
-	order.Asked.Terms = "of the query, headers and body, sha256 " + request.Hash()
+	order.NoWait = req.NoWait
+	return order, rules, err
+}
 
+// fetchOrder is webOrder for a request that is to be recorded: it binds the id to
+// the request or, if there is no id, looks for the payment that this is a retry of.
+func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.Courier) (payment.Request, error) {
+	seller := courier.Seller
+	order, rules, err := b.webOrder(ctx, req, seller.Request)
+	if err != nil {
+		return order, err
+	}
+	rules.ShowApprovers(seller.Request.Query(), req.Body)
+	secret, err := b.journal.Secret(ctx)
+	if err != nil {
+		return order, err
+	}
+	storedTerms, err := b.storedTerms(ctx, order.Key, seller.Request)
+	if err != nil {
+		return order, err
+	}
+	seller.Request = seller.Request.Bind(secret, storedTerms)
+	order.Asked.Terms = seller.Request.Terms()
+
+	courier.Retry = b.unanswered.Of(req.Agent, seller.Request)
 	if req.ID == "" {
-		if err := b.nameFetch(ctx, &order); err != nil {
-			return Outcome{}, err
-		}
+		order.Key.ID = payment.NewID()
+		courier.Retry.Adopt(ctx, &order, courier.Bodies)
 	}
-	if req.Transport == nil {
-		req.Transport = b.links.Seller(request.Origin())
-	}
-	courier := &web.Courier{
-		Seller: &web.Seller{Request: request, Transport: req.Transport, MaxBody: req.MaxBodyBytes, Log: b.config.Log},
-		Bodies: web.BodiesOf(b.settings.Home),
-	}
-	if req.OnResponse != nil {
-		courier.OnGoods = func(r web.Response) { req.OnResponse(Response{r.Status, true, r.Header, r.Body}) }
-	}
-	order.Rail = func() (payment.Rail, error) {
-		builder, err := b.transferBuilder(order, guard)
-		allowed := func(payee solana.PublicKey) *pin.Refusal { return guard.AllowPayee(order.Asked, payee) }
-		return &web.Fetch{TransferBuilder: builder, Courier: courier, PayTo: req.PayTo, Allowed: allowed}, err
-	}
-
-	outcome, err := b.pay(ctx, order)
-	if err == nil && outcome.Sent && !courier.Presented && !req.DryRun {
-		outcome = b.collect(ctx, courier, outcome)
-	}
-	if last := courier.Last; err == nil && last.Status != 0 {
-		outcome.Response = &Response{last.Status, courier.Delivered, last.Header, last.Body}
-	}
-	return outcome, err
+	order.Collector = courier
+	order.Rail = func() (payment.Rail, error) { return b.webRail(order, rules, courier, req.PayTo) }
+	return order, nil
 }
 
-// nameFetch gives a request without an id that of an identical one which was left
-// pending with no body, since it is most likely a retry. One that has its body,
-// or that a caller is still waiting for, is no sign of that: URLs are asked for
-// again and again.
-func (b *Buyer) nameFetch(ctx context.Context, order *payment.Request) error {
-	order.Key.ID = payment.NewID()
+// storedTerms returns the binding that an id has. For a request with no id, it is
+// that of the same request if version 1 bound it and left it pending.
+func (b *Buyer) storedTerms(ctx context.Context, key payment.Key, request web.Request) (string, error) {
+	if key.ID != "" {
+		last, err := b.journal.Latest(ctx, key)
+		return last.Asked.Terms, err
+	}
 	open, err := b.journal.Open(ctx)
-	for _, other := range open {
-		asked := order.Asked
-		asked.Budget = other.Asked.Budget
-		if order.DryRun || other.Signed == nil || other.Reply.Goods != "" || other.Key.Agent != order.Key.Agent || asked != other.Asked {
-			continue
-		}
-		if release, _ := b.journal.Claim(other.Key); release != nil {
-			last, err := b.journal.Latest(ctx, other.Key) // its caller may have just finished
-			if release(); err != nil || last.Reply.Goods == "" {
-				order.Key, order.Asked = other.Key, other.Asked
-				if note := order.Progress.OnNote; note != nil {
-					note(Note{Kind: NoteInfo, Text: "the same request is still pending as " + other.Key.String() + "; settling that one"})
-				}
-				return err
-			}
+	terms := request.TermsV1()
+	for _, s := range open {
+		same := s.Key.Agent == key.Agent && s.Asked.Network == b.settings.Network && s.Asked.Terms == terms
+		if same && s.Signed != nil && s.Reply.Goods == "" {
+			return terms, nil
 		}
 	}
-	return err
+	return "", err
 }
 
-// collect gets the goods of a payment that the engine had no reason to deliver
-// again, because the chain already has it.
-func (b *Buyer) collect(ctx context.Context, courier *web.Courier, o Outcome) Outcome {
-	key := payment.Key{Agent: o.Agent, ID: o.ID}
-	// With the claim, no other caller's reply can come between the read and the write.
-	release, noClaim := b.journal.Claim(key)
-	if release != nil {
-		defer release()
-	}
-	state, err := b.journal.Latest(context.WithoutCancel(ctx), key) // a stored body outlasts a node that never answered
-	if err != nil || state.Signed == nil || uint64(state.Attempt) != o.Attempt {
-		return o
-	}
-	if release == nil || noClaim != nil || !state.Paid() {
-		courier.Stored(state)
-		return o
-	}
-	reply, trouble := courier.Collect(ctx, state)
-	if reply != state.Reply {
-		_, err = b.journal.Apply(ctx, key, payment.Replied{Attempt: state.Attempt, Reply: reply})
-	}
-	if state.Reply = reply; !courier.Delivered {
-		state.Reply.Goods = "" // as for a body that has since been deleted
-	}
-	o = OutcomeOf(payment.Result{State: state, Stored: o.Stored})
-	if err = errors.Join(trouble, err); err != nil {
-		o.Warnings = append(o.Warnings, err.Error())
-	}
-	return o
+func (b *Buyer) webRail(order payment.Request, rules *policy.Policy, courier *web.Courier, payTo solana.PublicKey) (*web.Fetch, error) {
+	builder, err := b.transferBuilder(order, rules)
+	allowed := func(payee solana.PublicKey) *pin.Refusal { return rules.AllowPayee(order.Asked, payee) }
+	return &web.Fetch{TransferBuilder: builder, Courier: courier, PayTo: payTo, Allowed: allowed}, err
 }
 
-func (b *Buyer) transferBuilder(order payment.Request, guard *policy.Policy) (*rail.TransferBuilder, error) {
+// pruneBodies holds bodies/ to its limits. A process does so after its first
+// payment, and then at most once a minute.
+func (b *Buyer) pruneBodies() {
+	last, now := b.prunedAt.Load(), time.Now().Unix()
+	if now-last < 60 || !b.prunedAt.CompareAndSwap(last, now) {
+		return
+	}
+	settings, err := b.settings.Reload()
+	if err != nil { // the next request reports that
+		return
+	}
+	web.BodiesOf(settings.Home).Prune(settings.KeepBodies.MaxAge(), settings.KeepBodies.MaxBytes())
+	b.unanswered.Prune()
+}
+
+func (b *Buyer) transferBuilder(order payment.Request, rules *policy.Policy) (*rail.TransferBuilder, error) {
 	node, err := b.chain()
-	maxLamports, maxFeeLamports := guard.FeeCaps()
+	maxLamports, maxFeeLamports := rules.FeeCaps()
 	return &rail.TransferBuilder{
-		Chain: node, Asked: order.Asked, Requester: order.Key.Agent, Budget: guard.Budget, Poll: b.config.Poll,
+		Chain: node, Asked: order.Asked, Requester: order.Key.Agent, Budget: rules.Budget, Poll: b.config.Poll,
 		Terms: verify.Terms{MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports, PriorityFee: *cmp.Or(b.settings.PriorityFee, new(uint64))},
 	}, err
 }

@@ -240,7 +240,7 @@ func TestTheTransportPays(t *testing.T) {
 		return fmt.Sprint(response.StatusCode, " ", string(body)), err
 	}
 	var callers sync.WaitGroup
-	for _, id := range []string{"same", "same", "same", "", "", ""} {
+	for _, id := range []string{"same", "same", "same", "", "a", "b"} {
 		callers.Go(func() {
 			if got, err := get(id, url+"/v2"); got != "200 "+sandbox.Goods {
 				t.Errorf("%q, %v", got, err)
@@ -251,8 +251,11 @@ func TestTheTransportPays(t *testing.T) {
 	if got, err := get("", m.misbehaving(fault.IsDown)); got != "503 {}" {
 		t.Errorf("%q, %v", got, err)
 	}
-	_, err := get("", m.misbehaving(fault.SettlesThen500)+"/v2")
-	if failed, ok := errors.AsType[*buyer.FetchError](err); !ok || failed.Outcome.Kind != buyer.Undelivered {
+	if got, err := get("", m.misbehaving(fault.SettlesThen500)+"/v2"); got != "500 Internal Server Error" {
+		t.Errorf("%q, %v", got, err)
+	}
+	_, err := get("", m.misbehaving(fault.OnlyUpto)+"/v2")
+	if failed, ok := errors.AsType[*buyer.FetchError](err); !ok || failed.Outcome.Kind != buyer.Refused {
 		t.Error(err)
 	}
 	m.must(b.Close())

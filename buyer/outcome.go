@@ -33,6 +33,7 @@ const (
 const (
 	GeckoRefused Kind = "gecko-refused" // nothing signed; our own read cannot say why
 	Free         Kind = "free"          // a seller answered a Fetch without asking for payment
+	Delivered    Kind = "delivered"     // the body is stored, and the receipt is still to come; see Call
 	Undelivered  Kind = "undelivered"   // a Fetch paid as pinned, and got no body
 )
 

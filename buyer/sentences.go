@@ -43,6 +43,8 @@ func (o Outcome) Headline() string {
 	switch o.Kind {
 	case Landed:
 		return fmt.Sprintf("Landed on %s: %s %s.", o.Source.Place(), bought(o.Pin.Pin), text.Line(o.Pin.Store))
+	case Delivered:
+		return fmt.Sprintf("Delivered: %s %s. The receipt is still to come.", bought(o.Pin.Pin), text.Line(o.Pin.Store))
 	case Undelivered:
 		return "Undelivered: " + detail + "."
 	case Free:
@@ -78,6 +80,8 @@ func (o Outcome) AboutMoney() string {
 		return "Paid " + o.Paid() + ", but not as asked."
 	case Undelivered:
 		return "Paid " + o.Paid() + ", but the seller did not deliver."
+	case Delivered:
+		return "Signed for " + pin.TokensAndRaw(o.Pin.PriceRaw, o.Pin.Decimals) + "; the chain has yet to confirm it."
 	case Failed:
 		return fmt.Sprintf("No tokens were paid, only a fee of %d lamports.", o.FeeLamports)
 	case Checked, Free, Refused, GeckoRefused, Unavailable, Expired:

@@ -1,15 +1,14 @@
 package buyer
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"strconv"
 
-	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -17,36 +16,38 @@ type idKey struct{}
 
 // WithID names the requests that are made with ctx through a Transport. Reuse
 // the id on every retry, and the request pays at most once. An id stands for one
-// URL, so a Client that follows a redirect under it is refused.
+// URL, so a redirect that a Client follows under it is never paid for.
 func WithID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, idKey{}, id)
 }
 
-// A FetchError is a Transport's answer to a request that got no body. Its Outcome
-// says what became of the money.
+// A FetchError is a Transport's error for a request that got no answer, or only a
+// part of one. Its Outcome says what became of the money.
 type FetchError struct {
 	Outcome Outcome
-	stopped error
+	cause   error
 }
 
-// Unwrap returns the error of the request's context, if that had ended.
-func (e *FetchError) Unwrap() error { return e.stopped }
+// Unwrap returns ErrPartial's error, or that of the request's context if it had ended.
+func (e *FetchError) Unwrap() error { return e.cause }
 
 func (e *FetchError) Error() string {
 	why := e.Outcome.Detail
 	if e.Outcome.Refusal != nil {
 		why = e.Outcome.Refusal.Error()
+	} else if e.cause != nil {
+		why = e.cause.Error()
 	}
-	return text.Line(fmt.Sprintf("request %s is %s: %s", e.Outcome.ID, e.Outcome.Kind, why))
+	return text.Line(fmt.Sprintf("request %s is %s: %s", text.Quote(e.Outcome.ID), e.Outcome.Kind, why))
 }
 
 // Transport returns an http.RoundTripper that fetches each request, and so pays
 // for it where a seller demands that. Of options it ignores the request itself,
 // ID and OnResponse; see WithID.
 //
-// It answers as soon as the body is stored, and gets the receipt in the
-// background. Close waits for those receipts. An answer that asks for no payment
-// is returned whatever its status; any other end without a body is a *FetchError.
+// It returns whatever the seller answers, a rejection too, as that arrives, and adds
+// the headers Buyer-Id and Buyer-Kind. The payment is followed in the background, and
+// Close waits for that. A request that gets no answer is a *FetchError.
 func (b *Buyer) Transport(options FetchRequest) http.RoundTripper { return &transport{b, options} }
 
 type transport struct {
@@ -55,6 +56,43 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	req, err := t.fetchRequest(r)
+	if err != nil {
+		return nil, err
+	}
+	call, err := t.buyer.Start(context.WithoutCancel(r.Context()), req)
+	if err != nil {
+		return nil, err
+	}
+	body := &callBody{call: call, caller: r.Context()}
+	body.stopWatching = context.AfterFunc(r.Context(), func() { _ = call.Close() })
+
+	o, err := call.Answer()
+	if errors.Is(err, ErrClosed) {
+		return nil, &FetchError{Outcome{ID: req.ID, Agent: req.Agent, Kind: Pending}, r.Context().Err()}
+	}
+	if err == nil && !call.Answered() {
+		err = &FetchError{Outcome: o}
+	}
+	if err != nil {
+		_ = body.Close()
+		return nil, err
+	}
+	header := o.Response.Header
+	header.Set("Buyer-Id", o.ID)
+	header.Set("Buyer-Kind", string(o.Kind))
+	length, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
+	if err != nil {
+		length = -1
+	}
+	return &http.Response{
+		Status: fmt.Sprint(o.Response.Status, " ", http.StatusText(o.Response.Status)), StatusCode: o.Response.Status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: header, Body: body, ContentLength: length, Request: r,
+	}, nil
+}
+
+func (t *transport) fetchRequest(r *http.Request) (_ FetchRequest, err error) {
 	req := t.options
 	req.Method, req.URL, req.Header, req.Body = r.Method, r.URL.String(), http.Header{}, nil
 	req.ID, _ = r.Context().Value(idKey{}).(string)
@@ -62,40 +100,48 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Host != "" && r.Host != r.URL.Host {
 		req.Header.Set("Host", r.Host)
 	}
+	// A paid answer's goods may be at its Location, but no second payment follows it there.
+	if from := r.Response; from != nil && (req.ID != "" || followsPayment(from)) {
+		req.ID, req.BudgetRaw = "", new(uint64(0))
+	}
 	if r.Body != nil {
-		var err error
-		req.Body, err = io.ReadAll(io.LimitReader(r.Body, web.MaxRequestBody+1))
-		if err = cmp.Or(err, r.Body.Close()); err != nil {
-			return nil, err
+		defer r.Body.Close()
+		req.Body, err = io.ReadAll(io.LimitReader(r.Body, MaxRequestBody+1))
+	}
+	return req, err
+}
+
+// followsPayment reports whether a redirect, or one that led to it, answered a payment.
+func followsPayment(redirect *http.Response) bool {
+	for ; redirect != nil; redirect = redirect.Request.Response {
+		if redirect.Header.Get("Buyer-Kind") != string(Free) {
+			return true
 		}
 	}
+	return false
+}
 
-	// The caller can cancel only until it has its answer.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	defer context.AfterFunc(r.Context(), cancel)()
-	type answer struct {
-		response *Response
-		err      error
-	}
-	answers := make(chan answer, 2) // the body, then the end; the first is returned
-	req.OnResponse = func(response Response) { answers <- answer{response: &response} }
-	t.buyer.background.Go(func() {
-		defer cancel()
-		o, err := t.buyer.Fetch(ctx, req)
-		sellerIsDown := o.Kind == Unavailable && o.Response != nil && o.Response.Body != nil && o.Response.Status != http.StatusPaymentRequired
-		if err == nil && !sellerIsDown {
-			err = &FetchError{o, r.Context().Err()}
-		}
-		answers <- answer{o.Response, err}
-	})
+// A callBody is a Call as the body of an http.Response.
+type callBody struct {
+	call         *Call
+	caller       context.Context
+	stopWatching func() bool
+}
 
-	first := <-answers
-	if first.err != nil {
-		return nil, first.err
+func (b *callBody) Read(p []byte) (int, error) {
+	n, err := b.call.Read(p)
+	switch {
+	case errors.Is(err, ErrPartial):
+		o, _ := b.call.Stored() // the cause is err, whatever else went wrong
+		return n, &FetchError{o, err}
+	case err != nil && b.caller.Err() != nil:
+		return n, b.caller.Err()
+	default:
+		return n, err
 	}
-	got := first.response
-	return &http.Response{
-		Status: fmt.Sprint(got.Status, " ", http.StatusText(got.Status)), StatusCode: got.Status, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: got.Header.Clone(), Body: io.NopCloser(bytes.NewReader(got.Body)), ContentLength: int64(len(got.Body)), Request: r,
-	}, nil
+}
+
+func (b *callBody) Close() error {
+	b.stopWatching()
+	return b.call.Close()
 }

@@ -35,6 +35,7 @@ type file struct {
 	Version int         `toml:"version"`
 	Network pin.Network `toml:"network"`
 	section
+	KeepBodies
 	Sandbox section `toml:"sandbox"`
 	Devnet  section `toml:"devnet"`
 	Mainnet section `toml:"mainnet"`

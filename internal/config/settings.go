@@ -36,6 +36,8 @@ type Settings struct {
 	Roles   Roles
 	Webhook Webhook
 
+	KeepBodies KeepBodies
+
 	flags Options      // as typed, for Command
 	usual pin.Network  // config.toml's, which needs no flag
 	seen  *atomic.Bool // config.toml has had content, at Load or at any Reload since
@@ -98,7 +100,7 @@ func Load(flags Options) (Settings, error) {
 	return Settings{
 			Options: s.Options, Mint: s.Mint.Key(), OwnMint: s.OwnMint.Key(), Signer: signer,
 			Local: s.PrepareWith == "local", Relay: s.RelayVia == "gecko",
-			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook,
+			Limits: limits, Agents: f.Agents, Roles: f.Roles, Webhook: f.Webhook, KeepBodies: f.KeepBodies,
 			flags: flags, usual: f.Network, seen: seen,
 		}, cmp.Or(
 			oneOf("preparer", s.PrepareWith, "gecko", "local"),

@@ -23,8 +23,8 @@ func (p *Policy) entriesFor(asked payment.Asked) (entries []config.AllowedSeller
 
 // allowSeller applies the allow list: to the seller and, once there is a pin, to each of its payees.
 func (p *Policy) allowSeller(s payment.State) error {
-	if p.settings.Allow != nil && p.entriesFor(s.Asked) == nil {
-		return p.unlisted(s.Asked)
+	if refusal := p.Unlisted(s.Asked); refusal != nil {
+		return refusal
 	}
 	if s.Pin == nil {
 		return nil
@@ -37,7 +37,11 @@ func (p *Policy) allowSeller(s payment.State) error {
 	return nil
 }
 
-func (p *Policy) unlisted(asked payment.Asked) *pin.Refusal {
+// Unlisted refuses a seller that the allow list lacks, if there is such a list.
+func (p *Policy) Unlisted(asked payment.Asked) *pin.Refusal {
+	if p.settings.Allow == nil || p.entriesFor(asked) != nil {
+		return nil
+	}
 	var names []string
 	for _, entry := range p.settings.Allow {
 		_, name, _ := entry.Seller()

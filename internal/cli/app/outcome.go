@@ -78,6 +78,8 @@ func (a *App) nextStep(o buyer.Outcome) string {
 	case o.Kind == buyer.Undelivered:
 		return fmt.Sprintf("The same fetch with --id %s asks again at no cost; a new id would pay again. "+
 			"If that fails, take the receipt to the seller.", o.ID)
+	case o.Kind == buyer.Delivered:
+		return fmt.Sprintf("%s `%s` writes the receipt of %s.", o.AboutMoney(), command("resume"), o.Name())
 	case o.Kind == buyer.Unavailable:
 		return fmt.Sprintf("Nothing was signed, so it is safe to try again. `%s` tests each service.", command("doctor"))
 	case o.Kind == buyer.Pending && o.Pin != nil && o.Pin.Rail.IsWeb():
@@ -122,7 +124,7 @@ func (a *App) Remedies() config.Settings {
 // ExitOf maps a kind to its exit code; nil is 0.
 func ExitOf(kind buyer.Kind) error {
 	switch kind {
-	case buyer.Landed, buyer.Checked, buyer.Free:
+	case buyer.Landed, buyer.Delivered, buyer.Checked, buyer.Free:
 		return nil
 	case buyer.Undelivered:
 		return ExitUndelivered

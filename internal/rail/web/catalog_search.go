@@ -49,8 +49,8 @@ type Service struct {
 	Allow string `json:"allow,omitempty" jsonschema:"What the operator would add to config.toml to allow this seller."`
 }
 
-// A listing is a catalogue's entry, as published.
-type listing struct {
+// A catalogEntry is a listing as published.
+type catalogEntry struct {
 	FQN         string   `json:"fqn"`
 	Title       string   `json:"title"`
 	Description string   `json:"description"`
@@ -79,7 +79,7 @@ func (c Catalog) Search(ctx context.Context, query string) (Matches, error) {
 	}
 	var matches []match
 	for _, entry := range catalog.Providers {
-		var l listing
+		var l catalogEntry
 		if json.Unmarshal(entry, &l) != nil {
 			continue
 		}
@@ -113,7 +113,7 @@ func searchWords(query string) []string {
 
 // score ranks a listing by how many of the words it has, and then by where it has
 // them. A word counts once, so repeating it gains a listing nothing.
-func (l listing) score(words []string) int {
+func (l catalogEntry) score(words []string) int {
 	const perWord = 1000
 	places := [][]string{ // the most telling first
 		wordsOf(l.Title + " " + l.FQN), wordsOf(l.Category), wordsOf(l.Description + " " + l.UseCase),
@@ -141,7 +141,7 @@ func hasWord(listed []string, word string) bool {
 var plainURL = regexp.MustCompile(`^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?(/[A-Za-z0-9._~%:@+,/-]*)?$`)
 
 // service bounds a listing's text. It reports false if the listing has no usable URL.
-func (l listing) service() (Service, bool) {
+func (l catalogEntry) service() (Service, bool) {
 	address, err := url.Parse(l.URL)
 	if err != nil || len(l.URL) > maxListedURL || !plainURL.MatchString(l.URL) {
 		return Service{}, false
@@ -170,7 +170,7 @@ func looksPublic(host string) bool {
 }
 
 // price puts the listed dollars in words. They are never computed with.
-func (l listing) price() string {
+func (l catalogEntry) price() string {
 	var amounts []string
 	for _, dollars := range []*float64{l.MinPrice, l.MaxPrice} {
 		if dollars != nil && (*dollars == 0 || *dollars >= 1e-12 && *dollars < 1e12) {

@@ -104,7 +104,7 @@ func TestOnlyAPlainPublicAddressGetsAnAllowEntry(t *testing.T) {
 		"":                                 "dropped",
 	} {
 		got := "dropped"
-		if service, usable := (listing{URL: address}).service(); service.Allow != "" {
+		if service, usable := (catalogEntry{URL: address}).service(); service.Allow != "" {
 			got = "allowed"
 		} else if usable {
 			got = "listed"

@@ -3,9 +3,12 @@ package web
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
+	"io"
 	"net/http"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
@@ -13,113 +16,62 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// A Courier follows one payment's header.
+var errSellerHoldsIt = errors.New("the node has not seen it, but the seller can send it until its blockhash expires")
+
+// A Courier presents one payment's header, and hands the seller's answer to the caller.
 type Courier struct {
 	rail.TransferReceipts
 	finder
 
 	// Seller is nil when the request is not at hand, as in a resume: the journal
-	// holds only its hash.
+	// holds only its hash. Then OnAnswer and Retry are not used.
 	Seller *Seller
 	Bodies Bodies
-	// OnGoods, if set, gets what was delivered as soon as that is on disk.
-	OnGoods func(Response)
+	Retry  Retry
+	// OnAnswer is called at most once, as soon as the answer for the caller begins.
+	// The state is zero if nothing was signed. The caller must close the answer.
+	OnAnswer func(payment.State, *Answer)
 
-	Last      Response // the seller's latest answer, or the stored one
-	Delivered bool     // Last is what was asked for
-	Presented bool     // this run has looked for the goods
+	// What came of the run. Read them after the answer, or the run, has ended.
+	Demand  *Demand // the seller's 402 to the unpaid request
+	Lost    error   // why goods that the journal records are not on disk
+	Trouble error   // why the seller's goods did not come, or were not kept
+
+	collected atomic.Bool
+	gap       error
 }
 
-// Deliver presents the header once.
+// A Demand is a 402 before any payment. It has only its status if it made offers.
+type Demand struct {
+	Head
+	Body []byte
+}
+
+var _ payment.Collector = (*Courier)(nil)
+
+// Collected reports whether this run has asked for the goods. Any goroutine may ask.
+func (c *Courier) Collected() bool { return c.collected.Load() }
+
+// Deliver gets a payment's goods: from disk, or else by presenting the saved header,
+// which can cost nothing more. It does so once in a run. A request may have effects
+// of its own, so repeating it is the caller's decision.
 func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (payment.Delivery, error) {
-	if deadline, has := ctx.Deadline(); has {
-		// A seller that stalls must leave some time for asking the chain.
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
-		defer cancel()
+	if c.collected.Swap(true) {
+		return payment.Delivery{}, c.gap
 	}
-	reply, err := c.Collect(ctx, s)
-	if err == nil {
-		return payment.Delivery{Reply: reply}, nil
+	p := &presentation{Courier: c, trace: t, state: s, reply: s.Reply}
+	if p.fromDisk() {
+		return payment.Delivery{Reply: p.reply}, nil
 	}
+	p.recallOther()
+	defer p.replaceOther(stored{})
 	if c.Seller != nil {
-		t.Warn("%v", err)
+		p.fromSeller(ctx)
 	}
-	return payment.Delivery{Reply: reply}, errors.New("the node has not seen it, but the seller can send it until its blockhash expires")
-}
-
-// Collect gets a payment's goods: from disk, or else by presenting the saved
-// header, which can cost nothing more. It returns the reply to keep with the
-// payment, whatever the error.
-func (c *Courier) Collect(ctx context.Context, s payment.State) (payment.Reply, error) {
-	c.Presented = true
-	if reply, found := c.Stored(s); found {
-		return reply, nil
+	if p.reply.Goods == "" {
+		c.gap = errSellerHoldsIt
 	}
-	if c.Seller == nil {
-		return s.Reply, errors.New("the request is not at hand")
-	}
-	e, err := c.Seller.Request.unseal(s.Signed.Envelope)
-	if err != nil {
-		return s.Reply, err
-	}
-	header, err := e.header(s.Signed.Bytes)
-	if err != nil {
-		return s.Reply, err
-	}
-	answer, err := c.Seller.send(ctx, header)
-	if answer.Status == 0 && e.Extensions[identifier] != nil && ctx.Err() == nil {
-		answer, err = c.Seller.send(ctx, header) // this seller has said that it expects a repeat
-	}
-
-	c.Last = answer
-	hint, reason := claims(answer, c.Seller.Request.redact)
-	reply := payment.Reply{Code: cmp.Or(answer.Status, s.Reply.Code), Signature: cmp.Or(s.Reply.Signature, hint)}
-	if err = cmp.Or(err, refusal(answer.Status, reason)); err != nil && s.Reply.Goods != "" {
-		return s.Reply, err // it was delivered once, and that stays the record
-	} else if err != nil {
-		return reply, err
-	}
-	if err = c.Bodies.put(s.Signed.Signature, answer); err != nil {
-		err = fmt.Errorf("the body is not kept for a repeat of this id: %w", err)
-	}
-	c.handOver(answer)
-	reply.Goods = answer.describe()
-	return reply, err
-}
-
-// refusal words any answer to a payment but a 2xx.
-func refusal(status int, reason string) error {
-	said := "the seller answered the payment with " + statusText(status)
-	switch {
-	case status < http.StatusMultipleChoices:
-		return nil
-	case status < http.StatusBadRequest:
-		return errors.New(said + ", and no redirect is followed with one")
-	case reason != "":
-		return errors.New(said + ": " + text.Quote(reason))
-	default:
-		return errors.New(said)
-	}
-}
-
-// Stored hands over the goods that an earlier run kept, if there are any.
-func (c *Courier) Stored(s payment.State) (_ payment.Reply, found bool) {
-	stored, found := c.Bodies.get(s.Signed.Signature)
-	if found {
-		c.handOver(stored)
-	}
-	return payment.Reply{Code: stored.Status, Signature: s.Reply.Signature, Goods: stored.describe()}, found
-}
-
-func (c *Courier) handOver(goods Response) {
-	if c.Last, c.Delivered = goods, true; c.OnGoods != nil {
-		c.OnGoods(goods)
-	}
-}
-
-func (r Response) describe() string {
-	return fmt.Sprintf("%d bytes, sha256 %s", len(r.Body), r.digest())
+	return payment.Delivery{Reply: p.reply}, c.gap
 }
 
 // Cause tells what the seller had said of a payment that did not go through.
@@ -128,4 +80,288 @@ func (*Courier) Cause(_ context.Context, s payment.State) string {
 		return "no answer from the seller is on record"
 	}
 	return "the seller had answered " + statusText(s.Reply.Code)
+}
+
+// passOnFree hands over an answer that asks for no payment. Its error says why the
+// body is only a part.
+func (c *Courier) passOnFree(in *incoming, wanted bool) error {
+	in.Kind = rejection
+	if wanted {
+		in.Kind = Goods
+	}
+	d := c.Bodies.beginFree(in)
+	c.OnAnswer(payment.State{}, d.Answer)
+	cut := in.copyTo(d, c.Seller.maxBody())
+	d.end(cut)
+	return cut
+}
+
+// A presentation is one run's attempt to get a payment's goods.
+type presentation struct {
+	*Courier
+	trace *payment.Trace
+	state payment.State
+	reply payment.Reply // for the journal
+	other stored        // the most useful answer so far that is not the goods; may be zero
+
+	protocol protocol
+	envelope json.RawMessage
+	header   http.Header // carries the payment
+	settled  bool        // the seller's latest answer says so
+}
+
+// fromDisk hands over the goods that an earlier run kept, if there are any.
+func (p *presentation) fromDisk() bool {
+	goods, err := p.Bodies.open(p.state, goodsSlot, p.reply.Goods)
+	if err != nil {
+		if !errors.Is(err, ErrNoAnswer) {
+			p.Lost = err
+		}
+		return false
+	}
+	p.reply.Code, p.reply.Goods = goods.Status, goods.digest
+	if p.Seller == nil {
+		_ = goods.Close()
+	} else {
+		p.handOver(goods.Answer)
+	}
+	return true
+}
+
+// recallOther finds the most useful answer of the earlier runs. That may be the part
+// which a process was writing when it was killed.
+func (p *presentation) recallOther() {
+	if kept, err := p.Bodies.open(p.state, otherSlot, p.reply.Other); err == nil {
+		p.recordOther(kept)
+	}
+	left, err := p.Bodies.open(p.state, arrivingSlot, "")
+	if err != nil {
+		return
+	}
+	if left.Kind == Goods && p.improves(left.Answer) && p.Bodies.move(p.state, arrivingSlot, otherSlot) == nil {
+		p.recordOther(left)
+	} else {
+		_ = left.Close()
+	}
+}
+
+func (p *presentation) recordOther(kept stored) {
+	p.replaceOther(kept)
+	p.recordReply(kept.Status, kept.digest)
+}
+
+func (p *presentation) recordReply(status int, otherDigest string) {
+	p.reply.Other = otherDigest
+	if p.reply.Goods == "" { // else it was delivered once, and that stays the record
+		p.reply.Code = status
+	}
+}
+
+func (p *presentation) replaceOther(kept stored) {
+	if p.other.Answer != nil {
+		_ = p.other.Close()
+	}
+	p.other = kept
+}
+
+// usefulness orders the answers that are not the whole goods.
+var usefulness = []AnswerKind{rejection, redirect, job, Goods}
+
+// keptIsBetter reports whether the kept answer is of more use than a new one of this kind.
+func (p *presentation) keptIsBetter(kind AnswerKind) bool {
+	return p.other.Answer != nil && slices.Index(usefulness, p.other.Kind) > slices.Index(usefulness, kind)
+}
+
+// improves reports whether an answer should replace the kept one. Of two parts, the longer stays.
+func (p *presentation) improves(a *Answer) bool {
+	if p.other.Answer != nil && p.other.Kind == Goods && a.Kind == Goods {
+		return a.size() >= p.other.size()
+	}
+	return !p.keptIsBetter(a.Kind)
+}
+
+func (p *presentation) handOver(a *Answer) {
+	p.Retry.follow(a, p.state.Key.ID)
+	s := p.state
+	s.Reply = p.reply
+	p.OnAnswer(s, a)
+}
+
+// handOverKept gives the caller the kept answer, if there is one.
+func (p *presentation) handOverKept() {
+	if p.other.Answer != nil {
+		p.handOver(p.other.Answer)
+		p.other = stored{}
+	}
+}
+
+func (p *presentation) warn(trouble error) {
+	p.Trouble = trouble
+	cause, _ := text.Explain(trouble)
+	p.trace.Warn("%s", cause)
+}
+
+// fromSeller presents the payment, and hands over the best answer that there is.
+func (p *presentation) fromSeller(ctx context.Context) {
+	if deadline, has := ctx.Deadline(); has {
+		// A seller that stalls must leave some time for asking the chain.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	if err := p.Retry.note(p.state.Key.ID); err != nil {
+		p.trace.Warn("a retry without an id may not find this payment: %v", err)
+	}
+	in, polled, err := p.present(ctx)
+	if err != nil {
+		p.warn(err)
+		p.handOverKept()
+		return
+	}
+	defer in.close()
+	if in.Kind != Goods {
+		p.warn(notGoods(in.Head))
+	}
+	// A job's own error is news. Any other is most likely about a payment that is spent.
+	jobFailed := polled && !refusesPolling(in.Status)
+	if p.keptIsBetter(in.Kind) && !jobFailed {
+		p.handOverKept()
+		return
+	}
+	if jobFailed && !isTemporary(in.Status) {
+		p.replaceOther(stored{})
+	}
+	in.dropOffers()
+	d := p.Bodies.begin(p.state, in)
+	p.handOver(d.Answer)
+	d.end(p.store(d, in))
+}
+
+// refusesPolling reports whether a job's address does not take the payment.
+func refusesPolling(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired ||
+		status == http.StatusForbidden || status == http.StatusMethodNotAllowed
+}
+
+// store downloads an answer, keeps it if it is of use, and returns why it is only a part.
+func (p *presentation) store(d *download, in *incoming) (cut error) {
+	cut = in.copyTo(d, p.Seller.maxBody())
+	var err error
+	switch {
+	case d.Kind == Goods && cut == nil:
+		p.reply.Code, p.reply.Goods, p.reply.Other = d.Status, d.digest(), ""
+		err = p.Bodies.keep(p.state, d, goodsSlot)
+		p.Bodies.remove(fileName(p.state, otherSlot))
+	case p.improves(d.Answer):
+		p.recordReply(d.Status, d.digest())
+		err = p.Bodies.keep(p.state, d, otherSlot)
+	default:
+		p.Bodies.remove(fileName(p.state, arrivingSlot))
+	}
+	if err != nil {
+		p.warn(err)
+	}
+	if cut != nil {
+		p.warn(cut)
+	}
+	return cut
+}
+
+// present sends the request with the payment. If the answer is a job, or an earlier
+// run's was, it polls that instead, and returns the job's result.
+func (p *presentation) present(ctx context.Context) (in *incoming, polled bool, err error) {
+	if err := p.unseal(); err != nil {
+		return nil, false, err
+	}
+	request := p.Seller.Request
+	if p.other.Answer == nil || p.other.Kind != job {
+		in, err = p.send(ctx, request)
+		if err != nil && ctx.Err() == nil && p.protocol.expectsRepeat(p.envelope) {
+			in, err = p.send(ctx, request)
+		}
+		if err != nil || p.settled || !request.startsJob(in) {
+			return in, false, err
+		}
+		if err := p.keepJob(in); err != nil {
+			return nil, false, err
+		}
+	}
+	ticket := func() []byte {
+		body, _ := io.ReadAll(io.NewSectionReader(p.other.file, p.other.start, min(p.other.inFile, maxDemand))) // it has just been checked
+		return Unzipped(p.other.Header, body)
+	}
+	address, ok := request.pollAt(readJob(p.other.Head, ticket).address)
+	if !ok {
+		return nil, false, errors.New("the stored address of the seller's job cannot be read")
+	}
+	in, err = p.poll(ctx, address, p.other.Head)
+	return in, true, err
+}
+
+// startsJob reports whether an answer that has not settled names an address to poll.
+func (r Request) startsJob(in *incoming) bool {
+	status := readJob(in.Head, in.peek)
+	_, pollable := r.pollAt(status.address)
+	return status.running && pollable
+}
+
+// keepJob stores a job's address, so that a repeat polls it and starts no second job.
+func (p *presentation) keepJob(in *incoming) error {
+	defer in.close()
+	in.Kind = job
+	d := p.Bodies.begin(p.state, in)
+	d.end(p.store(d, in))
+	p.replaceOther(stored{d.Answer, d.digest()})
+	return d.fileErr
+}
+
+func (p *presentation) unseal() (err error) {
+	p.protocol, err = protocolOf(p.state.Pin.Rail)
+	if err != nil {
+		return err
+	}
+	p.envelope, err = p.Seller.Request.unseal(p.state.Signed.Envelope)
+	if err != nil {
+		return err
+	}
+	p.header, err = p.protocol.header(p.envelope, p.state.Signed.Bytes)
+	return err
+}
+
+// send makes one request with the payment, and reads what its answer says of that.
+func (p *presentation) send(ctx context.Context, r Request) (*incoming, error) {
+	in, err := p.Seller.send(ctx, r, p.header)
+	if err != nil {
+		return nil, err
+	}
+	d := p.Seller.demandIn(in, p.state.Asked)
+	said := p.protocol.report(d)
+	p.settled = said.settled
+	p.reply.Signature = cmp.Or(p.reply.Signature, said.signature)
+	in.Reason = text.Cut(d.hide(said.reason), maxReason)
+	switch status := in.Status; {
+	case status >= http.StatusBadRequest:
+		in.Kind = rejection
+	case status < http.StatusMultipleChoices || status == http.StatusSeeOther || said.settled:
+		in.Kind = Goods // those of a redirect are its address
+	default:
+		in.Kind = redirect
+	}
+	return in, nil
+}
+
+const maxReason = 1000 // characters
+
+// notGoods explains an answer to a payment. It is recorded, so of the seller's words
+// it holds only the protocol's reason, without the request's secrets.
+func notGoods(head Head) error {
+	said := "the seller answered the payment with " + statusText(head.Status)
+	switch {
+	case head.Kind == redirect:
+		return errors.New(said + ", and no redirect is followed with one")
+	case head.Reason != "":
+		return errors.New(said + ": " + text.Quote(head.Reason))
+	default:
+		return errors.New(said)
+	}
 }

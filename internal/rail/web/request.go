@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -22,14 +21,19 @@ const (
 	maxPath        = 1800
 )
 
+// ErrTooLarge is the error for a request whose body is longer than MaxRequestBody.
+var ErrTooLarge = fmt.Errorf("the request's body has more than %d bytes", MaxRequestBody)
+
 // A Request is an HTTP request that may have to be paid for. Its query, user
 // info, headers and body may be secrets: they go to the seller, and everywhere
-// else only as part of Hash.
+// else only as part of its binding.
 type Request struct {
 	method string
 	url    *url.URL
 	header http.Header
 	body   []byte
+
+	binding // zero until Bind
 }
 
 // NewRequest checks a request. Its errors repeat nothing that may be secret.
@@ -38,15 +42,15 @@ func NewRequest(method, rawURL string, header http.Header, body []byte) (Request
 	method = strings.ToUpper(cmp.Or(strings.TrimSpace(method), http.MethodGet))
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return Request{}, errors.New("the URL must look like https://host/path; for a solana: link use `buyer pay`")
+		return Request{}, text.WithRemedy(errors.New("the URL must look like https://host/path"), "for a solana: link use `buyer pay`")
 	case len(u.Host)+len(u.EscapedPath()) > maxPath:
 		return Request{}, fmt.Errorf("the URL's host and path have more than %d bytes", maxPath)
 	case !isToken(method) || len(method) > 32:
 		return Request{}, fmt.Errorf("%s is not an HTTP method", text.Quote(method))
 	case len(body) > MaxRequestBody:
-		return Request{}, fmt.Errorf("the request's body has more than %d bytes", MaxRequestBody)
+		return Request{}, ErrTooLarge
 	}
-	r := Request{method, u, http.Header{}, body}
+	r := Request{method: method, url: u, header: http.Header{}, body: body}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		for _, value := range header[name] {
 			if !isToken(name) || strings.ContainsAny(value, "\r\n\x00") {
@@ -67,7 +71,8 @@ func NewRequest(method, rawURL string, header http.Header, body []byte) (Request
 
 // isToken reports whether s can be a method or a header's name.
 func isToken(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
+	forbidden := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
+	return s != "" && !strings.ContainsFunc(s, forbidden)
 }
 
 // Origin names the seller.
@@ -88,30 +93,27 @@ func (r Request) String() string {
 	return shown
 }
 
-// Hash identifies the whole request, so that an id cannot come to stand for another.
-func (r Request) Hash() string { return fmt.Sprintf("%x", r.sum("pinbuy request 1")) }
-
-// sum hashes the request for one purpose. No purpose's sum reveals another's.
-func (r Request) sum(purpose string) []byte {
-	h := sha256.New()
-	fmt.Fprintf(h, "%s\n%q %q %q\n", purpose, r.Origin(), r.Resource(), r.url.RawQuery)
-	for _, name := range slices.Sorted(maps.Keys(r.header)) {
-		fmt.Fprintf(h, "%q %q\n", name, r.header[name])
-	}
-	fmt.Fprintf(h, "\n%s", r.body)
-	return h.Sum(nil)
+// redact removes the request's secrets, and the words of its body, from a seller's
+// text that is to be recorded.
+func (r Request) redact(said string) string {
+	return r.secrets(string(r.body[:min(len(r.body), maxDemand)])).Hide(said)
 }
 
-// redact removes the request's secrets from text in which a seller may have
-// repeated them. A value too short to be a secret would only garble the text.
-func (r Request) redact(said string) string {
-	keys := []string{string(r.body[:min(len(r.body), maxDemand)])}
+// HideKeys removes the secrets of the URL and the headers from a seller's text that
+// is only shown to the caller. The body's words stay, since an error is often about them.
+func (r Request) HideKeys(said string) string { return r.secrets().Hide(said) }
+
+// secrets leaves out a value that is too short to be one, which would only garble the text.
+func (r Request) secrets(keys ...string) remote.Secrets {
 	for name, values := range r.header {
+		if strings.HasPrefix(name, "Accept") || name == "Content-Type" {
+			continue
+		}
 		for _, value := range values {
-			if name != "Accept" && name != "Content-Type" {
-				keys = append(keys, value, value[strings.LastIndexByte(value, ' ')+1:]) // also a token without its "Bearer"
-			}
+			token := value[strings.LastIndexByte(value, ' ')+1:] // without its "Bearer"
+			keys = append(keys, value, token)
 		}
 	}
-	return remote.SecretsOf(&url.URL{User: r.url.User, RawQuery: r.url.RawQuery}, remote.Short, slices.DeleteFunc(keys, remote.Short)...).Hide(said)
+	private := &url.URL{User: r.url.User, RawQuery: r.url.RawQuery}
+	return remote.SecretsOf(private, remote.Short, slices.DeleteFunc(keys, remote.Short)...)
 }

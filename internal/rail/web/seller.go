@@ -3,12 +3,15 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,14 +23,6 @@ import (
 
 // DefaultMaxBody is the most of a seller's answer that is read, and so kept.
 const DefaultMaxBody = 32 << 20
-
-// A Response is a seller's answer. All of it is the seller's text: data, never
-// an instruction and never proof.
-type Response struct {
-	Status int
-	Header http.Header
-	Body   []byte
-}
 
 // A Seller is the other end of one request, which it is sent with or without a
 // payment. It has a RoundTripper rather than a Client, so no redirect can be
@@ -52,15 +47,32 @@ var sharedTransport = sync.OnceValue(func() http.RoundTripper {
 	}
 })
 
-// send makes the request. If the body is cut off, it returns the status and the
-// headers with the error.
-func (s *Seller) send(ctx context.Context, payment http.Header) (Response, error) {
-	r := s.Request
+// userAgent names this module, since some bot filters block Go's default name.
+var userAgent = sync.OnceValue(func() string {
+	version := "devel"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/pinbuy/pinbuy" && strings.HasPrefix(module.Version, "v") {
+				version = module.Version
+			}
+		}
+	}
+	return "pinbuy/" + version
+})
+
+// connectionHeaders describe one connection, and are no part of an answer.
+var connectionHeaders = []string{"Connection", "Keep-Alive", "Proxy-Connection", "Trailer", "Transfer-Encoding", "Upgrade"}
+
+// send makes a request, and returns as soon as the answer's headers have come.
+func (s *Seller) send(ctx context.Context, r Request, payment http.Header) (*incoming, error) {
 	out, err := http.NewRequestWithContext(ctx, r.method, r.url.String(), bytes.NewReader(r.body))
 	if err != nil {
-		return Response{}, errors.New("the URL cannot be requested")
+		return nil, errors.New("the URL cannot be requested")
 	}
-	out.URL.User, out.Host, out.Header = nil, cmp.Or(r.header.Get("Host"), out.Host), r.header.Clone()
+	out.URL.User = nil
+	out.Host = cmp.Or(r.header.Get("Host"), out.Host)
+	out.Header.Set("User-Agent", userAgent())
+	maps.Copy(out.Header, r.header)
 	maps.Copy(out.Header, payment)
 	if payment != nil && (s.http1 || r.url.Scheme == "http") {
 		// When a reused HTTP/1 connection drops, net/http repeats a request unless it
@@ -72,45 +84,117 @@ func (s *Seller) send(ctx context.Context, payment http.Header) (Response, error
 	}
 
 	start := time.Now()
-	in, err := cmp.Or(s.Transport, sharedTransport()).RoundTrip(out)
+	response, err := cmp.Or(s.Transport, sharedTransport()).RoundTrip(out) //nolint:bodyclose // incoming.close does
 	if err != nil {
-		return Response{}, s.failure(ctx, "did not answer", err)
+		return nil, s.failure(ctx, "did not answer", err)
 	}
-	defer in.Body.Close()
-	if in.StatusCode < http.StatusOK { // after a 101, no deadline would reach the connection
-		return Response{}, fmt.Errorf("the seller %s switched to another protocol", r.Origin())
+	if response.StatusCode < http.StatusOK { // after a 101, no deadline would reach the connection
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("the seller %s switched to another protocol", r.Origin())
 	}
-	s.http1 = in.ProtoMajor == 1
-	s.Log.Debug().Str("request", r.String()).Bool("paid", payment != nil).Int("status", in.StatusCode).Dur("took", time.Since(start)).Msg("seller")
+	s.http1 = response.ProtoMajor == 1
+	s.Log.Debug().Str("request", s.Request.String()).Bool("paid", payment != nil).
+		Int("status", response.StatusCode).Dur("took", time.Since(start)).Msg("seller")
 
-	answer, limit := Response{Status: in.StatusCode, Header: in.Header}, cmp.Or(s.MaxBody, DefaultMaxBody)
-	if in.StatusCode == http.StatusPaymentRequired {
-		// Its body matters only if it holds the offers; readDemand says what is wrong with those.
-		if in.Header.Get("Payment-Required") == "" || in.ContentLength > 0 && in.ContentLength <= maxDemand {
-			answer.Body, err = io.ReadAll(io.LimitReader(in.Body, maxDemand+1))
-		}
-		return answer, s.failure(ctx, "did not finish its answer", err)
+	in := &incoming{
+		Head:   Head{Status: response.StatusCode, Header: response.Header, At: time.Now().UTC()},
+		length: response.ContentLength, rest: response.Body,
+		explain: func(err error) error { return s.failure(ctx, "did not finish its answer", err) },
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(nil, in.Body, limit))
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return answer, fmt.Errorf("the seller's body was cut off at the limit of %d bytes, which --max-filesize raises", limit)
-	} else if err != nil {
-		return answer, s.failure(ctx, "did not finish its answer", err)
+	for _, name := range connectionHeaders {
+		in.Header.Del(name)
 	}
-	answer.Body = body
-	return answer, nil
+	return in, nil
 }
 
-// failure words a transport's error. A guard's refusal stays a refusal.
+// failure explains a transport's error. A refusal by the transport stays a refusal.
 func (s *Seller) failure(ctx context.Context, what string, err error) error {
-	if err == nil {
-		return nil
-	}
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 		return refusal
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("the seller %s %s in time; --timeout allows more", s.Request.Origin(), what)
+		return text.WithRemedy(fmt.Errorf("the seller %s %s in time", s.Request.Origin(), what), "--timeout allows more")
 	}
 	return fmt.Errorf("the seller %s %s: %s", s.Request.Origin(), what, text.Line(s.Request.redact(err.Error())))
+}
+
+func (s *Seller) maxBody() int64 { return cmp.Or(s.MaxBody, DefaultMaxBody) }
+
+// An incoming is an answer whose body is still on the connection.
+type incoming struct {
+	Head
+	length  int64 // as announced; -1 if it was not
+	rest    io.ReadCloser
+	explain func(error) error
+
+	peeked  bool
+	start   []byte // what peek has read
+	peekErr error
+}
+
+// peek returns the start of the body, up to maxDemand+1 bytes, and leaves it to be read.
+func (in *incoming) peek() []byte {
+	if !in.peeked {
+		var err error
+		in.peeked = true
+		in.start, err = io.ReadAll(io.LimitReader(in.rest, maxDemand+1))
+		if err != nil {
+			in.peekErr = in.explain(err)
+		}
+	}
+	return Unzipped(in.Header, in.start)
+}
+
+// Unzipped returns the start of a body as it reads. A body arrives compressed only
+// if the caller's own Accept-Encoding asked for that.
+func Unzipped(header http.Header, start []byte) []byte {
+	if !strings.EqualFold(header.Get("Content-Encoding"), "gzip") {
+		return start
+	}
+	unzipper, err := gzip.NewReader(bytes.NewReader(start))
+	if err != nil {
+		return start
+	}
+	plain, _ := io.ReadAll(io.LimitReader(unzipper, maxDemand+1)) // a start ends early
+	return plain
+}
+
+// copyTo writes the body as it arrives, up to limit bytes. Its error says why
+// what was written is only a part.
+func (in *incoming) copyTo(w io.Writer, limit int64) error {
+	body := http.MaxBytesReader(nil, io.NopCloser(io.MultiReader(bytes.NewReader(in.start), in.rest)), limit)
+	_, err := io.Copy(w, body)
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		return text.WithRemedy(fmt.Errorf("the seller's body was cut off at the limit of %d bytes", limit), "--max-filesize raises it")
+	}
+	if in.peekErr != nil {
+		return in.peekErr
+	}
+	if err != nil {
+		return in.explain(err)
+	}
+	return nil
+}
+
+// dropOffers takes the offers out of a 402 that goes to the caller. They may echo
+// the URL's secrets, and a client that can pay would pay them a second time.
+func (in *incoming) dropOffers() {
+	if in.Status != http.StatusPaymentRequired {
+		return
+	}
+	in.Header.Del(x402OffersHeader)
+	in.Header.Del("Www-Authenticate")
+	if doc, _ := parseDocument(in.peek(), "the body"); len(doc.Accepts) > 0 {
+		in.start, in.length = nil, 0
+		in.Header.Del("Content-Length")
+		in.Header.Del("Content-Encoding")
+	}
+}
+
+// close first reads a short body, so that the connection can be used again.
+func (in *incoming) close() {
+	if in.length > 0 && in.length <= maxDemand {
+		in.peek()
+	}
+	_ = in.rest.Close()
 }

@@ -5,12 +5,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/gagliardetto/solana-go"
 )
 
 var aPayment = http.Header{"Payment-Signature": {"e30="}}
@@ -38,8 +35,9 @@ func TestAPaidRequestLeavesOnce(t *testing.T) {
 			}
 			w.WriteHeader(http.StatusPaymentRequired)
 		})
-		_, first := e.send(t.Context(), nil) // leaves a connection to be reused
-		if _, err := e.send(t.Context(), aPayment); first != nil || err == nil || paid.Load() != 1 {
+		in, first := e.send(t.Context(), e.Request, nil)
+		in.close() // leaves a connection to be reused
+		if _, err := e.send(t.Context(), e.Request, aPayment); first != nil || err == nil || paid.Load() != 1 {
 			t.Errorf("%s: the seller saw %d payments; errors %v, %v", method, paid.Load(), first, err)
 		}
 	}
@@ -52,7 +50,7 @@ func TestARedirectIsAnAnswer(t *testing.T) {
 		}
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 	})
-	if r, err := e.send(t.Context(), aPayment); err != nil || r.Status != http.StatusTemporaryRedirect {
+	if r, err := e.send(t.Context(), e.Request, aPayment); err != nil || r.Status != http.StatusTemporaryRedirect {
 		t.Errorf("%d, %v", r.Status, err)
 	}
 }
@@ -60,8 +58,13 @@ func TestARedirectIsAnAnswer(t *testing.T) {
 func TestABodyEndsAtTheLimit(t *testing.T) {
 	for size, whole := range map[int]bool{1000: true, 1001: false} {
 		e := sellerOf(t, "GET", "", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) })
-		if r, err := e.send(t.Context(), nil); (err == nil) != whole || (len(r.Body) == size) != whole || r.Status != http.StatusOK {
-			t.Errorf("%d bytes gave %d, %v", size, len(r.Body), err)
+		in, err := e.send(t.Context(), e.Request, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var body bytes.Buffer
+		if err := in.copyTo(&body, e.MaxBody); (err == nil) != whole || body.Len() != 1000 {
+			t.Errorf("%d bytes gave %d, %v", size, body.Len(), err)
 		}
 	}
 }
@@ -72,27 +75,27 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return r
+		return r.Bind([]byte("of the home"), "")
 	}
 	r := request("https://ann:SECRET-1@Shop.Example:443/a?key=SECRET%2F2", "SECRET-3", "SECRET-4")
 	if shown := r.String() + r.redact(" SECRET-1 SECRET/2 SECRET%2F2 SECRET-3 SECRET-4"); shown != "POST https://shop.example/a?… *** *** *** *** ***" {
 		t.Error(shown)
 	}
-	if same := request(" https://ann:SECRET-1@shop.example/a?key=SECRET%2F2#top", "SECRET-3", "SECRET-4"); same.Hash() != r.Hash() {
-		t.Error("another spelling is another request")
+	if same := request(" https://ann:fresh@shop.example/a?key=SECRET%2F2#top", "fresh", "SECRET-4"); same.Terms() != r.Terms() {
+		t.Error("another spelling, or a fresh token, is another request")
 	}
-	saved, _ := r.seal(envelope{Resource: []byte(`"SECRET"`)})
-	if e, err := r.unseal(saved); string(e.Resource) != `"SECRET"` || strings.Contains(string(saved), "SECRET") {
+	saved, _ := r.seal([]byte(`"SECRET"`))
+	if e, err := r.unseal(saved); string(e) != `"SECRET"` || strings.Contains(string(saved), "SECRET") {
 		t.Errorf("%s gave %+v, %v", saved, e, err)
 	}
 	for _, other := range []Request{
-		request("https://ann:other@shop.example/a?key=SECRET%2F2", "SECRET-3", "SECRET-4"),
+		r.Bind([]byte("of another home"), ""),
+		r.Bind([]byte("of the home"), r.TermsV1()),
 		request("https://ann:SECRET-1@shop.example/A?key=SECRET%2F2", "SECRET-3", "SECRET-4"),
 		request("https://ann:SECRET-1@shop.example/a?key=other", "SECRET-3", "SECRET-4"),
-		request("https://ann:SECRET-1@shop.example/a?key=SECRET%2F2", "other", "SECRET-4"),
 		request("https://ann:SECRET-1@shop.example/a?key=SECRET%2F2", "SECRET-3", "other"),
 	} {
-		if _, err := other.unseal(saved); err == nil || other.Hash() == r.Hash() {
+		if _, err := other.unseal(saved); err == nil || other.Terms() == r.Terms() {
 			t.Errorf("%+v passes for the same request", other)
 		}
 	}
@@ -105,18 +108,13 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 	}
 }
 
-func TestOnlyAWholeBodyComesBack(t *testing.T) {
-	bodies, payment := BodiesOf(t.TempDir()), solana.Signature{1}
-	sent := Response{Status: 201, Header: http.Header{"Content-Type": {"image/png"}, "Set-Cookie": {"secret"}}, Body: []byte("\n\x00\xff\n")}
-	if err := bodies.put(payment, sent); err != nil {
-		t.Fatal(err)
-	}
-	if got, ok := bodies.get(payment); !ok || got.Status != 201 || !bytes.Equal(got.Body, sent.Body) || len(got.Header) != 1 {
-		t.Errorf("%+v", got)
-	}
-	saved, _ := os.ReadFile(bodies.path(payment))
-	_ = os.WriteFile(bodies.path(payment), saved[:len(saved)-1], 0o600)
-	if _, ok := bodies.get(payment); ok {
-		t.Error("a body that was cut short came back")
+func TestTheBuyerNamesItselfUnlessTheCallerDoes(t *testing.T) {
+	var got string
+	e := sellerOf(t, "GET", "", func(_ http.ResponseWriter, r *http.Request) { got = r.UserAgent() })
+	for _, want := range []string{"pinbuy/", "mine/1"} {
+		if _, err := e.send(t.Context(), e.Request, nil); err != nil || !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q (%v)", got, want, err)
+		}
+		e.Request.header.Set("User-Agent", "mine/1")
 	}
 }

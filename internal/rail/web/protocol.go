@@ -1,0 +1,174 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/pin"
+)
+
+// A protocol is one way to write offers into a 402, a payment into a request, and
+// a receipt into an answer. All else in this package is the same for each.
+type protocol interface {
+	rail() pin.Rail
+	// read returns what a 402 offers in this protocol, which may be nothing.
+	read(d demand) listing
+	// header returns what carries the signed transaction, given an offer's envelope.
+	header(envelope json.RawMessage, signed []byte) (http.Header, error)
+	// expectsRepeat reports whether the seller has promised to answer that header twice alike.
+	expectsRepeat(envelope json.RawMessage) bool
+	// report returns what the answer to a payment says about it.
+	report(d demand) report
+}
+
+// protocols are in order of preference, at one price.
+var protocols = []protocol{x402{}}
+
+func protocolOf(rail pin.Rail) (protocol, error) {
+	for _, p := range protocols {
+		if p.rail() == rail {
+			return p, nil
+		}
+	}
+	return nil, fmt.Errorf("this buyer knows no protocol named %s", text.Quote(string(rail)))
+}
+
+// maxDemand bounds the JSON of a 402, part of which is echoed and kept.
+const maxDemand = 64 << 10
+
+// A demand is a seller's answer as a protocol reads it, with what the buyer can pay in.
+type demand struct {
+	status int
+	header http.Header
+	// body returns the first maxDemand+1 bytes. It may wait for the seller, so it is
+	// called only if the headers do not say enough.
+	body func() []byte
+
+	request Request
+	network pin.Network
+	mint    solana.PublicKey
+}
+
+func (s *Seller) demandIn(in *incoming, asked payment.Asked) demand {
+	return demand{
+		status: in.Status, header: in.Header, body: in.peek,
+		request: s.Request, network: asked.Network, mint: asked.Mint,
+	}
+}
+
+// hide takes the request's secrets out of a seller's words that a refusal quotes.
+func (d demand) hide(said string) string { return d.request.redact(said) }
+
+// A listing is what a 402 offers.
+type listing struct {
+	offers  []offer
+	problem *pin.Refusal // why there are none, if the seller speaks the protocol at all
+
+	// The seller's own account of the resource, and of the request that it takes.
+	description        string
+	input, inputSchema json.RawMessage
+}
+
+// An offer is one way in which a seller takes payment.
+type offer struct {
+	protocol protocol
+	name     string // of the protocol and its version, for people
+	// refusal says why the buyer cannot pay it. The other fields then hold
+	// whatever could be read.
+	refusal *pin.Refusal
+
+	priceRaw     uint64
+	mint, payee  solana.PublicKey
+	terms        program.Terms
+	opensAccount bool // it asks the payment to open the payee's token account
+
+	// envelope is the payment's header without its transaction. It is committed with
+	// the signed bytes, so that the header is the same whenever it is presented.
+	envelope json.RawMessage
+}
+
+// A report is what a seller says of a payment. It is not signed, so it only says
+// where to look and what to tell the reader.
+type report struct {
+	settled   bool
+	signature solana.Signature
+	reason    string // why it was not taken
+}
+
+// readListing joins every protocol's offers. If there are none, it has a problem.
+func readListing(d demand) (all listing) {
+	for _, p := range protocols {
+		one := p.read(d)
+		all.offers = append(all.offers, one.offers...)
+		all.problem = cmp.Or(all.problem, one.problem)
+		all.description = cmp.Or(all.description, one.description)
+		if all.input == nil {
+			all.input, all.inputSchema = one.input, one.inputSchema
+		}
+	}
+	if method, isMPP := mppMethod(d.header); isMPP {
+		all.problem = unsupported("MPP (the Machine Payments Protocol) with method " + text.Quote(d.hide(method)))
+	}
+	all.problem = cmp.Or(all.problem, broken("a 402 with no x402 JSON in the body"))
+	return all
+}
+
+func broken(found string) *pin.Refusal {
+	return &pin.Refusal{
+		Field: pin.FieldOffer, Asked: pin.Text("a well-formed x402 offer"), Found: pin.Text(found), Where: pin.InMenu,
+		Note: "the seller's answer cannot be paid as it stands; check the URL, or tell the seller",
+	}
+}
+
+func unsupported(found string) *pin.Refusal {
+	return &pin.Refusal{
+		Field: pin.FieldOffer, Asked: pin.Text("x402 version 1 or 2 with the scheme exact"), Found: pin.Text(found), Where: pin.InMenu,
+		Note: "the buyer pays only an exact amount by a plain transfer; ask the seller to offer that",
+	}
+}
+
+func otherNetwork(asked pin.Network, found pin.Value) *pin.Refusal {
+	return &pin.Refusal{
+		Field: pin.FieldCluster, Asked: pin.Text(string(asked)), Found: found, Where: pin.InMenu,
+		Note:   "the seller takes payment on another network",
+		Remedy: "choose it with --devnet or --mainnet if it is one of those",
+	}
+}
+
+func otherMint(asked solana.PublicKey, found pin.Value) *pin.Refusal {
+	return &pin.Refusal{
+		Field: pin.FieldMint, Asked: pin.Address(asked), Found: found, Where: pin.InMenu,
+		Note:   "the seller asks for another token, whatever its label",
+		Remedy: "pass that address as --mint only if you mean to spend it",
+	}
+}
+
+// mppMethod finds a challenge of the scheme Payment, and its method.
+func mppMethod(h http.Header) (method string, found bool) {
+	// What stands between two commas that are outside quotes is a scheme, a
+	// parameter, or a scheme and its first parameter.
+	listItem := regexp.MustCompile(`(?:[^,"]|"(?:\\.|[^"\\])*")+`)
+	challengeItem := regexp.MustCompile(`^\s*(?:([\w.+-]+)(?:\s+|$))??(?:([\w.+-]+)\s*=\s*(.*?))?\s*$`)
+	var scheme string
+	for _, item := range listItem.FindAllString(strings.Join(h.Values("Www-Authenticate"), ","), -1) {
+		parts := challengeItem.FindStringSubmatch(item)
+		if parts == nil {
+			continue
+		}
+		if scheme = cmp.Or(parts[1], scheme); strings.EqualFold(scheme, "Payment") {
+			if found = true; strings.EqualFold(parts[2], "method") {
+				return strings.Trim(parts[3], `"`), true
+			}
+		}
+	}
+	return "", found
+}
