@@ -54,7 +54,7 @@ func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 		r.informf("paying in the store's token, %s", menu.PayMint)
 	}
 	// On a live cluster the pipeline itself gives this warning.
-	if !strings.HasPrefix(menu.Channel, "@") && r.Config.Network == pin.Sandbox {
+	if program.CheckChannel(menu.Channel) != nil && r.Config.Network == pin.Sandbox {
 		r.warnf(store.NoChannel)
 	}
 	for _, p := range menu.Products {
@@ -172,18 +172,9 @@ func (r Runner) compareListing(ctx context.Context, client *gecko.Client, menu p
 		r.warnf("Gecko's listing could not be compared with the chain: %v", err)
 	case !listed:
 		r.warnf("Gecko does not list %s, so agents that browse will not find it; a new store takes a moment to show", text.Quote(menu.Store))
-	case store.Address != menu.Address || store.Authority != menu.Authority:
-		r.warnf("Gecko lists account %s of authority %s, but the chain has %s of %s", store.Address, store.Authority, menu.Address, menu.Authority)
 	default:
-		for _, p := range menu.Products {
-			if !slices.Contains(store.Products, p) {
-				r.warnf("the chain has %s at %d in mint %s, and Gecko's listing does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
-			}
-		}
-		for _, p := range store.Products[:min(len(store.Products), program.MaxProducts)] {
-			if !slices.Contains(menu.Products, p) {
-				r.warnf("Gecko lists %s at %d in mint %s, and the chain does not", text.Quote(p.Name), p.PriceRaw, p.Mint)
-			}
+		for _, difference := range store.Differences(menu) {
+			r.warnf("%s", difference)
 		}
 	}
 }

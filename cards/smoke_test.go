@@ -282,7 +282,7 @@ func TestStoreDryRunWarns(t *testing.T) {
 	for note := range notes {
 		all += note + "\n"
 	}
-	for _, want := range []string{`Gecko lists "Tip" at 3 in`, `the chain has "Tip" at 3000000`, "nobody is told"} {
+	for _, want := range []string{`price_raw of "Tip": Gecko lists 3, the chain has 3000000`, "nobody is told"} {
 		if strings.Count(all, want) != 1 {
 			t.Errorf("want %q once in %s", want, all)
 		}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,13 +27,16 @@ type Verdict string
 const (
 	Contradicted Verdict = "contradicted" // the chain says otherwise
 	NotFound     Verdict = "not-found"    // a node with that history has no such transaction
-	Duplicate    Verdict = "duplicate"    // it holds, but was handed in more than once
+	Duplicate    Verdict = "duplicate"    // it holds, but another folder has it too
+	Empty        Verdict = "empty"        // a folder holds no receipts
 	Unknown      Verdict = "unknown"      // it could not be checked, which is no accusation
 	Genuine      Verdict = "genuine"      // the chain bears out all that it can
 )
 
 // Verdicts lists them, the worst first.
-var Verdicts = []Verdict{Contradicted, NotFound, Duplicate, Unknown, Genuine}
+var Verdicts = []Verdict{Contradicted, NotFound, Duplicate, Empty, Unknown, Genuine}
+
+func (v Verdict) rank() int { return slices.Index(Verdicts, v) }
 
 // A Submission is one thing that was handed in: a receipt, a bare signature, or
 // something that should have been a receipt.
@@ -56,6 +60,27 @@ type ReceiptResult struct {
 	Unproven   []string   `json:"unproven"` // the receipt's fields on which the chain is silent
 	Payment    *Payment   `json:"payment"`  // as the chain has it
 	Trouble    error      `json:"-"`        // set if the verdict is unknown because the node did not answer
+}
+
+// Explain returns a line for each thing that is wrong with the result, or of note.
+func (r ReceiptResult) Explain() (lines []string) {
+	for _, m := range r.Mismatches {
+		lines = append(lines, m.String())
+	}
+	if r.Reason != "" {
+		lines = append(lines, r.Reason)
+	}
+	return append(lines, r.Notes...)
+}
+
+// VerdictCount returns how many of the results have a verdict.
+func VerdictCount(results []ReceiptResult, v Verdict) (n int) {
+	for _, r := range results {
+		if r.Verdict == v {
+			n++
+		}
+	}
+	return n
 }
 
 var errInterrupted = errors.New("the check was interrupted before it came to this one")
@@ -100,6 +125,9 @@ func (c ReceiptChecker) screen(submission Submission) ReceiptResult {
 		r.Verdict, r.Reason = Unknown, submission.Unusable.Error()
 		if errors.Is(submission.Unusable, errMadeUp) {
 			r.Verdict = NotFound
+		}
+		if errors.Is(submission.Unusable, errNoReceipts) {
+			r.Verdict = Empty
 		}
 		return r
 	}
@@ -149,49 +177,44 @@ func (c ReceiptChecker) judge(r *ReceiptResult, submission Submission, f *chainF
 	default:
 		r.Verdict, r.Payment = Genuine, f.payment.onRail(submission.rail())
 		r.compare(submission, *r.Payment, c.Network)
-		if r.checkPayee(*f.payment, f.owner); f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
+		r.checkPayee(*f.payment, f.owner)
+		if f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
 			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
 		}
 	}
 }
 
-// flagDuplicates marks every copy of a signature, since nothing on the chain
-// says which of them is the first. A copy that is contradicted does not spoil
-// the one that is true.
+// flagDuplicates marks a receipt that holds in more than one folder. It marks
+// every copy, since nothing on the chain says which is the first. A student may
+// keep a receipt twice, and a copy that is contradicted does not spoil a true one.
 func flagDuplicates(results []ReceiptResult) {
-	copies := map[string][]*ReceiptResult{}
-	for i := range results {
-		if r := &results[i]; r.Signature != "" {
+	copies := map[string][]ReceiptResult{}
+	for _, r := range results {
+		if r.Signature != "" && r.Path != "" {
 			copies[r.Signature] = append(copies[r.Signature], r)
 		}
 	}
-	for _, all := range copies {
-		// An edited copy is pointed to a true one, if there is any.
-		slices.SortStableFunc(all, func(a, b *ReceiptResult) int {
-			return slices.Index(Verdicts, b.Verdict) - slices.Index(Verdicts, a.Verdict)
-		})
-		holding := slices.DeleteFunc(slices.Clone(all), func(r *ReceiptResult) bool { return r.Verdict != Genuine })
-		for _, r := range all {
-			if r.Verdict == Genuine && len(holding) > 1 {
-				r.Verdict, r.Reason = Duplicate, handedInAs(r, holding)
-			} else if len(all) > 1 {
-				r.Notes = append(r.Notes, handedInAs(r, all))
+	for i := range results {
+		r := &results[i]
+		var elsewhere, holding []string
+		for _, other := range copies[r.Signature] {
+			if r.Path == "" || other.Folder == r.Folder {
+				continue
 			}
+			elsewhere = append(elsewhere, filepath.ToSlash(other.Path))
+			if other.Verdict == Genuine {
+				holding = append(holding, filepath.ToSlash(other.Path))
+			}
+		}
+		switch {
+		case r.Verdict == Genuine && len(holding) > 0:
+			r.Verdict, r.Reason = Duplicate, handedInAs+Some(holding)
+		case len(holding) > 0: // an edited copy is pointed to a true one
+			r.Notes = append(r.Notes, handedInAs+Some(holding))
+		case len(elsewhere) > 0:
+			r.Notes = append(r.Notes, handedInAs+Some(elsewhere))
 		}
 	}
 }
 
-func handedInAs(r *ReceiptResult, copies []*ReceiptResult) string {
-	other := copies[0]
-	if other == r {
-		other = copies[1]
-	}
-	where := "a bare signature"
-	if other.Path != "" {
-		where = other.Path
-	}
-	if more := len(copies) - 2; more > 0 {
-		where += fmt.Sprintf(" and %d more", more)
-	}
-	return "its signature is also handed in as " + where
-}
+const handedInAs = "its signature is also handed in as "

@@ -13,7 +13,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // What one hand-in may hold. Past a limit, a folder gets a row that says so.
@@ -23,18 +27,36 @@ const (
 	maxDepth    = 16
 )
 
-// FindSubmissions turns files, folders, signatures and explorer links into submissions. What is
-// none of these, or cannot be read, becomes a submission that is Unusable.
+// HandIns are what a search has found.
+type HandIns struct {
+	Submissions []Submission // at least one for each folder
+
+	storeFiles map[string]string   // by folder
+	reports    map[string][]string // the smoke reports, by folder
+}
+
+var errNoStoreFile = errors.New("the folder has no " + config.DefaultStoreFile)
+
+// StoreOf returns the name in a folder's store file.
+func (h HandIns) StoreOf(folder string) (string, error) {
+	if h.storeFiles[folder] == "" {
+		return "", errNoStoreFile
+	}
+	return config.StoreNameIn(h.storeFiles[folder])
+}
+
+// FindHandIns turns files, folders, signatures and explorer links into
+// submissions. What is none of these, or cannot be read, becomes one that is Unusable.
 //
 // A folder is one hand-in if it looks like a project, and otherwise each folder
 // in it is one.
-func FindSubmissions(ctx context.Context, typed []string) []Submission {
-	var f finder
+func FindHandIns(ctx context.Context, typed []string) HandIns {
+	f := finder{HandIns: HandIns{storeFiles: map[string]string{}, reports: map[string][]string{}}}
 	for _, word := range typed {
 		word = filepath.Clean(word)
 		switch info, err := os.Stat(word); {
 		case err != nil:
-			f.submissions = append(f.submissions, bare(word, err))
+			f.Submissions = append(f.Submissions, bare(word, err))
 		case info.IsDir():
 			f.named(ctx, word)
 		default:
@@ -42,12 +64,12 @@ func FindSubmissions(ctx context.Context, typed []string) []Submission {
 			if page, isPage := strings.CutSuffix(word, ".md"); isPage && exists(page+".json") {
 				word = page + ".json"
 			}
-			f.submissions = append(f.submissions, readSubmission(word).in(projectOf(filepath.Dir(word))))
+			f.Submissions = append(f.Submissions, readSubmission(word).in(projectOf(filepath.Dir(word))))
 		}
 	}
 	// A file that is reached twice is no duplicate of itself.
 	seen := map[string]bool{}
-	return slices.DeleteFunc(f.submissions, func(c Submission) bool {
+	f.Submissions = slices.DeleteFunc(f.Submissions, func(c Submission) bool {
 		if c.Path == "" {
 			return false
 		}
@@ -56,6 +78,7 @@ func FindSubmissions(ctx context.Context, typed []string) []Submission {
 		seen[path] = true
 		return again
 	})
+	return f.HandIns
 }
 
 // bare reads a word that names no file.
@@ -83,16 +106,26 @@ func exists(path string) bool {
 
 func isReceipts(dir string) bool { return strings.EqualFold(filepath.Base(dir), "receipts") }
 
+// projectOf returns the hand-in that a folder of receipts belongs to.
 func projectOf(dir string) string {
 	if isReceipts(dir) {
-		return filepath.Dir(dir)
+		dir = filepath.Dir(dir)
+	}
+	if evidence := filepath.Dir(dir); filepath.Base(evidence) == "evidence" && pin.Network(filepath.Base(dir)).Genesis() != (solana.Hash{}) {
+		return filepath.Dir(evidence)
 	}
 	return dir
 }
 
+func hasAny(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
+}
+
+// isStudents reports whether a folder has what only a student's own project has.
+func isStudents(dir string) bool { return hasAny(dir, config.DefaultStoreFile, LiveReport) }
+
 func isProject(dir string) bool {
-	return slices.ContainsFunc([]string{".git", "pyproject.toml", "receipts", "intents", "refusals", "evidence"},
-		func(mark string) bool { return exists(filepath.Join(dir, mark)) })
+	return isStudents(dir) || hasAny(dir, ".git", "pyproject.toml", "receipts", "intents", "refusals", "evidence")
 }
 
 // searched leaves out what tools keep, and with it the template's .recorded.
@@ -101,19 +134,27 @@ func searched(folder fs.DirEntry) bool {
 }
 
 type finder struct {
-	submissions []Submission
-	left        int // entries that the current hand-in may still have
+	HandIns
+	left int // entries that the current hand-in may still have
 }
 
 var errNoReceipts = errors.New("it holds no receipts")
 
 // named searches a folder that the user named.
 func (f *finder) named(ctx context.Context, dir string) {
-	before, handIn := len(f.submissions), projectOf(dir)
+	before, handIn := len(f.Submissions), projectOf(dir)
 	f.left = maxInHandIn
 	inner := f.list(dir, handIn)
-	projects := len(slices.DeleteFunc(slices.Clone(inner), func(d string) bool { return !isProject(d) }))
-	class := projects > 1 || !isProject(dir)
+	projects := 0
+	for _, folder := range inner {
+		if isProject(folder) {
+			projects++
+		}
+	}
+	// An instructor's folder may be a repository too, and a student's may hold
+	// several folders of receipts. Only the student's has a store file or a report above them.
+	oneStudent := isStudents(dir) && !slices.ContainsFunc(inner, isStudents)
+	class := !isProject(dir) || projects > 1 && !oneStudent
 
 	empty := 0
 	for _, folder := range inner {
@@ -121,15 +162,16 @@ func (f *finder) named(ctx context.Context, dir string) {
 			f.search(ctx, folder, handIn, 1)
 			continue
 		}
-		start := len(f.submissions)
+		start := len(f.Submissions)
 		f.left = maxInHandIn
-		if f.search(ctx, folder, folder, 1); len(f.submissions) == start {
+		f.search(ctx, folder, folder, 1)
+		if len(f.Submissions) == start {
 			f.unusable(folder, folder, errNoReceipts)
 			empty++
 		}
 	}
-	if len(f.submissions) == before+empty && (empty == 0 || projects == 0) {
-		f.submissions = f.submissions[:before]
+	if len(f.Submissions) == before+empty && (empty == 0 || projects == 0) {
+		f.Submissions = f.Submissions[:before]
 		f.unusable(dir, handIn, errNoReceipts)
 	}
 }
@@ -150,13 +192,14 @@ func (f *finder) search(ctx context.Context, dir, handIn string, depth int) {
 }
 
 func (f *finder) unusable(path, handIn string, why error) {
-	f.submissions = append(f.submissions, Submission{Path: path, Folder: handIn, Unusable: why})
+	f.Submissions = append(f.Submissions, Submission{Path: path, Folder: handIn, Unusable: why})
 }
 
 // list takes the submissions among a folder's files, and returns the folders in it.
 func (f *finder) list(dir, handIn string) (folders []string) {
 	entries, err := readDir(dir)
-	if f.left -= len(entries); err == nil && f.left < 0 {
+	f.left -= len(entries)
+	if err == nil && f.left < 0 {
 		err = fmt.Errorf("the hand-in has more than %d files, and the search stopped here; name its receipts folder", maxInHandIn)
 	}
 	if err != nil {
@@ -178,13 +221,21 @@ func (f *finder) list(dir, handIn string) (folders []string) {
 			folders = slices.Insert(folders, 0, path) // before anything can use up the limit
 		case entry.IsDir():
 			folders = append(folders, path)
-		case isJSON && !strings.HasPrefix(entry.Name(), "smoke-report"):
+		case isJSON && strings.HasPrefix(entry.Name(), "smoke-report"):
+			if !slices.Contains(f.reports[handIn], path) {
+				f.reports[handIn] = append(f.reports[handIn], path)
+			}
+		case strings.HasSuffix("/"+filepath.ToSlash(path), "/"+config.DefaultStoreFile):
+			if nearest := f.storeFiles[handIn]; nearest == "" || len(path) < len(nearest) {
+				f.storeFiles[handIn] = path
+			}
+		case isJSON:
 			files = append(files, readSubmission(path).in(handIn))
 		}
 	}
 	// Other JSON belongs in a repository, but not among receipts.
 	if isReceipts(dir) || slices.ContainsFunc(files, func(c Submission) bool { return c.Says != nil }) {
-		f.submissions = append(f.submissions, files...)
+		f.Submissions = append(f.Submissions, files...)
 	}
 	return folders
 }

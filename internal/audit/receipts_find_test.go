@@ -29,7 +29,7 @@ func layOut(t *testing.T, files map[string]string) {
 func finds(t *testing.T, typed string, want ...string) {
 	t.Helper()
 	var got []string
-	for _, c := range FindSubmissions(t.Context(), strings.Fields(typed)) {
+	for _, c := range FindHandIns(t.Context(), strings.Fields(typed)).Submissions {
 		got = append(got, filepath.ToSlash(fmt.Sprint(c.Folder, " ", c.Path, " ", c.Unusable)))
 	}
 	if !slices.EqualFunc(got, want, strings.HasPrefix) {

@@ -144,8 +144,8 @@ func TestAnEditedCopyPointsToTheTrueOne(t *testing.T) {
 	honest := s.buy(s.pin(espresso))
 	first, second := edited(honest, "price_raw", 5), edited(honest, "price_raw", 6)
 	first.Path, second.Path, honest.Path = "first", "second", "honest"
-	want := []string{"its signature is also handed in as honest and 1 more"}
-	if got := s.check(first, second, honest)[0].Notes; !slices.Equal(got, want) {
+	want := []string{"its signature is also handed in as honest"}
+	if got := s.check(first.in("a"), second.in("b"), honest.in("c"))[0].Notes; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -256,10 +256,10 @@ func TestDuplicatesAndCalls(t *testing.T) {
 	s.faults = []fault.NodeFault{calls.Record()}
 	copied, own := s.buy(s.pin(espresso)), s.buy(s.pin(beans))
 	var got []Verdict
-	for _, r := range s.check(copied, bareOf(copied), own, edited(own, "price_raw", 1)) {
+	for _, r := range s.check(copied.in("ana"), copied.in("bo"), own.in("cy"), own.in("cy"), bareOf(own), edited(own, "price_raw", 1).in("di")) {
 		got = append(got, r.Verdict)
 	}
-	if want := []Verdict{Duplicate, Duplicate, Genuine, Contradicted}; !slices.Equal(got, want) || calls.Count() != 3 {
+	if want := []Verdict{Duplicate, Duplicate, Genuine, Genuine, Genuine, Contradicted}; !slices.Equal(got, want) || calls.Count() != 3 {
 		t.Errorf("got %v in %d calls, want %v in 3", got, calls.Count(), want)
 	}
 

@@ -124,15 +124,20 @@ func (t *template) finish(ctx context.Context, result *Result) (answered bool) {
 	answered = true
 	results := t.checker.Check(ctx, t.receipts)
 	for i, r := range results {
-		// A report repeats its receipt, and a folder may be a copy of another.
-		twice := slices.ContainsFunc(results[:i], func(o ReceiptResult) bool {
-			return o.Signature == r.Signature && o.Folder == r.Folder && o.Verdict == Duplicate
+		// A report repeats its receipt, and a folder may be a copy of another. But
+		// two receipts of one purchase in one folder would count it twice.
+		holds := func(r ReceiptResult) bool { return r.Verdict == Genuine || r.Verdict == Duplicate }
+		first := slices.IndexFunc(results[:i], func(o ReceiptResult) bool {
+			return o.Signature == r.Signature && o.Folder == r.Folder && holds(o)
 		})
+		if holds(r) && first >= 0 {
+			r.Reason = handedInAs + results[first].Path
+		}
 		switch {
 		case r.Verdict == Unknown:
 			result.skip(Gap{File: r.Path, Reason: r.Reason, Command: t.Command(t.Network, "verify "+config.ShellWord(r.Path)) + " --rpc URL"})
 			answered = answered && (r.Trouble == nil || errors.Is(r.Trouble, ErrNoChain))
-		case r.Verdict == Genuine, r.Verdict == Duplicate && !twice:
+		case holds(r) && first < 0:
 			result.Counts.Template++
 		default:
 			r.Notes = nil

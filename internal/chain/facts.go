@@ -118,7 +118,7 @@ func (c *Client) accountFacts(ctx context.Context, p pin.Pin, f *verify.Facts) e
 	if p.Rail != pin.RailStore {
 		mintFacts(f, rest[0], p.Mint)
 	} else if s, refusal := storeIn(accounts[1], p.Store, address); refusal == nil {
-		f.Menu = menuOf(s, address)
+		f.Menu = MenuOf(s, address)
 		_ = payIn(&f.Menu, rest[0], p.Mint) // refusing is verify's work
 	}
 	f.Slot, f.Source, f.Lamports = source.Slot, tokenAccount(source), rest[1].Lamports

@@ -27,7 +27,7 @@ func (c *Client) Menu(ctx context.Context, store string, mint solana.PublicKey) 
 	if refusal != nil {
 		return pin.Menu{}, refusal
 	}
-	menu := menuOf(s, address)
+	menu := MenuOf(s, address)
 	if refusal := payIn(&menu, accounts[1], mint); refusal != nil {
 		return pin.Menu{}, refusal
 	}
@@ -65,7 +65,8 @@ func refuseStore(name, found, note string) *pin.Refusal {
 // can send to it.
 func (a Account) vacant() bool { return a.Owner == solana.SystemProgramID && len(a.Data) == 0 }
 
-func menuOf(s program.Store, address solana.PublicKey) pin.Menu {
+// MenuOf returns a store's menu, with no pay mint.
+func MenuOf(s program.Store, address solana.PublicKey) pin.Menu {
 	menu := pin.Menu{
 		Store: s.Name, Address: address, Authority: s.Authority, TotalPurchases: s.TotalPurchases,
 		Channel: s.Channel, Products: make([]pin.Product, len(s.Products)),

@@ -32,8 +32,9 @@ func (f StoreFile) Publishable() (StoreFile, error) {
 	}
 	rule(len(f.Name) >= minName, fmt.Sprintf("the store's name needs %d characters or more", minName))
 	rule(!placeholder(f.Name), fmt.Sprintf("%s is a placeholder; names are global, so use dev3 and your own handle", text.Quote(f.Name)))
-	rule(f.Channel == "" || strings.HasPrefix(f.Channel, "@"),
-		fmt.Sprintf(`"telegram_channel" is %s; begin it with @, or no order will reach you`, text.Quote(f.Channel)))
+	rule(f.Channel == "" || program.CheckChannel(f.Channel) == nil,
+		fmt.Sprintf(`"telegram_channel" is %s; begin it with @ and use letters, digits and _, or no order will reach you`,
+			text.Quote(f.Channel)))
 	rule(len(f.Products) >= minProducts, fmt.Sprintf("the class asks for %d products or more, and there are %d", minProducts, len(f.Products)))
 	f.Products = slices.Clone(f.Products)
 	for i := range f.Products {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -34,8 +33,8 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 		return menu
 	}
 	e.add("store", OK, fmt.Sprintf("%s lists %d products, and pays %s", text.Quote(menu.Store), len(menu.Products), menu.Authority), "")
-	if menu.Channel != "" && !strings.HasPrefix(menu.Channel, "@") {
-		e.add("channel", Warning, text.Quote(menu.Channel)+" lacks its @, so nobody hears of an order", "if the store is yours, correct store.json and run "+e.command("store publish"))
+	if err := program.CheckChannel(menu.Channel); err != nil && !errors.Is(err, program.ErrNoChannel) {
+		e.add("channel", Warning, err.Error(), "if the store is yours, correct store.json and run "+e.command("store publish"))
 	}
 	switch {
 	case len(menu.Products) == 0:

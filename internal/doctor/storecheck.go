@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -30,7 +31,8 @@ const (
 	CheckPurchase StoreRule = "purchase" // Gecko's bytes for its cheapest product pass the buyer's check
 	CheckListing  StoreRule = "listing"  // Gecko lists it as the chain does
 	CheckRules    StoreRule = "rules"    // it obeys the class's rules
-	CheckChannel  StoreRule = "channel"  // orders reach someone
+	CheckChannel  StoreRule = "channel"  // orders can reach its Telegram channel, if it names one
+	CheckShared   StoreRule = "shared"   // no other row of the roster names it; only ever a note
 	CheckNode     StoreRule = "node"     // the node answered
 	CheckGecko    StoreRule = "gecko"    // Gecko answered
 )
@@ -54,6 +56,8 @@ type StoreResult struct {
 	OK       bool           `json:"ok"` // there are no Problems; see Untested too
 	Problems []StoreProblem `json:"problems"`
 	Untested []StoreProblem `json:"untested"`
+	Notes    []StoreProblem `json:"notes"` // facts that fail nothing
+	Student  string         `json:"student,omitempty"`
 
 	Authority solana.PublicKey `json:"authority,omitzero"`
 	Products  int              `json:"products"`
@@ -80,13 +84,16 @@ type subject struct {
 // Run returns a result for each distinct name, the worst first. An error means
 // that the node is of another network, or that ctx has ended.
 func (c StoreChecker) Run(ctx context.Context, names []string) ([]StoreResult, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	var subjects []*subject
 	seen := map[string]bool{}
 	for _, name := range names {
-		// The program has no capitals, so nothing else can be meant.
-		if name = strings.ToLower(strings.TrimSpace(name)); !seen[name] {
+		name = storeName(name)
+		if !seen[name] {
 			seen[name] = true
-			subjects = append(subjects, &subject{StoreResult: StoreResult{Store: name, Problems: []StoreProblem{}, Untested: []StoreProblem{}}})
+			subjects = append(subjects, &subject{StoreResult: newResult(name)})
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -100,7 +107,8 @@ func (c StoreChecker) Run(ctx context.Context, names []string) ([]StoreResult, e
 		}
 		err = c.readTokens(ctx, open)
 	}
-	switch _, outage := errors.AsType[*chain.Error](err); {
+	_, outage := errors.AsType[*chain.Error](err)
+	switch {
 	case outage:
 		for _, s := range open {
 			s.fail(CheckNode, "the fault is not the store's; check again later", "not tested, since the node did not answer: %v", err)
@@ -120,10 +128,70 @@ func (c StoreChecker) Run(ctx context.Context, names []string) ([]StoreResult, e
 		s.OK = len(s.Problems) == 0
 		results[i] = s.StoreResult
 	}
-	slices.SortStableFunc(results, func(a, b StoreResult) int {
-		return cmp.Or(a.rank()-b.rank(), len(b.Problems)-len(a.Problems), len(b.Untested)-len(a.Untested))
-	})
+	slices.SortStableFunc(results, worstFirst)
 	return results, nil
+}
+
+// RunRoster returns a result for each row, the worst first. A row that names no
+// store fails, and rows that name the same one each get a note.
+func (c StoreChecker) RunRoster(ctx context.Context, rows []RosterRow) ([]StoreResult, error) {
+	var names []string
+	naming := map[string][]int{} // the rows, by store
+	for i, row := range rows {
+		if name := storeName(row.Store); name != "" {
+			names = append(names, name)
+			naming[name] = append(naming[name], i)
+		}
+	}
+	stores, err := c.Run(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]StoreResult, len(rows))
+	for i, row := range rows {
+		results[i] = newResult("")
+		results[i].Problems = []StoreProblem{{CheckStore, cmp.Or(row.Missing, "no store is named"), "ask the student for its name"}}
+	}
+	for _, store := range stores {
+		for _, i := range naming[store.Store] {
+			results[i] = store
+			if others := otherRows(rows, naming[store.Store], i); others != "" {
+				shared := StoreProblem{CheckShared, "the same store is named by " + others, "only one wallet can own a store; ask whose it is"}
+				results[i].Notes = append([]StoreProblem{shared}, store.Notes...)
+			}
+		}
+	}
+	for i, row := range rows {
+		results[i].Student = row.Student
+	}
+	slices.SortStableFunc(results, worstFirst)
+	return results, nil
+}
+
+// otherRows names the first few of some rows, leaving one out. It returns "" if there is no other.
+func otherRows(rows []RosterRow, some []int, own int) string {
+	const most = 5
+	var names []string
+	for _, i := range some {
+		if len(names) == most {
+			return fmt.Sprintf("%s and others, %d rows in all", strings.Join(names, ", "), len(some))
+		}
+		if i != own {
+			names = append(names, text.Line(cmp.Or(rows[i].Student, "another row")))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// storeName mends a name as it was typed. The program has no capitals, so nothing else can be meant.
+func storeName(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
+
+func newResult(store string) StoreResult {
+	return StoreResult{Store: store, Problems: []StoreProblem{}, Untested: []StoreProblem{}, Notes: []StoreProblem{}}
+}
+
+func worstFirst(a, b StoreResult) int {
+	return cmp.Or(a.rank()-b.rank(), len(b.Problems)-len(a.Problems), len(b.Untested)-len(a.Untested))
 }
 
 func (r StoreResult) rank() int {

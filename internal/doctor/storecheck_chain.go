@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -208,5 +210,38 @@ func (c StoreChecker) pinFor(s *subject, buyer solana.PublicKey) pin.Pin {
 		Network: c.Network, Buyer: buyer, Store: s.Store, StoreAddress: program.StoreAddress(s.Store), Authority: s.Authority,
 		Product: p.Name, PriceRaw: p.Price, Quantity: 1, Mint: p.Mint, Decimals: p.Decimals, BudgetRaw: p.Price,
 		Destination: program.ATA(s.Authority, p.Mint),
+	}
+}
+
+// checkRules holds a live store to the rules by which `store publish` holds a file.
+func (c StoreChecker) checkRules(s *subject) {
+	file := config.StoreFile{Name: s.store.Name}
+	for _, p := range s.store.Products {
+		file.Products = append(file.Products, config.StoreProduct{Name: p.Name, PriceRaw: p.Price})
+	}
+	tidy, err := file.Publishable()
+	if broken, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, rule := range broken.Unwrap() {
+			s.fail(CheckRules, c.republish("correct it"), "%v", rule)
+		}
+	}
+	for i, p := range file.Products {
+		if typed := tidy.Products[i].Name; p.Name != typed {
+			s.fail(CheckRules, "run "+c.command("store publish")+", which tidies it", "%s is not as a buyer types it, %s", text.Quote(p.Name), text.Quote(typed))
+		}
+	}
+	for _, pair := range file.Clashes() {
+		s.fail(CheckRules, c.republish("rename one"), "Gecko takes %s for %s, since it ignores letter case", text.Quote(pair[1]), text.Quote(pair[0]))
+	}
+
+	remedy := c.republish(`set "telegram_channel" to @ and the channel's name`)
+	if s.Store == program.ClassStoreName && s.Authority == program.ClassAuthority {
+		remedy = "none for you: this is the class's practice store, and only its owner can set a channel; buying there works without one"
+	}
+	err = program.CheckChannel(s.store.Channel)
+	if errors.Is(err, program.ErrNoChannel) {
+		s.Notes = append(s.Notes, StoreProblem{CheckChannel, err.Error(), remedy})
+	} else if err != nil {
+		s.fail(CheckChannel, remedy, "%v", err)
 	}
 }

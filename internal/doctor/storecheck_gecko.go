@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -62,7 +62,8 @@ func (c StoreChecker) askGecko(ctx context.Context, open []*subject, listed func
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; c.Progress != nil {
+			done++
+			if c.Progress != nil {
 				c.Progress(done, len(open))
 			}
 			return nil
@@ -85,40 +86,11 @@ func (c StoreChecker) checkListing(ctx context.Context, s *subject, listing geck
 	case !found:
 		s.fail(CheckListing, lagRemedy, "Gecko does not list it")
 	default:
-		for _, difference := range differences(listed, *s.store) {
+		for _, difference := range listed.Differences(chain.MenuOf(*s.store, program.StoreAddress(s.Store))) {
 			s.fail(CheckListing, lagRemedy, "%s", difference)
 		}
 	}
 	return nil
-}
-
-// differences leaves out the count of sales, which moves between two reads.
-func differences(listed gecko.Store, store program.Store) (found []string) {
-	differ := func(what, theirs, ours string) {
-		if theirs != ours {
-			found = append(found, fmt.Sprintf("%s: Gecko lists %s, the chain has %s", what, theirs, ours))
-		}
-	}
-	differ("address", listed.Address.String(), program.StoreAddress(store.Name).String())
-	differ("owner", listed.Authority.String(), store.Authority.String())
-	differ("channel", text.Quote(strings.TrimSpace(listed.Fulfilment.Channel)), text.Quote(strings.TrimSpace(store.Channel)))
-	menu := pin.Menu{Products: listed.Products}
-	for _, p := range store.Products {
-		product := text.Quote(p.Name)
-		if theirs, lists := menu.Product(p.Name); lists {
-			differ("price_raw of "+product, fmt.Sprint(theirs.PriceRaw), fmt.Sprint(p.Price))
-			differ("mint of "+product, theirs.Mint.String(), p.Mint.String())
-			differ("decimals of "+product, fmt.Sprint(theirs.Decimals), fmt.Sprint(p.Decimals))
-		} else {
-			differ("product", "nothing", product)
-		}
-	}
-	for _, p := range listed.Products[:min(len(listed.Products), program.MaxProducts+1)] {
-		if _, has := store.Product(p.Name); !has {
-			differ("product", text.Quote(p.Name), "nothing")
-		}
-	}
-	return found
 }
 
 // checkPurchase borrows a holder's address for unsigned bytes, and puts them to

@@ -107,7 +107,7 @@ func TestEachFaultHasItsRowTheWorstFirst(t *testing.T) {
 	results := must(c.Run(t.Context(), append(names, " Sound ", "absent", "=1+1", strings.Repeat("a", 33))))
 	want := []string{
 		"absent store", "=1+1 store", strings.Repeat("a", 33) + " store", "mintless mint /purchase", "free rules channel", "short rules", "clash rules",
-		"silent channel", "unmarked channel", "spent /purchase", "sound",
+		"unmarked channel", "spent /purchase", "sound", "silent",
 	}
 	if got := outline(t, results); !slices.Equal(got, want) || results[len(results)-1].Tested != "Jam" {
 		t.Errorf("got  %q\nwant %q\n%+v", got, want, results)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -63,4 +65,35 @@ func (c *Client) Stores(ctx context.Context, name string) (Listing, error) {
 		return Listing{}, c.failed(ListStores, fmt.Errorf("asked for %s, but the answer is for %s", network, text.Quote(listing.Network)))
 	}
 	return listing, nil
+}
+
+// Differences says where the listing is not the menu on chain, in lines that are
+// safe to print. It leaves out the count of sales, which moves between two reads.
+func (s Store) Differences(menu pin.Menu) []string {
+	var found []string
+	differ := func(what, theirs, ours string) {
+		if theirs != ours {
+			found = append(found, fmt.Sprintf("%s: Gecko lists %s, the chain has %s", what, theirs, ours))
+		}
+	}
+	differ("address", s.Address.String(), menu.Address.String())
+	differ("owner", s.Authority.String(), menu.Authority.String())
+	differ("channel", text.Quote(strings.TrimSpace(s.Fulfilment.Channel)), text.Quote(strings.TrimSpace(menu.Channel)))
+	for _, ours := range menu.Products {
+		product := text.Quote(ours.Name)
+		theirs, listed := pin.Menu{Products: s.Products}.Product(ours.Name)
+		if !listed {
+			differ("product", "nothing", product)
+			continue
+		}
+		differ("price_raw of "+product, fmt.Sprint(theirs.PriceRaw), fmt.Sprint(ours.PriceRaw))
+		differ("mint of "+product, theirs.Mint.String(), ours.Mint.String())
+		differ("decimals of "+product, fmt.Sprint(theirs.Decimals), fmt.Sprint(ours.Decimals))
+	}
+	for _, theirs := range s.Products[:min(len(s.Products), program.MaxProducts+1)] {
+		if _, sold := menu.Product(theirs.Name); !sold {
+			differ("product", text.Quote(theirs.Name), "nothing")
+		}
+	}
+	return found
 }

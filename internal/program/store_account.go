@@ -2,9 +2,13 @@ package program
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // A Store is the content of a store's account.
@@ -95,4 +99,22 @@ func (s Store) Product(name string) (Product, bool) {
 		return Product{}, false
 	}
 	return s.Products[i], true
+}
+
+// ErrNoChannel says that a store names no Telegram channel, which the class allows.
+var ErrNoChannel = errors.New("it names no Telegram channel, so nobody hears of an order")
+
+// CheckChannel returns why no order can reach a store's Telegram channel. It
+// does not know whether a channel of that name exists.
+func CheckChannel(channel string) error {
+	name, marked := strings.CutPrefix(channel, "@")
+	switch {
+	case strings.TrimSpace(name) == "":
+		return ErrNoChannel
+	case !marked:
+		return fmt.Errorf("its Telegram channel %s lacks the @, so nobody hears of an order", text.Quote(channel))
+	case strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "":
+		return fmt.Errorf("no Telegram channel can be named %s, so nobody hears of an order", text.Quote(channel))
+	}
+	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 // AddSheetFlag gives a command that checks many things --report.
 func AddSheetFlag(cmd *cobra.Command, file *SheetFile, row string) {
-	cmd.Flags().Func("report", "also write one row a "+row+" to this `file`: a .csv, or an .html page", file.Set)
+	cmd.Flags().Func("report", "also write each "+row+"'s result to this `file`: an .html page, or a .csv", file.Set)
 	_ = cmd.MarkFlagFilename("report", "csv", "html")
 }
 
@@ -26,11 +26,6 @@ func (a *App) WriteSheet(file SheetFile, table Sheet) error {
 	}
 	a.Out.Linef("Wrote %s.", file)
 	return nil
-}
-
-// SheetTone returns the colour on a page for a tone on the terminal.
-func SheetTone(tone Tone) CellTone {
-	return map[Tone]CellTone{Good: CellGood, Warn: CellWarn, Bad: CellBad}[tone]
 }
 
 // Counting returns a function that shows how far a long check has come: each

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/home"
-	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-//go:embed page.html page.css
+//go:embed page.html
 var files embed.FS
 
 // A reportPage is what a report shows.
@@ -28,14 +28,7 @@ type reportPage struct {
 
 // HTML returns the page.
 func (p reportPage) HTML() ([]byte, error) {
-	// The template escapes markup, but lets through characters that hide text or
-	// reverse it. So every string from a record goes through line or quote.
-	page, err := template.New("page.html").Funcs(template.FuncMap{
-		"line":  text.Line,
-		"quote": text.Quote,
-		"date":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
-		"took":  took,
-	}).ParseFS(files, "page.html", "page.css")
+	page, err := template.New("page.html").Funcs(app.PageFuncs()).Funcs(template.FuncMap{"took": took}).ParseFS(files, "page.html")
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package proofs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,21 +30,27 @@ func verifyCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify PATH|SIGNATURE...",
 		Short: "Check anyone's receipts against the chain alone",
-		Long: `Verify decodes each receipt's transaction and compares every claim that the chain
-can bear out: program, store, product, quantity, price, mint, buyer, who was
-really paid, deltas and slot. It needs no key and no journal, and reads this
-program's receipts and the class template's. Give it files, folders (a project,
-or a folder of cloned projects), signatures or explorer links.
+		Long: `Verify decodes each receipt's transaction and compares all that the chain can
+bear out: program, store, product, quantity, price, mint, buyer, who was really
+paid, deltas and slot. It needs no key and no journal, and reads this program's
+receipts and the class template's. Give it files, folders (a project, or a folder
+of cloned projects), signatures or explorer links.
+
+Each folder gets the worst verdict among its receipts:
 
   genuine       the chain bears it out
   contradicted  the chain says otherwise; each field is named with both values
-  duplicate     it holds, but the same signature is handed in more than once
+  duplicate     it holds, but another folder has the same receipt
   not-found     the node has that part of the history, and no such transaction
-  unknown       it could not be checked: an outage, no history, no receipt
+  empty         the folder holds no receipts
+  unknown       it could not be checked: an outage, no history, an unreadable file
+
+Findings are facts to ask about, and change no verdict: two folders share a
+wallet, the receipts are from a classmate's store, a smoke report is another's.
 
 Exit codes: 0 all are genuine, 3 the rest are only unknown, 1 otherwise.`,
 		Example: `  buyer verify --devnet receipts/
-  buyer verify --devnet clones/ --report class.csv
+  buyer verify --devnet clones/ --report class.html
   buyer verify --mainnet SIGNATURE --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }) {
@@ -80,6 +83,7 @@ func (a group) verify(ctx context.Context, args []string, report app.SheetFile) 
 	}
 	network := links.Settings.Network
 	stop := a.Out.Heartbeat()
+	handIns := audit.FindHandIns(ctx, args)
 	results := audit.ReceiptChecker{
 		Network: network, Progress: a.Counting("transactions"),
 		Dial: func(ctx context.Context) (*chain.Client, error) {
@@ -89,23 +93,27 @@ func (a group) verify(ctx context.Context, args []string, report app.SheetFile) 
 			}
 			return node, err
 		},
-	}.Check(ctx, audit.FindSubmissions(ctx, args))
+	}.Check(ctx, handIns.Submissions)
 	stop()
 
-	folders := audit.Folders(results)
+	folders := handIns.Folders(results, network)
 	for _, folder := range folders {
 		a.printFolder(folder, len(results) <= fewResults)
 	}
 	summary := fmt.Sprintf("Checked against %s: %s.", receipt.Source(network).Place(), countVerdicts(results))
-	notes := append([]string{summary}, limits(results)...)
 	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", summary)
-	for _, note := range notes[1:] {
+	if len(folders) > 1 {
+		a.Out.Prosef(toneOf(folders[0].Verdict), "%s", countFolders(folders))
+	}
+	notes := limits(results)
+	for _, note := range notes {
 		a.Out.Prosef(app.Faint, "%s", note)
 	}
 	err = errors.Join(app.Document(a.Out, struct {
 		Network pin.Network           `json:"network"`
 		Results []audit.ReceiptResult `json:"results"`
-	}{network, results}), a.WriteSheet(report, folderSheet(folders, network, notes)))
+		Folders []*audit.Folder       `json:"folders"`
+	}{network, results, folders}), a.WriteSheet(report, folderSheet(folders, network, notes)))
 	switch worst := folders[0].Verdict; {
 	case err != nil || worst == audit.Genuine:
 		return err
@@ -128,22 +136,26 @@ func toneOf(v audit.Verdict) app.Tone {
 }
 
 // printFolder says what the genuine receipts bought only if there are few.
-func (a group) printFolder(f audit.Folder, few bool) {
-	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s: %s", f.Name, countVerdicts(f.Results))
+func (a group) printFolder(f *audit.Folder, few bool) {
+	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s: %s", f.Path, countVerdicts(f.Results))
 	for _, line := range details(f, few) {
 		a.Out.Prosef(app.Plain, "  %s", line)
+	}
+	for _, finding := range f.Findings {
+		a.Out.Prosef(app.Warn, "  %s: %s", finding.Kind, finding.Detail)
 	}
 }
 
 // details lists what is wrong in a folder, each distinct reason once.
-func details(f audit.Folder, withPayments bool) (lines []string) {
+func details(f *audit.Folder, withPayments bool) (lines []string) {
 	shown := 0
 	for i := 0; i < len(f.Results); i++ {
 		r := f.Results[i]
 		about := r.Explain()
-		name, _ := filepath.Rel(f.Name, cmp.Or(r.Path, f.Name))
+		name := fileIn(f, r)
 		if p := r.Payment; p != nil && withPayments {
-			about = append(about, fmt.Sprintf("the chain has %s in slot %d: %s paid %s raw of %s to %s", p.Summary(), p.Slot, p.Buyer, p.StoreDeltaRaw, p.Mint, p.Payee))
+			about = append(about, fmt.Sprintf("the chain has %s in slot %d: %s paid %s raw of %s to %s",
+				p.Summary(), p.Slot, p.Buyer, p.StoreDeltaRaw, p.Mint, p.Payee))
 		} else if len(about) > 0 {
 			first := i
 			for i+1 < len(f.Results) && slices.Equal(f.Results[i+1].Explain(), about) {
@@ -153,17 +165,40 @@ func details(f audit.Folder, withPayments bool) (lines []string) {
 				name += fmt.Sprintf(" and %d more", i-first)
 			}
 		}
-		if len(about) == 0 {
+		if len(about) == 0 || r.Verdict == audit.Empty { // a finding says that
 			continue
 		}
-		if shown++; shown > shownInFolder {
+		shown++
+		if shown > shownInFolder {
 			return append(lines, "and more, which --json lists")
 		}
 		for _, line := range about {
-			lines = append(lines, strings.TrimPrefix(filepath.ToSlash(name)+": "+line, ".: "))
+			lines = append(lines, strings.TrimPrefix(name+": "+line, ": "))
 		}
 	}
 	return lines
+}
+
+// fileIn returns a result's path within its folder, or "" if it is about the folder itself.
+func fileIn(f *audit.Folder, r audit.ReceiptResult) string {
+	name, err := filepath.Rel(f.Path, r.Path)
+	if err != nil || r.Path == "" || name == "." {
+		return ""
+	}
+	return filepath.ToSlash(name)
+}
+
+// countFolders sums up a class, as countVerdicts does its receipts.
+func countFolders(folders []*audit.Folder) string {
+	var worst []audit.ReceiptResult
+	withFindings := 0
+	for _, f := range folders {
+		worst = append(worst, f.Results[0])
+		if f.Verdict != audit.Empty && len(f.Findings) > 0 {
+			withFindings++
+		}
+	}
+	return fmt.Sprintf("Of %d folders: %s; %d with findings.", len(folders), countVerdicts(worst), withFindings)
 }
 
 func countVerdicts(results []audit.ReceiptResult) string {
@@ -197,32 +232,4 @@ func limits(results []audit.ReceiptResult) (notes []string) {
 		notes = append(notes, "Unknown means that it could not be checked, not that it is false.")
 	}
 	return notes
-}
-
-func folderSheet(folders []audit.Folder, network pin.Network, notes []string) app.Sheet {
-	table := app.Sheet{
-		Title: fmt.Sprintf("Receipts on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: notes,
-		Columns: []string{"folder", "verdict", "network"},
-	}
-	for _, v := range audit.Verdicts {
-		table.Columns = append(table.Columns, string(v))
-	}
-	table.Columns = append(table.Columns, "stores", "buyers", "details")
-	for _, f := range folders {
-		row := app.SheetRow{Tone: app.SheetTone(toneOf(f.Verdict)), Cells: []app.SheetCell{{f.Name}, {string(f.Verdict)}, {string(network)}}}
-		for _, v := range audit.Verdicts {
-			row.Cells = append(row.Cells, app.SheetCell{strconv.Itoa(audit.VerdictCount(f.Results, v))})
-		}
-		var stores, buyers app.SheetCell
-		for _, r := range f.Results {
-			if p := r.Payment; p != nil {
-				stores, buyers = append(stores, cmp.Or(p.Store, p.Payee.String())), append(buyers, p.Buyer.String())
-			}
-		}
-		slices.Sort(stores)
-		slices.Sort(buyers)
-		row.Cells = append(row.Cells, slices.Compact(stores), slices.Compact(buyers), details(f, false))
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }

@@ -5,18 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/doctor"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func checkCommand(a group) *cobra.Command {
@@ -25,7 +24,7 @@ func checkCommand(a group) *cobra.Command {
 		report app.SheetFile
 	)
 	cmd := &cobra.Command{
-		Use:   "check NAME... | --list FILE",
+		Use:   "check NAME... | FOLDER | --list FILE",
 		Short: "Test any number of stores, with no key and no funds",
 		Long: `Check tests each store as a buyer would meet it:
 
@@ -34,61 +33,117 @@ func checkCommand(a group) *cobra.Command {
   purchase  Gecko's bytes for its cheapest product pass the buyer's check
   listing   Gecko lists it as the chain does
   rules     it obeys the class's rules
-  channel   it names a Telegram channel, so that orders reach someone
+  channel   its Telegram channel is well formed; having none is only a note
 
 For the bytes it borrows the address of a wallet that holds the token. Nothing
 is signed or sent. Where there is no such wallet, it says what was not tested.
 
-The list has one name a line, or is a CSV file with a column headed "store".
+Name the stores, or a folder of cloned projects, each with its store/store.json,
+or a list. The list has one name a line, or is a CSV roster with a column headed
+"store". Every project or row gets a result under its student's name, and a note
+if another names the same store.
 
-Exit codes: 0 no store has a problem, 1 one has, or could not be tested because
-the node or Gecko did not answer.`,
+Exit codes: 0 no store has a problem, 1 one has, is not named, or could not be
+tested because the node or Gecko did not answer.`,
 		Example: `  buyer store check dev3-kiosk --devnet
-  buyer store check --list class.csv --devnet --report stores.html`,
+  buyer store check clones/ --devnet --report stores.html
+  buyer store check --list class.csv --devnet --report stores.csv`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names, err := a.storesToCheck(args, list, report)
+			rows, err := storesToCheck(cmd.Context(), args, list, report)
 			if err != nil {
 				return err
 			}
-			return a.checkStores(cmd.Context(), names, report)
+			return a.checkStores(cmd.Context(), rows, report)
 		},
 	}
-	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, typed or saved from a spreadsheet as CSV")
+	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, or a roster saved from a spreadsheet as CSV")
 	app.JudgesLive(cmd)
 	app.AddSheetFlag(cmd, &report, "store")
 	return cmd
 }
 
-func (a group) storesToCheck(args []string, list string, report app.SheetFile) ([]string, error) {
-	names := strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == '\n' })
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" })
-	for _, name := range names {
-		// No store's name has a dot.
-		if _, err := os.Stat(name); err == nil && strings.Contains(name, ".") {
-			return nil, fmt.Errorf("%s is a file; give a list of stores with --list", text.Quote(name))
+func storesToCheck(ctx context.Context, args []string, list string, report app.SheetFile) ([]doctor.RosterRow, error) {
+	var rows []doctor.RosterRow
+	for _, arg := range args {
+		more, err := storesIn(ctx, arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range more {
+			if !slices.Contains(rows, row) { // what is typed twice is meant once
+				rows = append(rows, row)
+			}
 		}
 	}
 	if list == "" {
-		if len(names) == 0 {
-			return nil, errors.New("name the stores to check, or a file of their names with --list")
+		if len(rows) == 0 {
+			return nil, errors.New("name the stores to check, a folder of projects, or a file of names with --list")
 		}
-		return names, nil
+		return rows, nil
 	}
-	listed, blank, err := doctor.ReadStoreList(list)
+	from, err := os.Stat(list)
+	if err == nil && from.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; name it without --list", text.Quote(list))
+	}
+	listed, err := doctor.ReadRoster(list)
 	if err != nil {
 		return nil, err
 	}
-	from, _ := os.Stat(list)
 	if to, err := os.Stat(string(report)); err == nil && os.SameFile(from, to) {
 		return nil, errors.New("--report would replace the list; give it another name")
 	}
-	if blank > 0 {
-		a.Out.Notef("warning: %s has %s with no store's name", list, app.Count(blank, "row"))
-	}
-	return append(names, listed...), nil
+	return append(rows, listed...), nil
 }
 
-func (a group) checkStores(ctx context.Context, names []string, report app.SheetFile) error {
+// storesIn reads one argument: a folder of projects, or names with commas between them.
+func storesIn(ctx context.Context, arg string) ([]doctor.RosterRow, error) {
+	isPath := strings.ContainsAny(arg, `./\`) // which no store's name is
+	info, err := os.Stat(arg)
+	switch {
+	case err != nil && strings.ContainsAny(arg, `/\`) && !strings.Contains(arg, "://"):
+		return nil, fmt.Errorf("there is no folder %s", text.Quote(arg))
+	case err == nil && !info.IsDir() && isPath:
+		return nil, fmt.Errorf("%s is a file; give a list of stores with --list", text.Quote(arg))
+	case err == nil && info.IsDir():
+		// A store may have the name of an unrelated folder.
+		rows := projectsIn(ctx, arg)
+		if isPath || slices.ContainsFunc(rows, func(row doctor.RosterRow) bool { return row.Store != "" }) {
+			return rows, nil
+		}
+	}
+	var rows []doctor.RosterRow
+	for _, name := range strings.FieldsFunc(strings.ToLower(arg), func(r rune) bool { return r == ',' || r == '\n' }) {
+		if name = strings.TrimSpace(name); name != "" {
+			rows = append(rows, doctor.RosterRow{Store: name})
+		}
+	}
+	return rows, nil
+}
+
+// projectsIn returns a row for each project that verify would find, under its folder's name.
+func projectsIn(ctx context.Context, dir string) []doctor.RosterRow {
+	handIns := audit.FindHandIns(ctx, []string{dir})
+	var rows []doctor.RosterRow
+	seen := map[string]bool{}
+	for _, submission := range handIns.Submissions {
+		if seen[submission.Folder] {
+			continue
+		}
+		seen[submission.Folder] = true
+		store, err := handIns.StoreOf(submission.Folder)
+		row := doctor.RosterRow{Student: filepath.Base(submission.Folder), Store: store}
+		if row.Student == "." {
+			row.Student = ""
+		}
+		if err != nil {
+			row.Missing = text.Line(err.Error())
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (a group) checkStores(ctx context.Context, rows []doctor.RosterRow, report app.SheetFile) error {
 	links, err := a.Links()
 	if err != nil {
 		return err
@@ -101,8 +156,9 @@ func (a group) checkStores(ctx context.Context, names []string, report app.Sheet
 		return err
 	}
 	stop := a.Out.Heartbeat()
-	results, err := checker.Run(ctx, names)
-	if stop(); err != nil {
+	results, err := checker.RunRoster(ctx, rows)
+	stop()
+	if err != nil {
 		return err
 	}
 
@@ -113,102 +169,9 @@ func (a group) checkStores(ctx context.Context, names []string, report app.Sheet
 	err = errors.Join(app.Document(a.Out, struct {
 		Network pin.Network          `json:"network"`
 		Stores  []doctor.StoreResult `json:"stores"`
-	}{checker.Network, results}), a.WriteSheet(report, storeSheet(results, checker.Network, summary)))
+	}{checker.Network, results}), a.WriteSheet(report, storeSheet(results, checker.Network)))
 	if err != nil || results[0].OK {
 		return err
 	}
 	return app.ExitNo
-}
-
-// The words for how a store stands.
-const (
-	standsFailing   = "fails"
-	standsUnchecked = "unknown"
-	standsPartly    = "partly"
-	standsOK        = "ok"
-)
-
-func standing(r doctor.StoreResult) (string, app.Tone) {
-	switch {
-	case !r.OK && r.Problems[0].Check.Outage():
-		return standsUnchecked, app.Warn
-	case !r.OK:
-		return standsFailing, app.Bad
-	case len(r.Untested) > 0:
-		return standsPartly, app.Warn
-	default:
-		return standsOK, app.Good
-	}
-}
-
-func (a group) printStores(results []doctor.StoreResult) {
-	const row = "%-32s  %8s  %5s  %s"
-	a.Out.Tonef(app.Faint, "%-9s"+row, "result", "store", "products", "sales", "bytes passed for")
-	explain := func(indent string, p doctor.StoreProblem) {
-		a.Out.Prosef(app.Plain, "%s%s: %s", indent, p.Check, p.Detail)
-		a.Out.Prosef(app.Faint, "%s  remedy: %s", indent, p.Remedy)
-	}
-	var outages []doctor.StoreProblem // each is told once, below the table
-	for _, r := range results {
-		word, tone := standing(r)
-		products, sales, tested := storeFigures(r)
-		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, text.Cut(r.Store, 60), products, sales, tested)))
-		for _, p := range slices.Concat(r.Problems, r.Untested) {
-			if !p.Check.Outage() {
-				explain("  ", p)
-			} else if !slices.Contains(outages, p) {
-				outages = append(outages, p)
-			}
-		}
-	}
-	for _, p := range outages {
-		explain("", p)
-	}
-}
-
-func storeFigures(r doctor.StoreResult) (products, sales, tested string) {
-	if !r.Authority.IsZero() {
-		products, sales = strconv.Itoa(r.Products), strconv.FormatUint(r.Sales, 10)
-	}
-	if r.Tested != "" {
-		tested = text.Quote(r.Tested)
-	}
-	return products, sales, tested
-}
-
-func summarize(results []doctor.StoreResult, network pin.Network) string {
-	counts := map[string]int{}
-	for _, r := range results {
-		word, _ := standing(r)
-		counts[word]++
-	}
-	var parts []string
-	for _, kind := range []struct{ word, means string }{
-		{standsFailing, "with problems"}, {standsUnchecked, "not checked for an outage"}, {standsPartly, "ok as far as tested"}, {standsOK, "ok"},
-	} {
-		if n := counts[kind.word]; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, kind.means))
-		}
-	}
-	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), receipt.Source(network).Place(), strings.Join(parts, ", "))
-}
-
-func storeSheet(results []doctor.StoreResult, network pin.Network, summary string) app.Sheet {
-	table := app.Sheet{
-		Title: fmt.Sprintf("Stores on %s, %s", network, time.Now().UTC().Format("2006-01-02 15:04 UTC")), Notes: []string{summary},
-		Columns: []string{"store", "result", "network", "products", "sales", "bytes passed for", "problems", "remedies"},
-	}
-	for _, r := range results {
-		word, tone := standing(r)
-		products, sales, _ := storeFigures(r)
-		var problems, remedies app.SheetCell
-		for _, p := range slices.Concat(r.Problems, r.Untested) {
-			problems, remedies = append(problems, fmt.Sprintf("%s: %s", p.Check, p.Detail)), append(remedies, fmt.Sprintf("%s: %s", p.Check, p.Remedy))
-		}
-		table.Rows = append(table.Rows, app.SheetRow{
-			Tone:  app.SheetTone(tone),
-			Cells: []app.SheetCell{{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested}, problems, slices.Compact(remedies)},
-		})
-	}
-	return table
 }

@@ -7,13 +7,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -80,7 +80,7 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 	// With no authority yet, the merchant's token account could not be read. A
 	// store that has sold has one, most likely, and the check will tell.
 	p.facts.Destination.Exists = menu.TotalPurchases > 0
-	if !strings.HasPrefix(menu.Channel, "@") && p.Order.Source.Live() {
+	if program.CheckChannel(menu.Channel) != nil && p.Order.Source.Live() {
 		t.Tell(payment.Note{Kind: payment.NoteOrderWarning, Text: NoChannel})
 	}
 	t.Done("%s on %s: %d products, authority %s", menu.Store, p.Order.Source, len(menu.Products), menu.Authority)

@@ -33,9 +33,36 @@ func TestReadList(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "list")
 		must(0, os.WriteFile(path, []byte(saved), 0o600))
-		names, _, err := ReadStoreList(path)
+		rows, err := ReadRoster(path)
+		var names []string
+		for _, row := range rows {
+			names = append(names, strings.Fields(row.Store)...)
+		}
 		if got := strings.ToLower(strings.Join(names, " ")); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %q, %v; want %q", saved, names, err, want)
+		}
+	}
+}
+
+func TestARosterKeepsEveryRowAndItsStudent(t *testing.T) {
+	const all = "Ana Lima=dev3-ana|Bo Li=|Cy Ng=dev3-ana"
+	for saved, want := range map[string]string{
+		"Student,Store\nAna Lima,dev3-ana\nBo Li,\nCy Ng,dev3-ana":                              all,
+		"Store;Group;Name\ndev3-ana;red;Ana Lima\n;red;Bo Li\ndev3-ana;blue;Cy Ng":              all,
+		"First name,Last name,Store name\nAna,Lima,dev3-ana\nBo,Li\nCy,Ng,dev3-ana":             all,
+		"Email,What is your name?,Store\na@x,Ana Lima,dev3-ana\nb@x,Bo Li,\nc@x,Cy Ng,dev3-ana": all,
+		"1,Ana Lima,dev3-ana\n2,Bo Li,\n3,Cy Ng,dev3-ana":                                       all,
+		"When,Who,Store\n1/2,Ana Lima,dev3-ana\n1/2,Bo Li,\n1/3,Cy Ng,dev3-ana":                 all,
+		"dev3-ana\ndev3-ana": "=dev3-ana|=dev3-ana",
+	} {
+		path := filepath.Join(t.TempDir(), "list")
+		must(0, os.WriteFile(path, []byte(saved), 0o600))
+		var got []string
+		for _, row := range must(ReadRoster(path)) {
+			got = append(got, row.Student+"="+row.Store)
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("%q: got %q, want %s", saved, got, want)
 		}
 	}
 }
