@@ -16,6 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 const (
@@ -50,7 +51,8 @@ func (c StoreChecker) readStores(ctx context.Context, subjects []*subject) error
 			s.fail(CheckStore, fmt.Sprintf("give the name, not an address: up to %d of a-z and 0-9, with single dashes between them", program.MaxName),
 				"no store can have this name")
 		case refusal != nil:
-			s.fail(CheckStore, "check the spelling and the network, or have its owner run "+c.command("store publish"), "%s has %s", c.Network, refusal.Found)
+			s.fail(CheckStore, "check the spelling and the network, or have its owner run "+c.command("store publish"),
+				"it is not published on %s, which has %s", receipt.Source(c.Network).Place(), refusal.Found)
 		default:
 			s.store, s.Authority, s.Products, s.Sales = &store, store.Authority, len(store.Products), store.TotalPurchases
 		}

@@ -137,7 +137,11 @@ func toneOf(v audit.Verdict) app.Tone {
 
 // printFolder says what the genuine receipts bought only if there are few.
 func (a group) printFolder(f *audit.Folder, few bool) {
-	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s: %s", f.Path, countVerdicts(f.Results))
+	heading := f.Path
+	if f.Verdict != audit.Empty {
+		heading += ": " + countVerdicts(f.Results)
+	}
+	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s", heading)
 	for _, line := range details(f, few) {
 		a.Out.Prosef(app.Plain, "  %s", line)
 	}

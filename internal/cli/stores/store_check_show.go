@@ -53,12 +53,13 @@ func (a group) printStores(results []doctor.StoreResult) {
 		a.Out.Prosef(app.Faint, "%s  remedy: %s", indent, p.Remedy)
 	}
 	var outages []doctor.StoreProblem // each is told once, below the table
+	var silent []string               // and so are the stores with no channel
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, tested := storeFigures(r)
 		name := text.Cut(r.Store, 60)
 		if r.Student != "" {
-			name = strings.TrimSpace(name + " (" + text.Cut(r.Student, 40) + ")")
+			name = strings.TrimSpace(name + " (" + text.Cut(r.Student, 30) + ")")
 		}
 		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, name, products, sales, tested)))
 		for _, p := range slices.Concat(r.Problems, r.Untested) {
@@ -69,11 +70,18 @@ func (a group) printStores(results []doctor.StoreResult) {
 			}
 		}
 		for _, note := range r.Notes {
-			a.Out.Prosef(app.Plain, "  note: %s", note.Detail)
+			if note.Check == doctor.CheckChannel && len(results) > 1 {
+				silent = append(silent, r.Store)
+			} else {
+				a.Out.Prosef(app.Plain, "  note: %s", note.Detail)
+			}
 		}
 	}
 	for _, p := range outages {
 		explain("", p)
+	}
+	if len(silent) > 0 {
+		a.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s", strings.Join(silent, ", "))
 	}
 }
 
