@@ -32,8 +32,8 @@ type Link struct {
 // ParseLink reads a link. The error is a *pin.Refusal. Where a link could be
 // read in two ways it is refused, because the merchant may mean the other.
 func ParseLink(link string) (Link, error) {
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(link), ":")
-	rest, _, _ = strings.Cut(rest, "#")
+	scheme, whole, _ := strings.Cut(strings.TrimSpace(link), ":")
+	rest, _, _ := strings.Cut(whole, "#")
 	recipient, query, _ := strings.Cut(rest, "?")
 	switch {
 	case len(link) > maxLink:
@@ -43,6 +43,9 @@ func ParseLink(link string) (Link, error) {
 	case strings.ContainsAny(recipient, ":%"):
 		return Link{}, refuseLink("a transfer request", pin.Text("a transaction request"),
 			"it would have the key sign whatever a server returns, so the server was not contacted; ask the merchant for a transfer request")
+	}
+	if err := refuseGarbled(whole); err != nil {
+		return Link{}, err
 	}
 	var l Link
 	var err error

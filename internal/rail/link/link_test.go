@@ -61,3 +61,28 @@ func TestLinksThatAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestNoLinkIsPaidWithoutItsReferenceOrMemo(t *testing.T) {
+	for _, separator := range []string{
+		"&amp;", "&AMP;", "&amp;amp;", "&amp%3B", "&#38;", "&#038;", "&#x26;", `\u0026`, "u0026", `\&`, "%26", ";", "?", "#", "& ", "&\n", "&%20",
+	} {
+		for _, parameter := range []string{"reference=" + reference.String(), "memo=order"} {
+			_, _, err := read(start + "&amount=1&label=Shop" + separator + parameter)
+			if refusal, ok := errors.AsType[*pin.Refusal](err); !ok || refusal.Field != pin.FieldAsk {
+				t.Errorf("%q before %s: %v", separator, parameter, err)
+			}
+		}
+	}
+	for tail, shown := range map[string]string{
+		"&amp;label=x": "&amp;", "&memo=order#7": "# in the memo", "&label=Order #7&memo=x": "memo=", "&Memo=x": "Memo=",
+		"&reference[]=" + reference.String(): "reference[]=", "&label=x%26memo%3Dy": "%26memo%3D",
+	} {
+		if _, _, err := read(start + "&amount=1" + tail); err == nil || !strings.Contains(err.Error(), shown) {
+			t.Errorf("%s: %v", tail, err)
+		}
+	}
+	l, _, err := read(start + "&amount=1&tip_amount=2&label=A%26amp%3BB&message=Your+memo%3A&memo=reference%3D7%23")
+	if err != nil || l.Memo != "reference=7#" {
+		t.Errorf("%+v, %v", l, err)
+	}
+}
