@@ -1,30 +1,61 @@
 package app
 
 import (
+	"bytes"
 	"io"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// KeepOutForBody sends every line for people to Err, and returns the function
-// that writes someone else's bytes to Out. A pipe or a file gets them exactly.
-// A terminal gets them escaped, since they could otherwise drive it.
-func (p *Printer) KeepOutForBody() func(body []byte) error {
-	out := p.Out
+// KeepOutForBody sends every line for people to Err, and returns what writes
+// someone else's bytes to Out. A pipe or a file gets them exactly and at once.
+// A terminal gets them escaped, since they could otherwise drive it, and a line
+// at a time. Close writes the last line.
+func (p *Printer) KeepOutForBody() io.WriteCloser {
+	_, terminal := widthOf(p.Out)
+	body := &bodyWriter{printer: p, out: p.Out, terminal: terminal}
 	p.Out = p.Err
-	return func(body []byte) error {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.erase()
-		if _, terminal := widthOf(out); !terminal {
-			_, err := out.Write(body)
-			return err
-		}
-		_, err := io.WriteString(out, escaped(string(body)))
-		return err
+	return body
+}
+
+type bodyWriter struct {
+	printer  *Printer
+	out      io.Writer
+	terminal bool
+	line     []byte // begun, and not yet on the terminal
+}
+
+func (w *bodyWriter) Write(body []byte) (int, error) {
+	if !w.terminal {
+		return w.out.Write(body)
 	}
+	const longestLine = 1 << 20
+	w.line = append(w.line, body...)
+	end := bytes.LastIndexByte(w.line, '\n') + 1
+	if len(w.line)-end > longestLine {
+		end = len(w.line)
+	}
+	return len(body), w.show(end)
+}
+
+func (w *bodyWriter) Close() error { return w.show(len(w.line)) }
+
+// show puts the first n bytes that are waiting on the terminal.
+func (w *bodyWriter) show(n int) error {
+	if n == 0 {
+		return nil
+	}
+	p := w.printer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.last = time.Now()
+	_, err := io.WriteString(w.out, escaped(string(w.line[:n])))
+	w.line = w.line[n:]
+	return err
 }
 
 // escaped keeps tabs and line ends, and ends the last line.

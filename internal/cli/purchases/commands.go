@@ -16,6 +16,7 @@ func Commands(shared *app.App) []*cobra.Command {
 	return []*cobra.Command{
 		buyCommand(a),
 		fetchCommand(a),
+		inspectCommand(a),
 		logCommand(a),
 		menuCommand(a),
 		payCommand(a),

@@ -1,91 +1,190 @@
 package purchases
 
 import (
-	"bytes"
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 
-	"github.com/pinbuy/pinbuy/internal/config"
-	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/rail/web"
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// readRequest fills in the headers and the body. Its errors quote neither, since
-// both may be secrets.
-func (a group) readRequest(o *fetchOptions) (err error) {
-	header := http.Header{}
-	for _, given := range o.headers {
-		lines, where := []string{given}, "--header"
-		if path, fromFile := strings.CutPrefix(given, "@"); fromFile {
-			saved, err := disk.ReadText(config.Path(path), 64<<10)
-			if err != nil {
-				return fmt.Errorf("--header: %w", err)
-			}
-			lines, where = strings.FieldsFunc(string(saved), func(r rune) bool { return r == '\r' || r == '\n' }), "each line of "+path
-		}
-		for _, line := range lines {
-			if name, value, ok := strings.Cut(line, ":"); ok {
-				header.Add(strings.TrimSpace(name), value)
-			} else if strings.TrimSpace(line) != "" || where == "--header" {
-				return fmt.Errorf(`%s must look like "Name: value"`, where)
-			}
-		}
-	}
-	if o.request.Header = header; o.data == nil {
-		return nil
-	}
-	o.request.Method = cmp.Or(o.request.Method, http.MethodPost)
-	if header["Content-Type"] == nil {
-		header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl does
-	}
-	parts := make([][]byte, len(o.data))
-	for i, given := range o.data {
-		if parts[i], err = a.readData(given); err != nil {
-			return fmt.Errorf("--data: %w", err)
-		}
-	}
-	o.request.Body = bytes.Join(parts, []byte("&")) // as curl joins them
-	return nil
+const onlyAPart = "This is only a part of the body: the rest did not arrive."
+
+// An answerWriter takes a seller's answer to where the user wants it.
+type answerWriter struct {
+	group
+	fetchOptions
+	asked  web.Request
+	stdout io.WriteCloser // nil if that is kept for the JSON document
+
+	inDocument []byte // the body, if it belongs there
+	unwritten  error
 }
 
-// readData returns the bytes that one --data stands for.
-func (a group) readData(given string) (_ []byte, err error) {
-	path, fromFile := strings.CutPrefix(given, "@")
-	if !fromFile {
-		return []byte(given), nil
+// newAnswerWriter finds out before any payment whether the answer can be written.
+func (a group) newAnswerWriter(o fetchOptions) (*answerWriter, error) {
+	asked, err := web.NewRequest(o.request.Method, o.request.URL, o.request.Header, nil)
+	if err != nil {
+		return nil, err
 	}
-	file := a.In
-	if path != "-" {
-		if file, err = os.Open(config.Path(path)); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	return io.ReadAll(io.LimitReader(file, web.MaxRequestBody+1))
-}
-
-// bodyWriter returns what writes the body, or nil if it belongs in the JSON document.
-func (a group) bodyWriter(output string) (func(body []byte) error, error) {
-	var toStdout func([]byte) error
+	w := &answerWriter{group: a, fetchOptions: o, asked: asked}
+	w.include = o.include || o.curl.head
 	if !a.Out.JSON {
-		toStdout = a.Out.KeepOutForBody()
+		w.stdout = a.Out.KeepOutForBody()
 	}
-	if output == "" || output == "-" {
-		return toStdout, nil
+	if w.output == "-" {
+		w.output = ""
 	}
-	if err := writable(output); err != nil {
-		return nil, fmt.Errorf("--output: %w; nothing was asked or paid", err)
+	if w.output != "" {
+		if err := writable(w.output); err != nil {
+			return nil, fmt.Errorf("--output: %w; nothing was asked or paid", err)
+		}
 	}
-	return func(body []byte) error { return os.WriteFile(output, body, 0o644) }, nil //nolint:gosec // the user's own file, as curl writes it
+	return w, nil
 }
 
-// writable finds out before any payment whether a file can be written, and leaves it as it is.
+// follow runs a request, writes its answer as soon as that comes, and returns its outcome.
+func (w *answerWriter) follow(ctx context.Context, b *buyer.Buyer, req buyer.FetchRequest) (buyer.Outcome, error) {
+	call, err := b.Start(ctx, req)
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	defer call.Close()
+	begun, err := call.Answer()
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	if !call.Answered() {
+		if r := begun.Response; r != nil {
+			w.quote(r, r.Body)
+		}
+		return begun, nil
+	}
+	w.showAddress(begun)
+	err = w.write(call, begun)
+	if err != nil && !errors.Is(err, buyer.ErrPartial) {
+		w.unwritten = err
+		_ = call.Close()
+	}
+	outcome, err := call.Wait()
+	if err != nil {
+		return outcome, err
+	}
+	outcome.Response.Body = w.inDocument
+	if outcome.Response.Partial {
+		w.Out.Notef("%s", onlyAPart)
+	}
+	return outcome, nil
+}
+
+// write sends the goods, or a part of them, to their place. Any other answer is
+// quoted, and is written too only if the user asked for whatever comes.
+func (w *answerWriter) write(call *buyer.Call, begun buyer.Outcome) error {
+	r, body := begun.Response, io.Reader(call)
+	isError := r.Status >= http.StatusBadRequest
+	wanted := r.Delivered || r.Partial
+	if isError && w.fail {
+		wanted = false
+	}
+	if !wanted || isError && w.output != "" {
+		const enough = 4096
+		start, _ := io.ReadAll(io.LimitReader(call, enough)) // the next read meets any error again
+		w.quote(r, start)
+		body = io.MultiReader(strings.NewReader(string(start)), call)
+	}
+	var err error
+	switch {
+	case w.output != "" && wanted:
+		return w.writeFile(call, body)
+	case w.output != "":
+	case w.stdout == nil:
+		w.inDocument, err = io.ReadAll(body)
+	case wanted || w.include || w.failWithBody:
+		err = writeAnswer(w.stdout, r, body, w.include)
+	}
+	return err
+}
+
+// writeFile waits until the body is stored, since only then is it known to be whole.
+// Neither a part nor an error replaces what a file already holds.
+func (w *answerWriter) writeFile(call *buyer.Call, body io.Reader) error {
+	stored, err := call.Stored()
+	if err != nil {
+		return err
+	}
+	r, path := stored.Response, w.output
+	info, err := os.Stat(path)
+	occupied := err == nil && info.Mode().IsRegular() && info.Size() > 0
+	switch {
+	case occupied && r.Status >= http.StatusBadRequest:
+		w.Out.Notef("The answer is an error, so %s is left as it was.", path)
+		return nil
+	case occupied && r.Partial:
+		path += ".part"
+		w.Out.Notef("What came is in %s, and %s is left as it was.", path, w.output)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644) //nolint:gosec // the user's own file, as curl writes it
+	if err != nil {
+		return err
+	}
+	return writeAnswer(file, r, body, w.include)
+}
+
+// writeAnswer writes a body, after its status and headers if they are wanted, and closes out.
+func writeAnswer(out io.WriteCloser, r *buyer.Response, body io.Reader, withHead bool) (err error) {
+	if withHead {
+		var head strings.Builder
+		fmt.Fprintf(&head, "HTTP/1.1 %d %s\r\n", r.Status, http.StatusText(r.Status))
+		_ = r.Header.Write(&head) // a Builder cannot fail
+		body = io.MultiReader(strings.NewReader(head.String()+"\r\n"), body)
+	}
+	_, err = io.Copy(out, body)
+	if closeErr := out.Close(); closeErr != nil {
+		return closeErr
+	}
+	return err
+}
+
+// quote shows the start of an answer that is not the goods. It often says what to change.
+func (w *answerWriter) quote(r *buyer.Response, start []byte) {
+	const most = 1000 // characters
+	said := w.asked.HideKeys(string(web.Unzipped(r.Header, start)))
+	said = strings.Join(strings.Fields(said), " ")
+	if said != "" && said != "{}" {
+		w.Out.Notef("The seller's %d says: %q", r.Status, text.Cut(said, most))
+	}
+}
+
+// showAddress says where an answer points, since that may be all of the goods.
+func (w *answerWriter) showAddress(o buyer.Outcome) {
+	const longestShown = 1800 // a longer line would be cut
+	address := o.Response.Header.Get("Location")
+	if address == "" || w.include {
+		return
+	}
+	if !o.Sent { // such a redirect mostly repeats the query
+		address = w.asked.HideKeys(address)
+	}
+	base, _ := url.Parse(w.asked.Origin()) // it was made from a URL
+	if resolved, err := base.Parse(address); err == nil && strings.HasPrefix(address, "/") {
+		address = resolved.String()
+	}
+	if len(address) > longestShown {
+		w.Out.Linef("The seller's answer points to a long address, which -i shows.")
+		return
+	}
+	w.Out.Linef("The seller's answer points to: %s", address)
+}
+
+// writable finds out whether a file can be written, and leaves it as it is.
 func writable(path string) error {
 	info, err := os.Stat(path)
 	missing, mode := errors.Is(err, fs.ErrNotExist), os.O_WRONLY
@@ -98,7 +197,8 @@ func writable(path string) error {
 	if err != nil {
 		return err
 	}
-	if err = file.Close(); missing {
+	err = file.Close()
+	if missing {
 		return errors.Join(err, os.Remove(path))
 	}
 	return err
