@@ -50,7 +50,7 @@ func classSetup(network pin.Network, dir string) (section, error) {
 	}
 	s := section{Options: Options{Keypair: existing("devnet-buyer.json"), OwnerKeypair: existing("devnet-owner.json")}}
 	path := filepath.Join(dir, "devnet.json")
-	data, err := disk.ReadText(path, maxFile)
+	data, err := disk.ReadText(path, MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {

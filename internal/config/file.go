@@ -25,10 +25,10 @@ const FileName = "config.toml"
 //go:embed example.toml
 var Example string
 
-const (
-	fileVersion = 1 // a file that names none is of this version
-	maxFile     = 1 << 20
-)
+// MaxFile is the size limit of config.toml, in bytes.
+const MaxFile = 1 << 20
+
+const fileVersion = 1 // a file that names none is of this version
 
 // A file is config.toml. Its top-level section applies to every network.
 type file struct {
@@ -98,7 +98,7 @@ func (a *Address) UnmarshalText(b []byte) error {
 // because a misspelt limit would otherwise be no limit.
 func readFile(path string) (file, error) {
 	var f file
-	data, err := disk.ReadText(path, maxFile)
+	data, err := disk.ReadText(path, MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
 	} else if err != nil {

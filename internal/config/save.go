@@ -106,7 +106,7 @@ func readForEdit(home string) (path string, data []byte, f file, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // replacing a link would part it from the file that it names
 	}
-	data, err = disk.ReadText(path, maxFile)
+	data, err = disk.ReadText(path, MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		data, err = fmt.Appendf(nil, "version = %d\n", fileVersion), nil
 	}

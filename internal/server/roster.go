@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/disk"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
 	"github.com/pinbuy/pinbuy/internal/policy"
 )
@@ -58,7 +58,7 @@ func (s *rosters) current() (*roster, error) {
 
 // file returns nil if the file cannot be read, which load then judges.
 func (s *rosters) file() []byte {
-	saved, _ := os.ReadFile(filepath.Join(s.first.Home, config.FileName))
+	saved, _ := disk.Read(filepath.Join(s.first.Home, config.FileName), config.MaxFile)
 	return saved
 }
 
