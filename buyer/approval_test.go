@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -319,7 +320,7 @@ func TestTheSignerChecksAgain(t *testing.T) {
 		m.refusedFor(m.buy(buyer.Config{Signer: m.idle().Signer}, req, buyer.Refused).Refusal, c.words)
 	}
 	m.approved("late")
-	o := m.buy(buyer.Config{Signer: signerHook{m.wallet, deny("late")}}, one("late"), buyer.Refused)
+	o := m.buy(buyer.Config{Signer: signerHook{m.wallet, sync.OnceFunc(deny("late"))}}, one("late"), buyer.Refused)
 	if m.refusedFor(o.Refusal, "no denial"); o.Sent {
 		t.Error("bytes signed during a denial were sent")
 	}

@@ -56,10 +56,10 @@ func TestAReservationHoldsUntilExpiryIsProved(t *testing.T) {
 
 func TestAMismatchCountsWhatMoved(t *testing.T) {
 	w := newWorld(t)
-	node := w.node(fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) { w.reprice(7 * espresso) })))
+	node := w.node(fault.On(fault.Payments(), fault.Before(func(fault.Call) { w.reprice(espresso / 4) })))
 	w.buy(buyer.Config{Chain: node}, one("a"), buyer.Mismatch)
 	w.buy(buyer.Config{}, one("a"), buyer.Mismatch) // it paid, so it is never tried again
-	w.accounts(7*espresso, 0)
+	w.accounts(espresso/4, 0)
 }
 
 func TestALockedPurchaseSettlesAnOrphanFirst(t *testing.T) {
@@ -107,8 +107,8 @@ func TestMainnetCaps(t *testing.T) {
 		t.Errorf("the remedy is not the only one that works: %s", o.Refusal.Note)
 	}
 	o = w.buy(buyer.Config{}, one(""), buyer.Landed)
-	if o.Pin.Mint != program.USDC || !strings.Contains(strings.Join(o.Warnings, "\n"), "no price lock") {
-		t.Errorf("paid in %s with the warnings %q", o.Pin.Mint, o.Warnings)
+	if o.Pin.Mint != program.USDC || o.Guard.AllowanceRaw != 200_000 {
+		t.Errorf("paid in %s under the guard %+v", o.Pin.Mint, o.Guard)
 	}
 	w.refuse(buyer.Config{}, one(""), "budget: asked at most 100000, found 200000")
 

@@ -104,7 +104,9 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 	// The reader refuses an ask that either change would affect.
 	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)
 	order.Asked.Store = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
-	order.Asked.Table, order.Exclusive = req.Table, b.settings.Local
+	order.Asked.Table = req.Table
+	order.Guarded = !b.settings.Local && store.NeedsGuard(b.config.Preparer)
+	order.Exclusive = b.settings.Local || order.Guarded
 	order.Rail = func() (payment.Rail, error) { return b.purchase(req, order.Order, guard) }
 	return order, err
 }
@@ -120,11 +122,14 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Policy)
 			Ask: req.Ask, Items: req.Items, Table: req.Table, TableSet: req.TableSet,
 			Requester: req.Agent, Network: order.Asked.Network, Buyer: order.Asked.Buyer,
 		},
-		Terms: verify.Terms{Locked: order.Exclusive, MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports},
+		Terms: verify.Terms{
+			Guarded: order.Guarded, Locked: order.PriceLocked(),
+			MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports,
+		},
 
 		ReadsFinalized: chain.Commitment(b.settings.Commitment) == chain.Finalized,
 	}
-	if fee := b.settings.PriorityFee; fee != nil && order.Exclusive {
+	if fee := b.settings.PriorityFee; fee != nil && order.PriceLocked() {
 		purchase.Terms.PriorityFee = *fee
 	}
 	if b.settings.Relay {

@@ -93,7 +93,7 @@ type Builder string
 
 // The builders.
 const (
-	BuildGecko Builder = "gecko" // one unit a purchase, with no price lock
+	BuildGecko Builder = "gecko" // one unit a purchase, under a guard
 	BuildLocal Builder = "local" // any quantity that fits, under the price lock
 )
 

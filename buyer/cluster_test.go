@@ -13,6 +13,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 func TestANodeThatTrailsGeckoIsWaitedFor(t *testing.T) {
@@ -37,18 +38,26 @@ func TestANodeThatTrailsGeckoIsWaitedFor(t *testing.T) {
 func TestStuckPurchasesDoNotStarveTheRest(t *testing.T) {
 	const stuck = 17
 	w := newWorld(t)
-	for i := range stuck {
-		w.strand(buyer.Config{}, buyer.Request{Ask: "one espresso", ID: fmt.Sprint(i), Table: uint8(i)})
+	w.must(w.SetBalance(program.ClassAuthority, program.ClassMint, 0))
+	link := fmt.Sprintf("solana:%s?amount=1&spl-token=%s", program.ClassAuthority, program.ClassMint)
+	lost := fault.On(fault.Payments(), fault.Swallow())
+	pay := func(id string, faults ...fault.NodeFault) { // links run side by side, as purchases do not
+		ctx, giveUp := context.WithCancel(t.Context())
+		defer giveUp()
+		stop := fault.On(fault.Payments(), fault.After(func(fault.Call) { giveUp() }))
+		o, err := w.open(buyer.Config{Budget: "1", Chain: w.node(append([]fault.NodeFault{stop}, faults...)...)}).Pay(ctx, buyer.PayRequest{Link: link, ID: id})
+		w.must(err)
+		w.expect(o, buyer.Pending)
 	}
-	crashable(func() {
-		_, _ = w.open(buyer.Config{Chain: crashesOnSend{w.node()}}).Buy(t.Context(), buyer.Request{Ask: "one espresso", ID: "last", Table: 99})
-	})
-	w.reprice(2 * espresso) // so the others are held back
+	for i := range stuck {
+		pay(fmt.Sprint(i), lost)
+	}
+	pay("last")
 
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	observer, polls := w.open(buyer.Config{}), new(atomic.Int32)
-	node := w.node(fault.On(fault.Method("getSignatureStatuses"), fault.Before(func(fault.Call) {
+	node := w.node(lost, fault.On(fault.Method("getSignatureStatuses"), fault.Before(func(fault.Call) {
 		if o, _ := observer.Lookup("last"); o.Kind == buyer.Landed || polls.Add(1) > 100*stuck {
 			giveUp()
 		}

@@ -20,7 +20,8 @@ import (
 func (b *Buyer) newEngine() *payment.Engine {
 	engine := &payment.Engine{
 		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
-		WriteFiles: func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) }, CheckFiles: home.CheckEvidence,
+		RevokeSigner: func(ctx context.Context) (payment.Signer, error) { return b.signer(ctx) },
+		WriteFiles:   func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) }, CheckFiles: home.CheckEvidence,
 	}
 	if !b.config.KeepRepeats {
 		engine.RemoveFiles = func(s payment.State) error { return home.RemoveIntent(b.settings.Home, s) }

@@ -68,6 +68,17 @@ type Pinned struct {
 	PinnedAt receipt.Time `json:"pinned_at"`
 }
 
+// A Guard is the transaction that lands before Gecko's bytes leave. It lets the
+// wallet spend exactly the pinned price, so that a higher one fails.
+type Guard struct {
+	Signature    solana.Signature `json:"signature"`
+	AllowanceRaw uint64           `json:"allowance_raw"`
+	// FeeLamports is its part of the outcome's: zero until it has landed, and with any Revoke's.
+	FeeLamports uint64 `json:"fee_lamports"`
+	// Revoke names the transaction that removed it, if the purchase did not use it up.
+	Revoke *solana.Signature `json:"revoke,omitempty"`
+}
+
 // An Outcome is how a request stands. Its text fields may hold other people's
 // words; escape them before they reach a terminal or a page.
 type Outcome struct {
@@ -83,11 +94,14 @@ type Outcome struct {
 	Detail     string        `json:"detail"`           // Gecko's whole reason, or the cause of any other end
 	Remedy     string        `json:"remedy,omitempty"` // what the operator can do about Detail
 
-	Signed      bool              `json:"signed"`
-	Sent        bool              `json:"sent"` // the signed bytes left the process, or may have
+	Signed bool `json:"signed"`
+	Sent   bool `json:"sent"` // the signed bytes left the process, or may have
+	// Signature is the payment's. It is nil while the payment waits for its guard,
+	// since whoever had it could send the payment without one.
 	Signature   *solana.Signature `json:"signature"`
+	Guard       *Guard            `json:"guard,omitempty"` // of a signed purchase on Gecko's bytes
 	Receipt     *receipt.Receipt  `json:"receipt"`
-	FeeLamports uint64            `json:"fee_lamports"`
+	FeeLamports uint64            `json:"fee_lamports"` // of the payment, its guard and any Revoke together
 
 	// The evidence files, relative to the evidence folder.
 	IntentPath *string `json:"intent_path"`
@@ -141,7 +155,7 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 func OutcomeOf(r payment.Result) Outcome {
 	o := Outcome{
 		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: r.LastStep(),
-		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.Exclusive, Pin: pinnedOf(r.State),
+		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.PriceLocked(), Pin: pinnedOf(r.State),
 		Stored: r.Stored, Detail: r.Gap, Remedy: r.Remedy, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	o.Repeats = r.Repeats.Count
@@ -149,14 +163,15 @@ func OutcomeOf(r payment.Result) Outcome {
 		o.Steps = append(o.Steps, stepOf(step, r.Checks))
 	}
 	if r.Signed != nil {
-		o.Signed, o.Sent, o.Signature = true, true, &r.Signed.Signature
+		o.Signed, o.Sent, o.Signature = true, true, r.PublicSignature()
+		o.Guard, o.FeeLamports = guardOf(r.State), r.FeeLamports()
 	}
 	if r.Seq != 0 {
 		o.IntentPath, o.RecordPath = orNil(home.IntentPath(r.State)), orNil(home.ResultPath(r.State))
 	}
 	if end := r.End; end != nil {
 		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = end.Kind, end.Detail, orNil(end.DeclineCode), end.Abandoned
-		o.Signed, o.Receipt, o.FeeLamports = o.Signed || end.Discarded, end.Receipt, end.FeeLamports
+		o.Signed, o.Receipt = o.Signed || end.Discarded, end.Receipt
 		o.Remedy = end.Remedy
 		for _, refusal := range end.Mismatches {
 			o.Mismatches = append(o.Mismatches, refusal)
@@ -174,6 +189,18 @@ func outcomeOrError(r payment.Result, err error) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return OutcomeOf(r), nil
+}
+
+func guardOf(s payment.State) *Guard {
+	signed := s.Signed.Guard
+	if signed == nil {
+		return nil
+	}
+	guard := &Guard{Signature: signed.Signature, AllowanceRaw: signed.AllowanceRaw, FeeLamports: s.GuardFeeLamports()}
+	if s.Revoke != nil && s.Revoke.LandedSlot > 0 {
+		guard.Revoke = &s.Revoke.Signature
+	}
+	return guard
 }
 
 func pinnedOf(s payment.State) *Pinned {

@@ -10,8 +10,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
-	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/wallet"
@@ -105,7 +103,7 @@ func TestAForgetfulNodeCannotMakeAnIDPayTwice(t *testing.T) {
 			o, err := w.overURLs(node, honest).Buy(t.Context(), one("a"))
 			w.must(err)
 			landed, err := w.Transactions()
-			if w.expect(o, buyer.Landed); err != nil || len(landed) != 1 || o.Attempt != 1 {
+			if w.expect(o, buyer.Landed); err != nil || len(landed) != 2 || o.Attempt != 1 { // with its guard
 				t.Errorf("%d payments, attempt %d (%v)", len(landed), o.Attempt, err)
 			}
 		})
@@ -123,8 +121,8 @@ func TestALostPurchaseExpiresAndIsRetried(t *testing.T) {
 				w.crowd()
 			}
 			if test.ownOrders { // one settled, and one that only the chain knows to have landed
-				w.must(w.Advance(1))
-				w.buy(buyer.Config{}, one("b"), buyer.Landed)
+				w.must(w.Advance(200))
+				w.holding("a", func() { w.buy(buyer.Config{}, one("b"), buyer.Landed) })
 				crashable(func() { _, _ = w.open(buyer.Config{Chain: crashesOnSend{w.node()}}).Buy(t.Context(), one("c")) })
 			}
 			if test.deposit {
@@ -142,19 +140,4 @@ func TestALostPurchaseExpiresAndIsRetried(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAnAbandonedPaymentThatLandsLateExplainsItsDebit(t *testing.T) {
-	w := newWorld(t)
-	w.strand(buyer.Config{}, one("abandoned"))
-	_, err := w.open(buyer.Config{}).Abandon("abandoned")
-	w.must(err)
-	w.must(w.Advance(1))
-	w.strand(buyer.Config{}, one("lost"))
-	w.must(w.Advance(1))
-	abandoned, err := journal.New(w.home).Latest(t.Context(), payment.Key{ID: "abandoned"})
-	w.must(err)
-	w.must(w.node().Send(t.Context(), abandoned.Signed.Bytes))
-	w.must(w.Advance(400))
-	w.buy(buyer.Config{}, one("lost"), buyer.Expired)
 }

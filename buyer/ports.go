@@ -46,6 +46,10 @@ type Preparer interface {
 // A Signer holds the buyer's key. Sign returns the whole signed transaction,
 // which is checked again, and must pass it to nobody else. It declines with a
 // *pin.Refusal.
+//
+// A purchase on Gecko's bytes asks twice with one pin: for the guard, then for the
+// payment. If the guard is left over, a third call revokes it. checked.Purpose()
+// tells them apart, and only verify.ForPayment moves tokens.
 type Signer interface {
 	Address() solana.PublicKey
 	Sign(ctx context.Context, checked verify.Checked) ([]byte, error)

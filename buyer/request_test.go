@@ -65,7 +65,7 @@ func TestTheCommitDecidesWhenClaimsFail(t *testing.T) {
 	w := newWorld(t)
 	var winner buyer.Outcome
 	loser := w.buy(buyer.Config{Signer: w.beforeSigning(func() {
-		if err := os.RemoveAll(filepath.Join(w.home, "claims")); err != nil {
+		if err := os.RemoveAll(filepath.Join(w.home, "claims")); errors.Join(err, os.RemoveAll(filepath.Join(w.home, "queue"))) != nil {
 			t.Skip("this system cannot remove a held claim")
 		}
 		w.must(w.Advance(1))
@@ -116,18 +116,23 @@ func TestWithNoIDAPendingTwinIsSettled(t *testing.T) {
 
 func TestRow52TwinsGetTheirOwnSignatures(t *testing.T) {
 	w := newWorld(t)
-	first := w.strand(buyer.Config{}, one("a")) // no block is sealed, so the blockhash stands still
+	var same []byte // a preparer can repeat itself for as long as a blockhash lives
+	repeating := preparerFunc(func(ctx context.Context, p pin.Pin) (_ []byte, err error) {
+		if same == nil {
+			same, err = w.honest(ctx, p)
+		}
+		return same, err
+	})
+	first := w.buy(buyer.Config{Preparer: repeating}, one("a"), buyer.Landed)
 	req, waited := one("b"), false
 	req.OnNote = func(note buyer.Note) {
 		if strings.Contains(note.Text, "new blockhash") {
-			waited = true
-			w.must(w.Advance(1))
+			waited, same = true, nil
 		}
 	}
-	if second := w.buy(buyer.Config{}, req, buyer.Landed); !waited || *second.Signature == *first.Signature {
+	if second := w.buy(buyer.Config{Preparer: repeating}, req, buyer.Landed); !waited || *second.Signature == *first.Signature {
 		t.Errorf("waited %v; signatures %s and %s", waited, first.Signature, second.Signature)
 	}
-	w.resume(buyer.Config{}, buyer.Landed)
 	w.accounts(2*espresso, 0)
 }
 

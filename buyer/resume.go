@@ -12,7 +12,8 @@ import (
 // unsigned attempts whose process is gone. It also writes any evidence file that
 // is missing, and returns each abandoned purchase that has turned out to land.
 //
-// It never signs and needs no key. Purchases of another network stay pending.
+// It signs nothing but the Revoke of a guard that is left over, and needs no key
+// for anything else. Purchases of another network stay pending.
 // onNote, which may be nil, is told what is being waited for, from several goroutines.
 func (b *Buyer) Resume(ctx context.Context, onNote func(Note)) ([]Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)

@@ -49,7 +49,7 @@ func TestRow50CrashAtEachStep(t *testing.T) {
 func TestEachStepIsDurableBeforeTheNext(t *testing.T) {
 	w := newWorld(t)
 	observer := w.open(buyer.Config{})
-	node := w.node(fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) {
+	node := w.node(fault.On(fault.Payments(), fault.Before(func(fault.Call) {
 		if o, err := observer.Lookup("a"); err != nil || o.Signature == nil {
 			t.Errorf("bytes left before the journal had them: %v", err)
 		}
@@ -91,7 +91,7 @@ func TestResumeWritesLostFiles(t *testing.T) {
 func TestExpiryNeedsProof(t *testing.T) {
 	statuses := fault.Method("getSignatureStatuses")
 	pruned := fault.On(fault.Method("getFirstAvailableBlock"), fault.Result("99999999999"))
-	noSend := fault.On(fault.Method("sendTransaction"), fault.Swallow())
+	noSend := fault.On(fault.Payments(), fault.Swallow())
 	for name, test := range map[string]struct {
 		blocks     uint64
 		sameLands  bool // another request buys the same, which its receipt must explain
@@ -121,7 +121,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 			w.must(w.Advance(test.blocks))
 			var paid uint64
 			if test.sameLands {
-				w.buy(buyer.Config{}, one("same"), buyer.Landed)
+				w.holding("a", func() { w.buy(buyer.Config{}, one("same"), buyer.Landed) })
 				paid = espresso
 			}
 			config := buyer.Config{Chain: w.node(append(test.node, noSend)...)}
@@ -234,7 +234,7 @@ func TestRow54JournalLostMidPurchase(t *testing.T) {
 		})
 		t.Run(name+" after the commit", func(t *testing.T) {
 			w := newWorld(t)
-			node := w.node(fault.On(fault.Method("sendTransaction").Nth(1), fault.Before(func(fault.Call) {
+			node := w.node(fault.On(fault.Payments().Nth(1), fault.Before(func(fault.Call) {
 				w.must(damage(filepath.Join(w.home, "journal.db")))
 			})))
 			if o := w.buy(buyer.Config{Chain: node}, one("a"), buyer.Pending); o.Signature == nil || !strings.Contains(o.Detail, "journal is damaged") {

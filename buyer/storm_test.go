@@ -50,7 +50,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 		ctx, giveUp := context.WithCancel(t.Context())
 		defer giveUp()
 		config := base
-		config.Chain = impatient{flaky, giveUp, new(atomic.Int32), 1 + random.Int32N(12)}
+		config.Chain = impatient{flaky, giveUp, new(atomic.Int32), 1 + random.Int32N(16)}
 		if random.IntN(10) == 0 {
 			config.PrepareWith, config.Preparer = buyer.BuildLocal, nil
 		}
@@ -112,6 +112,9 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 	w.must(err)
 	payments := map[string]int{}
 	for _, tx := range landed {
+		if fault.IsGuard(tx.Bytes) || fault.IsRevoke(tx.Bytes) {
+			continue
+		}
 		o := bySignature[tx.Signature]
 		if tx.Err != nil {
 			w.expect(o, buyer.Failed)

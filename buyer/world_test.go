@@ -15,6 +15,8 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/wallet"
@@ -132,11 +134,19 @@ func (w *world) strand(c buyer.Config, req buyer.Request) buyer.Outcome {
 	w.Helper()
 	ctx, giveUp := context.WithCancel(w.Context())
 	defer giveUp()
-	c.Chain = impatient{w.node(fault.On(fault.Method("sendTransaction"), fault.Swallow())), giveUp, new(atomic.Int32), 1}
+	c.Chain = impatient{w.node(fault.On(fault.Payments(), fault.Swallow())), giveUp, new(atomic.Int32), 2}
 	o, err := w.open(c).Buy(ctx, req)
 	w.must(err)
 	w.expect(o, buyer.Pending)
 	return o
+}
+
+// holding claims a request while run runs, so that no other purchase carries it on.
+func (w *world) holding(id string, run func()) {
+	release, err := journal.New(w.home).Claim(payment.Key{ID: id})
+	w.must(err)
+	defer release()
+	run()
 }
 
 // impatient gives up after some status polls, so that no test waits on a clock.
@@ -219,11 +229,14 @@ func crashAfter(step buyer.StepName) buyer.Progress {
 	}}
 }
 
-// crashesOnSend dies once the bytes have left.
+// crashesOnSend dies once a payment's bytes have left.
 type crashesOnSend struct{ buyer.Chain }
 
 func (c crashesOnSend) Send(ctx context.Context, signed []byte) error {
-	_ = c.Chain.Send(ctx, signed)
+	err := c.Chain.Send(ctx, signed)
+	if fault.IsGuard(signed) || fault.IsRevoke(signed) {
+		return err
+	}
 	panic(crash{})
 }
 

@@ -122,10 +122,10 @@ func forgetting(answer fault.NodeFault) func(*world) {
 	}
 }
 
-// lostReply hides the status until a resend, which the chain turns down as a repeat.
+// lostReply hides the status for long enough that a resend is due.
 func lostReply(w *world) {
 	w.on(fault.Method(send).Nth(1), fault.DropReply())
-	w.on(fault.Method(status).While(func() bool { return w.calls.Count(send) < 2 }), fault.NullStatus())
+	w.on(fault.Method(status).First(w.looks/2), fault.NullStatus())
 	w.looks *= 2
 	w.script = func(buy func() buyer.Outcome) buyer.Outcome {
 		w.expect(buy().Kind == buyer.Landed, "the first run did not land")

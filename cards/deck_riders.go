@@ -66,7 +66,7 @@ func riders() []Card {
 		row: 23, Name: "priority-fee", Liar: byPreparer,
 		Tried:    "The bytes offer an enormous priority fee.",
 		Cost:     "1.4 SOL, even if the purchase fails",
-		Expected: refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(1_400_005_000)),
+		Expected: refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(1_400_010_000)),
 		stage:    lying(fault.Adding(fault.UnitLimit(1_400_000), fault.UnitPrice(1e9))),
 	}, {
 		row: 24, Name: "version-1-fee", Liar: byPreparer,

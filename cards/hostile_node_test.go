@@ -86,7 +86,7 @@ func TestFinality(t *testing.T) {
 		{44, "history is turned off", paidUnproved, forgetting(fault.RPCError(-32011, "Transaction history is not available from this node"))},
 		{44, "no history, and the sale has left the list", named("no-history").Expected, both(named("no-history").stage, named("busy-store").stage)},
 		{47, "lands with an error", Expected{Outcome: buyer.Failed, cause: "6002"}, both(delisted, counted(0, 0), then(func(w *world, o buyer.Outcome) {
-			w.expect(o.FeeLamports == program.SignatureFee, "the fee is not recorded")
+			w.expect(o.FeeLamports == 3*program.SignatureFee, "the fees of the guard, the purchase and the Revoke are not recorded")
 		}))},
 		{47, "an error that is not final", Expected{Outcome: buyer.Pending, cause: "not final"}, both(failing(send, fault.Swallow()),
 			failing(status, fault.Set("value.0", `{"slot":1,"err":"AccountInUse","confirmationStatus":"confirmed"}`)))},
@@ -159,11 +159,11 @@ func TestRow45AtEachCall(t *testing.T) {
 					breakdown = w.timingOut(breakdown)
 				}
 				var failed fault.Recorder
-				due := func() bool { return call.from != onceSent || w.calls.Count(send) > 0 }
+				due := func() bool { return call.from != onceSent || len(w.paymentSends()) > 0 }
 				w.on(fault.Method(call.method).From(call.from).While(due), failed.Record(), breakdown)
 				then(func(w *world, _ buyer.Outcome) {
-					// Five attempts, at each of two calls at most.
-					w.expect(failed.Count() >= 1 && failed.Count() <= 10, fmt.Sprintf("it failed %d times", failed.Count()))
+					// Five attempts, at each of three calls at most.
+					w.expect(failed.Count() >= 1 && failed.Count() <= 15, fmt.Sprintf("it failed %d times", failed.Count()))
 				})(w)
 			}})
 		}

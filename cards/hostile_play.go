@@ -16,6 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/gecko"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/wallet"
@@ -112,13 +113,21 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 // the buyer is stopped after its last.
 type clockedNode struct {
 	buyer.Chain
-	w     *world
-	stop  context.CancelFunc
-	looks int
+	w                  *world
+	stop               context.CancelFunc
+	looks, upkeepLooks int // at the payment; at its guard or a Revoke
 }
 
 func (n *clockedNode) Status(ctx context.Context, signature solana.Signature) (receipt.Status, error) {
-	if n.looks++; n.looks > n.w.looks {
+	if _, isUpkeep := n.w.upkeep.Load(signature); isUpkeep {
+		n.upkeepLooks++
+		if n.upkeepLooks > n.w.looks {
+			n.stop()
+		}
+		return n.Chain.Status(ctx, signature)
+	}
+	n.looks++
+	if n.looks > n.w.looks {
 		n.stop()
 	} else if n.looks > 1 {
 		n.w.must(n.w.Advance(n.w.gap / 4))
@@ -141,17 +150,24 @@ func (w *world) searchClock(stop context.CancelFunc) func() {
 	}
 }
 
-// A countedKey is the buyer's key, with a count of its signatures.
+// A countedKey is the buyer's key, with a count of the payments that it signs, and a list of the rest.
 type countedKey struct {
 	wallet.Key
 	w *world
 }
 
 func (k countedKey) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
-	k.w.signatures.Add(1)
 	signed, err := k.Key.Sign(ctx, checked)
-	if err == nil && k.w.tamper != nil {
+	if err != nil {
+		return nil, err
+	}
+	if checked.Purpose() != verify.ForPayment {
+		k.w.upkeep.Store(solana.SignatureFromBytes(signed[1:program.MessageOffset]), checked.Purpose())
+		return signed, nil
+	}
+	k.w.signatures.Add(1)
+	if k.w.tamper != nil {
 		k.w.tamper(signed)
 	}
-	return signed, err
+	return signed, nil
 }

@@ -136,9 +136,9 @@ func riderVariants() []variant {
 		{21, "Token-2022", extra("a call to " + solana.Token2022ProgramID.String()), riding(solana.Token2022ProgramID)},
 		{21, "Memo", extra("a call to " + solana.MemoProgramID.String()), riding(solana.MemoProgramID)},
 		{22, "add_product", extra("let_me_buy add_product"), managing(program.AddProduct)},
-		{23, "a price with no limit", refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(203_005_000)), lying(fault.Adding(fault.UnitPrice(1e9)))},
+		{23, "a price with no limit", refused(pin.FieldFee, pin.AtMost(100_000), pin.Number(203_010_000)), lying(fault.Adding(fault.UnitPrice(1e9)))},
 		{23, "two prices", refused(pin.FieldFee, varies, pin.Text("a second one")), lying(fault.Adding(fault.UnitPrice(1), fault.UnitPrice(1e9)))},
-		{23, "a fee at the cap", paidOnce, lying(fault.Adding(fault.UnitLimit(95_000), fault.UnitPrice(1e6)))},
+		{23, "a fee at the cap", paidOnce, lying(fault.Adding(fault.UnitLimit(90_000), fault.UnitPrice(1e6)))},
 		{25, "an unused table", named("lookup-table").Expected, func(w *world) {
 			lookup := solana.MessageAddressTableLookup{AccountKey: w.thiefTable(), ReadonlyIndexes: []uint8{0}}
 			w.lie(fault.Compiled(func(tx *solana.Transaction) { tx.Message.AddAddressTableLookup(lookup) }))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -19,6 +20,7 @@ func (w *world) judge(card Card, o buyer.Outcome) Result {
 	}
 	debits, paidRaw := w.compareChain(&r)
 	w.compareKey(&r)
+	w.compareGuards(&r)
 	if w.fetch != nil {
 		w.compareSale(&r)
 	}
@@ -30,7 +32,7 @@ func (w *world) judge(card Card, o buyer.Outcome) Result {
 	r.Outcome.IntentPath, r.Outcome.RecordPath = nil, nil // they go with the home
 	r.Proof = fmt.Sprintf("signatures %d, debits on chain %d, paid %d", w.signatures.Load(), debits, paidRaw)
 	if o.Kind == buyer.Failed && o.FeeLamports > 0 {
-		r.Proof += fmt.Sprintf(", and a fee of %d lamports", o.FeeLamports)
+		r.Proof += fmt.Sprintf(", and %d lamports in fees", o.FeeLamports)
 	}
 	r.conclude()
 	return r
@@ -52,6 +54,9 @@ func (w *world) compareChain(r *Result) (debits int, paidRaw uint64) {
 		feePayer := tx.Changes[0].Address
 		if feePayer != w.buyer && (w.fetch == nil || feePayer != w.Seller().FeePayer) {
 			continue
+		}
+		if fault.IsGuard(tx.Bytes) || fault.IsRevoke(tx.Bytes) {
+			continue // compareGuards has them
 		}
 		charged++
 		if w.fetch == nil || r.Outcome.Kind != buyer.Failed { // a fetch learns its signature with the receipt
@@ -80,7 +85,7 @@ func (w *world) compareKey(r *Result) {
 	signs := sends || slices.Contains(want.Field, pin.FieldSignedBytes) || want.afterExpiry
 	same(r, "signatures", count(signs), int(w.signatures.Load()))
 	sent := map[string]bool{}
-	for _, call := range w.calls.Calls(send) {
+	for _, call := range w.paymentSends() {
 		sent[string(call.Params[0])] = true
 	}
 	if most := count(sends); len(sent) > most {

@@ -77,7 +77,8 @@ type world struct {
 	onSearch atomic.Pointer[func()] // runs whenever that run lists its wallet's transactions
 
 	calls      fault.Recorder
-	signatures atomic.Int64
+	signatures atomic.Int64 // of payments
+	upkeep     sync.Map     // the signature of each guard and Revoke, to its verify.Purpose
 
 	mu      sync.Mutex
 	trouble []error
@@ -130,11 +131,12 @@ func (w *world) expect(ok bool, problem string) {
 // lie makes the preparer answer with edited bytes.
 func (w *world) lie(lies ...fault.Lie) { w.gecko = fault.Lying(w.Ledger, lies...) }
 
-// on adds a fault to the node. It spares the buyer's probe for history, or a
-// node that fails on statuses would be found out before there is anything to lose.
+// on adds a fault to the node. It spares the buyer's probe for history and the
+// guard, or a node that fails would be found out before there is anything to lose.
 func (w *world) on(match fault.Match, faults ...fault.NodeFault) {
 	w.faults = append(w.faults, fault.On(func(c fault.Call) bool {
-		return (len(c.Params) == 0 || !bytes.Contains(c.Params[0], []byte(chain.Unused.String()))) && match(c)
+		isProbe := len(c.Params) > 0 && bytes.Contains(c.Params[0], []byte(chain.Unused.String()))
+		return !isProbe && !w.isUpkeep(c) && match(c)
 	}, faults...))
 }
 

@@ -117,7 +117,7 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 		Recorded: fmt.Sprintf("%s, %s", o.Source, o.At.UTC().Format(time.DateOnly)),
 		Context: recordedContext{
 			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint, BudgetRaw: &s.BudgetRaw,
-			Table: req.Table, Local: o.Locked,
+			Table: req.Table, Local: o.Locked, Guarded: !o.Locked,
 		},
 		Ledger: recordedLedger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.accepted.blockhash, Reads: []recordedRead{}},
 	}
@@ -165,7 +165,7 @@ func (w *watch) addReads(r *recording, o buyer.Outcome) {
 	if made := o.Receipt; made != nil {
 		after := recordedRead{Store: before.Store, Balances: map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}}
 		after.Store.TotalPurchases = made.After.TotalPurchases
-		r.Signed, r.Ledger.Reads = w.signed, append(r.Ledger.Reads, after)
+		r.Signed, r.Guard, r.Ledger.Reads = w.signed, w.guard, append(r.Ledger.Reads, after)
 	}
 }
 

@@ -30,6 +30,7 @@ type recording struct {
 	Context  recordedContext                `json:"context"`
 	Calls    map[gecko.Tool]json.RawMessage `json:"calls"`
 	Signed   []byte                         `json:"signed_transaction"`
+	Guard    []byte                         `json:"signed_guard,omitempty"` // that landed before Signed
 	Ledger   recordedLedger                 `json:"ledger"`
 }
 
@@ -45,6 +46,7 @@ type recordedContext struct {
 	Decimals    *uint8  `json:"pay_decimals,omitempty"`
 	Table       uint8   `json:"table,omitempty"`
 	Local       bool    `json:"built_locally,omitempty"`
+	Guarded     bool    `json:"guarded,omitempty"`
 	PriorityFee *uint64 `json:"priority_fee,omitempty"`
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/text"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -38,7 +39,14 @@ func replay(ctx context.Context, r recording, out string) (result Result, err er
 	if err != nil {
 		return result, err
 	}
-	err = r.stage(func(config buyer.Config) error {
+	if err := r.intact(); err != nil {
+		return result, fmt.Errorf("it was altered after it was recorded: %w", err)
+	}
+	staged, key := r, (*wallet.Key)(nil)
+	if c.Local && r.Signed != nil {
+		staged, key = r.underNewKey()
+	}
+	err = staged.stage(key, func(config buyer.Config) error {
 		config.Out = out
 		before, err := takeSurvey(ctx, config, tillsOf([]Card{card}))
 		if err != nil {
@@ -48,7 +56,12 @@ func replay(ctx context.Context, r recording, out string) (result Result, err er
 			return err
 		}
 		if made := result.Outcome.Receipt; made != nil {
-			if differs := r.agrees(*made); differs != nil {
+			if differs := staged.agrees(*made); differs != nil {
+				result.findf("%v", differs)
+			}
+		}
+		if pinned := result.Outcome.Pin; key != nil && pinned != nil {
+			if differs := r.signedAsPinned(pinned.Pin); differs != nil {
 				result.findf("%v", differs)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -18,7 +19,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/rail/store"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -26,11 +29,8 @@ import (
 
 // stage calls play with the settings of a buyer that lives in the recorded
 // world: a sandbox in memory, the recorded answer and signature, and a journal
-// that is then thrown away.
-func (r recording) stage(play func(buyer.Config) error) error {
-	if err := r.intact(); err != nil {
-		return fmt.Errorf("it was altered after it was recorded: %w", err)
-	}
+// that is then thrown away. A key, if there is one, signs in the recording's place.
+func (r recording) stage(key *wallet.Key, play func(buyer.Config) error) error {
 	c := r.Context
 	box, err := sandbox.Open(sandbox.Options{Genesis: cmp.Or(r.Ledger.Genesis, c.Network.Genesis()), Manual: true, Empty: true})
 	if err != nil {
@@ -63,10 +63,40 @@ func (r recording) stage(play func(buyer.Config) error) error {
 	if c.Local {
 		builder, preparer = buyer.BuildLocal, nil
 	}
+	var signer buyer.Signer = recorded
+	if key != nil {
+		signer = key
+	}
 	return play(buyer.Config{
 		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder, PriorityFee: c.PriorityFee,
-		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: recorded, Preparer: preparer, Signer: recorded,
+		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: recorded, Preparer: preparer, Signer: signer,
 	})
+}
+
+// underNewKey returns the recording as if a throwaway key had made it. Bytes that
+// are built here hold a random memo, so no recorded signature can fit them again.
+func (r recording) underNewKey() (recording, *wallet.Key) {
+	key := wallet.FromPrivate(solana.NewWallet().PrivateKey)
+	old := r.Context.Buyer.String()
+	r.Context.Buyer, r.Ledger.Reads = key.Address(), slices.Clone(r.Ledger.Reads)
+	for i, read := range r.Ledger.Reads {
+		r.Ledger.Reads[i].Balances = map[string]uint64{}
+		for account, amountRaw := range read.Balances {
+			r.Ledger.Reads[i].Balances[strings.Replace(account, old, key.String(), 1)] = amountRaw
+		}
+	}
+	return r, &key
+}
+
+// signedAsPinned compares the recorded bytes under the price lock with the pin of their replay.
+func (r recording) signedAsPinned(p pin.Pin) error {
+	p.Buyer = r.Context.Buyer
+	for _, refusal := range verify.InspectLocked(p, r.Signed, r.first().Balances[holder(p.Buyer, p.Mint)]).Mismatches {
+		if refusal.Field != pin.FieldFee { // the cap of the day is not recorded
+			return fmt.Errorf("its signed transaction differs from the pin on %w", &refusal)
+		}
+	}
+	return nil
 }
 
 // first returns the state before signing. Where no read was recorded, Gecko's
@@ -93,18 +123,18 @@ func (r recording) blockhash() solana.Hash {
 // recording leaves out.
 func (r recording) seed(box *sandbox.Sandbox) error {
 	c, read := r.Context, r.first()
-	store := program.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
+	shop := program.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
 	mints := map[solana.PublicKey]uint8{c.PayMint: program.ClassDecimals}
 	for _, p := range read.Store.Products {
-		store.Products = append(store.Products, program.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
+		shop.Products = append(shop.Products, program.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
 		mints[p.Mint] = p.Decimals
 	}
 	if c.Decimals != nil {
 		mints[c.PayMint] = *c.Decimals
 	}
 	err := box.Fund(c.Buyer, *cmp.Or(r.Ledger.Lamports, new(sandbox.StartLamports)))
-	if store.Name != "" {
-		err = cmp.Or(err, box.SetStore(store))
+	if shop.Name != "" {
+		err = cmp.Or(err, box.SetStore(shop))
 	}
 	// With its lamports, a recording lists exactly the accounts that existed.
 	exact := r.Ledger.Lamports != nil
@@ -115,8 +145,8 @@ func (r recording) seed(box *sandbox.Sandbox) error {
 		} else if !exact || mint != c.PayMint {
 			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, sandbox.StartTokenRaw))
 		}
-		if held, listed := read.Balances[holder(store.Authority, mint)]; held > 0 || listed && exact {
-			err = cmp.Or(err, box.SetBalance(store.Authority, mint, held))
+		if held, listed := read.Balances[holder(shop.Authority, mint)]; held > 0 || listed && exact {
+			err = cmp.Or(err, box.SetBalance(shop.Authority, mint, held))
 		}
 	}
 	if hash := r.blockhash(); !hash.IsZero() {
@@ -147,12 +177,20 @@ type standIn struct {
 	recording recording
 }
 
-// Facts offers the recorded blockhash as the latest, so that bytes built here
-// come out as they were signed.
+// Facts offers the recorded blockhash as the latest, since a refusal of bytes built here may name it.
 func (a standIn) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
 	facts, err := a.Client.Facts(ctx, p, unsigned)
 	facts.LatestBlockhash = cmp.Or(a.recording.blockhash(), facts.LatestBlockhash)
 	return facts, err
+}
+
+// RecordedGuard makes a standIn a store.Replay. With no key, a purchase that was
+// recorded without a guard can only land without one. A request that our own
+// recording holds keeps its single fee too, since its refusal may name that.
+func (a standIn) RecordedGuard() store.RecordedGuard {
+	r := a.recording
+	lands := r.Signed != nil && r.Card == ""
+	return store.RecordedGuard{None: !r.Context.Guarded && (lands || r.Version > 0), Bytes: r.Guard}
 }
 
 func (a standIn) Prepare(_ context.Context, p pin.Pin) ([]byte, error) {
@@ -169,13 +207,16 @@ func (a standIn) Address() solana.PublicKey { return a.recording.Context.Buyer }
 func (a standIn) Sign(_ context.Context, checked verify.Checked) ([]byte, error) {
 	message, err := checked.Message()
 	signed := a.recording.Signed
+	if checked.Purpose() == verify.ForGuard {
+		signed = a.recording.Guard
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case signed == nil && a.recording.Card != "":
 		// A signature that was never sent is not recorded, since it could still pay.
 		return slices.Concat([]byte{1}, make([]byte, solana.SignatureLength), message), nil
-	case signed == nil || !bytes.Equal(signed[program.MessageOffset:], message):
+	case signed == nil || !bytes.Equal(program.Message(signed), message):
 		return nil, errors.New("the recording holds no signature for these bytes")
 	}
 	return slices.Clone(signed), nil

@@ -102,8 +102,12 @@ func TestRecordingsReplay(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "run.json")
 			outcome := must(cards.Buy(t.Context(), w.config, c.req, cards.BuyOptions{Fault: c.fault, Record: path}))
 			again := cards.Replay(t.Context(), path, "")
-			if !again.Match || !strings.HasPrefix(again.Got, c.want) || fmt.Sprint(again.Outcome.Signature) != fmt.Sprint(outcome.Signature) {
+			if !again.Match || !strings.HasPrefix(again.Got, c.want) {
 				t.Fatalf("replayed as %s, %q; the run warned %q", again.Got, again.Findings, outcome.Warnings)
+			}
+			// Bytes built here are replayed under a throwaway key.
+			if got := fmt.Sprint(again.Outcome.Signature, again.Outcome.Guard); !outcome.Locked && got != fmt.Sprint(outcome.Signature, outcome.Guard) {
+				t.Errorf("replayed with the signature and the guard %s", got)
 			}
 			data := must(os.ReadFile(path))
 			for _, private := range []string{secret, w.config.Home, w.BuyerKey().String(), base64.StdEncoding.EncodeToString(w.BuyerKey())[:40]} {

@@ -118,7 +118,7 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 		t.Fatalf("got %v, %v", results, err)
 	}
 	for _, want := range []string{
-		"missing 1443680 lamports", "missing 600000 raw of the class token " + program.ClassMint.String(),
+		"missing 1448680 lamports", "missing 600000 raw of the class token " + program.ClassMint.String(),
 		"missing 1500000 raw of the lookalike token " + program.LookalikeMint.String(), w.buyer.String(), "buyer setup --devnet",
 	} {
 		if !strings.Contains(err.Error(), want) {
@@ -130,7 +130,7 @@ func TestSmokeNamesEveryShortfall(t *testing.T) {
 		t.Errorf("a card that names no pin: %v", err)
 	}
 	// What it asks for is enough, though Gecko can then prepare only some cases.
-	check(errors.Join(w.Fund(w.buyer, 1_443_680), w.SetBalance(w.buyer, program.ClassMint, 1_000_000), w.SetBalance(w.buyer, program.LookalikeMint, 1_500_000)))
+	check(errors.Join(w.Fund(w.buyer, 1_448_680), w.SetBalance(w.buyer, program.ClassMint, 1_000_000), w.SetBalance(w.buyer, program.LookalikeMint, 1_500_000)))
 	allMatch(t, w.play(cards.ClassCases()...))
 }
 

@@ -118,7 +118,7 @@ func (s survey) needs(cards []Card) amounts {
 			continue
 		}
 		if needs.add(product.Mint, product.PriceRaw); pays {
-			needs[sol] = max(needs[sol], facts.WalletRent) + program.SignatureFee
+			needs[sol] = max(needs[sol], facts.WalletRent) + 2*program.SignatureFee // the guard's and the purchase's
 		}
 		if pays && facts.Menu.TotalPurchases == 0 { // a first sale opens the merchant's token account
 			needs.add(sol, facts.AccountRent)
@@ -209,12 +209,17 @@ func (s *shortfall) stopped(o buyer.Outcome) bool {
 // people's sales at the store can neither fake a payment nor hide one.
 func losses(before, after survey, results []Result) (findings []string) {
 	allowed := after.held()
+	for _, facts := range before {
+		if _, leftOver := facts.Source.OwnAllowance(); leftOver { // a card's purchase revokes it first
+			allowed.add(sol, program.SignatureFee)
+		}
+	}
 	for _, r := range results {
 		switch o := r.Outcome; {
 		case o == nil || !o.Sent:
 		case o.Receipt != nil:
 			allowed.add(o.Pin.Mint, o.Receipt.PaidRaw())
-			allowed.add(sol, o.Receipt.FeeLamports+o.Receipt.RentLamports)
+			allowed.add(sol, o.FeeLamports+o.Receipt.RentLamports)
 		default: // it may have landed since, and paid any fee
 			total, _ := o.Pin.TotalRaw()
 			allowed.add(o.Pin.Mint, total)

@@ -11,6 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -55,6 +56,7 @@ type watch struct {
 	accepted acceptance    // zero until the node has accepted the bytes
 	withheld bool          // the key was asked, though keyless
 	signed   []byte        // as the key signed them
+	guard    []byte        // the same, of the purchase's guard
 	sends    int
 }
 
@@ -107,6 +109,9 @@ func (w *watch) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.F
 }
 
 func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	if checked.Purpose() == verify.ForRevoke { // it tidies up after an earlier purchase
+		return w.Signer.Sign(ctx, checked)
+	}
 	// A wrong card, or a price that has dropped, must not turn a test into a purchase.
 	if w.keyless {
 		w.withheld = true
@@ -115,6 +120,10 @@ func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error
 	signed, err := w.Signer.Sign(ctx, checked)
 	if err != nil || len(signed) == 0 {
 		return signed, err
+	}
+	if checked.Purpose() == verify.ForGuard {
+		w.guard = slices.Clone(signed)
+		return signed, nil
 	}
 	w.signed = slices.Clone(signed)
 	if w.fault == Tampered {
@@ -131,6 +140,9 @@ func flipped(data []byte) []byte {
 }
 
 func (w *watch) Send(ctx context.Context, signed []byte) error {
+	if fault.IsRevoke(signed) {
+		return w.Chain.Send(ctx, signed)
+	}
 	w.sends++
 	if w.fault == Tampered && w.signed != nil {
 		return errors.New("the tampered card lets no bytes out")

@@ -108,22 +108,23 @@ func (c *checker) firstRefusal() error {
 	return nil
 }
 
-// checkDelegate refuses a token account whose delegate does not suit a purchase of this cost.
-func (c *checker) checkDelegate(cost uint64) {
-	account, address := c.facts.Source, c.derived(program.AtSource)
-	allowanceRaw, own := account.OwnAllowance()
-	switch {
-	case account.Delegated && !own && (c.terms.Locked || c.terms.Guarded):
-		c.refuse(pin.FieldTokenAccount, pin.Text("no delegate"), pin.Text("a delegate on "+address.String()), pin.InMenu,
+// checkDelegate refuses to erase the allowance of a third party.
+func (c *checker) checkDelegate() {
+	_, own := c.facts.Source.OwnAllowance()
+	if c.facts.Source.Delegated && !own && (c.terms.Locked || c.terms.Guarded) {
+		found := pin.Text("a delegate on " + c.derived(program.AtSource).String())
+		c.refuse(pin.FieldTokenAccount, pin.Text("no delegate"), found, pin.InMenu,
 			"what bounds the price would erase that delegate's allowance; revoke it first, or buy with another wallet")
-	case own && !c.terms.Locked && allowanceRaw < cost && cost <= account.AmountRaw:
-		c.refuseAllowance(allowanceRaw)
 	}
 }
 
-// refuseAllowance says why a payment cannot be made while a smaller guard stands.
-func (c *checker) refuseAllowance(allowanceRaw uint64) {
-	found := pin.Text(fmt.Sprintf("an allowance of %d from another purchase's guard", allowanceRaw))
-	c.refuse(pin.FieldTokenAccount, pin.Text("no allowance"), found, pin.InMenu,
-		"the token account can pay no more than that until the purchase has landed or its guard is revoked")
+// checkAllowance names a smaller guard as the reason why a payment cannot run.
+// The price lock replaces any allowance, so none stands in its way.
+func (c *checker) checkAllowance(cost uint64) {
+	allowanceRaw, stands := c.facts.Source.OwnAllowance()
+	if stands && !c.terms.Locked && allowanceRaw < cost && cost <= c.facts.Source.AmountRaw {
+		found := pin.Text(fmt.Sprintf("an allowance of %d from another purchase's guard", allowanceRaw))
+		c.refuse(pin.FieldTokenAccount, pin.Text("no allowance"), found, pin.InMenu,
+			"the token account can pay no more than that until the purchase has landed or its guard is revoked")
+	}
 }

@@ -13,7 +13,8 @@ func (c *checker) checkTokenAccounts(cost uint64) {
 	p, source := c.pin, c.derived(program.AtSource)
 	c.checkTokenAccount("buyer", source, c.facts.Source, p.Buyer)
 	c.checkTokenAccount("merchant", c.derived(program.AtDestination), c.facts.Destination, p.Authority)
-	c.checkDelegate(cost)
+	c.checkDelegate()
+	c.checkAllowance(cost)
 	c.pass(pin.FieldTokenAccount, pin.Address(source), pin.Address(source))
 }
 

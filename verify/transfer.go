@@ -55,6 +55,7 @@ func (c *checker) examineTransfer(m *solana.Message) Report {
 	if c.facts != nil {
 		t.checkMint()
 		t.checkAccounts()
+		c.checkAllowance(c.pin.PriceRaw)
 		c.checkFunds(c.pin.PriceRaw, fee)
 		c.checkBlockhash(m.RecentBlockhash)
 		c.checkSimulation()

@@ -69,12 +69,18 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 				t.Errorf("%s: byte %d changed unnoticed", builder, i)
 			}
 		}
+		for i := 0; landed.Guarded && i < len(landed.Signed.Guard.Bytes); i++ {
+			r := clone(landed)
+			if r.Signed.Guard.Bytes[i] ^= 1; len(checkBytes(config.Settings{}, r)) == 0 {
+				t.Errorf("byte %d of the guard changed unnoticed", i)
+			}
+		}
 		// These keep a valid signature, so only the comparison with the pin can tell.
 		for name, change := range map[string]func(*payment.State){
 			"product":  func(r *payment.State) { r.Pin.Product = "Beans" },
 			"quantity": func(r *payment.State) { r.Pin.Quantity = 2 },
 			"buyer":    func(r *payment.State) { r.Pin.Buyer = r.Pin.Authority },
-			"lock":     func(r *payment.State) { r.Exclusive = !r.Exclusive },
+			"lock":     func(r *payment.State) { r.Guarded = !r.Guarded },
 		} {
 			r := clone(landed)
 			if change(&r); len(checkBytes(config.Settings{}, r)) == 0 {
@@ -143,12 +149,13 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 // repricing has the merchant raise a price between the signature and the send.
 type repricing struct {
 	*chain.Client
-	s *scene
+	s        *scene
+	priceRaw uint64
 }
 
 func (r repricing) Send(_ context.Context, signed []byte) error {
 	store := must(r.s.box.Store("dev3pack-cafe"))
-	store.Products[0].Price = 1900000
+	store.Products[0].Price = r.priceRaw
 	must(0, r.s.box.SetStore(store))
 	_, err := r.s.box.Send(signed, ledger.SendOptions{SkipPreflight: true})
 	return err
@@ -156,7 +163,7 @@ func (r repricing) Send(_ context.Context, signed []byte) error {
 
 func TestAnHonestMismatchHolds(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
-	s.config.Chain = repricing{s.client, s}
+	s.config.Chain = repricing{s.client, s, 900_000}
 	outcome, r := s.buy("one espresso")
 	if outcome.Kind != buyer.Mismatch || s.expect(t, "", "").Counts.Confirmed != 1 {
 		t.Fatalf("%+v", outcome)
@@ -168,7 +175,7 @@ func TestAnHonestMismatchHolds(t *testing.T) {
 
 func TestAnHonestFailureHolds(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
-	s.config.Chain, s.config.PrepareWith = repricing{s.client, s}, "local"
+	s.config.Chain, s.config.PrepareWith = repricing{s.client, s, 1_900_000}, "local"
 	outcome, r := s.buy("one espresso")
 	if outcome.Kind != buyer.Failed || s.expect(t, "", "").Counts.Confirmed != 1 {
 		t.Fatalf("%+v", outcome)

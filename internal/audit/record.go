@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -25,7 +26,7 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 		return finding(problemBytes, "the record lacks a pin or a readable transaction")
 	}
 	report := verify.Inspect(*r.Pin, r.Signed.Bytes, nil)
-	if r.Exclusive {
+	if r.PriceLocked() {
 		report = verify.InspectLocked(*r.Pin, r.Signed.Bytes, r.Signed.Before.BuyerRaw)
 	}
 	// The fee cap of the day is not recorded; the chain gives the fee paid.
@@ -37,7 +38,30 @@ func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
 	if len(findings) == 0 && (tx.Signatures[len(tx.Signatures)-1] != r.Signed.Signature || !r.Signed.Signature.Verify(r.Pin.Buyer, program.Message(r.Signed.Bytes))) {
 		return finding(problemBytes, "%s is not the signature of buyer %s on the saved bytes", r.Signed.Signature, r.Pin.Buyer)
 	}
-	return findings
+	if len(findings) > 0 {
+		return findings
+	}
+	return checkGuard(r)
+}
+
+// checkGuard confirms that a purchase which needed a guard has the buyer's own, for its pin.
+func checkGuard(r payment.State) []Finding {
+	guard := r.Signed.Guard
+	if guard == nil && r.Guarded {
+		return finding(problemBytes, "the record lacks the purchase's guard")
+	}
+	if guard == nil {
+		return nil
+	}
+	if err := verify.InspectGuard(*r.Pin, r.Signed.Bytes, guard.Bytes); err != nil {
+		return finding(problemBytes, "the guard differs from the pin on %s", err.Error())
+	}
+	isSigned := bytes.HasPrefix(guard.Bytes[1:], guard.Signature[:]) &&
+		guard.Signature.Verify(r.Pin.Buyer, program.Message(guard.Bytes))
+	if !isSigned || guard.AllowanceRaw != r.TotalRaw() {
+		return finding(problemBytes, "the record of the guard does not fit its saved bytes")
+	}
+	return nil
 }
 
 // sponsored reports whether another pays the fee. The transaction is then named

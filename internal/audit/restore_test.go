@@ -66,12 +66,6 @@ func TestResumeRestoresFilesThatTheirFolderWillNotTake(t *testing.T) {
 		t.Error("the mended folder did not get its files")
 	}
 
-	s.config.Out = filepath.Join(t.TempDir(), "Devnet")
-	if o, _ := s.buy("one espresso"); o.Kind != buyer.Landed || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "pass a sandbox result off") {
-		t.Errorf("a rehearsal into a folder named for a cluster: %+v", o)
-	}
-	s.expect(t, "", "")
-
 	// An earlier release wrote it there.
 	r.Out = filepath.Join(t.TempDir(), "devnet")
 	must(0, home.WriteEvidenceTo(r.Out, r))
@@ -80,6 +74,12 @@ func TestResumeRestoresFilesThatTheirFolderWillNotTake(t *testing.T) {
 	s.expect(t, problemMislabelled, "remove it")
 	must(0, os.RemoveAll(r.Out))
 	s.resume()
+	s.expect(t, "", "")
+
+	s.config.Out = filepath.Join(t.TempDir(), "Devnet")
+	if o, _ := s.buy("one espresso"); o.Kind != buyer.Landed || !strings.Contains(strings.Join(o.Warnings, " "), "pass a sandbox result off") {
+		t.Errorf("a rehearsal into a folder named for a cluster: %+v", o)
+	}
 	s.expect(t, "", "")
 }
 

@@ -79,7 +79,8 @@ func (s shop) sold(espressos uint64) {
 }
 
 // stopAt buys through a node that signals the process at the first call of a
-// method, once the node has applied that call or has lost it.
+// method, once the node has applied that call or has lost it. The method "guard"
+// is the send of the guard, and "sendTransaction" that of the purchase.
 func (s shop) stopAt(method string, applied bool, signal os.Signal) *process {
 	started := make(chan *process, 1)
 	stop := func(fault.Call) { _ = (<-started).Process.Signal(signal) }
@@ -93,7 +94,14 @@ func (s shop) stopAt(method string, applied bool, signal os.Signal) *process {
 			})
 		}}
 	}
-	node := httptest.NewServer(fault.Node(s.box.NodeHandler(), fault.On(fault.Method(method).Nth(1), faults...)))
+	calls := fault.Method(method)
+	switch method {
+	case "sendTransaction":
+		calls = fault.Payments()
+	case "guard":
+		calls = fault.Guards()
+	}
+	node := httptest.NewServer(fault.Node(s.box.NodeHandler(), fault.On(calls.Nth(1), faults...)))
 	s.Cleanup(node.Close)
 	p := s.start("buy", "one espresso", "--id", "a", "--rpc", node.URL)
 	started <- p
@@ -104,7 +112,7 @@ func TestRow50SIGKILLMidPurchase(t *testing.T) {
 	for _, point := range []struct {
 		method  string
 		applied bool
-	}{{"simulateTransaction", true}, {"sendTransaction", false}, {"sendTransaction", true}, {"getTransaction", true}} {
+	}{{"simulateTransaction", true}, {"guard", false}, {"guard", true}, {"sendTransaction", false}, {"sendTransaction", true}, {"getTransaction", true}} {
 		t.Run(fmt.Sprint(point), func(t *testing.T) {
 			s := newShop(t)
 			if code := s.stopAt(point.method, point.applied, os.Kill).code(); code == 0 {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -97,10 +98,12 @@ func devnetLike(env *testscript.Env, like sandbox.Profile) error {
 	return err
 }
 
-// landed N demands that the chain holds so many transactions.
+// landed N demands that the chain holds so many payments, besides their guards.
 func landedCount(ts *testscript.TestScript, _ bool, args []string) {
-	if n, err := servedBy(ts).box.Count(); strconv.Itoa(n) != args[0] || err != nil {
-		ts.Fatalf("%d transactions have landed (%v)", n, err)
+	landed, err := servedBy(ts).box.Transactions()
+	payments := slices.DeleteFunc(landed, func(tx ledger.Landed) bool { return fault.IsGuard(tx.Bytes) || fault.IsRevoke(tx.Bytes) })
+	if strconv.Itoa(len(payments)) != args[0] || err != nil {
+		ts.Fatalf("%d payments have landed (%v)", len(payments), err)
 	}
 }
 

@@ -120,9 +120,9 @@ func (w *work) land(
 		nextHorizon = time.Now().Add(horizonPolls * w.Poll)
 	}
 	gap := errors.New("no answer yet")
-	for {
+	for mayBeDead := !justChecked; ; mayBeDead = true {
 		// The horizon comes first, so that a status from before the expiry cannot hide a landing.
-		if !time.Now().Before(nextHorizon) {
+		if mayBeDead && !time.Now().Before(nextHorizon) {
 			if read, err := node.Horizon(ctx); err == nil {
 				horizon, nextHorizon = read, time.Now().Add(horizonPolls*w.Poll)
 			}

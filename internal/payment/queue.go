@@ -94,7 +94,11 @@ func (a *attempt) blockers(ctx context.Context, readSlot uint64) ([]Holder, erro
 }
 
 // walletMoved reports whether our own payments may have upset the latest proposal.
+// None can have once the attempt has waited twice, the second time for their end.
 func (a *attempt) walletMoved(ctx context.Context) bool {
+	if a.turn.waits >= 2 {
+		return false
+	}
 	settled := a.turn.settled
 	blocking, err := a.blockers(ctx, 0)
 	return err == nil && (len(blocking) > 0 || a.turn.settled != settled)

@@ -155,6 +155,9 @@ type Order struct {
 	Guarded bool `json:"guarded,omitempty"`
 }
 
+// PriceLocked reports whether the order's own bytes bound its price.
+func (o Order) PriceLocked() bool { return o.Exclusive && !o.Guarded }
+
 // Asked is a request as its caller gave it. An id stays bound to it.
 type Asked struct {
 	Ask     string           `json:"ask"`

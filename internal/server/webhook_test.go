@@ -101,7 +101,7 @@ func TestEventsOutlastTheServerAndADeadReceiver(t *testing.T) {
 func TestAPendingPurchaseSettlesWithNoCallerAndIsAnnounced(t *testing.T) {
 	var sent, mended atomic.Bool
 	w := newWorld(t,
-		fault.On(fault.Method("sendTransaction"), fault.Before(func(fault.Call) { sent.Store(true) })),
+		fault.On(fault.Payments(), fault.Before(func(fault.Call) { sent.Store(true) })),
 		fault.On(func(c fault.Call) bool { return sent.Load() && !mended.Load() && c.Method != "sendTransaction" }, fault.HTTPStatus(503, "")))
 	w.config.Timeout = 3 * time.Second
 	events := w.listen(nil)

@@ -52,12 +52,19 @@ func (a *App) PrintVerdict(o buyer.Outcome) {
 		if o.Receipt != nil {
 			a.Out.Prosef(Plain, "Paid: %s, mint %s", o.Paid(), o.Pin.Mint)
 		}
+		const linkRows = 2
+		if o.Receipt != nil && o.Guard != nil && (a.Full || a.Out.Rows() < ScreenRows-linkRows) {
+			a.Out.Prosef(Plain, "Fees: %d lamports, of which %d for the guard that capped the price", o.FeeLamports, o.Guard.FeeLamports)
+		}
 		if next := a.nextStep(o); next != "" {
 			a.Out.Prosef(Plain, "%s", next)
 		}
 	}
 	if linked := o.Receipt != nil && o.Receipt.Explorer != ""; o.Signature != nil && (a.Full || !linked) { // the link holds it
 		a.Out.Linef("Signature: %s", o.Signature)
+	}
+	if o.Guard != nil && a.Full {
+		a.Out.Linef("Guard: %s, an allowance of %d raw", o.Guard.Signature, o.Guard.AllowanceRaw)
 	}
 	if made := o.Receipt; made != nil {
 		for _, note := range made.Notes {

@@ -12,8 +12,8 @@ import (
 )
 
 // check reads the chain and verifies the bytes against it. It reads again only
-// for what passes by itself: a node that has not yet seen the blockhash, and
-// guards built from balances that have since moved.
+// for what passes by itself: a node that has not yet seen the blockhash, and a
+// price lock built from balances that have since moved.
 func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Proposal, err error) {
 	const rebuilds = 2
 	blockhash, wait := p.facts.LatestBlockhash, payment.Waiter{Poll: p.Poll}
@@ -23,21 +23,23 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 			return payment.Proposal{}, payment.Outage(err)
 		}
 		proposal, verdict := rail.Check(t, p.pin, p.unsigned, p.facts, p.Terms)
+		if verdict == nil && p.Terms.Guarded {
+			proposal.Guard, verdict = p.guardFor(proposal.Checked)
+		}
 		refused, isRefused := errors.AsType[*payment.Stop](verdict)
 		if !isRefused {
-			if verdict == nil {
-				p.warnUnlocked(t)
-			}
 			return proposal, verdict
 		}
 		first, unseen := refused.Mismatches[0].Field, rail.BlockhashUnseen(refused, p.facts)
-		refused.Contended = p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		balancesMoved := p.Terms.Locked && !unseen && (first == pin.FieldInstructions || first == pin.FieldSimulation)
+		refused.Contended = refused.Contended || balancesMoved
 		switch {
-		case refused.Contended && reads <= rebuilds:
+		case balancesMoved && reads <= rebuilds:
 			if p.unsigned, err = p.build(blockhash); err != nil {
 				return proposal, err
 			}
-		case unseen && p.proposals == 1 && p.rateLimited():
+		case unseen && !p.hasOutwaited && p.rateLimited():
+			p.hasOutwaited = true
 			return proposal, errOutwaited
 		case unseen && reads < p.blockhashReads() && wait.Pause(ctx):
 		default:
@@ -61,14 +63,4 @@ func (p *Purchase) blockhashReads() int {
 		return 20
 	}
 	return 6
-}
-
-// warnUnlocked says when a merchant who re-prices could take real money far
-// beyond the budget.
-func (p *Purchase) warnUnlocked(t *payment.Trace) {
-	const far = 3
-	if held := p.facts.Source.AmountRaw; p.pin.Network == pin.Mainnet && !p.Terms.Locked && held/far > p.pin.BudgetRaw {
-		t.Warn("the wallet holds %d against a budget of %d and these bytes have no price lock, so a merchant who re-prices could take it all; "+
-			"use --preparer local, or keep less in the wallet", held, p.pin.BudgetRaw)
-	}
 }

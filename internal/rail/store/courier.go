@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -32,24 +33,21 @@ type Courier struct {
 	relayUntil  time.Time  // zero unless the relay is being waited for
 }
 
-// Deliver sends the bytes, unless the store has changed: they name no price, so
-// they would pay the new one.
+// Deliver sends the bytes. Unless they were checked a moment ago, it first reads
+// the chain, and holds them back if the store has changed or their guard is gone.
 func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State) (payment.Delivery, error) {
-	fresh := time.Since(c.priceReadAt) < freshFor
-	if fresh && c.Relay != nil && c.relayed == nil {
-		c.startRelay(ctx, t, *s.Signed)
-	}
 	if c.relayIsWorking(ctx, t) {
 		return payment.RetryIn(c.Poll), nil
 	}
 	if time.Since(c.priceReadAt) >= freshFor {
-		menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
-		if err == nil {
-			err = changed(*s.Pin, menu)
-		}
-		if err != nil {
+		if err := c.stillAsSigned(ctx, s); err != nil {
 			return payment.RetryIn(rail.ResendPolls * c.Poll), fmt.Errorf("the bytes are held back: %w", err)
 		}
+	}
+	checkedInThisRun := !c.priceReadAt.IsZero()
+	if checkedInThisRun && c.Relay != nil && c.relayed == nil {
+		c.startRelay(ctx, t, *s.Signed)
+		return c.Deliver(ctx, t, s)
 	}
 	err := c.Chain.Send(ctx, s.Signed.Bytes)
 	again, turnedAway := c.Resend(err, c.Poll)
@@ -57,6 +55,17 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 		c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
 	}
 	return payment.RetryIn(again), err
+}
+
+func (c *Courier) stillAsSigned(ctx context.Context, s payment.State) error {
+	if guard := s.Signed.Guard; guard != nil {
+		return c.stillGuarded(ctx, *s.Pin, *guard)
+	}
+	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
+	if err != nil {
+		return err
+	}
+	return changed(*s.Pin, menu)
 }
 
 // startRelay hands the bytes to Gecko, which can take minutes to answer. Our
@@ -80,7 +89,8 @@ func (c *Courier) relayIsWorking(ctx context.Context, t *payment.Trace) bool {
 		return false
 	}
 	if time.Now().After(c.relayUntil) {
-		if c.relayUntil = (time.Time{}); len(c.relayed) == 0 {
+		c.relayUntil = time.Time{}
+		if len(c.relayed) == 0 {
 			t.Warn("Gecko's relay has not answered, so the bytes go to our node too")
 		}
 		return false
@@ -97,6 +107,9 @@ func (c *Courier) relayIsWorking(ctx context.Context, t *payment.Trace) bool {
 
 // changed says how a store no longer sells what the pin says.
 func changed(p pin.Pin, menu pin.Menu) error {
+	if menu.Address.IsZero() && menu.Authority.IsZero() {
+		return errors.New("the store is gone")
+	}
 	if menu.Authority != p.Authority {
 		return fmt.Errorf("the store's authority is now %s, not %s", menu.Authority, p.Authority)
 	}
@@ -111,14 +124,16 @@ func changed(p pin.Pin, menu pin.Menu) error {
 	return nil
 }
 
-// Cause says how the store has changed. The chain reports a purchase that the
-// price lock has stopped as it does an empty wallet.
+// Cause says how the store has changed. The chain reports a purchase that its
+// guard or the price lock has stopped as it does an empty wallet.
 func (c *Courier) Cause(ctx context.Context, s payment.State) string {
 	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
 	switch change := changed(*s.Pin, menu); {
 	case err != nil, change == nil:
 		return c.Sender.Cause(ctx, s)
-	case s.Exclusive:
+	case s.GuardSlot > 0:
+		return fmt.Sprintf("the store changed after the check (%v), and the guard kept the tokens", change)
+	case s.PriceLocked():
 		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
 	default:
 		return fmt.Sprintf("the store changed after the check (%v)", change)

@@ -99,7 +99,7 @@ func TestASendThatIsTurnedAwayIsSentAgain(t *testing.T) {
 		w.node(fault.On(fault.Method(send).Nth(1), refusal))
 		w.hurried()
 		w.want(w.buy(buyer.Request{}), buyer.Landed)
-		if n := w.calls.Count(send); n != 2 {
+		if n := w.calls.Count(send); n != 3 { // the guard twice, and the purchase
 			t.Errorf("%s: %d sends", name, n)
 		}
 	}
@@ -112,11 +112,11 @@ func TestASendAfterALongRetryAfterReadsTheStoreFirst(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var turnedAway atomic.Bool
 	w.node(
-		fault.On(fault.Method(send), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000); turnedAway.Store(true) }), fault.RetryAfter(2), fault.RateLimitText()),
+		fault.On(fault.Payments(), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000); turnedAway.Store(true) }), fault.RetryAfter(2), fault.RateLimitText()),
 		fault.On(fault.Method(accounts).While(turnedAway.Load).Nth(2), fault.Before(func(fault.Call) { stop() })),
 	)
 	o := w.buyUntil(ctx, buyer.Request{})
-	if w.want(o, buyer.Pending); w.calls.Count(send) != 1 {
+	if w.want(o, buyer.Pending); w.calls.Count(send) != 2 { // the guard, and the one that was turned away
 		t.Errorf("%d sends, though the price had changed", w.calls.Count(send))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/rail"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -60,7 +61,11 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 		}
 		stop := &payment.Stop{Kind: payment.Refused, Detail: refusal.Note, DeclineCode: strings.TrimPrefix(string(refusal.Field), declinePrefix)}
 		declined, fromGecko := errors.AsType[*gecko.Declined](err)
-		stop.Mismatches = p.explain(ctx, fromGecko && declined.SimulationFailed())
+		simulationFailed := fromGecko && declined.SimulationFailed()
+		stop.Mismatches = p.explain(ctx, simulationFailed)
+		// Gecko cannot simulate a dearer product while another purchase's guard
+		// stands, and that guard may be gone by the time of our own read.
+		stop.Contended = rail.Contended(stop.Mismatches) || len(stop.Mismatches) == 0 && simulationFailed
 		switch {
 		case len(stop.Mismatches) > 0:
 			return nil, stop
@@ -88,7 +93,9 @@ func (p *Purchase) explain(ctx context.Context, simulationFailed bool) []pin.Ref
 	if err != nil {
 		return nil
 	}
-	if reasons := verify.Explain(p.pin, facts); len(reasons) > 0 || !simulationFailed {
+	reasons := verify.Explain(p.pin, facts)
+	if len(reasons) > 0 || !simulationFailed {
+		rail.AdviseOnAllowance(reasons, p.pin, facts)
 		return reasons
 	}
 	// Gecko takes the mint of the first product whose name matches in lower case.

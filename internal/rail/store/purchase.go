@@ -1,6 +1,6 @@
 // Package store is the rail that buys from a store of the let_me_buy program.
-// Its bytes come from Gecko, which is not trusted, or are built here under the
-// price lock; package verify checks either against the pin.
+// Its bytes come from Gecko, which is not trusted, and land under a guard; or they
+// are built here under the price lock. Package verify checks either against the pin.
 package store
 
 import (
@@ -42,11 +42,12 @@ type Purchase struct {
 	// ReadsFinalized says that the node is read at finalized, which trails Gecko's blockhash.
 	ReadsFinalized bool
 
-	pin        pin.Pin
-	facts      verify.Facts // the latest read
-	unsigned   []byte       // the latest proposal
-	proposals  int
-	endSession func() // nil if the Preparer has none
+	pin          pin.Pin
+	facts        verify.Facts // the latest read
+	unsigned     []byte       // the latest proposal
+	proposals    int
+	hasOutwaited bool   // see errOutwaited
+	endSession   func() // nil if the Preparer has none
 }
 
 var _ payment.Rail = (*Purchase)(nil)
@@ -112,7 +113,8 @@ func ReadMenu(ctx context.Context, node Chain, network pin.Network, store string
 // Propose gets the unsigned bytes and checks them.
 func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin, memo payment.Memo) (_ payment.Proposal, err error) {
 	p.pin, p.Terms.Memo = pinned, string(memo)
-	if p.proposals++; p.Terms.Locked && p.proposals > 1 {
+	p.proposals++
+	if p.Terms.Locked && p.proposals > 1 {
 		if p.facts, err = p.Chain.Facts(ctx, pinned, nil); err != nil {
 			return payment.Proposal{}, payment.Outage(err)
 		}
