@@ -18,7 +18,8 @@ func ParseAmount(s string, decimals uint8) (uint64, error) {
 	case strings.HasPrefix(s, "-"):
 		return 0, fmt.Errorf("amount %s is negative; write it like 2.5", text.Quote(s))
 	case !isDigits(whole + fraction):
-		return 0, fmt.Errorf("amount %s is not a plain decimal; write digits and at most one point, like 1000 or 2.5", text.Quote(s))
+		return 0, fmt.Errorf("amount %s is not a plain decimal; write digits and at most one point, like 1000 or 2.5",
+			text.Quote(s))
 	case strings.Contains(s, ",") && len(fraction) == 3 && len(whole) <= 3 && strings.Trim(whole, "0") != "":
 		// The two readings differ a thousandfold.
 		return 0, fmt.Errorf("amount %s is ambiguous: the comma could mark thousands or decimals; write %s%s or %[2]s.%[3]s",
@@ -26,11 +27,13 @@ func ParseAmount(s string, decimals uint8) (uint64, error) {
 	}
 	fraction = strings.TrimRight(fraction, "0")
 	if len(fraction) > int(decimals) {
-		return 0, fmt.Errorf("amount %s is finer than the token, which has %d decimals; drop the extra digits", text.Quote(s), decimals)
+		return 0, fmt.Errorf("amount %s is finer than the token, which has %d decimals; drop the extra digits",
+			text.Quote(s), decimals)
 	}
 	raw, err := strconv.ParseUint("0"+whole+fraction+strings.Repeat("0", int(decimals)-len(fraction)), 10, 64)
 	if err != nil {
-		return 0, fmt.Errorf("amount %s does not fit in 64 bits at %d decimals; give a smaller one", text.Quote(s), decimals)
+		return 0, fmt.Errorf("amount %s does not fit in 64 bits at %d decimals; give a smaller one", text.Quote(s),
+			decimals)
 	}
 	return raw, nil
 }

@@ -46,7 +46,8 @@ func (l Items) List() []Item {
 	var items []Item
 	for data := []byte(l.encoded); len(data) > 0; {
 		name := data[24:][:binary.BigEndian.Uint64(data[16:])]
-		items = append(items, Item{Product: string(name), Quantity: binary.BigEndian.Uint64(data), PriceRaw: binary.BigEndian.Uint64(data[8:])})
+		items = append(items, Item{Product: string(name), Quantity: binary.BigEndian.Uint64(data),
+			PriceRaw: binary.BigEndian.Uint64(data[8:])})
 		data = data[24+len(name):]
 	}
 	return items

@@ -65,7 +65,8 @@ func (req Request) pin(menu Menu) (Pin, *Refusal) {
 	}
 	if said.HasTable && said.Table != req.Table && (req.TableSet || req.Table != 0) {
 		return Pin{}, refuse(FieldTable, Number(uint64(req.Table)), Number(uint64(said.Table)),
-			fmt.Sprintf("the words say table %d, and table %d was given beside them; give the table once", said.Table, req.Table))
+			fmt.Sprintf("the words say table %d, and table %d was given beside them; give the table once", said.Table,
+				req.Table))
 	}
 	p := Pin{
 		Ask: cmp.Or(req.Ask, ItemsOf(lines...).String()), Requester: req.Requester, Network: req.Network, Buyer: req.Buyer,

@@ -120,7 +120,8 @@ func (c ReceiptChecker) Check(ctx context.Context, submissions []Submission) []R
 // screen gives a verdict on a submission that no transaction of this network could
 // bear out, and leaves it empty for any other.
 func (c ReceiptChecker) screen(submission Submission) ReceiptResult {
-	r := ReceiptResult{Path: submission.Path, Folder: submission.Folder, Mismatches: []Mismatch{}, Notes: []string{}, Unproven: []string{}}
+	r := ReceiptResult{Path: submission.Path, Folder: submission.Folder, Mismatches: []Mismatch{}, Notes: []string{},
+		Unproven: []string{}}
 	if submission.Unusable != nil {
 		r.Verdict, r.Reason = Unknown, submission.Unusable.Error()
 		if errors.Is(submission.Unusable, errMadeUp) {
@@ -173,13 +174,15 @@ func (c ReceiptChecker) judge(r *ReceiptResult, submission Submission, f *chainF
 	case f.payment == nil && f.indirect:
 		r.Verdict, r.Reason = Unknown, "it buys through another program, and only a direct purchase is decoded"
 	case f.payment == nil:
-		r.contradict("program", name(programOf(submission.rail())), name(f.programs), "the transaction is neither a store's purchase nor a transfer of tokens from one account")
+		r.contradict("program", name(programOf(submission.rail())), name(f.programs),
+			"the transaction is neither a store's purchase nor a transfer of tokens from one account")
 	default:
 		r.Verdict, r.Payment = Genuine, f.payment.onRail(submission.rail())
 		r.compare(submission, *r.Payment, c.Network)
 		r.checkPayee(*f.payment, f.owner)
 		if f.payment.Rail != pin.RailStore && r.Verdict == Genuine {
-			r.Notes = append(r.Notes, "it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
+			r.Notes = append(r.Notes,
+				"it is a transfer of tokens and no store's sale, so the chain does not say what it paid for")
 		}
 	}
 }

@@ -94,7 +94,8 @@ func (r *ReceiptResult) compare(submission Submission, p Payment, network pin.Ne
 		return
 	}
 	if (submission.rail() == pin.RailStore) != (p.Rail == pin.RailStore) {
-		r.contradict("program", name(programOf(submission.rail())), name(p.Program.String()), "the transaction is "+p.Summary())
+		r.contradict("program", name(programOf(submission.rail())), name(p.Program.String()),
+			"the transaction is "+p.Summary())
 	}
 	// A web seller is a URL. Under a store's name, any transfer would pass for a sale there.
 	if p.Rail.IsWeb() && states(says, "store") && !strings.Contains(says.Text("store"), "://") {
@@ -121,7 +122,8 @@ func (r *ReceiptResult) compare(submission Submission, p Payment, network pin.Ne
 		case found == "":
 			r.Unproven = append(r.Unproven, field)
 		case slices.Contains(excused, field):
-			r.Notes = append(r.Notes, "it is marked as not reconciled, and has "+Mismatch{Field: field, Asked: Value(said), Found: Value(found)}.String())
+			r.Notes = append(r.Notes, "it is marked as not reconciled, and has "+Mismatch{Field: field,
+				Asked: Value(said), Found: Value(found)}.String())
 		default:
 			r.contradict(field, Value(said), Value(found), "")
 		}
@@ -210,16 +212,20 @@ func (r *ReceiptResult) checkPayee(p Payment, o owner) {
 		r.contradict("destination", name(program.ATA(o.wallet, p.Mint).String()), name(p.Destination.String()),
 			fmt.Sprintf("%s was paid; the store's owner %s got %d raw", p.Payee, o.wallet, p.received(o.wallet)))
 	case p.Payee == p.Buyer:
-		r.contradict("destination", name("a seller other than the buyer"), name(p.Destination.String()), "the buyer paid itself, so nothing moved")
+		r.contradict("destination", name("a seller other than the buyer"), name(p.Destination.String()),
+			"the buyer paid itself, so nothing moved")
 	case len(p.legs) > 1:
 		r.checkLegs(p)
 	case p.StoreDeltaRaw.Cmp(price) < 0:
-		r.contradict("store_delta_raw", Value(price.String()), Value(p.StoreDeltaRaw.String()), "the seller did not keep the price")
+		r.contradict("store_delta_raw", Value(price.String()), Value(p.StoreDeltaRaw.String()),
+			"the seller did not keep the price")
 	}
 	if o.err != nil && r.Verdict == Genuine {
 		if _, outage := errors.AsType[*chain.Error](o.err); outage {
 			r.Trouble = o.err
 		}
-		r.Verdict, r.Reason = Unknown, fmt.Sprintf("the rest holds, but it is not known whether %s, who was paid, owned the store: %v", p.Payee, o.err)
+		r.Verdict = Unknown
+		r.Reason = fmt.Sprintf("the rest holds, but it is not known whether %s, who was paid, owned the store: %v",
+			p.Payee, o.err)
 	}
 }

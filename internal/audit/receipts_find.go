@@ -111,7 +111,8 @@ func projectOf(dir string) string {
 	if isReceipts(dir) {
 		dir = filepath.Dir(dir)
 	}
-	if evidence := filepath.Dir(dir); filepath.Base(evidence) == "evidence" && pin.Network(filepath.Base(dir)).Genesis() != (solana.Hash{}) {
+	if evidence := filepath.Dir(dir); filepath.Base(evidence) == "evidence" &&
+		pin.Network(filepath.Base(dir)).Genesis() != (solana.Hash{}) {
 		return filepath.Dir(evidence)
 	}
 	return dir
@@ -130,7 +131,8 @@ func isProject(dir string) bool {
 
 // searched leaves out what tools keep, and with it the template's .recorded.
 func searched(folder fs.DirEntry) bool {
-	return folder.Name()[0] != '.' && !slices.Contains([]string{"node_modules", "venv", "__pycache__", "__MACOSX"}, folder.Name())
+	return folder.Name()[0] != '.' && !slices.Contains([]string{"node_modules", "venv", "__pycache__", "__MACOSX"},
+		folder.Name())
 }
 
 type finder struct {
@@ -183,7 +185,8 @@ func (f *finder) search(ctx context.Context, dir, handIn string, depth int) {
 		f.left = -1
 		f.unusable(dir, handIn, errInterrupted)
 	case depth > maxDepth:
-		f.unusable(dir, handIn, fmt.Errorf("it is more than %d folders deep, and was not searched; name it to check it", maxDepth))
+		f.unusable(dir, handIn,
+			fmt.Errorf("it is more than %d folders deep, and was not searched; name it to check it", maxDepth))
 	default:
 		for _, folder := range f.list(dir, handIn) {
 			f.search(ctx, folder, handIn, depth+1)
@@ -200,7 +203,8 @@ func (f *finder) list(dir, handIn string) (folders []string) {
 	entries, err := readDir(dir)
 	f.left -= len(entries)
 	if err == nil && f.left < 0 {
-		err = fmt.Errorf("the hand-in has more than %d files, and the search stopped here; name its receipts folder", maxInHandIn)
+		err = fmt.Errorf("the hand-in has more than %d files, and the search stopped here; name its receipts folder",
+			maxInHandIn)
 	}
 	if err != nil {
 		f.unusable(dir, handIn, err)

@@ -121,7 +121,8 @@ func namesOf(folders []*Folder, holds func(*Folder) bool) string {
 
 // paid returns the results of the files whose payments are on the chain.
 func (f *Folder) paid() []ReceiptResult {
-	return slices.DeleteFunc(slices.Clone(f.Results), func(r ReceiptResult) bool { return r.Payment == nil || r.Path == "" })
+	return slices.DeleteFunc(slices.Clone(f.Results),
+		func(r ReceiptResult) bool { return r.Payment == nil || r.Path == "" })
 }
 
 // Wallets returns the wallets that paid for the folder's receipts.
@@ -149,7 +150,9 @@ func (f *Folder) paysBeyond(other *Folder, wallet solana.PublicKey) bool {
 // compareWallets leaves out a wallet that is shared only through a duplicate receipt.
 func (f *Folder) compareWallets(others []*Folder) {
 	for _, wallet := range f.Wallets() {
-		sharers := namesOf(others, func(other *Folder) bool { return other.paysBeyond(f, wallet) && f.paysBeyond(other, wallet) })
+		sharers := namesOf(others, func(other *Folder) bool {
+			return other.paysBeyond(f, wallet) && f.paysBeyond(other, wallet)
+		})
 		if sharers != "" {
 			f.find(SharedWallet, "the wallet %s also paid for receipts of %s", wallet, sharers)
 		}
@@ -223,7 +226,8 @@ func (f *Folder) compareRun(run smokeRun, others []*Folder) {
 	hasReceipt := func(f *Folder) bool { return slices.ContainsFunc(run.signatures, f.hasReceipt) }
 	hasRun := func(f *Folder) bool { return slices.ContainsFunc(f.runs, run.sameAs) }
 	hasWallet := func(f *Folder) bool {
-		return slices.ContainsFunc(f.Wallets(), func(w solana.PublicKey) bool { return slices.Contains(run.buyers, w.String()) })
+		return slices.ContainsFunc(f.Wallets(),
+			func(w solana.PublicKey) bool { return slices.Contains(run.buyers, w.String()) })
 	}
 	file := text.Line(run.file)
 	if hasReceipt(f) {

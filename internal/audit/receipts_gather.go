@@ -154,7 +154,8 @@ func (a absence) judge(submission Submission, network pin.Network) (Verdict, str
 	case undated != nil && !complete, undated == nil && slot < first, first > last:
 		return Unknown, fmt.Sprintf("the node does not have it, but its history starts only at slot %d", first) + another
 	case undated == nil && slot > last && slot-last <= epoch:
-		return Unknown, fmt.Sprintf("the node has reached slot %d, and the receipt names %d; check again later", last, slot) + another
+		return Unknown, fmt.Sprintf("the node has reached slot %d, and the receipt names %d; check again later", last,
+			slot) + another
 	case network == pin.Sandbox && submission.Says == nil:
 		return NotFound, "the sandbox has no such transaction; for a public one, pass --devnet or --mainnet"
 	default:

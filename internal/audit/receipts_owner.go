@@ -31,7 +31,8 @@ func findOwners(ctx context.Context, node *chain.Client, purchases []*chainFindi
 		}
 	}
 	accounts, err := node.Accounts(ctx, addresses...)
-	past := history{node: node, mentions: map[string][]receipt.Mention{}, managers: map[solana.Signature]map[string]solana.PublicKey{}}
+	past := history{node: node, mentions: map[string][]receipt.Mention{},
+		managers: map[solana.Signature]map[string]solana.PublicKey{}}
 	for _, f := range purchases {
 		if err != nil {
 			f.owner.err = err

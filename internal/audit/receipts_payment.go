@@ -128,7 +128,8 @@ func purchaseIn(tx *chain.Landed) (_ *Payment, source solana.PublicKey) {
 	}
 
 	// The bytes hold no price. The log does, unless the node has cut it short.
-	p.priced = slices.EqualFunc(units, tx.Sales, func(u chain.Purchase, s program.Sale) bool { return u.Product == s.Product })
+	p.priced = slices.EqualFunc(units, tx.Sales,
+		func(u chain.Purchase, s program.Sale) bool { return u.Product == s.Product })
 	var lines []pin.Item
 	for i, unit := range units {
 		line := pin.Item{Product: unit.Product}

@@ -41,7 +41,8 @@ func submissionOf(path string, says Document) Submission {
 	case says.Text("signature") == "" || !resembles:
 		err = errors.New("expected a JSON object with a signature, a store and a price_raw")
 	case version != "" && !same(version, "1"):
-		submission.Says, submission.Unusable = says, fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
+		submission.Says = says
+		submission.Unusable = fmt.Errorf("it has version %s, and this buyer reads version 1; update buyer", Value(version))
 	default:
 		submission.Says = says
 		submission.Signature, err = parseSignature(says.Text("signature"))

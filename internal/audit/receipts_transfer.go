@@ -89,7 +89,8 @@ func (r *ReceiptResult) checkLegs(p Payment) {
 			r.contradict("destination", name("a seller other than the buyer"), name(l.Destination.String()),
 				"the buyer paid a part of the price to itself")
 		case kept.Cmp(share) < 0:
-			r.contradict("splits", Value(share.String()), Value(kept.String()), l.Payee.String()+" did not keep its part of the price")
+			r.contradict("splits", Value(share.String()), Value(kept.String()),
+				l.Payee.String()+" did not keep its part of the price")
 		}
 	}
 }

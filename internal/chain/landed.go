@@ -125,7 +125,8 @@ func (l *Landed) Transfers() []Transfer {
 			return nil
 		}
 		t := Transfer{
-			Program: c.Program, Buyer: rest[1], Payee: l.Ownership[rest[0]].Owner, Source: c.Accounts[0], Destination: rest[0],
+			Program: c.Program, Buyer: rest[1], Payee: l.Ownership[rest[0]].Owner,
+			Source: c.Accounts[0], Destination: rest[0],
 			AmountRaw: binary.LittleEndian.Uint64(c.Data[1:]), References: rest[2:],
 		}
 		if i > 0 && l.Calls[i-1].Program == solana.MemoProgramID {

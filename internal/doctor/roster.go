@@ -124,7 +124,8 @@ func table(data []byte) (best [][]string) {
 	}
 	return slices.DeleteFunc(best, func(row []string) bool {
 		all := strings.Join(row, "")
-		return all == "" || strings.HasPrefix(row[0], "# ") || strings.HasPrefix(all, "#") && filled(row) == 1 || all == "sep="
+		return all == "" || strings.HasPrefix(row[0], "# ") || strings.HasPrefix(all, "#") && filled(row) == 1 ||
+			all == "sep="
 	})
 }
 

@@ -23,7 +23,8 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 	switch {
 	case refused && refusal.Field == pin.FieldMint:
 		e.add("mint", Failed, fmt.Sprintf("%s is not a token: found %s", e.Mint, refusal.Found),
-			"find the store's tokens with "+e.command("store sales --store "+e.Store)+", and give one as --mint, GECKO_PAY_MINT or mint in config.toml")
+			"find the store's tokens with "+e.command("store sales --store "+e.Store)+
+				", and give one as --mint, GECKO_PAY_MINT or mint in config.toml")
 		return menu
 	case refused:
 		e.add("store", Failed, fmt.Sprintf("%s: found %s", refusal.Asked, refusal.Found), publish)
@@ -32,9 +33,11 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 		e.add("store", Failed, err.Error(), "run "+e.command("doctor")+" again")
 		return menu
 	}
-	e.add("store", OK, fmt.Sprintf("%s lists %d products, and pays %s", text.Quote(menu.Store), len(menu.Products), menu.Authority), "")
+	e.add("store", OK, fmt.Sprintf("%s lists %d products, and pays %s", text.Quote(menu.Store), len(menu.Products),
+		menu.Authority), "")
 	if err := program.CheckChannel(menu.Channel); err != nil && !errors.Is(err, program.ErrNoChannel) {
-		e.add("channel", Warning, err.Error(), "if the store is yours, correct store.json and run "+e.command("store publish"))
+		e.add("channel", Warning, err.Error(),
+			"if the store is yours, correct store.json and run "+e.command("store publish"))
 	}
 	switch {
 	case len(menu.Products) == 0:
@@ -43,7 +46,8 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 		e.add("mint", OK, "paying in "+e.Mint.String(), "")
 	default:
 		e.add("mint", Failed, "nothing on the menu is priced in "+e.Mint.String(),
-			"run "+e.command(fmt.Sprintf("doctor --store %s --mint %s", e.Store, menu.Products[0].Mint))+", and buy with that --mint")
+			"run "+e.command(fmt.Sprintf("doctor --store %s --mint %s", e.Store,
+				menu.Products[0].Mint))+", and buy with that --mint")
 	}
 	return menu
 }
@@ -64,7 +68,8 @@ func (e *exam) funds(ctx context.Context, node *chain.Client, buyer solana.Publi
 		return
 	}
 	if need := walletRent + accountRent + program.SignatureFee; lamports < need {
-		e.add("sol", Failed, fmt.Sprintf("holds %s SOL, and a purchase can need %s", merchant.SOL(lamports), merchant.SOL(need)),
+		e.add("sol", Failed, fmt.Sprintf("holds %s SOL, and a purchase can need %s", merchant.SOL(lamports),
+			merchant.SOL(need)),
 			e.refill(true, merchant.SOL(need-lamports)+" SOL", buyer))
 	} else {
 		e.add("sol", OK, merchant.SOL(lamports)+" SOL", "")
@@ -83,7 +88,8 @@ func (e *exam) token(h merchant.Holding, need uint64, buyer solana.PublicKey) {
 	}
 	switch held := fmt.Sprintf("holds %d raw of %s", h.Raw, h.Mint); {
 	case h.Frozen:
-		e.add("token", status, held+", frozen", "ask the token's issuer to thaw it, or buy with another key: "+e.command("wallet new --keypair FILE"))
+		e.add("token", status, held+", frozen",
+			"ask the token's issuer to thaw it, or buy with another key: "+e.command("wallet new --keypair FILE"))
 	case h.Raw < need:
 		// The class faucet refills only an empty balance.
 		bySetup := known && h.Raw == 0 || h.Mint == e.OwnMint && h.Raw < merchant.LowRaw

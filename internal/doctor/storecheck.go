@@ -41,7 +41,8 @@ const (
 func (c StoreRule) Outage() bool { return c == CheckNode || c == CheckGecko }
 
 // checks lists them by what a failure costs, the worst first.
-var checks = []StoreRule{CheckStore, CheckMint, CheckPurchase, CheckListing, CheckRules, CheckChannel, CheckNode, CheckGecko}
+var checks = []StoreRule{CheckStore, CheckMint, CheckPurchase, CheckListing, CheckRules, CheckChannel, CheckNode,
+	CheckGecko}
 
 // A StoreProblem is a check that failed, or one that could not be made.
 type StoreProblem struct {
@@ -111,7 +112,8 @@ func (c StoreChecker) Run(ctx context.Context, names []string) ([]StoreResult, e
 	switch {
 	case outage:
 		for _, s := range open {
-			s.fail(CheckNode, "the fault is not the store's; check again later", "not tested, since the node did not answer: %v", err)
+			s.fail(CheckNode, "the fault is not the store's; check again later",
+				"not tested, since the node did not answer: %v", err)
 		}
 	case err != nil:
 		return nil, err
@@ -124,7 +126,9 @@ func (c StoreChecker) Run(ctx context.Context, names []string) ([]StoreResult, e
 
 	results := make([]StoreResult, len(subjects))
 	for i, s := range subjects {
-		slices.SortStableFunc(s.Problems, func(a, b StoreProblem) int { return slices.Index(checks, a.Check) - slices.Index(checks, b.Check) })
+		slices.SortStableFunc(s.Problems, func(a, b StoreProblem) int {
+			return slices.Index(checks, a.Check) - slices.Index(checks, b.Check)
+		})
 		s.OK = len(s.Problems) == 0
 		results[i] = s.StoreResult
 	}
@@ -150,13 +154,15 @@ func (c StoreChecker) RunRoster(ctx context.Context, rows []RosterRow) ([]StoreR
 	results := make([]StoreResult, len(rows))
 	for i, row := range rows {
 		results[i] = newResult("")
-		results[i].Problems = []StoreProblem{{CheckStore, cmp.Or(row.Missing, "no store is named"), "ask the student for its name"}}
+		results[i].Problems = []StoreProblem{{CheckStore, cmp.Or(row.Missing, "no store is named"),
+			"ask the student for its name"}}
 	}
 	for _, store := range stores {
 		for _, i := range naming[store.Store] {
 			results[i] = store
 			if others := otherRows(rows, naming[store.Store], i); others != "" {
-				shared := StoreProblem{CheckShared, "the same store is named by " + others, "only one wallet can own a store; ask whose it is"}
+				shared := StoreProblem{CheckShared, "the same store is named by " + others,
+					"only one wallet can own a store; ask whose it is"}
 				results[i].Notes = append([]StoreProblem{shared}, store.Notes...)
 			}
 		}

@@ -48,7 +48,8 @@ func (c StoreChecker) readStores(ctx context.Context, subjects []*subject) error
 	for i, s := range subjects {
 		switch store, refusal := accounts[i].AsStore(s.Store); {
 		case s.Store == "" || !program.ValidStoreName(s.Store):
-			s.fail(CheckStore, fmt.Sprintf("give the name, not an address: up to %d of a-z and 0-9, with single dashes between them", program.MaxName),
+			const remedy = "give the name, not an address: up to %d of a-z and 0-9, with single dashes between them"
+			s.fail(CheckStore, fmt.Sprintf(remedy, program.MaxName),
 				"no store can have this name")
 		case refusal != nil:
 			s.fail(CheckStore, "check the spelling and the network, or have its owner run "+c.command("store publish"),
@@ -97,7 +98,8 @@ func (c StoreChecker) readTokens(ctx context.Context, open []*subject) error {
 			second.want(p.Mint, program.ATA(s.Authority, p.Mint))
 		}
 		if len(s.store.Products) > 0 {
-			s.cheapest = slices.MinFunc(s.store.Products, func(a, b program.Product) int { return cmp.Compare(a.Price, b.Price) })
+			s.cheapest = slices.MinFunc(s.store.Products,
+				func(a, b program.Product) int { return cmp.Compare(a.Price, b.Price) })
 			searches[s.cheapest.Mint] = &search{}
 		}
 	}
@@ -168,11 +170,14 @@ func (c StoreChecker) checkMints(s *subject, accounts read) map[solana.PublicKey
 		switch product := text.Quote(p.Name); {
 		case broken[p.Mint]:
 		case refusal != nil:
-			s.fail(CheckMint, c.republish(`set "mint" to "own" or a token's mint`), "%s is priced in %s, which is no mint: found %s", product, p.Mint, refusal.Found)
+			s.fail(CheckMint, c.republish(`set "mint" to "own" or a token's mint`),
+				"%s is priced in %s, which is no mint: found %s", product, p.Mint, refusal.Found)
 		case opened && till.Frozen:
-			s.fail(CheckMint, "ask the token's issuer to thaw it, or "+c.republish(`change "mint"`), "the owner's account for mint %s is frozen, so %s cannot be paid for", p.Mint, product)
+			s.fail(CheckMint, "ask the token's issuer to thaw it, or "+c.republish(`change "mint"`),
+				"the owner's account for mint %s is frozen, so %s cannot be paid for", p.Mint, product)
 		case opened && till.Owner != s.Authority:
-			s.fail(CheckMint, c.republish(`change "mint"`), "the owner's account for mint %s now belongs to %s, so %s cannot be paid for", p.Mint, till.Owner, product)
+			s.fail(CheckMint, c.republish(`change "mint"`),
+				"the owner's account for mint %s now belongs to %s, so %s cannot be paid for", p.Mint, till.Owner, product)
 		default:
 			continue
 		}
@@ -185,7 +190,8 @@ func (c StoreChecker) checkMints(s *subject, accounts read) map[solana.PublicKey
 func (s *subject) canBuy(buyer solana.PublicKey, accounts read) bool {
 	wallet := accounts[buyer]
 	token, holds := program.DecodeTokenAccount(accounts[program.ATA(buyer, s.cheapest.Mint)].Data)
-	return buyer != s.Authority && buyer.IsOnCurve() && wallet.Owner == solana.SystemProgramID && len(wallet.Data) == 0 && wallet.Lamports >= enoughLamports &&
+	return buyer != s.Authority && buyer.IsOnCurve() && wallet.Owner == solana.SystemProgramID &&
+		len(wallet.Data) == 0 && wallet.Lamports >= enoughLamports &&
 		holds && token.Owner == buyer && !token.Frozen && token.Amount >= s.cheapest.Price
 }
 
@@ -195,7 +201,8 @@ func (c StoreChecker) explainNoBuyer(s *subject, found *search) {
 	case p == program.Product{}:
 		s.skip(CheckPurchase, "mend the menu first", "%s: its cheapest product cannot be paid for", undone)
 	case found == nil:
-		s.skip(CheckPurchase, "check again after its next sale", "%s: no recent buyer can still pay for %s", undone, text.Quote(p.Name))
+		s.skip(CheckPurchase, "check again after its next sale", "%s: no recent buyer can still pay for %s", undone,
+			text.Quote(p.Name))
 	case found.err != nil:
 		s.skip(CheckPurchase, "name a node that serves getProgramAccounts with --rpc, or check again after its next sale",
 			"%s: no recent buyer can pay, and the search for a holder of %s failed (%v)", undone, p.Mint, found.err)
@@ -229,16 +236,19 @@ func (c StoreChecker) checkRules(s *subject) {
 	}
 	for i, p := range file.Products {
 		if typed := tidy.Products[i].Name; p.Name != typed {
-			s.fail(CheckRules, "run "+c.command("store publish")+", which tidies it", "%s is not as a buyer types it, %s", text.Quote(p.Name), text.Quote(typed))
+			s.fail(CheckRules, "run "+c.command("store publish")+", which tidies it",
+				"%s is not as a buyer types it, %s", text.Quote(p.Name), text.Quote(typed))
 		}
 	}
 	for _, pair := range file.Clashes() {
-		s.fail(CheckRules, c.republish("rename one"), "Gecko takes %s for %s, since it ignores letter case", text.Quote(pair[1]), text.Quote(pair[0]))
+		s.fail(CheckRules, c.republish("rename one"), "Gecko takes %s for %s, since it ignores letter case",
+			text.Quote(pair[1]), text.Quote(pair[0]))
 	}
 
 	remedy := c.republish(`set "telegram_channel" to @ and the channel's name`)
 	if s.Store == program.ClassStoreName && s.Authority == program.ClassAuthority {
-		remedy = "none for you: this is the class's practice store, and only its owner can set a channel; buying there works without one"
+		remedy = "none for you: this is the class's practice store, and only its owner can set a channel; " +
+			"buying there works without one"
 	}
 	err = program.CheckChannel(s.store.Channel)
 	if errors.Is(err, program.ErrNoChannel) {

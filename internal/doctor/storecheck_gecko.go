@@ -58,7 +58,8 @@ func (c StoreChecker) askGecko(ctx context.Context, open []*subject, listed func
 				err = c.checkPurchase(ctx, s)
 			}
 			if err != nil {
-				s.fail(CheckGecko, "the fault is not the store's; check again later, or check --gecko", "not tested against Gecko, which did not answer: %v", err)
+				s.fail(CheckGecko, "the fault is not the store's; check again later, or check --gecko",
+					"not tested against Gecko, which did not answer: %v", err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -82,7 +83,8 @@ func (c StoreChecker) checkListing(ctx context.Context, s *subject, listing geck
 	}
 	switch {
 	case !found && listing.Truncated:
-		s.skip(CheckListing, "a buyer who names the store is not affected", "Gecko's listing was not tested: it is cut short before this store")
+		s.skip(CheckListing, "a buyer who names the store is not affected",
+			"Gecko's listing was not tested: it is cut short before this store")
 	case !found:
 		s.fail(CheckListing, lagRemedy, "Gecko does not list it")
 	default:
@@ -109,7 +111,8 @@ func (c StoreChecker) checkPurchase(ctx context.Context, s *subject) error {
 		unsigned, err = c.Gecko.Prepare(ctx, p)
 	}
 	if refusal, refused := errors.AsType[*pin.Refusal](err); refused {
-		s.fail(CheckPurchase, lagRemedy, "Gecko gives no bytes for %s, with %s as the buyer: %s", product, p.Buyer, text.Cut(refusal.Error(), 300))
+		s.fail(CheckPurchase, lagRemedy, "Gecko gives no bytes for %s, with %s as the buyer: %s", product, p.Buyer,
+			text.Cut(refusal.Error(), 300))
 		return nil
 	}
 	if err != nil {
@@ -117,7 +120,8 @@ func (c StoreChecker) checkPurchase(ctx context.Context, s *subject) error {
 	}
 	mismatches := verify.Inspect(p, unsigned, nil).Mismatches
 	for _, m := range mismatches {
-		s.fail(CheckPurchase, "sign nothing from this Gecko; check --gecko, and buy with --preparer local", "Gecko's bytes for %s are refused on %s", product, m.Error())
+		s.fail(CheckPurchase, "sign nothing from this Gecko; check --gecko, and buy with --preparer local",
+			"Gecko's bytes for %s are refused on %s", product, m.Error())
 	}
 	if len(mismatches) == 0 {
 		s.Tested = s.cheapest.Name

@@ -43,7 +43,8 @@ func findPayments(ctx context.Context, node *chain.Client, store program.Store, 
 	page := receipt.Page{MinSlot: node.Floor(chain.Confirmed), Limit: depth}
 	mentions, err := node.Signatures(ctx, program.StoreAddress(store.Name), page)
 	for _, mention := range mentions {
-		if len(payments) == len(sales) || !mention.BlockTime.IsZero() && mention.BlockTime.Unix() < sales[0].Timestamp-clockSlack {
+		if len(payments) == len(sales) || !mention.BlockTime.IsZero() &&
+			mention.BlockTime.Unix() < sales[0].Timestamp-clockSlack {
 			break
 		}
 		if mention.Error != "" {

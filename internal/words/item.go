@@ -91,7 +91,8 @@ func measure(m *mention, all cursor) (item, bool) {
 	start := c
 	marked := c.take(times)
 	n, hasCount := uint64(1), c.take(another)
-	if it.added = it.added || hasCount; !hasCount {
+	it.added = it.added || hasCount
+	if !hasCount {
 		n, hasCount = c.count()
 	}
 	if hasCount {
@@ -163,7 +164,8 @@ func (it *item) countInDoubt() (cause, advice string) {
 	pluralName := slices.ContainsFunc(it.words[:len(it.words)-len(it.omitted)], word.plural)
 	loose := it.container.text == ""
 	// Six wings are not six of "Wings (6 pieces)", but two bags of "Beans (250 g)" are two.
-	counts := slices.ContainsFunc(it.omitted, isQuantity) && !it.container.in(serving) && (pluralName && loose || anyIn(it.omitted, pieces))
+	counts := slices.ContainsFunc(it.omitted, isQuantity) && !it.container.in(serving) &&
+		(pluralName && loose || anyIn(it.omitted, pieces))
 	switch {
 	case it.before != nil && it.after != nil:
 		return "the count is given twice", "give it once"
@@ -196,7 +198,8 @@ func singularContainer(w word) word {
 	if !w.plural() {
 		return word{}
 	}
-	for _, ending := range [...]struct{ many, one string }{{"s", ""}, {"es", ""}, {"ies", "y"}, {"ves", "f"}, {"oes", "ao"}} {
+	for _, ending := range [...]struct{ many, one string }{{"s", ""}, {"es", ""}, {"ies", "y"}, {"ves", "f"},
+		{"oes", "ao"}} {
 		if stem, ok := strings.CutSuffix(w.text, ending.many); ok && wordOf(stem+ending.one).in(container) {
 			return wordOf(stem + ending.one)
 		}

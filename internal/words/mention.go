@@ -67,7 +67,8 @@ func (r *reader) findMentions() {
 				if !slices.EqualFunc(said, f.words, sameWord) {
 					continue
 				}
-				m := &mention{entry: e, from: from, to: from + len(said), fit: f.fit, omitted: f.omitted, interrupted: interrupted(said, f.words)}
+				m := &mention{entry: e, from: from, to: from + len(said), fit: f.fit, omitted: f.omitted,
+					interrupted: interrupted(said, f.words)}
 				for i, w := range said {
 					m.pluralised = m.pluralised || w.pluralOf(f.words[i].text)
 					m.singularised = m.singularised || f.words[i].pluralOf(w.text)

@@ -55,7 +55,8 @@ func (r *reader) findPieces() {
 			}
 		}
 		// "Table: 7" and "table no. 7" name one; "table, 7 teas" and "table 7a" do not.
-		if rest = here; rest.take(table) && !strings.ContainsAny(r.gap(end(rest)), ",;!?\n") {
+		rest = here
+		if rest.take(table) && !strings.ContainsAny(r.gap(end(rest)), ",;!?\n") {
 			if n, ok := rest.cardinal(); ok && (len(rest) == 0 || r.gap(end(rest)) != "") {
 				add(piece{from: from, to: end(rest), list: table, number: n})
 			}

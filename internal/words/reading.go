@@ -80,6 +80,12 @@ func (s reading) add(r *reader, p *piece) (reading, *Refusal) {
 }
 
 func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
+	// "I was waiting to order a latte" is one clause, and no order.
+	if s.last == aside && !r.words[p.from].pause {
+		if p.list == opening && r.words[p.from-1].in(dangling) || p.list == lead && r.words[p.from].in(dangling) {
+			return notAnOrder(r.quote(p.from, p.to)+" is part of the talk before it", "put a comma before the order")
+		}
+	}
 	switch p.list {
 	case lead, things:
 		if len(s.items) > 0 {
@@ -135,7 +141,8 @@ func (s *reading) addPhrase(r *reader, p *piece) *Refusal {
 	case table:
 		if p.number > math.MaxUint8 || s.hasTable && uint64(s.table) != p.number {
 			return &Refusal{
-				Problem: BadTable, Cause: "an order goes to one table, numbered from 0 to 255", Advice: "make a request for each",
+				Problem: BadTable, Cause: "an order goes to one table, numbered from 0 to 255",
+				Advice: "make a request for each",
 			}
 		}
 		s.table, s.hasTable = uint8(p.number), true
@@ -149,7 +156,8 @@ func (s *reading) addLimit(l *limit) *Refusal {
 	case s.limit != nil:
 		return badCap("the request has more than one cap", "give one")
 	case len(s.items) == 0 && !l.money:
-		return notAnOrder("before a name, a limit could count the product", `give one count, or a cap like "up to 2.5 USDC"`)
+		return notAnOrder("before a name, a limit could count the product",
+			`give one count, or a cap like "up to 2.5 USDC"`)
 	}
 	s.limit, s.closed = l, len(s.items) > 0
 	return nil
@@ -170,7 +178,8 @@ func (s *reading) addItem(r *reader, p *piece) *Refusal {
 		return r.notSold([]word{*s.kind}, "no product on the menu is named by "+text.Quote(s.kind.text))
 	// "Take away a tea" may subtract one, "morning bun" may be a kind of bun, and
 	// in "table 2 espresso" the number may be the count.
-	case touches && (s.last == takeaway || s.last == aside), touches && it.before == nil && !it.definite && (s.last == lead || s.last == table):
+	case touches && (s.last == takeaway || s.last == aside), touches && it.before == nil && !it.definite &&
+		(s.last == lead || s.last == table):
 		return notAnOrder("the words before "+r.quote(p.from, p.to)+" could belong to it",
 			"put a comma and a count before the name")
 	case len(s.items) == 0 && s.joined && s.broken && !s.awaited: // "I had a long day and a latte"
@@ -208,7 +217,8 @@ func (s *reading) checkList(r *reader, p *piece, touches bool) *Refusal {
 		doubt, advice = " could describe the item before it", `join them with "and"`
 	case !linked && touches && !sameSide, !s.joined && touches && s.last == "" && !sameSide:
 		doubt, advice = " runs into the item before it", `give each a count, and join them with "and"`
-	case r.words[p.from].in(choice) && (!touches || s.last != joiner && !s.awaited): // "o" is Portuguese for "the" and Spanish for "or"
+	case r.words[p.from].in(choice) && (!touches ||
+		s.last != joiner && !s.awaited): // "o" is Portuguese for "the" and Spanish for "or"
 		doubt, advice = " could offer a choice", "name one product"
 	case it.bare() && previous.before != nil && previous.units() > 1:
 		doubt, advice = " could share the count before it", "give it a count of its own"

@@ -85,7 +85,8 @@ func (r *reader) explain(strays []int) *Refusal {
 		}
 		// The count in "two decaf espressos" is not at fault.
 		rest := cursor(r.words[from:to])
-		if _, counted := rest.count(); counted && len(rest) > 0 && !slices.ContainsFunc(rest, isQuantity) && !anyIn(rest, choice) {
+		if _, counted := rest.count(); counted && len(rest) > 0 && !slices.ContainsFunc(rest, isQuantity) &&
+			!anyIn(rest, choice) {
 			from, describes = to-len(rest), true
 		}
 		words, quoted = append(words, r.words[from:to]...), append(quoted, r.quote(from, to))

@@ -90,7 +90,8 @@ func (r *reader) typos(strays []word) []typo {
 	unread := make([]int, len(r.words)+1)  // how many stray words come before each
 	for i, w := range r.words {
 		letters = append(letters, []rune(w.text)...)
-		if offsets[i+1], unread[i+1] = len(letters), unread[i]; slices.ContainsFunc(strays, func(s word) bool { return s.start == w.start }) {
+		offsets[i+1], unread[i+1] = len(letters), unread[i]
+		if slices.ContainsFunc(strays, func(s word) bool { return s.start == w.start }) {
 			unread[i+1]++
 		}
 	}
@@ -112,7 +113,8 @@ func (r *reader) typos(strays []word) []typo {
 					if unread[to] == unread[from] || max(len(said)-len(name), len(name)-len(said)) > allowed {
 						continue
 					}
-					if inSaid := letterSet(said); max(bits.OnesCount64(inSaid&^inName), bits.OnesCount64(inName&^inSaid)) > allowed {
+					if inSaid := letterSet(said); max(bits.OnesCount64(inSaid&^inName),
+						bits.OnesCount64(inName&^inSaid)) > allowed {
 						continue
 					}
 					if edits := distance(said, name); edits <= allowed {

@@ -41,6 +41,7 @@ const (
 	only     list = "only"     // before an item, asks for it: "just the latte"
 	copula   list = "copula"   // "is"
 	status   list = "status"   // after an item, says how far it has got: "ready"
+	dangling list = "dangling" // ties an aside to the verb after it: "waiting to"
 	offer    list = "offer"    // an opening that may hand something over: "have"
 	habit    list = "habit"    // an opening that may only state a taste: "I love to drink"
 	refers   list = "refers"   // the end of an opening that, before "the", may speak of an earlier order

@@ -123,7 +123,8 @@ func fold(raw string) string {
 		return spellings().Replace(strings.Map(func(r rune) rune {
 			accent := r >= 0x300 && r <= 0x36f && (r < 0x334 || r > 0x338) // those strike out or negate
 			// Direction marks stay, and so are refused: they can reorder digits on screen.
-			invisible := r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector) && !unicode.Is(unicode.Bidi_Control, r)
+			invisible := r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector) &&
+				!unicode.Is(unicode.Bidi_Control, r)
 			if accent || invisible {
 				return -1
 			}

@@ -43,7 +43,8 @@ type Cap struct {
 }
 
 func (m Meaning) differs(other Meaning) bool {
-	return !slices.Equal(m.Items, other.Items) || m.Table != other.Table || m.HasTable != other.HasTable || m.Cap != other.Cap
+	return !slices.Equal(m.Items, other.Items) || m.Table != other.Table || m.HasTable != other.HasTable ||
+		m.Cap != other.Cap
 }
 
 // These bound the work that a request and a menu can cause.

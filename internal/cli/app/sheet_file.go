@@ -76,7 +76,8 @@ type SheetCell []string
 
 // Tally adds the number of entries that have a verdict, unless none has.
 func (s *Sheet) Tally(verdict, meaning string, tone Tone) {
-	s.tally(SheetTally{Label: verdict, Meaning: meaning, Tone: tone}, func(e SheetEntry) bool { return e.Verdict == verdict })
+	s.tally(SheetTally{Label: verdict, Meaning: meaning, Tone: tone},
+		func(e SheetEntry) bool { return e.Verdict == verdict })
 }
 
 // TallyRemarks adds the number of entries that have remarks, unless none has.

@@ -108,7 +108,8 @@ func reasons(f *audit.Folder) []string {
 		noun = "other purchase"
 	}
 	slices.Sort(sellers)
-	return append(lines, fmt.Sprintf("The chain bears out %s, from %s.", app.Count(len(holding), noun), audit.Some(slices.Compact(sellers))))
+	return append(lines, fmt.Sprintf("The chain bears out %s, from %s.", app.Count(len(holding), noun),
+		audit.Some(slices.Compact(sellers))))
 }
 
 // reason returns the first thing that is wrong with a receipt.

@@ -81,7 +81,8 @@ func (a group) printStores(results []doctor.StoreResult) {
 		explain("", p)
 	}
 	if len(silent) > 0 {
-		a.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s", strings.Join(silent, ", "))
+		a.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s",
+			strings.Join(silent, ", "))
 	}
 }
 
@@ -110,14 +111,15 @@ func summarize(results []doctor.StoreResult, network pin.Network) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, kind.means))
 		}
 	}
-	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), receipt.Source(network).Place(), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s on %s: %s.", app.Count(len(results), "store"), receipt.Source(network).Place(),
+		strings.Join(parts, ", "))
 }
 
 func storeSheet(results []doctor.StoreResult, network pin.Network) app.Sheet {
 	source := receipt.Source(network)
 	sheet := app.Sheet{
 		Title: fmt.Sprintf("%s on %s", app.Count(len(results), "store"), source.Place()), Source: source,
-		Notes: []string{"Nothing was signed or sent. A store that passes may belong to anyone: the chain knows wallets, not students."},
+		Notes: []string{"Nothing was signed or sent. No chain can prove which student owns a store."},
 		Columns: []string{
 			"store", "result", "network", "products", "sales", "bytes passed for", "problems", "remedies", "student", "notes",
 		},
@@ -164,7 +166,8 @@ func storeEntry(r doctor.StoreResult, network pin.Network) app.SheetEntry {
 	}
 	products, sales, _ := storeFigures(r)
 	entry.Cells = []app.SheetCell{
-		{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested}, problems, slices.Compact(remedies), {r.Student}, notes,
+		{r.Store}, {word}, {string(network)}, {products}, {sales}, {r.Tested},
+		problems, slices.Compact(remedies), {r.Student}, notes,
 	}
 	return entry
 }
