@@ -32,7 +32,7 @@ type debitSearch struct {
 	network pin.Network
 
 	firstSlot map[payment.PayingAccount]uint64 // at which each account was first used
-	receipts  map[solana.Signature]bool        // transactions that need no reading
+	known     map[solana.Signature]bool        // the records' signatures, whose transactions need no reading
 }
 
 func newDebitSearch(j *journal.Journal, network pin.Network) *debitSearch {
@@ -48,11 +48,12 @@ func (d *debitSearch) note(r payment.State) {
 	if first, known := d.firstSlot[account]; !known || r.Signed.Before.Slot < first {
 		d.firstSlot[account] = r.Signed.Before.Slot
 	}
+	d.known[r.Signed.Signature] = true
 	if r.End != nil && r.End.Receipt != nil {
-		d.receipts[r.End.Receipt.Signature] = true
+		d.known[r.End.Receipt.Signature] = true
 	}
 	if guard := r.Signed.Guard; guard != nil {
-		d.receipts[guard.Signature] = true
+		d.known[guard.Signature] = true
 	}
 }
 
@@ -73,7 +74,7 @@ func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error 
 	return nil
 }
 
-// listUnknown returns the account's final transactions that have no receipt, newest first.
+// listUnknown returns the account's final transactions that no record names, newest first.
 func (d *debitSearch) listUnknown(ctx context.Context, node Node, account payment.PayingAccount) (unknown []receipt.Mention, _ error) {
 	for page := (receipt.Page{Final: true}); ; {
 		entries, err := node.Signatures(ctx, account.Address, page)
@@ -84,7 +85,7 @@ func (d *debitSearch) listUnknown(ctx context.Context, node Node, account paymen
 			if entry.Slot <= d.firstSlot[account] {
 				return unknown, nil
 			}
-			if entry.Error == "" && !d.receipts[entry.Signature] {
+			if entry.Error == "" && !d.known[entry.Signature] {
 				unknown = append(unknown, entry)
 			}
 			page.Before = entry.Signature
@@ -110,7 +111,7 @@ func (d *debitSearch) read(ctx context.Context, node Node, account payment.Payin
 		_, hasTag := payment.MemoIn(entry.Memo, account.Wallet)
 		tagged := !posting.OwnSignature.IsZero() && (hasTag || guarded[posting.Blockhash])
 		switch {
-		case recorded:
+		case recorded, d.known[posting.OwnSignature]:
 		case posting.DebitRaw > 0:
 			result.addDebit(OtherDebit{entry.Signature, receipt.Time{Time: entry.BlockTime}, account.Mint, posting.DebitRaw, tagged})
 		case tagged:
