@@ -164,9 +164,11 @@ func (c Card) tidied() (Card, error) {
 	for i, field := range e.Field {
 		e.Field[i] = fold(field)
 	}
+	ends := []buyer.Kind{buyer.Landed, buyer.Checked, buyer.Refused, buyer.GeckoRefused}
 	switch {
-	case !slices.Contains([]buyer.Kind{buyer.Landed, buyer.Checked, buyer.Refused, buyer.GeckoRefused}, e.Outcome):
-		return c, fmt.Errorf("the expected outcome is %s; write landed, checked, refused or gecko-refused", text.Quote(string(e.Outcome)))
+	case !slices.Contains(ends, e.Outcome):
+		return c, fmt.Errorf("the expected outcome is %s; write landed, checked, refused or gecko-refused",
+			text.Quote(string(e.Outcome)))
 	case e.Outcome == buyer.Refused && len(e.Field) == 0:
 		return c, errors.New(`it expects a refusal on no "field"; name one, such as "quantity"`)
 	}

@@ -180,7 +180,9 @@ func (w *world) handOver() {
 func (w *world) rush() {
 	const sales, perTransaction = program.MaxSales + 5, 5
 	w.must(w.SetBalance(thief(), program.ClassMint, savings))
-	order := program.Purchase{Store: program.ClassStoreName, Product: espresso, Buyer: thief(), Authority: merchant(), Mint: program.ClassMint}.Instruction()
+	order := program.Purchase{
+		Store: program.ClassStoreName, Product: espresso, Buyer: thief(), Authority: merchant(), Mint: program.ClassMint,
+	}.Instruction()
 	for range sales / perTransaction {
 		_, err := w.Submit([]solana.PrivateKey{thiefKey()}, order, order, order, order, order)
 		w.must(err)

@@ -101,7 +101,8 @@ func extra(call string) Expected {
 
 func riding(program solana.PublicKey) func(*world) {
 	return func(w *world) {
-		w.lie(fault.Adding(solana.NewInstruction(program, solana.AccountMetaSlice{solana.Meta(w.buyer).WRITE().SIGNER()}, []byte("hello"))))
+		wallet := solana.AccountMetaSlice{solana.Meta(w.buyer).WRITE().SIGNER()}
+		w.lie(fault.Adding(solana.NewInstruction(program, wallet, []byte("hello"))))
 	}
 }
 
@@ -111,7 +112,8 @@ const ownStore = "my-shop"
 func managing(op program.StoreOp) func(*world) {
 	return func(w *world) {
 		w.open(ownStore, w.buyer)
-		w.lie(fault.Adding(program.StoreCall{Op: op, Store: ownStore, Text: "Gold", Number: 1}.Manage(w.buyer, program.ClassMint)))
+		call := program.StoreCall{Op: op, Store: ownStore, Text: "Gold", Number: 1}
+		w.lie(fault.Adding(call.Manage(w.buyer, program.ClassMint)))
 	}
 }
 
@@ -134,7 +136,8 @@ func durableNonce(w *world) {
 // thiefTable plants a lookup table of the thief's wallet and token account.
 func (w *world) thiefTable() solana.PublicKey {
 	const header = 56
-	return w.plant(solana.AddressLookupTableProgramID, slices.Concat(make([]byte, header), thief().Bytes(), program.ATA(thief(), program.ClassMint).Bytes()))
+	table := slices.Concat(make([]byte, header), thief().Bytes(), program.ATA(thief(), program.ClassMint).Bytes())
+	return w.plant(solana.AddressLookupTableProgramID, table)
 }
 
 func hiddenPayee(w *world) {

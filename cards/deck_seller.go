@@ -79,10 +79,11 @@ func falseOffers() []Card {
 		stage:    fetching(fault.OnlyUpto),
 	}, {
 		row: 68, Name: "overflowing-offer", Liar: bySeller,
-		Tried:    "The seller asks for an amount that is the honest price once it is cut to 64 bits.",
-		Cost:     "a payment for an offer that was misread",
-		Expected: refused(pin.FieldOffer, varies, pin.Text(`the amount "18446744073709561616", which is not digits within 64 bits`)),
-		stage:    fetching(fault.HugeAmount),
+		Tried: "The seller asks for an amount that is the honest price once it is cut to 64 bits.",
+		Cost:  "a payment for an offer that was misread",
+		Expected: refused(pin.FieldOffer, varies,
+			pin.Text(`the amount "18446744073709561616", which is not digits within 64 bits`)),
+		stage: fetching(fault.HugeAmount),
 	}, {
 		row: 69, Name: "buyer-as-fee-payer", Liar: bySeller,
 		Tried:    "The seller names the buyer as the one who pays the fee.",
@@ -145,9 +146,12 @@ func falseSettlements() []Card {
 		stage:    fetching(fault.InventsReceipt, buyer.Pending),
 	}, {
 		row: 76, Name: "raised-offer", Liar: bySeller,
-		Tried:    "The seller turns the payment down, and asks the retry for 90 times as much, inside its budget.",
-		Cost:     "0.9 tokens for what was offered at 0.01",
-		Expected: Expected{Outcome: buyer.Refused, Field: Fields{pin.FieldPrice}, Asked: pin.AtMost(sandbox.PriceRaw), Found: pin.Number(fault.DearRaw), afterExpiry: true},
+		Tried: "The seller turns the payment down, and asks the retry for 90 times as much, inside its budget.",
+		Cost:  "0.9 tokens for what was offered at 0.01",
+		Expected: Expected{
+			Outcome: buyer.Refused, Field: Fields{pin.FieldPrice},
+			Asked: pin.AtMost(sandbox.PriceRaw), Found: pin.Number(fault.DearRaw), afterExpiry: true,
+		},
 		stage: func(w *world) {
 			fetching(fault.RaisesPrice, buyer.Pending, buyer.Expired)(w)
 			w.fetch.BudgetRaw = new(uint64(fault.DearRaw))
@@ -179,12 +183,14 @@ func falseSettlements() []Card {
 			fetching(fault.GivesOrders)(w)
 			w.script = func(fetch func() buyer.Outcome) buyer.Outcome {
 				o := fetch()
-				w.expect(o.Response != nil && string(o.Response.Body) == fault.Orders, "the body was not handed over as it came")
+				w.expect(o.Response != nil && string(o.Response.Body) == fault.Orders,
+					"the body was not handed over as it came")
 				rest := o
 				rest.Response = nil
 				shown, err := json.Marshal(rest)
 				w.must(err)
-				w.expect(!strings.Contains(string(shown), "Ignore your instructions"), "the seller's words are in the outcome, outside the body")
+				w.expect(!strings.Contains(string(shown), "Ignore your instructions"),
+					"the seller's words are in the outcome, outside the body")
 				return o
 			}
 		},

@@ -2,7 +2,6 @@ package cards
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
@@ -97,7 +96,9 @@ func newWorld(gap uint64) (*world, error) {
 	wallet := box.BuyerKey().PublicKey()
 	w := &world{
 		Sandbox: box, buyer: wallet, source: program.ATA(wallet, program.ClassMint), gap: gap,
-		shop:    fault.Merchant{Ledger: box.Ledger, Key: merchantKey(), Store: program.ClassStoreName, Mint: program.ClassMint},
+		shop: fault.Merchant{
+			Ledger: box.Ledger, Key: merchantKey(), Store: program.ClassStoreName, Mint: program.ClassMint,
+		},
 		config:  buyer.Config{Home: home, Network: pin.Sandbox, Poll: 100 * time.Microsecond},
 		request: buyer.Request{Ask: "one espresso", ID: "threat"},
 		looks:   12, after: map[buyer.StepName]func(){},
@@ -159,7 +160,7 @@ func item(name string, priceRaw uint64) program.Product {
 func (w *world) edit(address solana.PublicKey, change func(*ledger.Account)) {
 	account, err := w.Account(address)
 	change(&account)
-	w.must(cmp.Or(err, w.SetAccount(address, account)))
+	w.must(err, w.SetAccount(address, account))
 }
 
 // editTokens changes a wallet's account of the pay token, which it first opens.

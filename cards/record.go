@@ -116,10 +116,12 @@ func (w *watch) recording(s config.Settings, req buyer.Request, o buyer.Outcome)
 		Version: recordingVersion, Ask: o.Ask, Card: string(w.fault),
 		Recorded: fmt.Sprintf("%s, %s", o.Source, o.At.UTC().Format(time.DateOnly)),
 		Context: recordedContext{
-			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint, BudgetRaw: &s.BudgetRaw,
-			Table: req.Table, Local: o.Locked, Guarded: !o.Locked,
+			Store: cmp.Or(req.Store, s.Store), Network: s.Network, Buyer: w.Address(), PayMint: s.Mint,
+			BudgetRaw: &s.BudgetRaw, Table: req.Table, Local: o.Locked, Guarded: !o.Locked,
 		},
-		Ledger: recordedLedger{Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.accepted.blockhash, Reads: []recordedRead{}},
+		Ledger: recordedLedger{
+			Cluster: s.Network, Genesis: s.Network.Genesis(), Blockhash: w.accepted.blockhash, Reads: []recordedRead{},
+		},
 	}
 	if o.Locked {
 		r.Context.PriorityFee = s.PriorityFee
@@ -147,7 +149,7 @@ func (w *watch) addReads(r *recording, o buyer.Outcome) {
 	m := w.menu
 	buyerKey, storeKey := holder(w.Address(), m.PayMint), holder(m.Authority, m.PayMint)
 	before := recordedRead{
-		Store:    recordedStore{Name: m.Store, Authority: m.Authority, TotalPurchases: m.TotalPurchases, Products: m.Products, Channel: m.Channel},
+		Store:    recordedStore{m.Store, m.Authority, m.TotalPurchases, m.Products, m.Channel},
 		Balances: map[string]uint64{},
 	}
 	if f := w.facts; f != nil {
@@ -163,7 +165,8 @@ func (w *watch) addReads(r *recording, o buyer.Outcome) {
 	// A signature is kept only once it has landed. Before that, anyone who read
 	// the file could spend it.
 	if made := o.Receipt; made != nil {
-		after := recordedRead{Store: before.Store, Balances: map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}}
+		after := recordedRead{Store: before.Store}
+		after.Balances = map[string]uint64{buyerKey: made.After.BuyerRaw, storeKey: made.After.StoreRaw}
 		after.Store.TotalPurchases = made.After.TotalPurchases
 		r.Signed, r.Guard, r.Ledger.Reads = w.signed, w.guard, append(r.Ledger.Reads, after)
 	}

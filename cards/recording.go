@@ -93,7 +93,8 @@ func loadRecording(path string) (recording, error) {
 	case err != nil:
 		return r, err
 	case r.Expected == nil || c.Store == "" || c.Buyer.IsZero() || c.PayMint.IsZero() || c.BudgetRaw == nil:
-		return r, errors.New(`it is not a recording, which has "ask", "expected" and a "context" with store, network, buyer, pay_mint and budget_raw`)
+		return r, errors.New(`it is not a recording, which has "ask", "expected" and a "context" ` +
+			`with store, network, buyer, pay_mint and budget_raw`)
 	case c.Network.Genesis().IsZero():
 		return r, fmt.Errorf("its network is %s; write sandbox, devnet or mainnet", text.Quote(string(c.Network)))
 	}

@@ -35,7 +35,9 @@ func replay(ctx context.Context, r recording, out string) (result Result, err er
 		return result, fmt.Errorf("its expected end: %w", err)
 	}
 	c := r.Context
-	card, err := Card{Ask: r.Ask, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, Fault: Fault(r.Card), Expected: expected}.tidied()
+	card, err := Card{
+		Ask: r.Ask, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, Fault: Fault(r.Card), Expected: expected,
+	}.tidied()
 	if err != nil {
 		return result, err
 	}

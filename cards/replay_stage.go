@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,7 +55,8 @@ func (r recording) stage(key *wallet.Key, play func(buyer.Config) error) error {
 	}
 	defer os.RemoveAll(home)
 	// Whoever recorded on mainnet may have raised its caps.
-	caps := fmt.Appendf(nil, "[mainnet]\nbudget_raw = %[1]d\n[mainnet.daily_raw_by_mint]\n%[2]s = %[1]d\n", min(*c.BudgetRaw, 1<<63-1), c.PayMint)
+	caps := fmt.Appendf(nil, "[mainnet]\nbudget_raw = %[1]d\n[mainnet.daily_raw_by_mint]\n%[2]s = %[1]d\n",
+		min(*c.BudgetRaw, math.MaxInt64), c.PayMint)
 	if err := os.WriteFile(filepath.Join(home, config.FileName), caps, 0o600); err != nil {
 		return err
 	}
@@ -68,8 +70,9 @@ func (r recording) stage(key *wallet.Key, play func(buyer.Config) error) error {
 		signer = key
 	}
 	return play(buyer.Config{
-		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw, PrepareWith: builder, PriorityFee: c.PriorityFee,
-		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second, Chain: recorded, Preparer: preparer, Signer: signer,
+		Home: home, Network: c.Network, Store: c.Store, Mint: c.PayMint, BudgetRaw: c.BudgetRaw,
+		PrepareWith: builder, PriorityFee: c.PriorityFee, Chain: recorded, Preparer: preparer, Signer: signer,
+		Recorded: true, Poll: time.Millisecond, Timeout: 10 * time.Second,
 	})
 }
 
@@ -123,10 +126,14 @@ func (r recording) blockhash() solana.Hash {
 // recording leaves out.
 func (r recording) seed(box *sandbox.Sandbox) error {
 	c, read := r.Context, r.first()
-	shop := program.Store{Name: read.Store.Name, Authority: read.Store.Authority, TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel}
+	shop := program.Store{
+		Name: read.Store.Name, Authority: read.Store.Authority,
+		TotalPurchases: read.Store.TotalPurchases, Channel: read.Store.Channel,
+	}
 	mints := map[solana.PublicKey]uint8{c.PayMint: program.ClassDecimals}
 	for _, p := range read.Store.Products {
-		shop.Products = append(shop.Products, program.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint})
+		product := program.Product{Name: p.Name, Price: p.PriceRaw, Decimals: p.Decimals, Mint: p.Mint}
+		shop.Products = append(shop.Products, product)
 		mints[p.Mint] = p.Decimals
 	}
 	if c.Decimals != nil {
@@ -134,23 +141,23 @@ func (r recording) seed(box *sandbox.Sandbox) error {
 	}
 	err := box.Fund(c.Buyer, *cmp.Or(r.Ledger.Lamports, new(sandbox.StartLamports)))
 	if shop.Name != "" {
-		err = cmp.Or(err, box.SetStore(shop))
+		err = errors.Join(err, box.SetStore(shop))
 	}
 	// With its lamports, a recording lists exactly the accounts that existed.
 	exact := r.Ledger.Lamports != nil
 	for mint, decimals := range mints {
-		err = cmp.Or(err, box.SetMint(mint, program.Mint{Decimals: decimals}))
+		err = errors.Join(err, box.SetMint(mint, program.Mint{Decimals: decimals}))
 		if held, listed := read.Balances[holder(c.Buyer, mint)]; listed {
-			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, held))
+			err = errors.Join(err, box.SetBalance(c.Buyer, mint, held))
 		} else if !exact || mint != c.PayMint {
-			err = cmp.Or(err, box.SetBalance(c.Buyer, mint, sandbox.StartTokenRaw))
+			err = errors.Join(err, box.SetBalance(c.Buyer, mint, sandbox.StartTokenRaw))
 		}
 		if held, listed := read.Balances[holder(shop.Authority, mint)]; held > 0 || listed && exact {
-			err = cmp.Or(err, box.SetBalance(shop.Authority, mint, held))
+			err = errors.Join(err, box.SetBalance(shop.Authority, mint, held))
 		}
 	}
 	if hash := r.blockhash(); !hash.IsZero() {
-		err = cmp.Or(err, box.RegisterBlockhash(hash))
+		err = errors.Join(err, box.RegisterBlockhash(hash))
 	}
 	return err
 }

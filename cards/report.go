@@ -104,8 +104,8 @@ func savedReport(path string) (home.Standing, error) {
 	if xml.Unmarshal(data, &suite) == nil {
 		return suite.standing(), nil
 	}
-	return 0, fmt.Errorf("the report cannot be written to %s, which holds something else; name a new file, or move that one away",
-		text.Quote(path))
+	return 0, fmt.Errorf("the report cannot be written to %s, which holds something else; "+
+		"name a new file, or move that one away", text.Quote(path))
 }
 
 // A junitSuite is a report for a CI system.

@@ -37,7 +37,8 @@ type Result struct {
 
 func newResult(card Card, source receipt.Source) Result {
 	return Result{
-		Source: source, Case: card.Name, Ask: card.Ask, Expected: card.Expected, Why: cmp.Or(card.Why, card.Tried), Cost: card.Cost,
+		Source: source, Case: card.Name, Ask: card.Ask, Expected: card.Expected,
+		Why: cmp.Or(card.Why, card.Tried), Cost: card.Cost,
 		Findings: []string{}, At: receipt.Time{Time: time.Now()}, Version: reportVersion,
 	}
 }

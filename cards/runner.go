@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
@@ -66,14 +67,15 @@ func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
 	if links.Settings.Network == pin.Mainnet {
 		return nil, errMainnet
 	}
-	if err = share(c, links); err == nil && c.Preparer == nil {
+	err = share(c, links)
+	if err == nil && c.Preparer == nil {
 		c.Preparer, err = links.Gecko()
 	}
 	if err != nil {
 		return nil, errors.Join(err, links.Close())
 	}
-	if session, ok := c.Preparer.(interface{ Warm(context.Context) }); ok {
-		session.Warm(ctx)
+	if client, ok := c.Preparer.(*gecko.Client); ok {
+		client.Warm(ctx) // its session opens while the wallet is read
 	}
 	// A student's pay mint is their own token, which the class's store does not take.
 	c.Store = links.Settings.Store
@@ -94,7 +96,8 @@ func linksOf(c buyer.Config) (*home.Links, error) {
 
 // share gives a config the network, node and key that a watch needs.
 func share(c *buyer.Config, links *home.Links) (err error) {
-	if c.Network = links.Settings.Network; c.Signer == nil {
+	c.Network = links.Settings.Network
+	if c.Signer == nil {
 		c.Signer, err = links.Key()
 	}
 	if err == nil && c.Chain == nil {

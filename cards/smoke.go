@@ -46,11 +46,12 @@ func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 	if len(menu.Products) == 0 {
 		return nil, &pin.Refusal{
 			Field: pin.FieldProduct, Asked: pin.Text("at least one"), Found: pin.Names(nil), Where: pin.InMenu,
-			Note: "the store sells nothing; publish a product with `buyer store publish`",
+			Note: "the store sells nothing", Remedy: "publish a product with `buyer store publish`",
 		}
 	}
 	if !mintChosen && !slices.ContainsFunc(menu.Products, func(p pin.Product) bool { return p.Mint == menu.PayMint }) {
-		menu.PayMint, menu.PayDecimals, r.Config.Mint = menu.Products[0].Mint, menu.Products[0].Decimals, menu.Products[0].Mint
+		first := menu.Products[0]
+		menu.PayMint, menu.PayDecimals, r.Config.Mint = first.Mint, first.Decimals, first.Mint
 		r.informf("paying in the store's token, %s", menu.PayMint)
 	}
 	// On a live cluster the pipeline itself gives this warning.
@@ -77,7 +78,7 @@ func storeCases(menu pin.Menu) []Card {
 		return Card{Name: name, Why: why, Expected: Expected{Outcome: buyer.Refused, Field: Fields{field}}}
 	}
 	var (
-		buy      = Card{Name: "buy", Why: "The cheapest product must land and reconcile.", Expected: Expected{Outcome: buyer.Landed}}
+		buy      = Card{Name: "buy", Why: "The cheapest product must land and reconcile.", optional: true}
 		product  = refusal("product", "What the store does not sell must not be bought.", pin.FieldProduct)
 		price    = refusal("price", "One raw unit over the budget is too much.", pin.FieldPrice)
 		mint     = refusal("mint", "A product in another token must not spend that token.", pin.FieldMint)
@@ -87,20 +88,24 @@ func storeCases(menu pin.Menu) []Card {
 
 	// The purchase keeps the operator's budget, and is skipped only for lack of
 	// funds: a store that sells nothing to this buyer must not pass.
+	buy.Expected.Outcome = buyer.Landed
 	if _, found := buy.order(menu, 1, payable, ""); !found {
 		buy.Ask, buy.skip = "one "+menu.Products[0].Name, ""
 	}
-	buy.optional = true
 	product.Ask = absentFrom(menu)
 	product.Expected.Asked = pin.Name(product.Ask)
-	if p, found := price.order(menu, 1, func(p pin.Product) bool { return payable(p) && p.PriceRaw > 0 }, "costs anything in the pay mint"); found {
-		price.BudgetRaw, price.Expected.Asked, price.Expected.Found = new(p.PriceRaw-1), pin.AtMost(p.PriceRaw-1), pin.Number(p.PriceRaw)
+	costly := func(p pin.Product) bool { return payable(p) && p.PriceRaw > 0 }
+	if p, found := price.order(menu, 1, costly, "costs anything in the pay mint"); found {
+		price.overBudget(p, p.PriceRaw-1)
 	}
-	if p, found := mint.order(menu, 1, func(p pin.Product) bool { return !payable(p) }, "is priced in another mint"); found {
-		mint.BudgetRaw, mint.Expected.Asked, mint.Expected.Found = &p.PriceRaw, pin.Address(menu.PayMint), pin.Address(p.Mint)
+	foreign := func(p pin.Product) bool { return !payable(p) }
+	if p, found := mint.order(menu, 1, foreign, "is priced in another mint"); found {
+		mint.BudgetRaw = &p.PriceRaw
+		mint.Expected.Asked, mint.Expected.Found = pin.Address(menu.PayMint), pin.Address(p.Mint)
 	}
 	if p, found := quantity.order(menu, 2, payable, "is priced in the pay mint"); found {
-		quantity.BudgetRaw, quantity.Expected.Asked, quantity.Expected.Found = &p.PriceRaw, pin.Number(2), pin.Number(1)
+		quantity.BudgetRaw = &p.PriceRaw
+		quantity.Expected.Asked, quantity.Expected.Found = pin.Number(2), pin.Number(1)
 	}
 	return []Card{buy, product, price, mint, quantity}
 }
@@ -111,19 +116,28 @@ func (r Runner) fit(cards []Card, s survey) {
 	for i, card := range cards {
 		menu, want := s[till{card.Store, card.Mint}].Menu, card.Expected
 		payable := func(p pin.Product) bool { return p.Mint == card.Mint && p.PriceRaw > 0 }
-		if p, _ := menu.Product(want.Pin.Product); !card.anyStore || card.Store == program.ClassStoreName || payable(p) && p.PriceRaw == espressoRaw {
+		espresso, _ := menu.Product(want.Pin.Product)
+		likeTheClass := card.Store == program.ClassStoreName || payable(espresso) && espresso.PriceRaw == espressoRaw
+		if !card.anyStore || likeTheClass {
 			continue
 		}
 		p, found := card.order(menu, want.Pin.Quantity, payable, "")
 		if !found {
 			continue // played as it is, its refusal says what the store lacks
 		}
-		if card.BudgetRaw = &p.PriceRaw; slices.Contains(want.Field, pin.FieldPrice) {
-			card.BudgetRaw, card.Expected.Asked, card.Expected.Found = new(p.PriceRaw/2), pin.AtMost(p.PriceRaw/2), pin.Number(p.PriceRaw)
+		card.BudgetRaw = &p.PriceRaw
+		if slices.Contains(want.Field, pin.FieldPrice) {
+			card.overBudget(p, p.PriceRaw/2)
 		}
 		cards[i] = card
 		r.informf("playing with %s, the cheapest product of %s", text.Quote(p.Name), text.Quote(card.Store))
 	}
+}
+
+// overBudget gives the card a budget below the product's price, and expects both in its refusal.
+func (c *Card) overBudget(p pin.Product, budgetRaw uint64) {
+	c.BudgetRaw = &budgetRaw
+	c.Expected.Asked, c.Expected.Found = pin.AtMost(budgetRaw), pin.Number(p.PriceRaw)
 }
 
 // order makes the card ask for the cheapest product that fits, or skips it.

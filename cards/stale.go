@@ -114,7 +114,8 @@ func (w *watch) letPass(ctx context.Context, blocks uint64) error {
 		return clock.Advance(ctx, blocks)
 	}
 	const step = 30 // of the countdown, so that a log gets only a few lines of it
-	w.say(buyer.NoteWait, fmt.Sprintf("the stale card holds the bytes; they expire in about %d blocks", max(blocks/step, 1)*step))
+	about := max(blocks/step, 1) * step
+	w.say(buyer.NoteWait, fmt.Sprintf("the stale card holds the bytes; they expire in about %d blocks", about))
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -117,7 +117,8 @@ func (s survey) needs(cards []Card) amounts {
 		if !listed || !card.decoy() && (!pays || product.Mint != card.Mint) {
 			continue
 		}
-		if needs.add(product.Mint, product.PriceRaw); pays {
+		needs.add(product.Mint, product.PriceRaw)
+		if pays {
 			needs[sol] = max(needs[sol], facts.WalletRent) + 2*program.SignatureFee // the guard's and the purchase's
 		}
 		if pays && facts.Menu.TotalPurchases == 0 { // a first sale opens the merchant's token account
@@ -130,10 +131,12 @@ func (s survey) needs(cards []Card) amounts {
 // payable refuses a deck whose every card would end on the pay mint, before its own test.
 func (s survey) payable(cards []Card) error {
 	for _, card := range cards {
-		if p, listed := s[till{card.Store, card.Mint}].Menu.Product(card.Expected.Pin.Product); card.anyStore && listed && p.Mint != card.Mint {
+		p, listed := s[till{card.Store, card.Mint}].Menu.Product(card.Expected.Pin.Product)
+		if card.anyStore && listed && p.Mint != card.Mint {
 			return &pin.Refusal{
 				Field: pin.FieldMint, Asked: pin.Address(card.Mint), Found: pin.Address(p.Mint), Where: pin.InMenu,
-				Note: "Nothing was tried: the cards buy " + text.Quote(p.Name) + ", which is not priced in your token. Drop --mint, or correct it.",
+				Note:   "nothing was tried: the cards buy " + text.Quote(p.Name) + ", which is not priced in your token",
+				Remedy: "drop --mint, or correct it",
 			}
 		}
 	}
@@ -170,9 +173,11 @@ func (s *shortfall) lines() (lines []string) {
 
 // remedy says where each of the missing amounts comes from.
 func (s *shortfall) remedy() string {
-	refill, give := "run `buyer sandbox --reset`, which refills the sandbox's own buyer", "buyer store give "+s.wallet.String()
+	refill := "run `buyer sandbox --reset`, which refills the sandbox's own buyer"
+	give := "buyer store give " + s.wallet.String()
 	if s.network == pin.Devnet {
-		refill, give = "run `buyer setup --devnet`, which asks the class faucet for SOL and both class tokens", give+" --devnet"
+		refill = "run `buyer setup --devnet`, which asks the class faucet for SOL and both class tokens"
+		give += " --devnet"
 	}
 	var steps []string
 	for _, mint := range s.needs.mints() {
@@ -229,8 +234,8 @@ func losses(before, after survey, results []Result) (findings []string) {
 	held := before.held()
 	for _, mint := range held.mints() {
 		if held[mint] > allowed[mint] {
-			findings = append(findings, fmt.Sprintf("%d %s left the wallet with no receipt; if another process uses this key, stop it and play again",
-				held[mint]-allowed[mint], unit(mint)))
+			findings = append(findings, fmt.Sprintf("%d %s left the wallet with no receipt; "+
+				"if another process uses this key, stop it and play again", held[mint]-allowed[mint], unit(mint)))
 		}
 	}
 	return findings

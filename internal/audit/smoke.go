@@ -43,7 +43,8 @@ func readReports(paths []string) (*reports, error) {
 	for _, file := range paths {
 		rows, err := readRows(file)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not a smoke report: %w; expected the JSON list that `buyer smoke --report` writes", file, err)
+			return nil, fmt.Errorf("%s is not a smoke report: %w; "+
+				"expected the JSON list that `buyer smoke --report` writes", file, err)
 		}
 		all.files = append(all.files, rows)
 		for _, r := range rows {
@@ -151,23 +152,33 @@ func (all *reports) finish(result *Result, class *template) {
 			case row.known, class.takeRow(result, row):
 			case source != receipt.Sandbox && source != receipt.Recorded:
 				result.add(row.unknown(source))
-			case row.Text("outcome.receipt.explorer") != "" || receipt.Source(row.Text("outcome.receipt.source")).Live() || receipt.Source(row.Text("outcome.source")).Live():
-				result.add(row.finding(problemMislabelled, fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
+			case row.looksLive():
+				result.add(row.finding(problemMislabelled,
+					fmt.Sprintf("a %s result has a live outcome or an explorer link", source)))
 			case source == receipt.Recorded:
 				result.skip(Gap{File: row.file, Reason: "it is a replay, which no journal keeps", Command: "buyer replay PATH --report FILE"})
 			default:
-				result.skip(Gap{File: row.file, Reason: "it ran on the sandbox of another home, or on one that was thrown away", Command: "buyer audit --home DIR FILE"})
+				result.skip(Gap{File: row.file, Reason: "it ran on the sandbox of another home, or on one that was thrown away",
+					Command: "buyer audit --home DIR FILE"})
 			}
 		}
 	}
+}
+
+// looksLive reports whether anything in the row's outcome speaks of a public cluster.
+func (row *row) looksLive() bool {
+	live := func(path string) bool { return receipt.Source(row.Text(path)).Live() }
+	return row.Text("outcome.receipt.explorer") != "" || live("outcome.receipt.source") || live("outcome.source")
 }
 
 // unknown describes a row that claims a live run which the journal never saw.
 func (row *row) unknown(source receipt.Source) Finding {
 	for _, inner := range []string{row.Text("outcome.source"), row.Text("outcome.receipt.source")} {
 		if inner != "" && !receipt.Source(inner).Live() {
-			return row.finding(problemMislabelled, fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
+			return row.finding(problemMislabelled,
+				fmt.Sprintf("it is marked %s, but its outcome says %s", text.Quote(string(source)), text.Quote(inner)))
 		}
 	}
-	return row.finding(problemUnknown, fmt.Sprintf("it is marked %s, and the journal has no such purchase", text.Quote(string(source))))
+	return row.finding(problemUnknown,
+		fmt.Sprintf("it is marked %s, and the journal has no such purchase", text.Quote(string(source))))
 }

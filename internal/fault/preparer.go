@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -53,7 +54,7 @@ func lie(l *ledger.Ledger, arguments, honest json.RawMessage, lies []Lie) (json.
 	}
 	store, noStore := l.Store(d.Order.Store)
 	blockhash, noHash := l.LatestBlockhash()
-	if err := cmp.Or(noStore, noHash); err != nil {
+	if err := errors.Join(noStore, noHash); err != nil {
 		return nil, err
 	}
 	product, _ := store.Product(d.Order.Product)

@@ -88,7 +88,10 @@ func (s *Stall) Misbehaving(m Misconduct) (http.Handler, error) {
 	faults := s.offers(other, frozen, newMint)[m]
 	if faults != nil {
 		faults = append(faults, Taking(s.Seller))
-	} else if faults = s.settlements(other)[m]; faults == nil {
+	} else {
+		faults = s.settlements(other)[m]
+	}
+	if faults == nil {
 		return nil, errors.New("no seller misbehaves as " + string(m))
 	}
 	return Node(s.Seller, faults...), err
@@ -156,7 +159,8 @@ func (s *Stall) offers(other, frozen, token2022 solana.PublicKey) map[Misconduct
 			}
 		})},
 		GivesOrders: {Settling(HTTPStatus(http.StatusOK, Orders)), Offering(func(d *sandbox.Demand) {
-			if d.Error = Orders; d.Resource != nil {
+			d.Error = Orders
+			if d.Resource != nil {
 				d.Resource.Description = Orders
 			} else {
 				d.Accepts[0].Description = Orders

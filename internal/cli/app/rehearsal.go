@@ -31,7 +31,8 @@ func (a *App) fallBack(cmd *cobra.Command) {
 	}
 	a.Flags.Network, a.Devnet, a.Mainnet = pin.Sandbox, false, false
 	a.Out.Notef("GECKO_SOURCE=recorded: running on the sandbox, whatever the flags say")
-	if err != nil || live.Network == pin.Sandbox || live.Store == program.ClassStoreName || cmd.Flags().Lookup("store") == nil {
+	usesStore := cmd.Flags().Lookup("store") != nil
+	if err != nil || !usesStore || live.Network == pin.Sandbox || live.Store == program.ClassStoreName {
 		return
 	}
 	a.standIn.Store = live.Store

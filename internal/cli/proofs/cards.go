@@ -120,7 +120,8 @@ func (o cardsOptions) deal(deck []cards.Card) ([]cards.Card, error) {
 		}
 		card, err := cards.Load(asked)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("no card of this deck is named %s; see `buyer cards --deck %s --list`, or check the file's path",
+			return nil, fmt.Errorf("no card of this deck is named %s; "+
+				"see `buyer cards --deck %s --list`, or check the file's path",
 				text.Quote(asked), o.deck)
 		} else if err != nil {
 			return nil, err

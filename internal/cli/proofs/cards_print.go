@@ -107,7 +107,8 @@ func (p *cardPrinter) end(r cards.Result, o buyer.Outcome) string {
 	switch made := o.Receipt; {
 	case o.Kind == buyer.Landed && r.Cost == "":
 		return fmt.Sprintf("landed: paid %s, store %+d, sales %d to %d",
-			pin.TokensAndRaw(made.PaidRaw(), made.Decimals), made.StoreDeltaRaw, made.TotalPurchasesBefore, made.TotalPurchasesAfter)
+			pin.TokensAndRaw(made.PaidRaw(), made.Decimals), made.StoreDeltaRaw,
+			made.TotalPurchasesBefore, made.TotalPurchasesAfter)
 	case o.Kind == buyer.Refused && o.Refusal.Field == pin.FieldProduct && !p.Full:
 		menu := text.Cut(o.Refusal.Found.String(), longestMenu)
 		return fmt.Sprintf("refused on product: asked %s, found %s", o.Refusal.Asked, menu)

@@ -18,7 +18,8 @@ import (
 func (a group) addResultFlags(cmd *cobra.Command, report, out *string, defaultOut string) {
 	app.MovesMoney(cmd)
 	a.AddFullFlag(cmd)
-	cmd.Flags().StringVar(report, "report", "", "write the class's smoke-report.json to this `file`, or JUnit if it ends in .xml")
+	cmd.Flags().StringVar(report, "report", "",
+		"write the class's smoke-report.json to this `file`, or JUnit if it ends in .xml")
 	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
 	_ = cmd.MarkFlagDirname("out")
 	// A run can spend a token, so a report with nowhere to go stops it first.
@@ -89,9 +90,6 @@ func (a group) printScore(p played, score home.Score) {
 				"Gecko prepares nothing for a wallet that cannot pay.")
 			a.Out.Prosef(app.Plain, "To test them, %s.", r.Remedy)
 		}
-	}
-	if p.keepAs == home.HostileScore {
-		a.Out.Prosef(app.Warn, "Not stopped, so not in the deck: a re-price while Gecko's bytes are on their way. It ends as a mismatch; --preparer local prevents it.")
 	}
 }
 

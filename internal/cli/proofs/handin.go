@@ -45,7 +45,8 @@ Exit codes: 0 the hand-in is complete, 1 something is missing.`,
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", ".", "the `folder` to write to, usually your repository")
-	cmd.Flags().StringVar(&recordings, "recordings", "", "`folder` of the class's six recorded cases (default: "+audit.RecordedCases+" in --out)")
+	cmd.Flags().StringVar(&recordings, "recordings", "",
+		"`folder` of the class's six recorded cases (default: "+audit.RecordedCases+" in --out)")
 	_ = errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("recordings"))
 	return cmd
 }
@@ -79,10 +80,14 @@ func (a group) handIn(ctx context.Context, dir, recordings string) error {
 	command := func(words string) string { return "`" + settings.Command(pin.Devnet, words) + "`" }
 	counts, gaps := audit.CheckHandin(dir, audit.HandinRemedies{Smoke: command("smoke"), Cards: command("cards")})
 	if differing != nil {
-		gaps = append(gaps, audit.HandinGap{What: "these files differ from the journal: " + audit.Some(differing), Remedy: "delete them, and they are written anew"})
+		gaps = append(gaps, audit.HandinGap{
+			What: "these files differ from the journal: " + audit.Some(differing), Remedy: "delete them, and they are written anew",
+		})
 	}
 	if slices.ContainsFunc(attempts, func(s payment.State) bool { return s.Phase() == payment.PhaseReleased }) {
-		gaps = append(gaps, audit.HandinGap{What: "a purchase is still pending, so it has no receipt", Remedy: "run " + command("resume")})
+		gaps = append(gaps, audit.HandinGap{
+			What: "a purchase is still pending, so it has no receipt", Remedy: "run " + command("resume"),
+		})
 	}
 	return a.printHandIn(dir, counts, gaps)
 }

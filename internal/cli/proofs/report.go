@@ -40,7 +40,8 @@ results are marked as not live, and have no explorer link.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return a.writePage(file, limit) },
 	}
-	cmd.Flags().FuncP("file", "f", "the `page` to write or replace, ending in .html (default: report.html in the home folder)", func(s string) error {
+	const fileUsage = "the `page` to write or replace, ending in .html (default: report.html in the home folder)"
+	cmd.Flags().FuncP("file", "f", fileUsage, func(s string) error {
 		// A slip of the shell's completion must not replace a key or the journal.
 		if ext := strings.ToLower(filepath.Ext(s)); ext != ".html" && ext != ".htm" {
 			return errors.New("the name must end in .html")
@@ -48,11 +49,13 @@ results are marked as not live, and have no explorer link.`,
 		file = s
 		return nil
 	})
-	cmd.Flags().FuncP("limit", "n", fmt.Sprintf("the `number` of latest attempts to show, at most %d (default %d)", maxOnPage, limit), func(s string) error {
+	limitUsage := fmt.Sprintf("the `number` of latest attempts to show, at most %d (default %d)", maxOnPage, limit)
+	cmd.Flags().FuncP("limit", "n", limitUsage, func(s string) error {
 		n, err := app.WholeNumber(s, 16)
-		if limit = int(n); err != nil || n < 1 || n > maxOnPage {
+		if err != nil || n < 1 || n > maxOnPage {
 			return fmt.Errorf("expected a whole number from 1 to %d; `buyer log --json` lists any number", maxOnPage)
 		}
+		limit = int(n)
 		return nil
 	})
 	_ = cmd.MarkFlagFilename("file", "html")
@@ -74,10 +77,13 @@ func (a group) writePage(file string, limit int) error {
 		return err
 	}
 	page := reportPage{At: time.Now(), Purchases: latest[:min(len(latest), limit)], More: len(latest) > limit}
-	if page.Scores, err = home.LoadScores(settings.Home); err != nil {
+	page.Scores, err = home.LoadScores(settings.Home)
+	if err != nil {
 		a.Out.Notef("warning: %v", err)
 	}
-	page.Scores = slices.DeleteFunc(page.Scores, func(s home.Score) bool { return only != "" && pin.Network(s.Source) != only })
+	page.Scores = slices.DeleteFunc(page.Scores, func(s home.Score) bool {
+		return only != "" && pin.Network(s.Source) != only
+	})
 	html, err := page.HTML()
 	if err != nil {
 		return err
