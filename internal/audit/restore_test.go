@@ -77,7 +77,7 @@ func TestResumeRestoresFilesThatTheirFolderWillNotTake(t *testing.T) {
 	s.expect(t, "", "")
 
 	s.config.Out = filepath.Join(t.TempDir(), "Devnet")
-	if o, _ := s.buy("one espresso"); o.Kind != buyer.Landed || !strings.Contains(strings.Join(o.Warnings, " "), "pass a sandbox result off") {
+	if o, _ := s.buy("beans"); o.Kind != buyer.Landed || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "pass a sandbox result off") {
 		t.Errorf("a rehearsal into a folder named for a cluster: %+v", o)
 	}
 	s.expect(t, "", "")

@@ -64,7 +64,7 @@ func inCommand(ts *testscript.TestScript, how string) {
 	configure(ts, fmt.Sprintf("signer_command = ['kms', '%s', '%s']", ts.Getenv("KEYPAIR"), how))
 }
 
-// kms KEYFILE HOW VERB is an operator's program. It notes the last pin in the home folder.
+// kms KEYFILE HOW VERB is an operator's program. It notes the last pin, and every purpose, in the home folder.
 func kms() {
 	key, err := solana.PrivateKeyFromSolanaKeygenFile(os.Args[1])
 	if err != nil {
@@ -76,6 +76,8 @@ func kms() {
 	}
 	message, _ := io.ReadAll(os.Stdin)
 	_ = os.WriteFile("pin.json", []byte(os.Getenv("BUYER_PIN")), 0o600)
+	asked, _ := os.ReadFile("purposes.txt")
+	_ = os.WriteFile("purposes.txt", fmt.Appendf(asked, "%s,", os.Getenv("BUYER_PURPOSE")), 0o600)
 	switch os.Args[2] {
 	case "hangs":
 		time.Sleep(time.Hour)

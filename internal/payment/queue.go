@@ -43,13 +43,23 @@ type Ticket interface {
 var errStillBusy = Outage(errors.New(
 	"another payment from this wallet is still in flight, and the two cannot run side by side"))
 
-const waitingForWallet = "waiting for another payment from this wallet: the two cannot run side by side"
-
 // A turn is an attempt's wait for its wallet.
 type turn struct {
-	ticket  Ticket // nil for a dry run, which signs nothing
-	settled uint64 // Wallet.Settled, from before the balances were read
-	waits   int
+	ticket  Ticket    // nil for a dry run, which signs nothing
+	settled uint64    // Wallet.Settled, from before the balances were read
+	waits   int       // calls of awaitWallet
+	since   time.Time // when it first had to wait
+}
+
+// tellWaiting reports a wait, unless it is so short that nobody would notice.
+func (a *attempt) tellWaiting() {
+	const noticed = time.Second
+	if a.turn.since.IsZero() {
+		a.turn.since = time.Now()
+	}
+	if time.Since(a.turn.since) >= noticed {
+		a.trace.Note("waiting for another payment from this wallet: the two cannot run side by side")
+	}
 }
 
 // join takes a place in the queue, unless the attempt has one or needs none.
@@ -74,7 +84,7 @@ func (a *attempt) awaitTurn(ctx context.Context) error {
 		if first || err != nil {
 			return err
 		}
-		a.trace.Note(waitingForWallet)
+		a.tellWaiting()
 		if !sleep(ctx, min(a.Poll, queuePoll)) {
 			return errStillBusy
 		}
@@ -122,7 +132,7 @@ func (a *attempt) awaitWallet(ctx context.Context) error {
 		if err != nil || len(blocking) == 0 {
 			return err
 		}
-		a.trace.Note(waitingForWallet)
+		a.tellWaiting()
 		if time.Now().After(nextHorizon) {
 			a.markDead(ctx, blocking)
 			nextHorizon = time.Now().Add(horizonPolls * a.Poll)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // A Command signs by running the operator's program, with no shell, and with
@@ -45,12 +46,18 @@ func (c Command) address(ctx context.Context) (solana.PublicKey, error) {
 	return address, nil
 }
 
-func (c Command) sign(ctx context.Context, address solana.PublicKey, message []byte, p *pin.Pin) (solana.Signature, error) {
+func (c Command) sign(ctx context.Context, address solana.PublicKey, message []byte, checked *verify.Checked) (solana.Signature, error) {
+	var p *pin.Pin
+	var purpose verify.Purpose
+	if checked != nil {
+		p, purpose = new(checked.Pin()), checked.Purpose()
+	}
 	pinned, err := json.Marshal(p)
 	if err != nil {
 		return solana.Signature{}, err
 	}
-	printed, err := c.run(ctx, "sign", message, "BUYER_ADDRESS="+address.String(), "BUYER_PIN="+string(pinned))
+	printed, err := c.run(ctx, "sign", message,
+		"BUYER_ADDRESS="+address.String(), "BUYER_PIN="+string(pinned), "BUYER_PURPOSE="+string(purpose))
 	if err != nil {
 		return solana.Signature{}, err
 	}

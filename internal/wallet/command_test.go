@@ -11,7 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 func TestTheManualsSignerSignsUpToItsLimit(t *testing.T) {
@@ -29,14 +33,52 @@ func TestTheManualsSignerSignsUpToItsLimit(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(signer.Dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	message := []byte("a transaction")
-	signature, err := signer.sign(t.Context(), secret.PublicKey(), message, &pin.Pin{PriceRaw: 1_000_000, Quantity: 2})
-	if err != nil || !signature.Verify(secret.PublicKey(), message) {
-		t.Errorf("at the limit: %v, %v", signature, err)
+	must(t, os.WriteFile(filepath.Join(signer.Dir, "address.txt"), []byte(secret.PublicKey().String()+"\n"), 0o600))
+	held, err := Open(t.Context(), signer)
+	must(t, err)
+	for _, checked := range checkedAt(t, 2_000_000) {
+		signed, err := held.Sign(t.Context(), checked)
+		must(t, err)
+		if _, err := verify.Signed(checked, signed); err != nil {
+			t.Errorf("the %s at the limit: %v", checked.Purpose(), err)
+		}
 	}
-	if _, err := signer.sign(t.Context(), secret.PublicKey(), message, &pin.Pin{PriceRaw: 1_000_000, Quantity: 3}); !strings.Contains(fmt.Sprint(err), "too dear") {
-		t.Errorf("above it: %v", err)
+	for _, checked := range checkedAt(t, 2_000_001) {
+		if _, err := held.Sign(t.Context(), checked); !strings.Contains(fmt.Sprint(err), "too dear") {
+			t.Errorf("the %s above it: %v", checked.Purpose(), err)
+		}
 	}
+}
+
+// checkedAt returns all that a signer can be asked for one purchase: its guard, itself and a Revoke.
+func checkedAt(t *testing.T, priceRaw uint64) []verify.Checked {
+	p := pin.Pin{
+		Buyer: secret.PublicKey(), Store: "cafe", StoreAddress: program.StoreAddress("cafe"), Authority: solana.PublicKey{3},
+		Product: "Tea", Quantity: 1, PriceRaw: priceRaw, BudgetRaw: priceRaw, Mint: solana.PublicKey{2},
+	}
+	p.Destination = program.ATA(p.Authority, p.Mint)
+	facts := verify.Facts{
+		Menu: pin.Menu{
+			Store: p.Store, Address: p.StoreAddress, Authority: p.Authority, PayMint: p.Mint,
+			Products: []pin.Product{{Name: p.Product, PriceRaw: priceRaw, Mint: p.Mint}},
+		},
+		Source: verify.TokenAccount{
+			Exists: true, Classic: true, Mint: p.Mint, Owner: p.Buyer, AmountRaw: priceRaw,
+			Delegated: true, Delegate: p.Buyer, DelegatedRaw: priceRaw,
+		},
+		Lamports: solana.LAMPORTS_PER_SOL, BlockhashValid: true, LatestBlockhash: solana.Hash{1},
+	}
+	built := func(calls ...solana.Instruction) []byte {
+		unsigned, err := program.Unsigned(p.Buyer, facts.LatestBlockhash, calls...)
+		must(t, err)
+		return unsigned
+	}
+	order := program.Purchase{Store: p.Store, Product: p.Product, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}
+	purchase, _ := verify.Check(p, built(order.Instruction()), facts, verify.Terms{Guarded: true})
+	guard, noGuard := verify.CheckGuard(purchase, built(program.Guard(p, strings.Repeat("ab", 32))...))
+	revoke, noRevoke := verify.CheckRevoke(p, built(program.RevokeAllowance(p)), facts)
+	must(t, noGuard, noRevoke)
+	return []verify.Checked{guard, purchase, revoke}
 }
 
 func TestASignersReasonIsItsLastLineHoweverMuchItSaid(t *testing.T) {

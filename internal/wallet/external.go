@@ -8,7 +8,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // An External holds a key outside this process: an SSHAgent or a Command. Its
@@ -16,8 +16,8 @@ import (
 type External interface {
 	fmt.Stringer
 	address(ctx context.Context) (solana.PublicKey, error)
-	// sign gets a pin only for a payment.
-	sign(ctx context.Context, address solana.PublicKey, message []byte, p *pin.Pin) (solana.Signature, error)
+	// sign gets nil for what has no pin, such as an HTTP request.
+	sign(ctx context.Context, address solana.PublicKey, message []byte, checked *verify.Checked) (solana.Signature, error)
 }
 
 // ErrNoAnswer is wrapped when an External neither answers nor declines.
@@ -34,8 +34,8 @@ func Open(ctx context.Context, e External) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	return Key{address: address, ed25519: func(ctx context.Context, message []byte, p *pin.Pin) (solana.Signature, error) {
-		return within(ctx, signWait, e, func(ctx context.Context) (solana.Signature, error) { return e.sign(ctx, address, message, p) })
+	return Key{address: address, ed25519: func(ctx context.Context, message []byte, checked *verify.Checked) (solana.Signature, error) {
+		return within(ctx, signWait, e, func(ctx context.Context) (solana.Signature, error) { return e.sign(ctx, address, message, checked) })
 	}}, nil
 }
 

@@ -23,7 +23,7 @@ var errNoKey = errors.New("no key is loaded")
 type Key struct {
 	address solana.PublicKey
 	// The secret is inside a closure, where no printer or encoder can reach it.
-	ed25519 func(context.Context, []byte, *pin.Pin) (solana.Signature, error)
+	ed25519 func(context.Context, []byte, *verify.Checked) (solana.Signature, error)
 }
 
 // FromPrivate wraps a secret that is already in memory. Anything but a seed and
@@ -33,7 +33,7 @@ func FromPrivate(secret solana.PrivateKey) Key {
 		return Key{}
 	}
 	secret = slices.Clone(secret)
-	return Key{address: secret.PublicKey(), ed25519: func(_ context.Context, message []byte, _ *pin.Pin) (solana.Signature, error) {
+	return Key{address: secret.PublicKey(), ed25519: func(_ context.Context, message []byte, _ *verify.Checked) (solana.Signature, error) {
 		return secret.Sign(message)
 	}}
 }
@@ -44,8 +44,8 @@ func (k Key) Address() solana.PublicKey { return k.address }
 // String returns the address.
 func (k Key) String() string { return k.address.String() }
 
-// Sign signs a checked purchase and returns the whole transaction. It refuses
-// on buyer if the purchase was pinned for another key.
+// Sign signs a checked payment, guard or Revoke, and returns the whole transaction.
+// It refuses on buyer if the purchase was pinned for another key.
 func (k Key) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 	message, err := checked.Message()
 	if err != nil {
@@ -56,7 +56,7 @@ func (k Key) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(p.Buyer), Found: pin.Address(k.address), Where: pin.InSigner,
 			Note: "The purchase was pinned for another key; name that key with --keypair or --signer."}
 	}
-	signature, err := k.ed25519(ctx, message, &p)
+	signature, err := k.ed25519(ctx, message, &checked)
 	if err != nil {
 		return nil, err
 	}

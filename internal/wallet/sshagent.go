@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // An SSHAgent signs with an Ed25519 key that an ssh-agent holds. Such a key
@@ -56,7 +57,7 @@ func (a SSHAgent) address(ctx context.Context) (solana.PublicKey, error) {
 	return solana.PublicKey{}, err
 }
 
-func (a SSHAgent) sign(ctx context.Context, address solana.PublicKey, message []byte, _ *pin.Pin) (solana.Signature, error) {
+func (a SSHAgent) sign(ctx context.Context, address solana.PublicKey, message []byte, _ *verify.Checked) (solana.Signature, error) {
 	key, err := ssh.NewPublicKey(ed25519.PublicKey(address[:]))
 	if err != nil {
 		return solana.Signature{}, err
