@@ -242,7 +242,7 @@ func (f *Folder) compareRun(run smokeRun, others []*Folder) {
 		f.find(CopiedReport, "%s reports a purchase whose receipt is not here, but in the folder of %s", file, holders)
 	case payers != "" && !hasWallet(f):
 		f.find(CopiedReport, "%s reports a purchase by the wallet of %s, which paid for no receipt here", file, payers)
-	case twins != "" && !(hasWallet(f) && payers == ""):
+	case twins != "" && (!hasWallet(f) || payers != ""): // unless only this folder has the run's wallet
 		f.find(CopiedReport, "%s reports the same run as the smoke report of %s", file, twins)
 	}
 }

@@ -122,10 +122,10 @@ func (f *SheetFile) Set(name string) error {
 }
 
 // Write writes or replaces the file.
-func (f SheetFile) Write(t Sheet) error {
-	encode := t.html
+func (f SheetFile) Write(s Sheet) error {
+	encode := s.html
 	if strings.EqualFold(filepath.Ext(string(f)), ".csv") {
-		encode = t.csv
+		encode = s.csv
 	}
 	var out bytes.Buffer
 	if err := encode(&out); err != nil {
@@ -134,10 +134,10 @@ func (f SheetFile) Write(t Sheet) error {
 	return disk.Write(string(f), out.Bytes(), 0o644)
 }
 
-func (t Sheet) csv(out *bytes.Buffer) error {
+func (s Sheet) csv(out *bytes.Buffer) error {
 	out.WriteString("\ufeff") // without it, Excel garbles every accented name
-	records := [][]string{t.Columns}
-	for _, row := range t.Entries {
+	records := [][]string{s.Columns}
+	for _, row := range s.Entries {
 		var record []string
 		for _, cell := range row.Cells {
 			record = append(record, text.Cell(strings.Join(cell, " | ")))
@@ -166,10 +166,10 @@ type numberedEntry struct {
 	Number int
 }
 
-func (t Sheet) view() sheetView {
-	v := sheetView{Sheet: t, At: time.Now()}
+func (s Sheet) view() sheetView {
+	v := sheetView{Sheet: s, At: time.Now()}
 	doubtful, fine := sheetSection{Title: "To look at"}, sheetSection{Title: "In order"}
-	for i, entry := range t.Entries {
+	for i, entry := range s.Entries {
 		e := numberedEntry{entry, i + 1}
 		if e.Tone == Good && len(e.Remarks) > 0 {
 			e.Tone = Warn
@@ -192,7 +192,7 @@ func (t Sheet) view() sheetView {
 	return v
 }
 
-func (t Sheet) html(out *bytes.Buffer) error {
+func (s Sheet) html(out *bytes.Buffer) error {
 	page, err := template.New("sheet").Funcs(PageFuncs()).Funcs(template.FuncMap{
 		"tone": func(t Tone) string { return map[Tone]string{Good: "good", Warn: "warn", Bad: "bad"}[t] },
 		"mark": func(t Tone) string { return map[Tone]string{Good: "✓", Warn: "?", Bad: "✗"}[t] },
@@ -200,5 +200,5 @@ func (t Sheet) html(out *bytes.Buffer) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(out, t.view())
+	return page.Execute(out, s.view())
 }
