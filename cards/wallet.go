@@ -197,10 +197,10 @@ func (s *shortfall) refusal() error {
 	first := s.needs.mints()[0]
 	refusal := &pin.Refusal{
 		Field: pin.FieldFunds, Asked: pin.Number(s.needs[first]), Found: pin.Number(s.held[first]), Where: pin.InMenu,
-		Note: s.String(), Remedy: s.remedy(),
+		Note: strings.Join(s.lines(), "\n") + "\nSend that to " + s.wallet.String(), Remedy: "or " + s.remedy(),
 	}
-	return fmt.Errorf("the wallet cannot pay for these cards; refused on %w\n%s\nNothing was tried. Send that to %s, or %s",
-		refusal, strings.Join(s.lines(), "\n"), s.wallet, refusal.Remedy)
+	return fmt.Errorf("the wallet cannot pay for these cards, so nothing was tried; refused on %w\n%s",
+		refusal, refusal.Advice())
 }
 
 // stopped reports whether a dry run found nothing wrong but this shortfall,
