@@ -18,8 +18,8 @@ func TestRound(t *testing.T) {
 		return fmt.Sprintf(`"buy", "arguments": {"id": "%d", %s}`, id, goods)
 	}
 	const espresso = `"ask": "one espresso"`
-	long := converse(t, nil, menu, buy(1, espresso), buy(2, espresso), buy(3, `"ask": "beans"`))
-	short := converse(t, []string{"--brief", "--preparer=local"},
+	long := converse(t, []string{"--full"}, menu, buy(1, espresso), buy(2, espresso), buy(3, `"ask": "beans"`))
+	short := converse(t, []string{"--preparer=local"},
 		menu, buy(1, `"items": [{"product": "Espresso", "quantity": 2}, {"product": "Beans", "quantity": 1}]`))
 	total := func(answers []string) int { return len(strings.Join(answers, "")) }
 	for _, answer := range long[1:] {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -52,6 +53,9 @@ type Config struct {
 	// PriorityFee is what BuildLocal pays for each compute unit, in
 	// micro-lamports. The fee counts against max_fee_lamports.
 	PriorityFee *uint64
+
+	// AllowOrigins are allowed beside the sellers that config.toml lists, if it lists any.
+	AllowOrigins []string
 
 	Out      string // the folder for evidence files
 	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
@@ -137,7 +141,15 @@ func Open(c Config) (*Buyer, error) {
 	if c.Preparer != nil {
 		c.PrepareWith = cmp.Or(c.PrepareWith, BuildGecko) // over config.toml's, as every field is
 	}
-	settings, err := config.Load(c.options())
+	options := c.options()
+	for _, typed := range c.AllowOrigins {
+		var origin config.Origin
+		if err := origin.UnmarshalText([]byte(typed)); err != nil {
+			return nil, fmt.Errorf("an origin to allow is %w", err)
+		}
+		options.AllowOrigins = append(options.AllowOrigins, origin)
+	}
+	settings, err := config.Load(options)
 	switch {
 	case err != nil:
 		return nil, err

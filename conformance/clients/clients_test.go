@@ -103,17 +103,17 @@ func TestClients(t *testing.T) {
 		}
 	})
 	t.Run("MCP over HTTP", func(t *testing.T) {
-		if bought := callTools(t, serve(t, binary)+"/mcp"); bought.Status != 401 || !strings.Contains(bought.Reason, "signature_missing") {
+		if bought := callTools(t, serve(t, binary, "--full")+"/mcp"); bought.Status != 401 || !strings.Contains(bought.Reason, "signature_missing") {
 			t.Errorf("%+v", bought)
 		}
 	})
 	t.Run("MCP over signed HTTP", func(t *testing.T) {
-		if bought := callTools(t, serve(t, binary, "--legacy-erc8128")+"/mcp", secret); bought.Kind != "landed" || bought.Pin.Requester != "node" {
+		if bought := callTools(t, serve(t, binary, "--legacy-erc8128", "--full")+"/mcp", secret); bought.Kind != "landed" || bought.Pin.Requester != "node" {
 			t.Errorf("%+v", bought)
 		}
 	})
 	t.Run("MCP with a token", func(t *testing.T) { buyWithAToken(t, binary) })
-	t.Run("brief MCP with a token", func(t *testing.T) { buyWithAToken(t, binary, "--brief") })
+	t.Run("full MCP with a token", func(t *testing.T) { buyWithAToken(t, binary, "--full") })
 	t.Run("a webhook's signature verifies", func(t *testing.T) { verifyAWebhook(t, binary) })
 	t.Run("the rate script runs", func(t *testing.T) {
 		if got := node[map[string]any](t, "verify-rate.js", "5"); got["verified"] != 5.0 || got["per_second"] == nil {

@@ -13,7 +13,7 @@ const options = secret?.startsWith('0x')
 const client = new Client({ name: 'conformance', version: '1' })
 await client.connect(target.startsWith('http://')
   ? new StreamableHTTPClientTransport(new URL(target), options)
-  : new StdioClientTransport({ command: target, args: ['mcp', '--allow-buy'], env: process.env }))
+  : new StdioClientTransport({ command: target, args: ['mcp', '--allow-buy', '--full'], env: process.env }))
 
 const tools = (await client.listTools()).tools.map((tool) => tool.name)
 const results = []

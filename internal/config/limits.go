@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
@@ -77,6 +78,12 @@ func (s section) limits(network pin.Network) (Limits, error) {
 			return l, fmt.Errorf("a key of daily_raw_by_mint is %w", err)
 		}
 		l.dailyByMint[mint.Key()] = total
+	}
+	for _, origin := range s.AllowOrigins {
+		listed := slices.ContainsFunc(l.Allow, func(a AllowedSeller) bool { return a.Origin == origin })
+		if l.Allow != nil && !listed {
+			l.Allow = append(slices.Clip(l.Allow), AllowedSeller{Origin: origin})
+		}
 	}
 	for _, allowed := range s.Allow {
 		if err := allowed.check(); err != nil {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -31,6 +32,10 @@ type Options struct {
 	Commitment  Word    `toml:"commitment"`
 
 	PriorityFee *uint64 `toml:"priority_fee"` // micro-lamports a compute unit, on bytes built here
+
+	// AllowOrigins count as [[allow]] entries for one run, but start no list
+	// where config.toml has none, since that would refuse every store.
+	AllowOrigins []Origin `toml:"-"`
 }
 
 // Over fills what o leaves open from a weaker source. The literal has no keys,
@@ -53,5 +58,6 @@ func (o Options) Over(weaker Options) Options {
 		cmp.Or(o.RelayVia, weaker.RelayVia),
 		cmp.Or(o.Commitment, weaker.Commitment),
 		cmp.Or(o.PriorityFee, weaker.PriorityFee),
+		slices.Concat(o.AllowOrigins, weaker.AllowOrigins),
 	}
 }

@@ -59,7 +59,7 @@ func (s *service) encodeEvent(ctx context.Context, event journal.Event) (message
 		kind = approvalRequestedEvent
 	}
 	return newMessage(id, kind, event.At, announcement{
-		Request: nameOf(o), ID: o.ID, Agent: o.Agent, Kind: o.Kind, Money: o.AboutMoney(), Ask: o.Ask,
+		Request: o.Name(), ID: o.ID, Agent: o.Agent, Kind: o.Kind, Money: o.AboutMoney(), Ask: o.Ask,
 		Pin: o.Pin, PaidRaw: o.PaidRaw(), Signature: o.Signature, Refusal: o.Refusal, Detail: o.Detail,
 	})
 }
@@ -87,7 +87,7 @@ func (s *service) outcomeID(ctx context.Context, o buyer.Outcome) (string, error
 			return eventID(string(c.Digest)), err
 		}
 	}
-	return eventID(fmt.Sprintln(nameOf(o), o.Attempt, o.At.UnixMicro(), o.Kind, o.Abandoned)), nil
+	return eventID(fmt.Sprintln(o.Name(), o.Attempt, o.At.UnixMicro(), o.Kind, o.Abandoned)), nil
 }
 
 // observe takes note of an outcome that this process has brought about. The

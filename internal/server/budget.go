@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -72,7 +71,7 @@ func (s *service) cap(ctx context.Context) (uint64, error) {
 		if err != nil {
 			return 0, err
 		}
-		mint, err := node.Mint(ctx, s.Settings.Mint)
+		mint, err := node.PayMint(ctx, s.Settings.Mint)
 		if err != nil {
 			return 0, payment.Outage(err)
 		}
@@ -166,46 +165,6 @@ func (s *service) fitsAt(ctx context.Context, amountRaw uint64) (string, error) 
 	return latest.Format(time.RFC3339), nil
 }
 
-type quote struct {
-	Money         string   `json:"money" jsonschema:"What it would cost. A quote pays nothing."`
-	Next          string   `json:"next" jsonschema:"What to do now."`
-	TotalRaw      *uint64  `json:"total_raw,omitempty" jsonschema:"The whole order's price now, in the mint's smallest unit."`
-	Fits          bool     `json:"fits" jsonschema:"The total is within the cap and what is left of the daily total."`
-	NeedsApproval bool     `json:"needs_approval,omitempty" jsonschema:"A buy would wait for people to approve it."`
-	Pin           *pin.Pin `json:"pin,omitempty"`
-	Refusal       *Refusal `json:"refusal,omitempty" jsonschema:"Why there is no pin."`
-	Detail        string   `json:"detail,omitempty" jsonschema:"More about the refusal."`
-}
-
-func (s *service) quote(ctx context.Context, goods Goods) (quote, error) {
-	const longest = 200
-	request, err := goods.request(ctx)
-	if err != nil {
-		return quote{}, err
-	}
-	c := callOf(ctx)
-	p, err := s.Buyer.Quote(ctx, request)
-	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		told := c.discloseRefusal(*refusal)
-		return quote{Money: "Nothing was paid, and it cannot be bought as asked.", Next: withBuy.remedy(&told), Refusal: RefusalOf(&told, longest), Detail: ForCallers(told.Note)}, nil
-	} else if err != nil {
-		return quote{}, err
-	}
-	b, err := s.daily(c)
-	total, _ := p.TotalRaw() // an overflow reads as the largest amount, which fits no cap
-	q := quote{Money: "Nothing was paid. It would cost " + pin.TokensAndRaw(total, p.Decimals) + ".", TotalRaw: &total, Pin: &p}
-	switch {
-	case total > p.BudgetRaw:
-		q.Next = "That is over the cap of " + pin.TokensAndRaw(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
-	case b.LeftRaw != nil && total > *b.LeftRaw:
-		q.Next = "Only " + pin.TokensAndRaw(*b.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
-	case !s.AllowBuy || p.Buyer.IsZero():
-		q.Fits, q.Next = true, "This server cannot buy now: it has no key, or buying is off. Tell the user."
-	case p.Units() > 1 && !s.Settings.Local:
-		q.Fits, q.Next = true, OneUnitACall
-	default:
-		q.Fits, q.Next = true, "To pay, call buy with these arguments and a new id."
-	}
-	q.NeedsApproval = q.Fits && b.ApprovalRaw != nil && total > *b.ApprovalRaw
-	return q, err
+func (a allowance) needsApproval(totalRaw uint64) bool {
+	return a.ApprovalRaw != nil && totalRaw > *a.ApprovalRaw
 }

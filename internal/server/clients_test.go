@@ -64,7 +64,7 @@ func TestSchemasSuitEveryClientAndDescribeEveryResult(t *testing.T) {
 	}
 	w := newWorld(t)
 	w.options.AllowFetch = true
-	for _, w.options.Brief = range []bool{false, true} {
+	for _, w.options.Full = range []bool{false, true} {
 		for _, tool := range must(w.overStdio().ListTools(t.Context(), nil)).Tools {
 			input := must(json.Marshal(tool.InputSchema))
 			for keyword := range strings.FieldsSeq("additionalProperties anyOf oneOf allOf const $ref") {
@@ -155,7 +155,7 @@ func TestABadMessageOverHTTPIsAnsweredInJSONRPC(t *testing.T) {
 
 func TestABriefToolErrorFitsToo(t *testing.T) {
 	w := newWorld(t)
-	w.options.Brief = true
+	w.options.Full = false
 	result := w.start().expect(request(w.alice, "POST", "/mcp", toolCall("buy", `{"`+strings.Repeat("<", 300)+`": 1}`)), 200, "result.isError=true")
 	if len(result) > 1200 || !strings.Contains(string(result), "invalid_request") {
 		t.Errorf("%d bytes: %s", len(result), result)

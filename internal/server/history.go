@@ -17,8 +17,6 @@ import (
 
 func keyOf(o buyer.Outcome) payment.Key { return payment.Key{Agent: o.Agent, ID: o.ID} }
 
-func nameOf(o buyer.Outcome) string { return keyOf(o).String() }
-
 // lookup finds only the caller's own purchases.
 func (s *service) lookup(c *call, id string) (buyer.Outcome, error) {
 	if strings.Contains(id, "/") { // the journal would read it as agent/id
@@ -32,11 +30,11 @@ func (c *call) explain(o buyer.Outcome) Answer {
 	if o.Kind != buyer.AwaitingApproval {
 		return AnswerOf(o)
 	}
-	switch waiting, err := policy.NewDesk(c.settings).WaitingFor(nameOf(o)); {
+	switch waiting, err := policy.NewDesk(c.settings).WaitingFor(o.Name()); {
 	case errors.Is(err, policy.ErrNoCase) || errors.Is(err, policy.ErrNoRoles):
-		return Lapsed(o)
+		return lapsedAnswer(o)
 	case err == nil && waiting.Approved:
-		return Approved(o)
+		return approvedAnswer(o)
 	default:
 		return AnswerOf(o)
 	}
@@ -55,11 +53,7 @@ func (s *service) purchase(ctx context.Context, q purchaseQuery) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
-	purchase := c.explain(c.disclose(outcome))
-	if outcome.Pin != nil && outcome.Pin.Rail == pin.RailX402 {
-		purchase = purchase
-	}
-	return purchase, nil
+	return c.explain(c.disclose(outcome)), nil
 }
 
 type listQuery struct {
@@ -74,7 +68,7 @@ type purchaseList struct {
 type listed struct {
 	ID       string       `json:"id"`
 	Kind     buyer.Kind   `json:"kind"`
-	Approved bool         `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat the buy call to pay."`
+	Approved bool         `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat its call to pay."`
 	PaidRaw  uint64       `json:"paid_raw" jsonschema:"What the chain shows was paid, in the mint's smallest unit."`
 	Ask      string       `json:"ask"`
 	Network  pin.Network  `json:"network"`

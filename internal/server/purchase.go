@@ -101,15 +101,80 @@ func (s *service) record(ctx context.Context, outcome buyer.Outcome) {
 // conclude records the outcome of a call that could pay, and explains it.
 func (s *service) conclude(ctx context.Context, outcome buyer.Outcome) (Answer, error) {
 	s.record(ctx, outcome)
+	return s.explainCall(ctx, outcome)
+}
+
+// explainCall puts the outcome of a call that could pay in the caller's terms.
+func (s *service) explainCall(ctx context.Context, outcome buyer.Outcome) (Answer, error) {
 	c := callOf(ctx)
 	outcome = c.disclose(outcome)
-	if outcome.Kind != buyer.Refused || outcome.Attempt > 0 {
-		return AnswerOf(outcome), nil
+	answer := AnswerOf(outcome)
+	switch {
+	case outcome.Kind != buyer.Refused:
+		return answer, nil
+	case outcome.Attempt > 0:
+		if outcome.Refusal.Field == pin.FieldBudget && outcome.Pin != nil {
+			total, _ := outcome.Pin.TotalRaw()
+			answer.FreesAt, _ = s.fitsAt(ctx, total) // the refusal stands without the time
+		}
+		if answer.FreesAt != "" {
+			answer.Next = "The daily total is used up until frees_at. Tell the user, or ask again then."
+		}
+		return answer, nil
 	}
 	// The journal did not take this call, perhaps because the id is in use.
 	earlier, err := s.lookup(c, outcome.ID)
 	if errors.Is(err, buyer.ErrNotFound) {
-		return AnswerOf(outcome), nil
+		return answer, nil
 	}
 	return TurnedAway(outcome, earlier), err
+}
+
+type menuQuery struct {
+	Store string `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
+}
+
+type menuAnswer struct {
+	Network pin.Network  `json:"network"`
+	Menu    *pin.Menu    `json:"menu" jsonschema:"The store as the chain lists it. Only products whose mint is pay_mint can be bought."`
+	Refusal *pin.Refusal `json:"refusal"`
+}
+
+func (s *service) menu(ctx context.Context, q menuQuery) (menuAnswer, error) {
+	menu, err := s.Buyer.Menu(ctx, storeName(q.Store))
+	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
+		return menuAnswer{Network: s.Buyer.Network(), Refusal: refusal}, nil
+	}
+	return menuAnswer{Network: s.Buyer.Network(), Menu: &menu}, err
+}
+
+// storeName reads a name as --store does.
+func storeName(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
+
+type briefMenu struct {
+	Store     string         `json:"store,omitempty"`
+	Decimals  *uint8         `json:"decimals,omitempty"`
+	Products  []briefProduct `json:"products,omitempty"`
+	Unpayable []string       `json:"unpayable,omitempty" jsonschema:"Products priced in another token than the wallet's."`
+	Refusal   *Refusal       `json:"refusal,omitempty"`
+}
+
+type briefProduct struct {
+	Name     string `json:"name"`
+	PriceRaw uint64 `json:"price_raw"`
+}
+
+func (a menuAnswer) brief() briefMenu {
+	if a.Menu == nil {
+		return briefMenu{Refusal: briefRefusal(a.Refusal, 200)}
+	}
+	b := briefMenu{Store: a.Menu.Store, Decimals: &a.Menu.PayDecimals}
+	for _, product := range a.Menu.Products {
+		if product.Mint == a.Menu.PayMint {
+			b.Products = append(b.Products, briefProduct{product.Name, product.PriceRaw})
+		} else {
+			b.Unpayable = append(b.Unpayable, product.Name)
+		}
+	}
+	return b
 }

@@ -24,19 +24,24 @@ type Options struct {
 	Settings   config.Settings // Buyer's, as config.toml stood at the start
 	Cap        policy.Request  // Buyer's cap on one purchase, if flags set one
 	AllowBuy   bool
-	AllowFetch bool           // the fetch tool pays for URLs at the origins of [[allow]]
-	Brief      bool           // the tools give short results
-	Guard      URLGuard       // for the nodes that callers name
+	AllowFetch bool           // the fetch tool and the proxy pay for URLs at the listed origins
+	Full       bool           // the tools give long results
+	Guard      URLGuard       // for the nodes and sellers that callers name
 	Log        zerolog.Logger // gets one line a request
 	Version    string
 }
 
 func (o Options) spends() bool { return o.AllowBuy || o.AllowFetch }
 
+// usesStores reports whether the tools for stores apply. A server that spends
+// nothing has them too, to check purchases and read menus.
+func (o Options) usesStores() bool { return o.AllowBuy || !o.AllowFetch }
+
 // A service is what the tools and the routes do, for a caller already known.
 type service struct {
 	Options
 	guarded   *http.Client     // reaches the nodes that callers name
+	sellers sellerTransports
 	journal   *journal.Journal // no attempt is changed through it
 	webhook   *webhookSender
 	counters  counters
@@ -47,7 +52,7 @@ type service struct {
 
 func newService(o Options) *service {
 	s := &service{
-		Options: o, guarded: o.Guard.Client(), journal: o.Buyer.Home().Journal,
+		Options: o, guarded: o.Guard.Client(), sellers: o.Guard.sellers(), journal: o.Buyer.Home().Journal,
 		counters: newCounters(), unsettled: make(chan struct{}, 1),
 	}
 	s.webhook = newWebhookSender(o, s.journal, s.encodeEvent)

@@ -14,7 +14,7 @@ import (
 
 func TestBriefResultsLeadWithTheMoney(t *testing.T) {
 	w := newWorld(t)
-	w.options.Brief = true
+	w.options.Full = false
 	s := w.start().overHTTP(w.alice)
 	s.call("get_menu", `{}`).has(t, "decimals=6", `unpayable=["Module 3"]`).says(t, "products", `{"name":"Espresso","price_raw":1000000}`)
 	s.call("get_menu", `{"store": "nowhere"}`).has(t, "refusal.field=store")
@@ -24,7 +24,7 @@ func TestBriefResultsLeadWithTheMoney(t *testing.T) {
 	s.call("get_purchase", `{"id": "a"}`).has(t, "money=Paid 1 token (1000000 raw).")
 	for i, ask := range []string{"one espresso", "two espressos", "a tip", "module 3", "a unicorn", strings.Repeat("<", 300)} {
 		d := w.expect(request(w.alice, "POST", "/mcp", toolCall("buy", fmt.Sprintf(`{"id": "%0128d", "ask": "%s"}`, i, ask))), 200)
-		if len(d) > MaxResult || !strings.Contains(string(d), `"text":"{\"money\":`) || strings.Contains(string(d), "--") {
+		if len(d) > maxResult || !strings.Contains(string(d), `"text":"{\"money\":`) || strings.Contains(string(d), "--") {
 			t.Errorf("%d bytes: %s", len(d), d)
 		}
 	}
@@ -63,7 +63,8 @@ func TestAQuoteAndTheBudgetSpendNothing(t *testing.T) {
 	}
 	bob.call("get_budget", `{"total_raw": 1000001}`).has(t, "frees_at=",
 		fmt.Sprint("balance_raw=", must(w.box.Balance(w.box.BuyerKey().PublicKey(), program.ClassMint))))
-	bob.call("quote", `{"ask": "one espresso"}`).has(t, "fits=false").says(t, "next", "daily total")
+	bob.call("buy", `{"id": "b", "ask": "one espresso"}`).has(t, "refusal.field=budget").says(t, "frees_at", "Z")
+	bob.call("quote", `{"ask": "one espresso"}`).has(t, "fits=false").says(t, "frees_at", "Z").says(t, "next", "daily total")
 	alice.call("get_budget", `{"total_raw": 1500001}`).has(t, "daily_raw=5000000", "left_raw=4000000", "fits=false")
 
 	must(0, policy.Freeze(w.config.Home))

@@ -5,8 +5,11 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -15,6 +18,7 @@ import (
 
 	"code.dny.dev/ssrf"
 
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -74,7 +78,7 @@ func (g URLGuard) Vet(ctx context.Context, rawURL string) (string, error) {
 	if why := form(u); why != "" {
 		return "", refuse(u, why)
 	}
-	if _, why := g.addresses(ctx, u.Hostname()); why != "" {
+	if _, why := g.publicAddresses(ctx, u.Hostname()); why != "" {
 		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
@@ -97,8 +101,8 @@ func form(u *url.URL) objection {
 	return ""
 }
 
-// addresses returns all the addresses of a host, if all of them are public.
-func (g URLGuard) addresses(ctx context.Context, host string) ([]netip.Addr, objection) {
+// publicAddresses returns all the addresses of a host, if all of them are public.
+func (g URLGuard) publicAddresses(ctx context.Context, host string) ([]netip.Addr, objection) {
 	found, why := g.lookup(ctx, host)
 	if why != "" {
 		return nil, why
@@ -110,6 +114,21 @@ func (g URLGuard) addresses(ctx context.Context, host string) ([]netip.Addr, obj
 		}
 	}
 	return found, ""
+}
+
+// privateAddresses is the rule for an origin that the operator calls private. It
+// still keeps out link-local addresses, where cloud machines have their credentials.
+func (g URLGuard) privateAddresses(ctx context.Context, host string) ([]netip.Addr, objection) {
+	if strings.EqualFold(host, "localhost") {
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, ""
+	}
+	found, why := g.lookup(ctx, host)
+	for _, addr := range found {
+		if !addr.IsLoopback() && !addr.IsGlobalUnicast() {
+			return nil, notPublic
+		}
+	}
+	return found, why
 }
 
 func (g URLGuard) lookup(ctx context.Context, host string) ([]netip.Addr, objection) {
@@ -155,4 +174,127 @@ func refuse(u *url.URL, why objection) error {
 		found = pin.Name(shown)
 	}
 	return &pin.Refusal{Field: pin.FieldRPCURL, Asked: pin.Text("a public https URL"), Found: found, Where: pin.InMenu, Note: string(why)}
+}
+
+const (
+	dialTimeout    = 4 * time.Second // for each address
+	maxDials       = 4               // a name may have hundreds of addresses
+	requestTimeout = 30 * time.Second
+)
+
+// Client returns a client that connects only to public addresses, over https,
+// with no proxy and no redirect. What it refuses comes back as an error that
+// wraps a *pin.Refusal on rpc_url. Print that refusal, not the error around it,
+// to which net/http adds the whole URL. Make one client and share it.
+func (g URLGuard) Client() *http.Client {
+	return &http.Client{Timeout: requestTimeout, Transport: nodeTransport{g.transport(g.publicAddresses)}}
+}
+
+// sellers returns the transports for sellers. They hand a redirect over as an
+// answer, since it may be what was paid for, and refuse on the field url.
+func (g URLGuard) sellers() sellerTransports {
+	return sellerTransports{
+		public:  sellerTransport{Transport: g.transport(g.publicAddresses)},
+		private: sellerTransport{Transport: g.transport(g.privateAddresses), private: true},
+	}
+}
+
+// An addressRule returns all the addresses of a host, if it allows all of them.
+type addressRule func(ctx context.Context, host string) ([]netip.Addr, objection)
+
+func (g URLGuard) transport(allowed addressRule) *http.Transport {
+	return &http.Transport{
+		Proxy: nil, // a proxy would resolve the name again, unjudged
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return g.dial(ctx, allowed, network, address)
+		},
+		TLSClientConfig:        &tls.Config{RootCAs: g.Roots},
+		TLSHandshakeTimeout:    10 * time.Second,
+		ForceAttemptHTTP2:      true,
+		MaxIdleConns:           128,
+		MaxIdleConnsPerHost:    64,
+		IdleConnTimeout:        30 * time.Second,
+		MaxResponseHeaderBytes: 256 << 10, // a seller's offers come in a header
+	}
+}
+
+// dial connects to the very addresses that it has judged, which leaves a name
+// no moment in which to change.
+func (g URLGuard) dial(ctx context.Context, allowed addressRule, network, address string) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, badHost
+	}
+	found, why := allowed(ctx, host)
+	if why != "" {
+		return nil, why
+	}
+	dialer := g.Dialer
+	if dialer == nil {
+		dialer = new(net.Dialer)
+	}
+	var conn net.Conn
+	for _, addr := range found[:min(len(found), maxDials)] {
+		attempt, cancel := context.WithTimeout(ctx, dialTimeout)
+		conn, err = dialer.DialContext(attempt, network, net.JoinHostPort(addr.String(), port))
+		cancel()
+		if err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+// A nodeTransport refuses redirects itself, so the rule holds even in a copy of the
+// client with another CheckRedirect.
+type nodeTransport struct{ *http.Transport }
+
+func (t nodeTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if why := form(r.URL); why != "" {
+		if r.Body != nil {
+			r.Body.Close()
+		}
+		return nil, refuse(r.URL, why)
+	}
+	response, err := t.Transport.RoundTrip(r)
+	if why, ok := errors.AsType[objection](err); ok {
+		return nil, refuse(r.URL, why)
+	}
+	if err == nil && response.StatusCode/100 == 3 {
+		response.Body.Close()
+		return nil, refuse(r.URL, redirected)
+	}
+	return response, err
+}
+
+type sellerTransport struct {
+	*http.Transport
+	private bool
+}
+
+func (t sellerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if !t.private && r.URL.Scheme != "https" {
+		if r.Body != nil {
+			r.Body.Close()
+		}
+		return nil, t.refuse(r)
+	}
+	response, err := t.Transport.RoundTrip(r)
+	if _, ok := errors.AsType[objection](err); ok {
+		return nil, t.refuse(r)
+	}
+	return response, err
+}
+
+func (t sellerTransport) refuse(r *http.Request) *pin.Refusal {
+	refusal := &pin.Refusal{
+		Field: "url", Asked: pin.Text("a public https URL"), Found: pin.Name(text.Origin(r.URL)), Where: pin.InMenu,
+		Note:   "a seller must use https, and its name must resolve, to public addresses only",
+		Remedy: "for a seller on your own machine or network, add private = true to its [[allow]] entry",
+	}
+	if t.private {
+		refusal.Asked, refusal.Remedy = pin.Text("a host on the operator's network"), ""
+		refusal.Note = "its name must resolve, and to no link-local or multicast address"
+	}
+	return refusal
 }

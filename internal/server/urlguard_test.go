@@ -180,7 +180,7 @@ func TestRow59Redirects(t *testing.T) {
 
 func TestNoProxy(t *testing.T) {
 	// net/http reads the proxy variables once a process, so a test cannot set them.
-	if g, _ := fake(""); g.Client().Transport.(transport).Proxy != nil {
+	if g, _ := fake(""); g.Client().Transport.(nodeTransport).Proxy != nil {
 		t.Error("the client would use a proxy")
 	}
 }

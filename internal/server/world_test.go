@@ -70,7 +70,7 @@ func newWorld(t *testing.T, faults ...fault.NodeFault) *world {
 	w.config = buyer.Config{Home: home, Network: pin.Sandbox, RPC: node.URL + "/?api-key=" + nodeSecret, Gecko: gecko.URL, Signer: wallet.FromPrivate(w.box.BuyerKey())}
 	offline := &fakeNet{}
 	w.options = HTTPOptions{
-		Options: Options{AllowBuy: true, Log: zerolog.New(zerolog.SyncWriter(&w.log)), Guard: URLGuard{Resolver: offline, Dialer: offline}},
+		Options: Options{AllowBuy: true, Full: true, Log: zerolog.New(zerolog.SyncWriter(&w.log)), Guard: URLGuard{Resolver: offline, Dialer: offline}},
 		Origin:  origin,
 	}
 	w.options.Settings = must(config.Load(config.Options{Home: home, RPC: w.config.RPC}))
@@ -258,7 +258,7 @@ func (s session) call(tool, arguments string) document {
 		return document(must(json.Marshal(map[string]string{"error": text})))
 	}
 	for _, listed := range must(s.ListTools(s.t.Context(), nil)).Tools {
-		if listed.Name == tool {
+		if listed.Name == tool && listed.OutputSchema != nil {
 			if err := compile(listed.OutputSchema, "").Validate(result.StructuredContent); err != nil {
 				s.t.Errorf("%s breaks its output schema: %v", tool, err)
 			}

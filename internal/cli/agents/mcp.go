@@ -2,6 +2,7 @@ package agents
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -26,7 +27,7 @@ type agentOptions struct {
 	config     buyer.Config
 	allowBuy   bool
 	allowFetch bool
-	brief      bool
+	full       bool
 }
 
 func mcpCommand(a group) *cobra.Command {
@@ -34,15 +35,19 @@ func mcpCommand(a group) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the MCP tools on standard input and output",
-		Long: `Mcp serves get_menu, quote, get_budget, get_purchase, list_purchases and
-check_purchase to the MCP client that starts it, and buy if you pass
---allow-buy. The client never sees the key. It can lower the caps set here, and
-cannot change the network, node or mint. For a model, pass --brief.
-With --allow-fetch it can also pay for URLs, as "buyer fetch" does.
+		Long: `Mcp serves tools to the MCP client that starts it: get_menu, quote, get_budget,
+get_purchase, list_purchases and check_purchase, and buy if you pass --allow-buy.
+The client never sees the key. It can lower the caps set here, and cannot change
+the network, node or mint.
 
-It logs one line a request to standard error.`,
-		Example: `  buyer mcp --brief
-  buyer mcp --brief --allow-buy --budget 2 --devnet`,
+--allow-fetch adds fetch, which pays for URLs at the origins that you allow.
+Without --allow-buy, the tools for stores are then left out.
+
+Results are short, as a model needs them. It logs one line a request to standard
+error.`,
+		Example: `  buyer mcp
+  buyer mcp --allow-buy --budget 2 --devnet
+  buyer mcp --allow-fetch --allow-origin https://api.example --budget 0.05`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveStdio(cmd.Context(), o) },
 	}
@@ -52,9 +57,14 @@ It logs one line a request to standard error.`,
 
 func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 	a.AddPurchaseFlags(cmd, &o.config)
-	cmd.Flags().BoolVar(&o.allowBuy, "allow-buy", false, "let callers spend from the wallet, within the caps")
-	cmd.Flags().BoolVar(&o.allowFetch, "allow-fetch", false, "add the fetch tool, which pays for URLs at the origins that [[allow]] lists in config.toml")
-	cmd.Flags().BoolVar(&o.brief, "brief", false, "give the tools short results, as a model needs them; a purchase takes at most 1,200 bytes")
+	f := cmd.Flags()
+	f.BoolVar(&o.allowBuy, "allow-buy", false, "let callers buy from stores, within the caps")
+	f.BoolVar(&o.allowFetch, "allow-fetch", false, "let callers pay for URLs at the allowed origins, within the caps")
+	f.StringSliceVar(&o.config.AllowOrigins, "allow-origin", nil,
+		"an origin's `URL` that callers may fetch, beside those of [[allow]] in config.toml; repeat it for more")
+	f.BoolVar(&o.full, "full", false, "give the tools long results, with the whole pin, steps and receipt")
+	f.Bool("brief", true, "short results, which are the default")
+	f.Lookup("brief").Hidden = true
 }
 
 func (a group) serverOptions(o agentOptions) (server.Options, error) {
@@ -65,20 +75,36 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 			return server.Options{}, fmt.Errorf("--budget: %w", err)
 		}
 	}
-	settings, err := a.Settings()
+	if len(o.config.AllowOrigins) > 0 && !o.allowFetch {
+		return server.Options{}, errors.New("--allow-origin says what may be fetched, but fetching is off; add --allow-fetch")
+	}
+	b, err := a.Open(o.config)
 	if err != nil {
 		return server.Options{}, err
+	}
+	settings := b.Home().Settings
+	if o.allowFetch {
+		a.warnOfOrigins(settings)
 	}
 	for _, notice := range (policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw}).Lowered(settings) {
 		a.Out.Notef("warning: %s", notice)
 	}
-	b, err := a.Open(o.config)
 	log := zerolog.New(zerolog.SyncWriter(a.Out.Err)).With().Timestamp().Logger()
 	surviveHangups(settings, log)
 	return server.Options{
 		Buyer: b, Settings: settings, Cap: policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw},
-		AllowBuy: o.allowBuy, AllowFetch: o.allowFetch, Brief: o.brief, Log: log, Version: a.Version,
-	}, err
+		AllowBuy: o.allowBuy, AllowFetch: o.allowFetch, Full: o.full, Log: log, Version: a.Version,
+	}, nil
+}
+
+func (a group) warnOfOrigins(settings config.Settings) {
+	if len(server.ListedOrigins(settings)) == 0 {
+		a.Out.Notef("warning: no origin is allowed, so nothing can be fetched; give one as --allow-origin, or in an [[allow]] entry of config.toml")
+	}
+	for _, origin := range server.UnreachableOrigins(settings) {
+		a.Out.Notef("warning: %s will be refused, since it is not https; "+
+			"for a seller on your own network, give it an [[allow]] entry with private = true in config.toml", text.Line(origin))
+	}
 }
 
 // surviveHangups answers SIGHUP, which operators send to have a file read

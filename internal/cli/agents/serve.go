@@ -41,7 +41,7 @@ buy. /metrics needs a token too.
 together. It logs one line a request to standard error. On SIGTERM or Ctrl-C it
 finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
 		Example: `  buyer serve
-  buyer serve --brief --allow-buy --budget 2
+  buyer serve --allow-buy --budget 2
   buyer serve --devnet --listen 0.0.0.0 --origin https://buyer.example`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), o) },

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/pinbuy/pinbuy/buyer"
@@ -24,7 +25,7 @@ func TestEveryFlagReachesTheBuyer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := b.Home().Settings.Options; got != want.Options {
+	if got := b.Home().Settings.Options; !reflect.DeepEqual(got, want.Options) {
 		t.Errorf("got %+v\nwant %+v", got, want.Options)
 	}
 }

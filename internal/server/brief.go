@@ -14,8 +14,8 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// MaxResult bounds a whole MCP message that carries a Brief, in bytes.
-const MaxResult = 1200
+// maxResult bounds a whole MCP message that carries a Brief, in bytes.
+const maxResult = 1200
 
 // envelope is room for the parts of that message that are the protocol's.
 const envelope = 240
@@ -43,7 +43,7 @@ type Refusal struct {
 	Try         string    `json:"try,omitempty"`
 }
 
-// Brief returns the most of p that fits in MaxResult.
+// Brief returns the most of p that fits in maxResult.
 func (p Answer) Brief() (b Brief) {
 	for _, runes := range []int{200, 160, 120, 90, 60, 44, 20, 8, 0} {
 		if b = p.cut(runes); b.fits() {
@@ -56,7 +56,7 @@ func (p Answer) Brief() (b Brief) {
 // cut keeps as many runes of each text that an outsider can lengthen.
 func (p Answer) cut(runes int) Brief {
 	const address = 44 // below this a value would stop being whole, so the caller's own id goes first
-	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: p.Outcome.PaidRaw(), Signature: p.Signature, Refusal: RefusalOf(p.Refusal, max(runes, 1))}
+	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: p.Outcome.PaidRaw(), Signature: p.Signature, Refusal: briefRefusal(p.Refusal, max(runes, 1))}
 	if runes <= address {
 		b.ID = ""
 	}
@@ -77,26 +77,26 @@ func (p Answer) cut(runes int) Brief {
 
 // fits counts b twice, as MCP sends it: as JSON, and as that JSON in a string.
 func (b Brief) fits() bool {
-	compact, err := Compact(b)
+	compact, err := compactJSON(b)
 	both, notJSON := json.Marshal(struct {
 		JSON json.RawMessage
 		Text string
 	}{compact, string(compact)})
-	return cmp.Or(err, notJSON) == nil && len(both) <= MaxResult-envelope
+	return cmp.Or(err, notJSON) == nil && len(both) <= maxResult-envelope
 }
 
-// BriefError returns the most of a tool error's message that fits in MaxResult.
-func BriefError(message string) string {
-	for runes := MaxResult; ; runes /= 2 {
+// briefError returns the most of a tool error's message that fits in maxResult.
+func briefError(message string) string {
+	for runes := maxResult; ; runes /= 2 {
 		short := text.Cut(message, runes)
-		if encoded, _ := json.Marshal(short); len(encoded) <= MaxResult-envelope { // a string always encodes
+		if encoded, _ := json.Marshal(short); len(encoded) <= maxResult-envelope { // a string always encodes
 			return short
 		}
 	}
 }
 
-// RefusalOf keeps as many runes of each value, and the suggestions that fit in as many.
-func RefusalOf(r *pin.Refusal, runes int) *Refusal {
+// briefRefusal keeps as many runes of each value, and the suggestions that fit in as many.
+func briefRefusal(r *pin.Refusal, runes int) *Refusal {
 	if r == nil {
 		return nil
 	}
@@ -125,8 +125,8 @@ func ForCallers(note string) string {
 	return strings.Join(clauses, "; ")
 }
 
-// Compact is text.JSON on one line.
-func Compact[T any](v T) ([]byte, error) {
+// compactJSON is text.JSON on one line.
+func compactJSON[T any](v T) ([]byte, error) {
 	indented, err := text.JSON(v)
 	if err != nil {
 		return nil, err

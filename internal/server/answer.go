@@ -16,7 +16,8 @@ import (
 type Lead struct {
 	Money    string   `json:"money" jsonschema:"What became of the money."`
 	Next     string   `json:"next" jsonschema:"What to do now."`
-	Approved bool     `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat the buy call to pay."`
+	Approved bool     `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat its call to pay."`
+	FreesAt  string   `json:"frees_at,omitempty" jsonschema:"It was over a daily total, which will have room for it at this time."`
 	Earlier  *Earlier `json:"earlier,omitempty" jsonschema:"Present if this call was turned away and its id already names a purchase."`
 }
 
@@ -103,13 +104,13 @@ func nextStep(o buyer.Outcome, with payingTool) string {
 	}
 }
 
-// Approved explains an outcome that awaited approval and now has it.
-func Approved(o buyer.Outcome) Answer {
+// approvedAnswer explains an outcome that awaited approval and now has it.
+func approvedAnswer(o buyer.Outcome) Answer {
 	return Answer{Lead{Money: "Nothing is paid yet, but it is approved.", Next: "Call " + toolOf(o).repeat() + " to pay.", Approved: true}, o}
 }
 
-// Lapsed explains an outcome whose call for approval has expired or no longer applies.
-func Lapsed(o buyer.Outcome) Answer {
+// lapsedAnswer explains an outcome whose call for approval has expired or no longer applies.
+func lapsedAnswer(o buyer.Outcome) Answer {
 	return Answer{Lead{Money: nothingPaid, Next: "Its call for approval has lapsed. If it is still wanted, call " + toolOf(o).repeat() + "."}, o}
 }
 
@@ -132,4 +133,51 @@ func TurnedAway(o, earlier buyer.Outcome) Answer {
 		p.Next = "Settle it: call " + toolOf(earlier).name + " with this id and its first arguments. A new id could pay twice."
 	}
 	return p
+}
+
+// oneUnitACall is the remedy where Gecko prepares the bytes.
+const oneUnitACall = "This server buys one unit a call. Buy each under its own new id."
+
+// remedy says what a caller can do about a refusal. The refusal's own remedy is
+// for the operator, whose flags and files the caller cannot reach. An id stays
+// with the words first sent under it, so a changed request needs a new one.
+func (t payingTool) remedy(r *pin.Refusal) string {
+	if r == nil { // Gecko declined, and our own check cannot say why
+		r = &pin.Refusal{}
+	}
+	asked, _ := r.Asked.Uint64()
+	found, _ := r.Found.Uint64()
+	switch field := r.Field; {
+	case field == pin.FieldRequest && r.Where == pin.OnChain:
+		return "If this was a retry, stop: it is bought. For a separate purchase, use a new id."
+	case field == pin.FieldRequest:
+		return "Use a new id for this request."
+	case (field == pin.FieldPrice || field == pin.FieldBudget) && t == withFetch:
+		return "It costs more than you may spend; see get_budget. Tell the user."
+	case field == pin.FieldPrice || field == pin.FieldBudget:
+		return "See get_budget and get_menu. Buy something that fits under a new id, or tell the user."
+	case field == pin.FieldApproval:
+		return "The operator's rules do not allow it. Tell the user, and do not try another id."
+	case field == pin.FieldFrozen:
+		return "The operator has stopped all purchases. Tell the user; do not retry until they say so."
+	case field == pin.FieldBlockhash:
+		return t.safeToRepeat()
+	case t == withFetch && field == pin.FieldStore:
+		return "Only the origins in found can be fetched. Use one of them, or tell the user."
+	case t == withFetch:
+		return "This URL cannot be fetched. Try another under a new id, or tell the user."
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && found == 1:
+		return oneUnitACall
+	case field == pin.FieldQuantity && r.Where == pin.InPrepared && asked != 1:
+		return "One call cannot buy that many. Split the order, and give each part a new id."
+	case r.Where != pin.InMenu:
+	case field == pin.FieldStore:
+		return "Leave store out, or name another, and use a new id."
+	case field == pin.FieldAsk || field == pin.FieldProduct || field == pin.FieldQuantity || field == pin.FieldTable:
+		return "Call get_menu, then buy under a new id with items that name products exactly."
+	}
+	if r.Field == pin.FieldMint {
+		return "It cannot be paid in this wallet's token. Choose another product from get_menu, under a new id."
+	}
+	return "No other arguments will mend this. Tell the user, who can ask the operator."
 }

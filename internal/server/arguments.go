@@ -21,6 +21,8 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/internal/text"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Extensible is embedded in a struct whose JSON may have keys that it lacks,
@@ -185,4 +187,29 @@ func fieldsOf(t reflect.Type) (fields []field, extensible bool) {
 		}
 	}
 	return fields, extensible
+}
+
+// argumentSchema describes the arguments that Read takes for T. Clients built on
+// Gemini give up on a whole conversation over a list of types or an
+// additionalProperties, so it has neither. T is fixed, so a failure is a bug.
+func argumentSchema[T any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[T](nil)
+	if err != nil {
+		panic(err)
+	}
+	simplify(schema)
+	return schema
+}
+
+func simplify(s *jsonschema.Schema) {
+	if len(s.Types) > 0 { // null, and then the type itself
+		s.Type, s.Types, s.Extra = s.Types[1], nil, map[string]any{"nullable": true}
+	}
+	s.AdditionalProperties = nil
+	if s.Items != nil {
+		simplify(s.Items)
+	}
+	for _, property := range s.Properties {
+		simplify(property)
+	}
 }

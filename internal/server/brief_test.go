@@ -43,17 +43,17 @@ func everyAnswer(id, words string) (all []Answer) {
 			}
 		}
 	}
-	return append(all, Approved(base), Lapsed(base))
+	return append(all, approvedAnswer(base), lapsedAnswer(base))
 }
 
 func TestABriefAlwaysFitsLeadsWithTheMoneyAndNamesNoFlag(t *testing.T) {
 	for _, words := range []string{"tea", strings.Repeat("x", 250), strings.Repeat(`<"\`, 80), strings.Repeat("\U000e0041\x00", 110)} {
 		for _, p := range everyAnswer(strings.Repeat("i", 128), words) {
-			compact, err := Compact(p.Brief())
+			compact, err := compactJSON(p.Brief())
 			message, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1234, "result": map[string]any{
 				"content": []any{map[string]string{"type": "text", "text": string(compact)}}, "structuredContent": json.RawMessage(compact),
 			}})
-			if err != nil || len(message) > MaxResult-100 || !strings.HasPrefix(string(compact), `{"money":"`) || p.Next == "" ||
+			if err != nil || len(message) > maxResult-100 || !strings.HasPrefix(string(compact), `{"money":"`) || p.Next == "" ||
 				strings.Contains(string(compact), "--") || strings.Contains(string(compact), "buyer resume") || strings.Contains(string(compact), "config.toml") {
 				t.Errorf("%d bytes (%v): %s", len(message), err, compact)
 			}
