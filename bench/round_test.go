@@ -36,6 +36,22 @@ func TestRound(t *testing.T) {
 	report(t, "a brief purchase, bytes", float64(len(short[1])), atMost(1200), fmt.Sprintf("a full one takes %d", len(long[1])))
 }
 
+// TestTools counts what a model reads before it can fetch anything.
+func TestTools(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "buyer"),
+		"mcp", "--allow-fetch", "--allow-origin=https://api.example", "--home", t.TempDir())
+	cmd.Env = []string{}
+	cmd.Stdin = strings.NewReader(`{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}
+{"jsonrpc": "2.0", "id": 2, "method": "tools/list"}`)
+	out, err := cmd.Output()
+	check(t, err)
+	_, list, _ := strings.Cut(string(out), "\n")
+	if !strings.Contains(list, `"name":"fetch"`) {
+		t.Fatalf("fetch is not listed: %s", out)
+	}
+	report(t, "the tool list for fetching alone, bytes", float64(len(list)), under(6000), fmt.Sprint(strings.Count(list, `"inputSchema"`), " tools"))
+}
+
 // converse calls tools of `buyer mcp` one after another, and returns each whole answer.
 func converse(t *testing.T, flags []string, calls ...string) (answers []string) {
 	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "buyer"), append([]string{"mcp", "--allow-buy", "--budget=4", "--home", t.TempDir()}, flags...)...)

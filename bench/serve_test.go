@@ -63,8 +63,7 @@ func TestServe(t *testing.T) {
 		fmt.Sprintf("%d asked, and the store took %d raw", asked, takings))
 }
 
-// serve starts `buyer serve` with its limits lifted, and returns a client for
-// each of its agents.
+// serve returns a client for each agent of a new server.
 func serve(t *testing.T, n network, agents int) (clients []*server.Client) {
 	var signers []*httpsig.Signer
 	settings := []byte("daily_raw = 1000000000\n")
@@ -76,9 +75,20 @@ func serve(t *testing.T, n network, agents int) (clients []*server.Client) {
 	}
 	check(t, os.WriteFile(filepath.Join(n.home, config.FileName), settings, 0o600))
 
+	url := startServe(t, append([]string{"--allow-buy"}, n.flags...)...)
+	for _, signer := range signers {
+		client, err := server.NewClient(url, signer)
+		check(t, err)
+		clients = append(clients, client)
+	}
+	return clients
+}
+
+// startServe starts `buyer serve` with its limits lifted, and returns its URL.
+func startServe(t *testing.T, flags ...string) string {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "buyer"),
-		append([]string{"serve", "--json", "--allow-buy", "--listen=127.0.0.1:0", "--rate=0", "--max-in-flight=0"}, n.flags...)...)
+		append([]string{"serve", "--json", "--listen=127.0.0.1:0", "--rate=0", "--max-in-flight=0"}, flags...)...)
 	cmd.Env, cmd.Stderr = []string{}, &stderr
 	stdout, err := cmd.StdoutPipe()
 	check(t, err)
@@ -88,10 +98,5 @@ func serve(t *testing.T, n network, agents int) (clients []*server.Client) {
 	if json.NewDecoder(stdout).Decode(&serving) != nil || serving.URL == "" {
 		t.Fatalf("serve did not start: %v\n%s", cmd.Wait(), &stderr)
 	}
-	for _, signer := range signers {
-		client, err := server.NewClient(serving.URL, signer)
-		check(t, err)
-		clients = append(clients, client)
-	}
-	return clients
+	return serving.URL
 }

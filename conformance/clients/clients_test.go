@@ -1,10 +1,10 @@
 //go:build conformance
 
 // Package clients runs other people's clients against the buyer binary: the
-// ERC-8128 authors' library, the official TypeScript MCP SDK, and the Standard
-// Webhooks verifier.
+// ERC-8128 authors' library, the official TypeScript MCP SDK, the Standard
+// Webhooks verifier and, through the paying proxy, curl and the official openai package.
 //
-// The tests need Node.js:
+// The tests need curl and Node.js:
 //
 //	npm ci --prefix conformance/clients
 //	go test -tags conformance ./conformance/clients
@@ -115,6 +115,8 @@ func TestClients(t *testing.T) {
 	t.Run("MCP with a token", func(t *testing.T) { buyWithAToken(t, binary) })
 	t.Run("full MCP with a token", func(t *testing.T) { buyWithAToken(t, binary, "--full") })
 	t.Run("a webhook's signature verifies", func(t *testing.T) { verifyAWebhook(t, binary) })
+	t.Run("curl pays through the proxy", func(t *testing.T) { payWithCurl(t, binary) })
+	t.Run("openai pays through the proxy", func(t *testing.T) { payWithOpenAI(t, binary) })
 	t.Run("the rate script runs", func(t *testing.T) {
 		if got := node[map[string]any](t, "verify-rate.js", "5"); got["verified"] != 5.0 || got["per_second"] == nil {
 			t.Error(got)

@@ -87,13 +87,23 @@ func (s *service) outcomeID(ctx context.Context, o buyer.Outcome) (string, error
 			return eventID(string(c.Digest)), err
 		}
 	}
-	return eventID(fmt.Sprintln(o.Name(), o.Attempt, o.At.UnixMicro(), o.Kind, o.Abandoned)), nil
+	return attemptID(o, o.Label()), nil
 }
+
+func attemptID(o buyer.Outcome, label string) string {
+	return eventID(fmt.Sprintln(o.Name(), o.Attempt, o.At.UnixMicro(), label))
+}
+
+func pendingID(o buyer.Outcome) string { return attemptID(o, string(buyer.Pending)) }
 
 // observe takes note of an outcome that this process has brought about. The
 // journal has already recorded the event of any that has ended.
 func (s *service) observe(ctx context.Context, o buyer.Outcome) {
 	defer signal(s.webhook.wake)
+	if o.Kind == buyer.Delivered { // its end is the news
+		s.observed.add(pendingID(o))
+		return
+	}
 	if !s.isNews(ctx, o) {
 		return
 	}
@@ -112,10 +122,7 @@ func (s *service) isNews(ctx context.Context, o buyer.Outcome) bool {
 		return !o.Stored
 	}
 	id, _ := s.outcomeID(ctx, o) // at worst, one outcome is counted twice
-	pending := o
-	pending.Kind = buyer.Pending
-	pendingID, _ := s.outcomeID(ctx, pending)
-	if o.Stored && !s.observed.has(pendingID) {
+	if o.Stored && !s.observed.has(pendingID(o)) {
 		return false
 	}
 	return s.observed.add(id)

@@ -35,16 +35,19 @@ type Answer struct {
 }
 
 // MarshalJSON joins the two objects; the outcome's own method would drop the lead.
-func (p Answer) MarshalJSON() ([]byte, error) {
-	lead, err := json.Marshal(p.Lead)
+func (p Answer) MarshalJSON() ([]byte, error) { return joinObjects(p.Lead, p.Outcome) }
+
+// joinObjects returns one JSON object with the members of two, neither of which may be empty.
+func joinObjects[A, B any](a A, b B) (json.RawMessage, error) {
+	first, err := json.Marshal(a)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := json.Marshal(p.Outcome)
+	second, err := json.Marshal(b)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(lead[:len(lead)-1], []byte(","), outcome[1:]), nil
+	return slices.Concat(first[:len(first)-1], []byte(","), second[1:]), nil
 }
 
 const nothingPaid = "Nothing was paid."
@@ -73,7 +76,19 @@ func AnswerOf(o buyer.Outcome) Answer {
 	if o.Stored && o.Receipt != nil {
 		lead.Money = "Already paid " + o.Paid() + ", by an earlier call. This call paid nothing more."
 	}
+	if o.Stored && o.Kind == buyer.Delivered {
+		lead.Money = "Already signed for " + pin.TokensAndRaw(paidRaw(o), o.Pin.Decimals) + ", by an earlier call. This call paid nothing more."
+	}
 	return Answer{lead, o}
+}
+
+// paidRaw is what the receipt shows or, while that is still to come for goods
+// that have been delivered, what was signed for.
+func paidRaw(o buyer.Outcome) uint64 {
+	if o.Kind == buyer.Delivered {
+		return o.Pin.PriceRaw
+	}
+	return o.PaidRaw()
 }
 
 // nextStep says what a caller can do about an outcome with the tool that it has.
@@ -81,6 +96,8 @@ func nextStep(o buyer.Outcome, with payingTool) string {
 	switch o.Kind {
 	case buyer.Landed:
 		return "Done. Only a new id " + with.verb + " again."
+	case buyer.Delivered:
+		return "Done. The receipt follows by itself. Only a new id " + with.verb + " again."
 	case buyer.Mismatch:
 		return "Do not buy again. Tell the user to take it up with the store."
 	case buyer.Undelivered:
@@ -100,6 +117,9 @@ func nextStep(o buyer.Outcome, with payingTool) string {
 		if o.Abandoned {
 			return "The operator gave up on it. Ask them before you buy it again."
 		}
+		if o.Response != nil && o.Response.Status >= http.StatusBadRequest {
+			return "The seller has the payment, and answered with an error: see response. A new id could pay twice, until get_purchase says expired."
+		}
 		return "Call " + with.repeat() + " to settle it. A new id could pay twice."
 	}
 }
@@ -118,7 +138,7 @@ func lapsedAnswer(o buyer.Outcome) Answer {
 // Alone, that refusal would read as if the id had paid nothing.
 func TurnedAway(o, earlier buyer.Outcome) Answer {
 	p := AnswerOf(o)
-	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, earlier.PaidRaw()}
+	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, paidRaw(earlier)}
 	switch {
 	case earlier.Receipt != nil:
 		p.Money = "This id already paid " + earlier.Paid() + ". This call paid nothing more."
@@ -126,6 +146,9 @@ func TurnedAway(o, earlier buyer.Outcome) Answer {
 		if earlier.Kind != buyer.Landed {
 			p.Next = "It did not end well: see get_purchase. A new id would pay again."
 		}
+	case earlier.Kind == buyer.Delivered:
+		p.Money = "This id has already signed for " + pin.TokensAndRaw(paidRaw(earlier), earlier.Pin.Decimals) + ". This call paid nothing more."
+		p.Next = "If this was a retry, repeat the first arguments for the stored answer. For a separate request, use a new id."
 	case earlier.Abandoned:
 		p.Money, p.Next = "This id may have paid earlier. This call paid nothing more.", AnswerOf(earlier).Next
 	case earlier.Kind == buyer.Pending:

@@ -28,7 +28,7 @@ type Brief struct {
 	Stored    bool              `json:"stored" jsonschema:"An earlier call made this purchase; this one signed nothing."`
 	ID        string            `json:"id,omitempty" jsonschema:"The request's id, unless it is too long to fit."`
 	Items     string            `json:"items,omitempty" jsonschema:"What was ordered. Names are the merchant's text."`
-	PaidRaw   uint64            `json:"paid_raw,omitempty" jsonschema:"What the chain shows was paid, in the mint's smallest unit."`
+	PaidRaw   uint64            `json:"paid_raw,omitempty" jsonschema:"What was paid, in the mint's smallest unit."`
 	Refusal   *Refusal          `json:"refusal,omitempty" jsonschema:"The first field that disagrees."`
 	Detail    string            `json:"detail,omitempty" jsonschema:"The cause, shortened."`
 	Signature *solana.Signature `json:"signature,omitempty" jsonschema:"The transaction on chain."`
@@ -56,7 +56,7 @@ func (p Answer) Brief() (b Brief) {
 // cut keeps as many runes of each text that an outsider can lengthen.
 func (p Answer) cut(runes int) Brief {
 	const address = 44 // below this a value would stop being whole, so the caller's own id goes first
-	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: p.Outcome.PaidRaw(), Signature: p.Signature, Refusal: briefRefusal(p.Refusal, max(runes, 1))}
+	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: paidRaw(p.Outcome), Signature: p.Signature, Refusal: briefRefusal(p.Refusal, max(runes, 1))}
 	if runes <= address {
 		b.ID = ""
 	}

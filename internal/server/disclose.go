@@ -14,8 +14,7 @@ const withheld = "the cause is on the server; its operator can read it in the lo
 
 // disclose logs an outcome, and returns it without the operator's file names.
 func (c *call) disclose(o buyer.Outcome) buyer.Outcome {
-	c.note("id", text.Cut(o.ID, 128))
-	c.note("kind", string(o.Kind))
+	c.noteOutcome(o)
 	o.Steps, o.Warnings, o.Mismatches = slices.Clone(o.Steps), slices.Clone(o.Warnings), slices.Clone(o.Mismatches)
 	o.Detail, o.Remedy = c.withhold(o.Detail), ""
 	for i := range o.Warnings {
@@ -58,4 +57,22 @@ func (c *call) withhold(message string) string {
 	}
 	c.note("error", message)
 	return withheld
+}
+
+func (c *call) noteOutcome(o buyer.Outcome) {
+	c.note("id", text.Cut(o.ID, 128))
+	c.note("kind", string(o.Kind))
+}
+
+// discloseOffers keeps the reasons that are refusals, as for an outcome.
+func (c *call) discloseOffers(offers []buyer.Offer) []buyer.Offer {
+	for i := range offers {
+		offer := &offers[i]
+		if !offer.Payable {
+			c.note("error", offer.Reason)
+			offer.Reason = withheld
+		}
+		offer.Remedy = ""
+	}
+	return offers
 }

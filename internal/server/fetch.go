@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -12,10 +11,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -129,23 +129,74 @@ func (s *service) fetch(ctx context.Context, q fetchQuery) (fetched, error) {
 		return fetched{}, err
 	}
 	request.ID, request.Progress = q.ID, progressOf(ctx)
-	if _, err := web.NewRequest(request.Method, request.URL, request.Header, request.Body); err != nil {
-		return fetched{}, invalid("%v", err)
-	}
-	if err := s.admit(ctx); err != nil {
-		return fetched{}, err
-	}
-	// As for a purchase, a caller who hangs up must not strand signed bytes.
-	outcome, err := s.Buyer.Fetch(context.WithoutCancel(ctx), request)
+	payment, hangUp, err := s.startFetch(ctx, request)
 	if err != nil {
 		return fetched{}, err
 	}
-	answer, err := s.conclude(ctx, outcome)
+	defer hangUp()
+	outcome, err := payment.Stored()
+	if err != nil {
+		return fetched{}, err
+	}
+	answer, err := s.explainCall(ctx, outcome)
 	result := fetched{Brief: answer.Brief()}
-	if outcome.Response != nil {
-		result.Response = pageOf(outcome, bytes.NewReader(outcome.Response.Body), q.Offset)
+	if payment.Answered() {
+		result.Response = pageOf(outcome, payment, q.Offset)
 	}
 	return result, err
+}
+
+// startFetch begins a request whose payment is followed to its end in the
+// background. Once ctx ends or hangUp is called, nothing more is signed for it,
+// but what was signed still gets its body and its receipt.
+func (s *service) startFetch(ctx context.Context, request buyer.FetchRequest) (_ *buyer.Call, hangUp func(), _ error) {
+	if err := s.admit(ctx); err != nil {
+		return nil, nil, err
+	}
+	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
+	payment, err := s.Buyer.Start(following, request)
+	if err != nil {
+		stopFollowing()
+		return nil, nil, err
+	}
+	s.receipts.Go(func() {
+		defer stopFollowing()
+		_, _ = payment.Stored() // a stop never cuts a paid body off; Wait repeats any error
+		defer context.AfterFunc(s.receipts.patience, stopFollowing)()
+		outcome, err := payment.Wait()
+		if err == nil {
+			s.record(following, outcome)
+		}
+	})
+	stopWatching := context.AfterFunc(ctx, func() { _ = payment.Close() })
+	return payment, func() { stopWatching(); _ = payment.Close() }, nil
+}
+
+// receipts are the payments that are followed after their callers have been answered.
+type receipts struct {
+	sync.WaitGroup
+	patience context.Context // ends when the server stops waiting for them
+	giveUp   context.CancelFunc
+}
+
+// awaitReceipts lets a server that stops finish its receipts. Any that takes
+// longer stays open in the journal, and the next start writes it.
+func (s *service) awaitReceipts() {
+	const usualGrace = 30 * time.Second // twice what a block takes to be final
+	notice := time.AfterFunc(time.Second, func() {
+		s.Log.Info().Msg("waiting for the last receipts; any that is cut short is written at the next start")
+	})
+	defer notice.Stop()
+	defer time.AfterFunc(cmp.Or(s.receiptGrace, usualGrace), s.receipts.giveUp).Stop()
+	s.receipts.Wait()
+}
+
+// asDelivered names a pending payment whose goods are stored for what it is to its caller.
+func asDelivered(o buyer.Outcome) buyer.Outcome {
+	if o.Kind == buyer.Pending && !o.Abandoned && o.Response != nil && o.Response.Delivered {
+		o.Kind, o.Detail = buyer.Delivered, ""
+	}
+	return o
 }
 
 const (
@@ -155,17 +206,21 @@ const (
 
 // A page is a seller's answer, with one stretch of its body.
 type page struct {
-	Status     int               `json:"status"`
-	Headers    map[string]string `json:"headers,omitempty" jsonschema:"The answer's headers, on its first page."`
-	StoredAt   string            `json:"stored_at,omitempty" jsonschema:"This is not a fresh answer: the seller gave it at this time."`
-	Partial    bool              `json:"partial,omitempty" jsonschema:"The seller's body broke off, and this is the part that came."`
-	Text       string            `json:"body,omitempty" jsonschema:"The body, if it is UTF-8."`
-	Base64     string            `json:"body_base64,omitempty" jsonschema:"The body, if it is not."`
-	NextOffset int               `json:"next_offset,omitempty" jsonschema:"There is more: repeat the call with this offset. A paid body is not paid for again."`
+	Status     int                 `json:"status"`
+	Headers    map[string][]string `json:"headers,omitempty" jsonschema:"The answer's headers, on its first page."`
+	StoredAt   string              `json:"stored_at,omitempty" jsonschema:"This is not a fresh answer: the seller gave it at this time."`
+	Partial    bool                `json:"partial,omitempty" jsonschema:"The seller's body broke off, and this is the part that came."`
+	Reason     string              `json:"reason,omitempty" jsonschema:"Why the seller did not take the payment."`
+	Text       string              `json:"body,omitempty" jsonschema:"The body, if it is UTF-8."`
+	Base64     string              `json:"body_base64,omitempty" jsonschema:"The body, if it is not."`
+	NextOffset int                 `json:"next_offset,omitempty" jsonschema:"There is more: repeat the call with this offset. A paid body is not paid for again."`
 }
 
 func pageOf(o buyer.Outcome, body io.Reader, offset uint32) *page {
-	p := &page{Status: o.Response.Status}
+	p := &page{Status: o.Response.Status, Partial: o.Response.Partial, Reason: o.Response.Reason}
+	if o.Stored && !o.Response.At.IsZero() {
+		p.StoredAt = o.Response.At.UTC().Format(time.RFC3339)
+	}
 	if offset == 0 {
 		p.Headers = headersOf(o.Response.Header)
 	}
@@ -194,14 +249,14 @@ func pageOf(o buyer.Outcome, body io.Reader, offset uint32) *page {
 
 // headersOf leaves out what only concerns the connection or the payment, and
 // drops the longest headers if all of them would crowd a model's context.
-func headersOf(header http.Header) map[string]string {
-	shown := map[string]string{}
-	for name, values := range withoutOffers(endToEnd(header)) {
+func headersOf(header http.Header) map[string][]string {
+	shown := map[string][]string{}
+	for name, values := range endToEnd(header) {
 		if name != "Payment-Response" && name != "X-Payment-Response" && name != "Payment-Receipt" {
-			shown[name] = strings.Join(values, ", ")
+			shown[strings.ToLower(name)] = values
 		}
 	}
-	size := func(name string) int { return len(name) + len(shown[name]) }
+	size := func(name string) int { return len(name) + len(strings.Join(shown[name], "")) }
 	shortestFirst := func(a, b string) int { return cmp.Or(size(a)-size(b), cmp.Compare(a, b)) }
 	total := 0
 	for _, name := range slices.SortedFunc(maps.Keys(shown), shortestFirst) {
@@ -211,19 +266,4 @@ func headersOf(header http.Header) map[string]string {
 		}
 	}
 	return shown
-}
-
-// withoutOffers removes a seller's demand for payment, which a client that can
-// pay by itself would otherwise meet a second time.
-func withoutOffers(header http.Header) http.Header {
-	header.Del("Payment-Required")
-	challenges := slices.DeleteFunc(header["Www-Authenticate"], func(challenge string) bool {
-		scheme, _, _ := strings.Cut(challenge, " ")
-		return strings.EqualFold(scheme, "Payment")
-	})
-	header.Del("Www-Authenticate")
-	if len(challenges) > 0 {
-		header["Www-Authenticate"] = challenges
-	}
-	return header
 }

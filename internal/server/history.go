@@ -22,7 +22,8 @@ func (s *service) lookup(c *call, id string) (buyer.Outcome, error) {
 	if strings.Contains(id, "/") { // the journal would read it as agent/id
 		return buyer.Outcome{}, buyer.ErrNotFound
 	}
-	return s.Buyer.Lookup(payment.Key{Agent: c.agent, ID: id}.String())
+	outcome, err := s.Buyer.Lookup(payment.Key{Agent: c.agent, ID: id}.String())
+	return asDelivered(outcome), err
 }
 
 // explain adds what the journal's outcome lacks: whether a wait for approval is over.
@@ -69,7 +70,7 @@ type listed struct {
 	ID       string       `json:"id"`
 	Kind     buyer.Kind   `json:"kind"`
 	Approved bool         `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat its call to pay."`
-	PaidRaw  uint64       `json:"paid_raw" jsonschema:"What the chain shows was paid, in the mint's smallest unit."`
+	PaidRaw  uint64       `json:"paid_raw" jsonschema:"What was paid, in the mint's smallest unit."`
 	Ask      string       `json:"ask"`
 	Network  pin.Network  `json:"network"`
 	At       receipt.Time `json:"at"`
@@ -87,7 +88,7 @@ func (s *service) list(ctx context.Context, q listQuery) (purchaseList, error) {
 		if err != nil {
 			return purchaseList{}, err
 		}
-		list.Purchases = append(list.Purchases, listed{o.ID, o.Kind, c.explain(o).Approved, o.PaidRaw(), text.Cut(o.Ask, 200), o.Network, o.At})
+		list.Purchases = append(list.Purchases, listed{o.ID, o.Kind, c.explain(o).Approved, paidRaw(o), text.Cut(o.Ask, 200), o.Network, o.At})
 	}
 	return list, nil
 }

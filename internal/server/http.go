@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -105,9 +106,9 @@ func (h *HTTP) logged(w http.ResponseWriter, r *http.Request) {
 	// Clients add slashes and follow no redirect. A signature is still checked
 	// against RequestURI, which is the path as it was sent.
 	r.URL.RawPath = path.Clean(r.URL.EscapedPath())
-	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // EscapedPath made it
+	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath)                                                        // EscapedPath made it
+	defer func() { c.log(h.Log.Info().Str("from", r.RemoteAddr).Int("status", recorded.status), began) }() // also for an aborted answer
 	h.mux.ServeHTTP(recorded, r)
-	c.log(h.Log.Info().Str("from", r.RemoteAddr).Int("status", recorded.status), began)
 }
 
 func (h *HTTP) answer(route route, w http.ResponseWriter, r *http.Request) {
@@ -116,19 +117,32 @@ func (h *HTTP) answer(route route, w http.ResponseWriter, r *http.Request) {
 		defer leave()
 		err = route.serve(h, w, r)
 	}
+	if err != nil {
+		writeError(w, r, err)
+	}
+}
+
+func writeError(w http.ResponseWriter, r *http.Request, err error) {
+	const problemType = "application/problem+json"
 	if failure, ok := errors.AsType[*httpsig.Failure](err); ok {
 		c := callOf(r.Context())
 		c.note("reason", string(failure.Reason))
 		c.note("error", failure.Error())
 		failure.Respond(w)
-	} else if err != nil {
-		p := problemOf(r.Context(), err)
-		if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
-			w.Header().Set("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
-		} else if p.Reason == invalidToken {
-			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
-		}
-		_ = write(w, p.Status, "application/problem+json", p) // a Problem always encodes
+		return
+	}
+	p := problemOf(r.Context(), err)
+	switch {
+	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", strconv.Itoa(max(p.retryAfter, 1)))
+	case p.Reason == invalidToken:
+		w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
+	}
+	// A Problem always encodes.
+	if strings.HasPrefix(r.URL.Path, proxyPrefix) {
+		_ = writeForClients(w, p.Status, problemType, p, string(p.Reason), p.Detail)
+	} else {
+		_ = write(w, p.Status, problemType, p)
 	}
 }
 
@@ -182,6 +196,7 @@ var routes = []route{
 	{"POST /mcp", anyone, (*HTTP).permitSameOrigin, (*HTTP).serveMCP},
 	{"POST /v1/purchases", known, (*HTTP).permitBuying, (*HTTP).postPurchase},
 	{"GET /v1/purchases/{id}", known, (*HTTP).permitAgent, (*HTTP).getPurchase},
+	{proxyPrefix + "{target...}", known, (*HTTP).permitFetching, (*HTTP).proxy},
 	{"GET /v1/approvals", known, (*HTTP).permitVoter, (*HTTP).getApprovals},
 	{"GET /v1/purchases/{id}/approval", known, (*HTTP).permitQuestion, (*HTTP).getApproval},
 	{"POST /v1/purchases/{id}/approval", known, (*HTTP).permitVote, (*HTTP).postApproval},

@@ -46,6 +46,8 @@ func compile(document any, pointer string) *jsonschema.Schema {
 	return compiler.MustCompile("mem:///document" + pointer)
 }
 
+const documentedProxy = proxyPrefix + "{scheme}/{host}/{path}"
+
 var compiled sync.Map
 
 // conforms demands that the OpenAPI file lists an answer's status, and describes its body.
@@ -58,6 +60,9 @@ func conforms(t *testing.T, r *http.Request, response *http.Response, body []byt
 	r.URL.RawPath = path.Clean(r.URL.EscapedPath())
 	r.URL.Path = must(url.PathUnescape(r.URL.RawPath))
 	_, pattern := mux.Handler(r)
+	if strings.HasPrefix(r.URL.Path, proxyPrefix) {
+		pattern = r.Method + " " + documentedProxy
+	}
 	ref := operations()[pattern].Responses[fmt.Sprint(response.StatusCode)].Ref
 	if ref == "" {
 		t.Errorf("openapi.json has no %d for %s %s", response.StatusCode, r.Method, r.URL.Path)
@@ -78,6 +83,10 @@ func conforms(t *testing.T, r *http.Request, response *http.Response, body []byt
 func TestOpenAPIListsTheRoutes(t *testing.T) {
 	documented := maps.Clone(operations())
 	for _, route := range routes {
+		if strings.HasPrefix(route.pattern, proxyPrefix) { // it takes any method
+			delete(documented, "POST "+documentedProxy)
+			route.pattern = "GET " + documentedProxy
+		}
 		op, listed := documented[route.pattern]
 		open := len(op.Security) == 0 || slices.ContainsFunc(op.Security, func(needs map[string][]string) bool { return len(needs) == 0 })
 		if !listed || open == (route.access == known) {

@@ -92,7 +92,7 @@ func (s *service) admit(ctx context.Context) error {
 // record takes note of the outcome of a call that could pay.
 func (s *service) record(ctx context.Context, outcome buyer.Outcome) {
 	s.throttle.observe(outcome)
-	s.observe(context.WithoutCancel(ctx), outcome)
+	s.observe(context.WithoutCancel(ctx), asDelivered(outcome))
 	if outcome.Kind == buyer.Pending {
 		signal(s.unsettled)
 	}

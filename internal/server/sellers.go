@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -34,13 +35,17 @@ func ListedOrigins(settings config.Settings) []string {
 
 // isPrivate reports whether the operator has said that a listed origin is on
 // their own machine or network.
-func isPrivate(settings config.Settings, u *url.URL) bool {
+func isPrivate(settings config.Settings, origin string) bool {
+	u, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
 	address, err := netip.ParseAddr(u.Hostname())
 	if err == nil && address.IsLoopback() {
 		return true
 	}
 	return slices.ContainsFunc(settings.Allow, func(allowed config.AllowedSeller) bool {
-		return allowed.Private && allowed.Origin.String() == text.Origin(u)
+		return allowed.Private && allowed.Origin.String() == origin
 	})
 }
 
@@ -48,8 +53,7 @@ func isPrivate(settings config.Settings, u *url.URL) bool {
 // whatever their names resolve to, so that the operator can be told at the start.
 func UnreachableOrigins(settings config.Settings) (origins []string) {
 	for _, origin := range ListedOrigins(settings) {
-		u, err := url.Parse(origin)
-		if err == nil && u.Scheme == "http" && origin != sandbox.SellerOrigin && !isPrivate(settings, u) {
+		if strings.HasPrefix(origin, "http://") && origin != sandbox.SellerOrigin && !isPrivate(settings, origin) {
 			origins = append(origins, origin)
 		}
 	}
@@ -72,10 +76,13 @@ type sellerRequest struct {
 // that is not listed is a *pin.Refusal, and any other error a *Problem.
 func (s *service) fetchRequest(c *call, r sellerRequest) (buyer.FetchRequest, error) {
 	request := buyer.FetchRequest{Agent: c.agent, Method: r.method, URL: r.url, Body: r.body, BudgetRaw: r.budgetRaw}
-	u, err := url.Parse(strings.TrimSpace(r.url))
+	parsed, err := web.NewRequest(r.method, r.url, r.header, r.body)
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return request, invalid("the URL must look like https://host/path")
+	case errors.Is(err, buyer.ErrTooLarge):
+		return request, problem(http.StatusRequestEntityTooLarge, "body_too_large", "send at most %d bytes to a seller", buyer.MaxRequestBody)
+	case err != nil:
+		cause, _ := text.Explain(err)
+		return request, invalid("%s", cause)
 	case c.holdsToken(r.url), c.holdsToken(string(r.body)):
 		return request, invalid("the URL or the body holds your token for this server, which no seller may see; take it out")
 	case r.header["Host"] != nil:
@@ -93,7 +100,7 @@ func (s *service) fetchRequest(c *call, r sellerRequest) (buyer.FetchRequest, er
 		}
 	}
 
-	origin := text.Origin(u)
+	origin := parsed.Origin()
 	switch listed := ListedOrigins(c.settings); {
 	case !slices.Contains(listed, origin):
 		return request, &pin.Refusal{
@@ -102,7 +109,7 @@ func (s *service) fetchRequest(c *call, r sellerRequest) (buyer.FetchRequest, er
 			Remedy: "give it as --allow-origin, or add an [[allow]] entry with this origin to config.toml",
 		}
 	case origin == sandbox.SellerOrigin: // it is served inside this process, and has no address
-	case isPrivate(c.settings, u):
+	case isPrivate(c.settings, origin):
 		request.Transport = s.sellers.private
 	default:
 		request.Transport = s.sellers.public
@@ -110,8 +117,8 @@ func (s *service) fetchRequest(c *call, r sellerRequest) (buyer.FetchRequest, er
 	return request, nil
 }
 
-// holdsToken reports whether text holds the token with which the caller came.
-func (c *call) holdsToken(text string) bool { return c.token != "" && strings.Contains(text, c.token) }
+// holdsToken reports whether something that the caller sent holds its own token.
+func (c *call) holdsToken(sent string) bool { return c.token != "" && strings.Contains(sent, c.token) }
 
 // endToEnd returns a copy of a header without the fields that describe one connection.
 func endToEnd(header http.Header) http.Header {

@@ -29,6 +29,8 @@ type Options struct {
 	Guard      URLGuard       // for the nodes and sellers that callers name
 	Log        zerolog.Logger // gets one line a request
 	Version    string
+
+	receiptGrace time.Duration // replaces the usual wait for receipts at a stop
 }
 
 func (o Options) spends() bool { return o.AllowBuy || o.AllowFetch }
@@ -40,13 +42,15 @@ func (o Options) usesStores() bool { return o.AllowBuy || !o.AllowFetch }
 // A service is what the tools and the routes do, for a caller already known.
 type service struct {
 	Options
-	guarded   *http.Client     // reaches the nodes that callers name
-	sellers sellerTransports
+	guarded   *http.Client // reaches the nodes that callers name
+	sellers   sellerTransports
 	journal   *journal.Journal // no attempt is changed through it
 	webhook   *webhookSender
 	counters  counters
 	observed  recentSet // the outcomes that have been counted
 	throttle  throttle
+	receipts  receipts
+	redirects recentSet     // the Locations that the proxy has handed out under an id
 	unsettled chan struct{} // holds a value once a purchase has been left pending
 }
 
@@ -55,6 +59,7 @@ func newService(o Options) *service {
 		Options: o, guarded: o.Guard.Client(), sellers: o.Guard.sellers(), journal: o.Buyer.Home().Journal,
 		counters: newCounters(), unsettled: make(chan struct{}, 1),
 	}
+	s.receipts.patience, s.receipts.giveUp = context.WithCancel(context.Background())
 	s.webhook = newWebhookSender(o, s.journal, s.encodeEvent)
 	return s
 }
@@ -65,13 +70,29 @@ func (s *service) start(ctx context.Context, settle bool) (stop func()) {
 		s.logError("webhook", err)
 	}
 	stopSending, stopSettling := s.webhook.start(), func() {}
+	stopTidying := s.keepTidying(ctx)
 	if settle {
 		stopSettling = s.keepSettling(ctx)
 	}
 	return func() {
 		stopSettling()
+		s.awaitReceipts()
+		stopTidying()
 		stopSending()
 	}
+}
+
+// keepTidying removes what was kept for approvers once its call for approval has expired.
+func (s *service) keepTidying(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	work.Go(func() {
+		for ctx.Err() == nil {
+			policy.ForgetExpired(s.Settings.Home)
+			waitFor(ctx, time.After(time.Minute))
+		}
+	})
+	return func() { cancel(); work.Wait() }
 }
 
 func (s *service) logError(task string, err error) {
@@ -116,7 +137,7 @@ func (s *service) resume(ctx context.Context) (settled bool) {
 	for _, o := range outcomes {
 		s.Log.Info().Str("agent", o.Agent).Str("id", o.ID).Str("kind", string(o.Kind)).Msg("resume")
 		o.Stored = false // this process is the first to see how it ends
-		s.observe(ctx, o)
+		s.observe(ctx, asDelivered(o))
 		settled = settled && (o.Kind != buyer.Pending || o.Network != s.Buyer.Network())
 	}
 	return settled

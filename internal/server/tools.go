@@ -106,12 +106,24 @@ func (s *service) addFetchTools(box *toolbox) {
 
 // addQuote adds the form of quote that takes what this server can pay for.
 func (s *service) addQuote(box *toolbox) {
-	if s.usesStores() {
-		addTool(box, known, s.quoteGoods, &mcp.Tool{
-			Name: "quote", Title: "Ask a price", Annotations: readsNetwork,
-			Description: "Returns exactly what buy would pay for, its total, and whether that fits your limits. Give ask or items, not both. " +
-				"It signs and reserves nothing.",
-		})
+	const (
+		ofGoods = "Returns exactly what buy would pay for, its total, and whether that fits your limits. Give ask or items, not both. "
+		ofURL   = "Given a url, makes the request without paying, and returns its price, whether fetch could pay it, " +
+			"and the seller's own description and input schema. "
+		harmless = "It signs and reserves nothing."
+	)
+	// A request to a seller is not read-only: a free URL acts on it.
+	tool := &mcp.Tool{Name: "quote", Title: "Ask a price", Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false)}}
+	switch {
+	case !s.AllowFetch:
+		tool.Description, tool.Annotations = ofGoods+harmless, readsNetwork
+		addTool(box, known, s.quoteGoods, tool)
+	case !s.usesStores():
+		tool.Description = ofURL + harmless
+		addTool(box, known, s.quoteURL, tool)
+	default:
+		tool.Description = ofGoods + ofURL + harmless
+		addTool(box, known, s.quoteEither, tool)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -27,11 +28,15 @@ func serveCommand(a group) *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the MCP tools and purchases over HTTP",
+		Short: "Serve the MCP tools, purchases and a paying proxy over HTTP",
 		Long: `Serve answers MCP at /mcp and plain requests at /v1/purchases. Anyone may check
 a purchase or read a menu. The rest needs the token or signature of an agent
 ("buyer agent add"), and buying also needs --allow-buy. Reviewers and approvers
 in [roles.keys] can use "buyer approvals --url" and "buyer approve --url".
+
+With --allow-fetch, any HTTP client pays for an API by changing its base URL to
+/v1/proxy/SCHEME/HOST. It sends the agent's token as its bearer token, an id as
+Idempotency-Key, and the seller's own Authorization as Buyer-Authorization.
 
 A change to config.toml holds from the next request, and "buyer freeze" stops
 every purchase. /healthz says that the server runs, and /readyz that it could
@@ -39,9 +44,11 @@ buy. /metrics needs a token too.
 
 --rate and --max-in-flight apply to each agent, and to all other callers
 together. It logs one line a request to standard error. On SIGTERM or Ctrl-C it
-finishes the requests in flight. It speaks plain HTTP: put TLS in front of it.`,
+finishes the requests in flight, and their receipts. It speaks plain HTTP: put
+TLS in front of it.`,
 		Example: `  buyer serve
   buyer serve --allow-buy --budget 2
+  buyer serve --allow-fetch --allow-origin https://api.example --budget 0.05
   buyer serve --devnet --listen 0.0.0.0 --origin https://buyer.example`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), o) },
@@ -88,6 +95,11 @@ func (a group) serve(ctx context.Context, o serveOptions) error {
 	}
 	url := "http://" + listener.Addr().String()
 	a.Out.Linef("Serving %s on %s until Ctrl-C; MCP is at /mcp.", settings.Network, url)
+	if o.allowFetch {
+		for _, origin := range server.ListedOrigins(settings) {
+			a.Out.Linef("To pay for %s, use %s.", text.Line(origin), text.Line(cmp.Or(strings.TrimRight(o.http.Origin, "/"), url)+server.ProxyPath(origin)))
+		}
+	}
 	switch {
 	case len(settings.Agents) == 0:
 		a.Out.Linef("config.toml has no [[agent]], so callers can only check purchases and read menus; `buyer agent add` adds one.")

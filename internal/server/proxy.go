@@ -1,0 +1,242 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/text"
+)
+
+// The proxy passes /v1/proxy/SCHEME/HOST/PATH on to SCHEME://HOST/PATH, pays if
+// the seller demands it, and streams the seller's answer back.
+const proxyPrefix = "/v1/proxy/"
+
+func (h *HTTP) permitFetching(id identity, r *http.Request) error {
+	if err := h.permitAgent(id, r); err != nil || h.AllowFetch {
+		return err
+	}
+	return problem(http.StatusForbidden, "fetching_disabled", "this server pays for no URL; ask its operator to start it with --allow-fetch")
+}
+
+func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
+	ctx, c := r.Context(), callOf(r.Context())
+	id, asked, err := readProxyRequest(r, c.body)
+	if err != nil {
+		return err
+	}
+	// A client that follows a redirect sends its key again, with another URL. It
+	// gets the answer there, but no payment follows a redirect.
+	if h.redirects.has(redirectKey(c.agent, id, asked.url)) {
+		id, asked.budgetRaw = "", new(uint64)
+	}
+	request, err := h.fetchRequest(c, asked)
+	if refused, ok := turnedAway(c, id, err); ok {
+		h.record(ctx, refused)
+		return h.writeOutcome(ctx, w, refused)
+	}
+	if err != nil {
+		return err
+	}
+
+	request.ID = id
+	payment, hangUp, err := h.startFetch(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer hangUp()
+	outcome, err := payment.Answer()
+	switch {
+	case errors.Is(err, buyer.ErrClosed):
+		c.note("error", err.Error())
+		return nil
+	case err != nil:
+		return err
+	case !payment.Answered():
+		return h.writeOutcome(ctx, w, outcome)
+	}
+	c.noteOutcome(outcome)
+	h.writeSellersHeader(w, c, id, asked.url, outcome)
+	if err := stream(w, payment); err != nil {
+		// An answer that simply stopped would pass for a whole one.
+		c.note("error", err.Error())
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+// readProxyRequest takes a request apart into what is meant for us and what for the seller.
+func readProxyRequest(r *http.Request, body []byte) (id string, asked sellerRequest, err error) {
+	// RequestURI is the path as it was sent. To a seller, its slashes and escapes may matter.
+	_, target, _ := strings.Cut(r.RequestURI, proxyPrefix)
+	scheme, rest, _ := strings.Cut(target, "/")
+	asked = sellerRequest{method: r.Method, url: strings.ToLower(scheme) + "://" + rest, header: r.Header.Clone(), body: body}
+	u, err := url.Parse(asked.url)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil {
+		return "", asked, invalid("write the path as %sSCHEME/HOST/PATH, such as %[1]shttps/api.example/v1/search", proxyPrefix)
+	}
+
+	for name := range asked.header {
+		if isForProxy(name) {
+			delete(asked.header, name)
+		}
+	}
+	for name, values := range r.Header {
+		value := strings.TrimSpace(values[0])
+		switch {
+		case name != "Idempotency-Key" && !strings.HasPrefix(name, "Buyer-"):
+		case len(values) > 1:
+			return "", asked, invalid("%s is sent twice; keep one", text.Quote(name))
+		case name == "Idempotency-Key":
+			id = strings.Trim(value, `"`) // its standard quotes it, and most clients do not
+		case name == "Buyer-Authorization":
+			asked.header.Set("Authorization", value)
+		case name == "Buyer-Budget-Raw":
+			budgetRaw, err := strconv.ParseUint(value, 10, 64)
+			if err != nil {
+				return "", asked, invalid("Buyer-Budget-Raw must be a whole number in the mint's smallest unit")
+			}
+			asked.budgetRaw = &budgetRaw
+		default: // a misspelt limit must not be dropped in silence
+			return "", asked, invalid("%s is unknown; the names are Buyer-Authorization and Buyer-Budget-Raw", text.Quote(name))
+		}
+	}
+	return id, asked, nil
+}
+
+// isForProxy reports whether a request's header is addressed to this server, or
+// tells of the way to it.
+func isForProxy(name string) bool {
+	own := []string{"Authorization", "Signature", "Signature-Input", "Idempotency-Key", "Forwarded", "Via", "X-Real-Ip"}
+	return slices.Contains(own, name) || strings.HasPrefix(name, "Buyer-") || strings.HasPrefix(name, "X-Forwarded-")
+}
+
+func setOutcomeHeaders(header http.Header, o buyer.Outcome) {
+	header.Set("Buyer-Id", text.Line(text.Cut(o.ID, 128)))
+	header.Set("Buyer-Kind", string(o.Kind))
+	header.Set("Buyer-Paid-Raw", strconv.FormatUint(paidRaw(o), 10))
+}
+
+// writeOutcome answers a request for which there is nothing of the seller's to
+// pass on. Clients retry a 5xx by themselves, which is safe for each of those kinds.
+func (h *HTTP) writeOutcome(ctx context.Context, w http.ResponseWriter, o buyer.Outcome) error {
+	answer, err := h.explainCall(ctx, o)
+	if err != nil {
+		return err
+	}
+	status := http.StatusBadGateway
+	switch o.Kind {
+	case buyer.Refused, buyer.AwaitingApproval, buyer.Mismatch:
+		status = http.StatusPaymentRequired
+	case buyer.Unavailable:
+		status = http.StatusServiceUnavailable
+		w.Header().Set("Retry-After", "1")
+	case buyer.Pending:
+		status = http.StatusGatewayTimeout
+	}
+	answer.Response = nil // a 402 must hold no offers
+	setOutcomeHeaders(w.Header(), o)
+	cause := answer.Detail
+	if answer.Refusal != nil {
+		cause = text.Join(answer.Refusal.Error(), answer.Refusal.Note)
+	}
+	return writeForClients(w, status, jsonType, answer, string(o.Kind), text.Line(cause)+". "+answer.Money)
+}
+
+// writeForClients adds error.message to a document. That is where the client
+// libraries of most APIs look for the text of the error that they raise.
+func writeForClients[T any](w http.ResponseWriter, status int, mediaType string, document T, code, message string) error {
+	joined, err := joinObjects(document, map[string]map[string]string{"error": {"code": code, "message": message}})
+	if err != nil {
+		return err
+	}
+	return write(w, status, mediaType, joined)
+}
+
+// writeSellersHeader passes the seller's status and headers on, except those that
+// would speak for this server's own origin.
+func (h *HTTP) writeSellersHeader(w http.ResponseWriter, c *call, id, rawURL string, o buyer.Outcome) {
+	asked, _ := url.Parse(rawURL) // readProxyRequest has parsed it
+	header := endToEnd(o.Response.Header)
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, "Buyer-") || strings.HasPrefix(name, "Access-Control-") ||
+			name == "Alt-Svc" || name == "Strict-Transport-Security"
+	})
+	confineCookies(header, asked)
+	if location, err := asked.Parse(header.Get("Location")); err == nil && header.Get("Location") != "" {
+		// A client sends its token wherever the same API points it, so that must be here.
+		if text.Origin(location) == text.Origin(asked) {
+			header.Set("Location", proxyPath(asked)+location.RequestURI())
+		} else {
+			header.Set("Location", location.String())
+		}
+		if id != "" {
+			h.redirects.add(redirectKey(c.agent, id, asked.Scheme+"://"+asked.Host+location.RequestURI()))
+		}
+	}
+	if o.Response.Partial { // so that the client reads the part, and then sees it break off
+		header.Del("Content-Length")
+	}
+	w.Header()["Content-Type"] = nil // or net/http would guess one
+	maps.Copy(w.Header(), header)
+	setOutcomeHeaders(w.Header(), o)
+	if o.Stored && !o.Response.At.IsZero() {
+		w.Header().Set("Buyer-Stored-At", o.Response.At.UTC().Format(time.RFC3339))
+	}
+	w.WriteHeader(o.Response.Status)
+}
+
+// ProxyPath returns the path under which the proxy serves an origin.
+func ProxyPath(origin string) string { return proxyPrefix + strings.Replace(origin, "://", "/", 1) }
+
+// proxyPath spells the host as the caller did, since a cookie's path must match to the letter.
+func proxyPath(seller *url.URL) string { return ProxyPath(seller.Scheme + "://" + seller.Host) }
+
+func redirectKey(agent, id, url string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", agent, id, url)))
+}
+
+// confineCookies keeps a seller's cookies to its own part of the proxy. All
+// sellers share this server's origin, so a client would send them to each.
+func confineCookies(header http.Header, seller *url.URL) {
+	lines := header.Values("Set-Cookie")
+	header.Del("Set-Cookie")
+	for _, line := range lines {
+		cookie, err := http.ParseSetCookie(line)
+		if err != nil {
+			continue
+		}
+		cookie.Domain, cookie.Path = "", proxyPath(seller)+"/"+strings.TrimPrefix(cookie.Path, "/")
+		header.Add("Set-Cookie", cookie.String())
+	}
+}
+
+// stream passes each piece of a body on as soon as it has come.
+func stream(w http.ResponseWriter, body io.Reader) error {
+	buffer, out := make([]byte, 32<<10), http.NewResponseController(w)
+	for {
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		n, readErr := body.Read(buffer)
+		_, err := w.Write(buffer[:n])
+		switch {
+		case err != nil && !errors.Is(err, http.ErrBodyNotAllowed):
+			return err
+		case errors.Is(readErr, io.EOF):
+			return out.Flush()
+		case readErr != nil:
+			return errors.Join(readErr, out.Flush())
+		}
+	}
+}
