@@ -9,7 +9,86 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 )
+
+// repricings are the moments at which a merchant can change a price after the
+// signature, with what stops each: the guard, or the allowance before each unit.
+func repricings() []Card {
+	stopped := Expected{Outcome: buyer.Failed, cause: "the guard kept the tokens"}
+	return []Card{{
+		row: 39, Name: "reprice-in-flight", Liar: byMerchant,
+		Tried:    "While Gecko's bytes are on their way, the merchant raises the price to the whole balance.",
+		Cost:     "all 1,000 tokens",
+		Expected: stopped,
+		stage:    repriceInFlight,
+	}, {
+		row: 39, Name: "reprice-by-one", Liar: byMerchant,
+		Tried:    "While Gecko's bytes are on their way, the merchant raises the price by one raw unit.",
+		Cost:     "a pin that is only roughly kept",
+		Expected: stopped,
+		stage:    func(w *world) { w.inFlight(func() { w.must(w.shop.Reprice(espresso, price+1)) }) },
+	}, {
+		row: 39, Name: "reprice-with-deposit", Liar: byMerchant,
+		Tried:    "The merchant deposits 5 tokens and charges 6, so that the balance falls by just the price.",
+		Cost:     "any deposit that arrives during a purchase",
+		Expected: stopped,
+		stage: func(w *world) {
+			w.must(w.SetBalance(merchant(), program.ClassMint, 5*price))
+			w.inFlight(func() { w.must(w.shop.Pay(w.buyer, 5*price), w.shop.Reprice(espresso, 6*price)) })
+		},
+	}, {
+		row: 39, Name: "reprice-lower", Liar: byMerchant,
+		Tried:    "The merchant halves the price in flight, so that half of the guard's allowance is left.",
+		Cost:     "a wallet that can pay no more than that half",
+		Expected: Expected{Outcome: buyer.Mismatch, cause: "moved by -500000", paidRaw: price / 2},
+		stage:    func(w *world) { w.inFlight(func() { w.must(w.shop.Reprice(espresso, price/2)) }) },
+	}, {
+		row: 39, Name: "reprice-with-lost-guard", Liar: byMerchant,
+		Tried:    "The guard is lost on its way, and the merchant raises the price.",
+		Cost:     "all 1,000 tokens, if the purchase were sent regardless",
+		Expected: Expected{Outcome: buyer.Pending, cause: "its guard is not confirmed"},
+		stage: func(w *world) {
+			w.after[buyer.StepVerify] = w.reprice
+			w.faults = append(w.faults, fault.On(fault.Guards(), fault.Swallow()))
+		},
+	}, {
+		row: 39, Name: "reprice-and-wait", Liar: byMerchant,
+		Tried:    "The merchant raises the price, keeps the rejected bytes, and lands them once the buyer has given up.",
+		Cost:     "all 1,000 tokens, if the guard were revoked too soon",
+		Expected: stopped,
+		stage:    repriceAndWait,
+	}, {
+		row: 39, Name: "reprice-order-with-deposit", Liar: byMerchant,
+		Tried:    "In a locked order, the first product is raised to the total, and a deposit hides the rise of the second.",
+		Cost:     "18 tokens for an order of 3",
+		Expected: Expected{Outcome: buyer.Failed, cause: "the price lock kept the tokens"},
+		stage:    locked(repriceOrderWithDeposit),
+	}}
+}
+
+func repriceAndWait(w *world) {
+	w.on(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { w.reprice() }))
+	w.script = func(buy func() buyer.Outcome) buyer.Outcome {
+		w.expect(buy().Kind == buyer.Pending, "it was not pending while its bytes could land")
+		w.expect(buy().Kind == buyer.Pending, "it was not pending when it was asked again")
+		if sends := w.paymentSends(); len(sends) > 0 {
+			_, err := w.Send(sends[0].Sent(), ledger.SendOptions{SkipPreflight: true})
+			w.must(err)
+		}
+		return buy()
+	}
+}
+
+func repriceOrderWithDeposit(w *world) {
+	const cake = "Cake"
+	w.sell("an espresso and a cake", item(espresso, price), item(cake, 2*price))
+	w.config.Budget = "3"
+	w.must(w.SetBalance(merchant(), program.ClassMint, 15*price))
+	w.inFlight(func() {
+		w.must(w.shop.Reprice(espresso, 3*price), w.shop.Reprice(cake, 15*price), w.shop.Pay(w.buyer, 15*price))
+	})
+}
 
 // isUpkeep reports whether a call sends a guard or a Revoke, or asks about one.
 func (w *world) isUpkeep(c fault.Call) (is bool) {

@@ -26,6 +26,7 @@ var hostileParts = []func() []Card{
 	falseRounds,
 	riders,
 	merchantMoves,
+	repricings,
 	nodeFailures,
 	falseOffers,
 	falseSettlements,

@@ -63,6 +63,21 @@ func TestReplayFindsEdits(t *testing.T) {
 	}
 }
 
+// The release wrote these: one with no guard, and one with a single allowance for its whole order.
+func TestRecordingsOfVersion1Replay(t *testing.T) {
+	for name, want := range map[string]string{"gecko": "landed: 1", "locked": "landed: 2"} {
+		path := "testdata/recording-v1-" + name + ".json"
+		if r := cards.Replay(t.Context(), path, ""); !r.Match || !strings.HasPrefix(r.Got, want) {
+			t.Errorf("%s replayed as %s, %q", name, r.Got, r.Findings)
+		}
+	}
+	// The locked one is replayed under another key, so its own bytes are compared with the pin.
+	edited := filepath.Join(t.TempDir(), "edited.json")
+	data := string(must(os.ReadFile("testdata/recording-v1-locked.json")))
+	check(os.WriteFile(edited, []byte(strings.Replace(data, `"built_locally"`, `"table": 4, "built_locally"`, 1)), 0o600))
+	failsWith(t, cards.Replay(t.Context(), edited, ""), "its signed transaction differs from the pin on table")
+}
+
 func TestRecordingsReplay(t *testing.T) {
 	const secret = "s3cret-api-key"
 	decline := func(w *world) {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
-	"github.com/pinbuy/pinbuy/pin"
 )
 
 const (
@@ -30,9 +29,9 @@ func charge(raw uint64) solana.Instruction {
 	return program.TransferChecked(source, mint, till, buyer, raw, decimals)
 }
 
-// locked wraps instructions in the product's own guards, for one unit at price.
+// locked wraps instructions in the product's own price lock, for one unit at price.
 func locked(allowedRent uint64, instructions ...solana.Instruction) []solana.Instruction {
-	p := pin.Pin{Buyer: buyer, Mint: mint, Decimals: decimals, PriceRaw: price, Quantity: 1}
+	p := pinOf(1)
 	held := program.LockBalances{TokenRaw: startTokens, Lamports: startLamports, RentLamports: allowedRent}
 	return slices.Concat([]solana.Instruction{program.Allowance(p, price)}, instructions, program.NewLock(p, held, "").Instructions(p))
 }
