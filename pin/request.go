@@ -32,22 +32,26 @@ type Request struct {
 // *Refusal. Whether the total and the products' mints suit the pin is left to
 // package verify.
 func New(req Request, menu Menu) (Pin, error) {
-	p, refusal := req.pin(menu)
+	var names words.Menu
+	if req.Items.IsZero() { // items need no word lists, which take time to load
+		names = words.NewMenu(menu.names())
+	}
+	p, refusal := req.pin(menu, names)
 	if refusal == nil {
 		return p, nil
 	}
 	if refusal.Try != "" {
 		// Words are offered only if they would be pinned.
 		req.Ask = refusal.Try
-		if _, again := req.pin(menu); again != nil {
+		if _, again := req.pin(menu, names); again != nil {
 			refusal.Try = ""
 		}
 	}
 	return Pin{}, refusal
 }
 
-func (req Request) pin(menu Menu) (Pin, *Refusal) {
-	said, refusal := req.read(menu)
+func (req Request) pin(menu Menu, names words.Menu) (Pin, *Refusal) {
+	said, refusal := req.read(names)
 	if refusal != nil {
 		return Pin{}, refusal
 	}
@@ -78,7 +82,7 @@ func (req Request) pin(menu Menu) (Pin, *Refusal) {
 }
 
 // read returns what the request's words mean, which is nothing if it has items instead.
-func (req Request) read(menu Menu) (words.Meaning, *Refusal) {
+func (req Request) read(names words.Menu) (words.Meaning, *Refusal) {
 	var none words.Meaning
 	length := utf8.RuneCountInString(req.Ask)
 	switch {
@@ -92,7 +96,7 @@ func (req Request) read(menu Menu) (words.Meaning, *Refusal) {
 	case !utf8.ValidString(req.Ask):
 		return none, refuse(FieldAsk, Text("UTF-8 text"), Text("other bytes"), "send the request as UTF-8")
 	}
-	said, unread := words.Read(req.Ask, menu.names())
+	said, unread := names.Read(req.Ask)
 	if unread != nil {
 		return none, req.refusalOf(unread)
 	}
@@ -168,7 +172,7 @@ func priced(items []Item, menu Menu) ([]Item, *Refusal) {
 		case !listed:
 			refusal := refuse(FieldProduct, Name(item.Product), Names(menu.names()),
 				"the store lists no product named exactly "+text.Quote(item.Product)+"; copy the name from the menu")
-			refusal.Suggestions = words.Suggest(item.Product, menu.names())
+			refusal.Suggestions = words.NewMenu(menu.names()).Suggest(item.Product)
 			return nil, refusal
 		case item.PriceRaw != 0 && item.PriceRaw != product.PriceRaw:
 			return nil, refuse(FieldPrice, Number(item.PriceRaw), Number(product.PriceRaw),

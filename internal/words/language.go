@@ -1,7 +1,7 @@
 package words
 
 import (
-	"slices"
+	"math/bits"
 	"strings"
 )
 
@@ -24,12 +24,25 @@ var fileLanguages = map[string]languages{"en.txt": english, "fr.txt": french, "e
 // cookies"; "pour" is no verb in "merci pour l'espresso". A word that only one
 // language has may stand anywhere, since people do say "two teas, por favor".
 func (r *reader) markLanguages() {
+	// The name of a product or a person says nothing about the language.
+	evidence := make([]languages, len(r.words))
+	for i, w := range r.words {
+		if !w.in(firstOrAnyName) {
+			evidence[i] = w.languages()
+		}
+	}
+	for _, m := range r.mentions {
+		clear(evidence[m.from:m.to])
+	}
 	for i := range r.words {
 		w := &r.words[i]
 		own := w.languages()
-		before, after := r.narrow(i, -1, false), r.narrow(i, +1, false)
+		if bits.OnesCount8(uint8(own)) < 2 {
+			continue
+		}
+		before, after := r.narrow(i, -1, evidence, false), r.narrow(i, +1, evidence, false)
 		if before == own && after == own { // its own clause does not say
-			before, after = r.narrow(i, -1, true), r.narrow(i, +1, true)
+			before, after = r.narrow(i, -1, evidence, true), r.narrow(i, +1, evidence, true)
 		}
 		allowed := before & after
 		if allowed == 0 && !isQuantity(*w) {
@@ -41,17 +54,14 @@ func (r *reader) markLanguages() {
 }
 
 // narrow returns those of a word's languages that the words on one side of it
-// share, the nearest first. The name of a product or a person says
-// nothing about the language.
-func (r *reader) narrow(i, step int, pastPauses bool) languages {
+// share, the nearest first.
+func (r *reader) narrow(i, step int, evidence []languages, pastPauses bool) languages {
 	left := r.words[i].languages()
 	for j := i + step; j >= 0 && j < len(r.words); j += step {
 		if r.words[max(j, j-step)].pause && !pastPauses {
 			break
 		}
-		shared := left & r.words[j].languages()
-		inName := slices.ContainsFunc(r.mentions, func(m *mention) bool { return m.from <= j && j < m.to })
-		if shared != 0 && !inName && !r.words[j].in(firstOrAnyName) {
+		if shared := left & evidence[j]; shared != 0 {
 			left = shared
 		}
 	}

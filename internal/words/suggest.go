@@ -46,8 +46,8 @@ func (r *reader) notSold(strays []word, cause string) *Refusal {
 }
 
 // Suggest returns up to three names on the menu that are near one that is not.
-func Suggest(name string, menu []string) []string {
-	r := newReader(menu)
+func (m Menu) Suggest(name string) []string {
+	r := &reader{Menu: m}
 	r.ask = name[:min(len(name), MaxLength)]
 	r.words = split(r.ask)
 	return r.notSold(r.words, "").Suggestions

@@ -53,30 +53,36 @@ const (
 	maxReadings = 32 // of the words up to any one point
 )
 
-// A reader holds one request and the menu that it is read against.
-type reader struct {
-	ask      string
-	words    []word
-	names    []string // on the menu
-	entries  []entry  // one for each name
-	mentions []*mention
-	pieces   [][]piece // by their first word
+// A Menu is the names of products, prepared for reading requests against.
+type Menu struct {
+	names   []string
+	entries []entry // one for each name
 }
 
-func newReader(menu []string) *reader {
-	r := &reader{names: menu, entries: make([]entry, len(menu))}
-	for i, name := range menu {
-		r.entries[i] = newEntry(name)
+// NewMenu prepares the names.
+func NewMenu(names []string) Menu {
+	m := Menu{names: names, entries: make([]entry, len(names))}
+	for i, name := range names {
+		m.entries[i] = newEntry(name)
 	}
-	return r
+	return m
+}
+
+// A reader holds one request and the menu that it is read against.
+type reader struct {
+	Menu
+	ask      string
+	words    []word
+	mentions []*mention
+	pieces   [][]piece // by their first word
 }
 
 // Read returns the one order that accounts for all the words. It finds the
 // names, then every piece that a run of words could be, and then follows each
 // way to cut the request into pieces. Two ways that order different things
 // refuse, as does a word that no piece covers.
-func Read(ask string, menu []string) (Meaning, *Refusal) {
-	r := newReader(menu)
+func (m Menu) Read(ask string) (Meaning, *Refusal) {
+	r := &reader{Menu: m}
 	if refusal := r.scan(ask); refusal != nil {
 		return Meaning{}, refusal
 	}
