@@ -39,7 +39,7 @@ conformance: $(PEERS) ## Test against the real runtime, real clients and both wa
 mutants: ## List the conditions in the engine that no test depends on; takes some minutes
 	go test -count=1 -timeout 1h -v -tags mutation ./conformance/mutation
 
-bench: conformance/clients/node_modules conformance/x402/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows
+bench: conformance/clients/node_modules conformance/x402/node_modules conformance/mpp/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows
 	go test -C bench -tags bench -timeout 30m -run '(?i)($(ROWS))'
 
 dist: ## Build static archives and their checksums in dist/

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,20 +29,23 @@ func payingBuyer(t *testing.T, rpc, keypair string) *buyer.Buyer {
 	return b
 }
 
-func TestX402(t *testing.T) {
-	m := official.Open(t, "../conformance/x402")
+func TestX402(t *testing.T) { besideTheOfficialClient(t, "x402") }
+func TestMPP(t *testing.T)  { besideTheOfficialClient(t, "MPP") }
+
+func besideTheOfficialClient(t *testing.T, protocol string) {
+	m := official.Open(t, "../conformance/"+strings.ToLower(protocol))
 	url, home := m.URL+"/plain", t.TempDir()
 	node, err := exec.LookPath("node")
 	check(t, err)
-	check(t, os.Symlink(node, filepath.Join(bin, "node-x402")))
+	check(t, os.Symlink(node, filepath.Join(bin, "node-"+protocol)))
 
 	ours, theirs := compare(7,
 		func() cost {
 			return process(t, "Landed", "buyer", "fetch", url, "--devnet", "--rpc", m.RPC, "--gecko", m.RPC, "--keypair", m.Keypair, "--home", home)
 		},
-		func() cost { return process(t, `"statuses":[200]`, "node-x402", m.Client(url, 1)...) })
-	report(t, "cold x402 payment, times the official: time", ours.ms/theirs.ms, atMost(0.5), fmt.Sprintf("%.0f ms against %.0f ms", ours.ms, theirs.ms))
-	report(t, "cold x402 payment, times the official: memory", ours.mb/theirs.mb, atMost(0.5), fmt.Sprintf("%.0f MB against %.0f MB", ours.mb, theirs.mb))
+		func() cost { return process(t, `"statuses":[200]`, "node-"+protocol, m.Client(url, 1)...) })
+	report(t, "cold "+protocol+" payment, times the official: time", ours.ms/theirs.ms, atMost(0.5), fmt.Sprintf("%.0f ms against %.0f ms", ours.ms, theirs.ms))
+	report(t, "cold "+protocol+" payment, times the official: memory", ours.mb/theirs.mb, atMost(0.5), fmt.Sprintf("%.0f MB against %.0f MB", ours.mb, theirs.mb))
 
 	// Each side makes 30 payments in a row, of which the first five warm it up.
 	const payments, warmUp = 30, 5
@@ -70,7 +74,7 @@ func TestX402(t *testing.T) {
 			}
 			return median(costs[warmUp:])
 		})
-	report(t, "warm x402 payment, times the official", ours.ms/theirs.ms, atMost(1.5), fmt.Sprintf("%.1f ms against %.1f ms", ours.ms, theirs.ms))
+	report(t, "warm "+protocol+" payment, times the official", ours.ms/theirs.ms, atMost(1.5), fmt.Sprintf("%.1f ms against %.1f ms", ours.ms, theirs.ms))
 }
 
 // The seller and the node both hold every request for 50 ms. A fetch is timed up to its receipt.
@@ -102,4 +106,31 @@ func TestX402Callers(t *testing.T) {
 	}
 	one, many := compare(3, perPayment(1), perPayment(32))
 	report(t, "32 x402 callers, times one caller's rate", one.ms/many.ms, atLeast(15), fmt.Sprintf("%.1f a second against %.1f", 1e3/many.ms, 1e3/one.ms))
+}
+
+// MPP has no nonce, so callers at one price and blockhash could sign one message.
+func TestMPPCallers(t *testing.T) {
+	const callers = 32
+	m := official.Open(t, "../conformance/mpp")
+	b, start := m.Buyer(t), time.Now()
+	var landed sync.Map // the signatures
+	earned := m.Earns(t, func() {
+		var group sync.WaitGroup
+		for caller := range callers {
+			group.Go(func() {
+				if o, err := b.Fetch(t.Context(), buyer.FetchRequest{URL: m.URL + "/plain", ID: fmt.Sprint(caller)}); err == nil && o.Kind == buyer.Landed {
+					landed.Store(o.Receipt.Signature, true)
+				}
+			})
+		}
+		group.Wait()
+	})
+	var payments uint64
+	for range landed.Range {
+		payments++
+	}
+	if earned != payments*10_000 {
+		t.Errorf("%d payments landed, and the payee got %d", payments, earned)
+	}
+	report(t, "32 MPP callers at one price, landed once each", float64(payments), atLeast(callers), fmt.Sprintf("in %.0f ms", since(start).ms))
 }

@@ -33,6 +33,7 @@ type Offer struct {
 	Decimals *uint8            `json:"decimals,omitempty"` // known only for the buyer's own mint
 	Mint     *solana.PublicKey `json:"mint"`               // nil if it is no Solana address
 	Payee    *solana.PublicKey `json:"payee"`
+	Splits   []pin.Split       `json:"splits,omitempty"` // parts of the price; Payee gets the rest
 
 	// Payable says that it passes every check and limit now. It may still need approval.
 	Payable bool   `json:"payable"`
@@ -102,6 +103,9 @@ func (b *Buyer) Inspect(ctx context.Context, req FetchRequest) (Inspection, erro
 
 func offerOf(o web.Inspected) Offer {
 	offer := Offer{Protocol: o.Protocol, PriceRaw: o.PriceRaw, Decimals: o.Decimals, Payable: o.Obstacle == nil}
+	if splits := o.Splits.List(); len(splits) > 0 {
+		offer.Splits = splits
+	}
 	if !o.Mint.IsZero() {
 		offer.Mint = &o.Mint
 	}

@@ -30,6 +30,7 @@ var hostileParts = []func() []Card{
 	nodeFailures,
 	falseOffers,
 	falseSettlements,
+	falseChallenges,
 }
 
 // Hostile returns the hostile deck: ways in which a preparer, a merchant, a node

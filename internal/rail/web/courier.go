@@ -104,10 +104,11 @@ type presentation struct {
 	reply payment.Reply // for the journal
 	other stored        // the most useful answer so far that is not the goods; may be zero
 
-	protocol protocol
-	envelope json.RawMessage
-	header   http.Header // carries the payment
-	settled  bool        // the seller's latest answer says so
+	protocol     protocol
+	envelope     json.RawMessage
+	header       http.Header // carries the payment
+	settled      bool        // the seller's latest answer says so
+	offerExpired bool        // likewise
 }
 
 // fromDisk hands over the goods that an earlier run kept, if there are any.
@@ -279,6 +280,9 @@ func (p *presentation) present(ctx context.Context) (in *incoming, polled bool, 
 		if err != nil && ctx.Err() == nil && p.protocol.expectsRepeat(p.envelope) {
 			in, err = p.send(ctx, request)
 		}
+		if err == nil && p.offerExpired {
+			in, err = p.renew(ctx, in)
+		}
 		if err != nil || p.settled || !request.startsJob(in) {
 			return in, false, err
 		}
@@ -336,7 +340,7 @@ func (p *presentation) send(ctx context.Context, r Request) (*incoming, error) {
 	}
 	d := p.Seller.demandIn(in, p.state.Asked)
 	said := p.protocol.report(d)
-	p.settled = said.settled
+	p.settled, p.offerExpired = said.settled, said.offerExpired
 	p.reply.Signature = cmp.Or(p.reply.Signature, said.signature)
 	in.Reason = text.Cut(d.hide(said.reason), maxReason)
 	switch status := in.Status; {

@@ -29,6 +29,7 @@ type Inspected struct {
 	Protocol    pin.Rail
 	PriceRaw    uint64
 	Mint, Payee solana.PublicKey
+	Splits      pin.Splits
 	Decimals    *uint8 // of the buyer's own mint only
 	Obstacle    error  // why it cannot be paid; nil if it can
 }
@@ -75,6 +76,9 @@ func (f *Fetch) Inspect(ctx context.Context, obstacle error, permit func(pin.Pin
 		if obstacle != nil {
 			return obstacle
 		}
+		if refusal := o.stated.refuse(draft); refusal != nil {
+			return refusal
+		}
 		trials++
 		if trials > maxTrials {
 			return errors.New("it was not tried, since the seller makes too many offers")
@@ -87,7 +91,7 @@ func (f *Fetch) Inspect(ctx context.Context, obstacle error, permit func(pin.Pin
 		return permit(p, proposal)
 	}
 	for _, o := range listed.offers {
-		one := Inspected{Protocol: o.protocol.rail(), PriceRaw: o.priceRaw, Mint: o.mint, Payee: o.payee, Obstacle: try(o)}
+		one := Inspected{Protocol: o.protocol.rail(), PriceRaw: o.priceRaw, Mint: o.mint, Payee: o.payee, Splits: o.splits, Obstacle: try(o)}
 		if noDraft == nil && o.mint == draft.Mint {
 			one.Decimals = &draft.Decimals
 		}

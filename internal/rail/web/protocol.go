@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -30,8 +28,8 @@ type protocol interface {
 	report(d demand) report
 }
 
-// protocols are in order of preference, at one price.
-var protocols = []protocol{x402{}}
+// protocols are in order of preference, at one price: x402 leaves room for our memo.
+var protocols = []protocol{x402{}, mpp{}}
 
 func protocolOf(rail pin.Rail) (protocol, error) {
 	for _, p := range protocols {
@@ -89,6 +87,8 @@ type offer struct {
 	priceRaw     uint64
 	mint, payee  solana.PublicKey
 	terms        program.Terms
+	splits       pin.Splits // parts of the price
+	stated       statedMint
 	opensAccount bool // it asks the payment to open the payee's token account
 
 	// envelope is the payment's header without its transaction. It is committed with
@@ -99,9 +99,10 @@ type offer struct {
 // A report is what a seller says of a payment. It is not signed, so it only says
 // where to look and what to tell the reader.
 type report struct {
-	settled   bool
-	signature solana.Signature
-	reason    string // why it was not taken
+	settled      bool
+	signature    solana.Signature
+	reason       string // why it was not taken
+	offerExpired bool   // it was not looked at, since its offer had run out
 }
 
 // readListing joins every protocol's offers. If there are none, it has a problem.
@@ -115,23 +116,20 @@ func readListing(d demand) (all listing) {
 			all.input, all.inputSchema = one.input, one.inputSchema
 		}
 	}
-	if method, isMPP := mppMethod(d.header); isMPP {
-		all.problem = unsupported("MPP (the Machine Payments Protocol) with method " + text.Quote(d.hide(method)))
-	}
-	all.problem = cmp.Or(all.problem, broken("a 402 with no x402 JSON in the body"))
+	all.problem = cmp.Or(all.problem, broken("a 402 with no x402 JSON in the body, and no MPP challenge"))
 	return all
 }
 
 func broken(found string) *pin.Refusal {
 	return &pin.Refusal{
-		Field: pin.FieldOffer, Asked: pin.Text("a well-formed x402 offer"), Found: pin.Text(found), Where: pin.InMenu,
+		Field: pin.FieldOffer, Asked: pin.Text("a well-formed offer"), Found: pin.Text(found), Where: pin.InMenu,
 		Note: "the seller's answer cannot be paid as it stands; check the URL, or tell the seller",
 	}
 }
 
 func unsupported(found string) *pin.Refusal {
 	return &pin.Refusal{
-		Field: pin.FieldOffer, Asked: pin.Text("x402 version 1 or 2 with the scheme exact"), Found: pin.Text(found), Where: pin.InMenu,
+		Field: pin.FieldOffer, Asked: pin.Text("x402's scheme exact, or MPP's charge on Solana"), Found: pin.Text(found), Where: pin.InMenu,
 		Note: "the buyer pays only an exact amount by a plain transfer; ask the seller to offer that",
 	}
 }
@@ -150,25 +148,4 @@ func otherMint(asked solana.PublicKey, found pin.Value) *pin.Refusal {
 		Note:   "the seller asks for another token, whatever its label",
 		Remedy: "pass that address as --mint only if you mean to spend it",
 	}
-}
-
-// mppMethod finds a challenge of the scheme Payment, and its method.
-func mppMethod(h http.Header) (method string, found bool) {
-	// What stands between two commas that are outside quotes is a scheme, a
-	// parameter, or a scheme and its first parameter.
-	listItem := regexp.MustCompile(`(?:[^,"]|"(?:\\.|[^"\\])*")+`)
-	challengeItem := regexp.MustCompile(`^\s*(?:([\w.+-]+)(?:\s+|$))??(?:([\w.+-]+)\s*=\s*(.*?))?\s*$`)
-	var scheme string
-	for _, item := range listItem.FindAllString(strings.Join(h.Values("Www-Authenticate"), ","), -1) {
-		parts := challengeItem.FindStringSubmatch(item)
-		if parts == nil {
-			continue
-		}
-		if scheme = cmp.Or(parts[1], scheme); strings.EqualFold(scheme, "Payment") {
-			if found = true; strings.EqualFold(parts[2], "method") {
-				return strings.Trim(parts[3], `"`), true
-			}
-		}
-	}
-	return "", found
 }

@@ -59,7 +59,7 @@ func NewRequest(method, rawURL string, header http.Header, body []byte) (Request
 			r.header.Add(name, strings.TrimSpace(value))
 		}
 	}
-	if r.header["Payment-Signature"] != nil || r.header["X-Payment"] != nil {
+	if r.header["Payment-Signature"] != nil || r.header["X-Payment"] != nil || carriesCredential(r.header) {
 		return Request{}, errors.New("the request already carries a payment, of which the journal would know nothing; remove that header")
 	}
 	if password, _ := u.User.Password(); u.User != nil && r.header.Get("Authorization") == "" {

@@ -179,6 +179,9 @@ func (in *incoming) copyTo(w io.Writer, limit int64) error {
 // dropOffers takes the offers out of a 402 that goes to the caller. They may echo
 // the URL's secrets, and a client that can pay would pay them a second time.
 func (in *incoming) dropOffers() {
+	if len(readChallenges(in.Header)) > 0 { // an MPP seller sends a fresh one with any error
+		in.Header.Del("Www-Authenticate")
+	}
 	if in.Status != http.StatusPaymentRequired {
 		return
 	}

@@ -8,7 +8,7 @@
 //
 //	request.go   what is asked, and binding.go, how an id is tied to it
 //	web.go       from a 402 to a pin
-//	protocol.go  what differs between protocols; x402.go is one
+//	protocol.go  what differs between protocols; x402.go and mpp.go are the two
 //	courier.go   from a signed payment to the seller's answer; job.go polls for it
 //	answer.go    how the caller reads that while it arrives
 //	bodies.go    how it is kept for a repeat, and prune.go, for how long
@@ -64,6 +64,10 @@ func (f *Fetch) Pin(ctx context.Context, t *payment.Trace, first *pin.Pin) (pin.
 		return pin.Pin{}, err
 	}
 	draft, err := awaitDraft()
+	if err != nil {
+		return pin.Pin{}, err
+	}
+	offers, err = listing{offers: offers}.payable(func(o offer) *pin.Refusal { return o.stated.refuse(draft) })
 	if err != nil {
 		return pin.Pin{}, err
 	}
@@ -185,28 +189,33 @@ func (l listing) payable(accept func(offer) *pin.Refusal) ([]offer, error) {
 	return offers, nil
 }
 
-// accept holds an offer to the payee that the caller or the operator named, and
-// to the id's first offer: a retry must not be a seller's chance to ask for more.
+// accept holds each leg of an offer to the payees that the caller or the operator named,
+// and to the id's first offer: a retry must not be a seller's chance to ask for more.
 func (f *Fetch) accept(o offer, first *pin.Pin) *pin.Refusal {
 	const retry = "; take a new id only if you accept the new offer"
-	otherPayee := func(asked solana.PublicKey, note string) *pin.Refusal {
+	otherPayee := func(asked, found solana.PublicKey, note string) *pin.Refusal {
 		return &pin.Refusal{
-			Field: pin.FieldDestination, Asked: pin.Address(asked), Found: pin.Address(o.payee), Where: pin.InMenu, Note: note,
+			Field: pin.FieldDestination, Asked: pin.Address(asked), Found: pin.Address(found), Where: pin.InMenu, Note: note,
 		}
 	}
-	switch {
-	case !f.PayTo.IsZero() && o.payee != f.PayTo:
-		return otherPayee(f.PayTo, "the seller names another payee than the one asked for; find out whose that is before you pay it")
-	case first != nil && o.payee != first.Authority:
-		return otherPayee(first.Authority, "the seller has changed its payee since this id's first offer"+retry)
-	case first != nil && o.priceRaw > first.PriceRaw:
+	for _, payee := range (pin.Pin{Authority: o.payee, Splits: o.splits}).Payees() {
+		switch {
+		case !f.PayTo.IsZero() && payee != f.PayTo:
+			return otherPayee(f.PayTo, payee, "the seller names another payee than the one asked for; find out whose that is before you pay it")
+		case first != nil && !slices.Contains(first.Payees(), payee):
+			return otherPayee(first.Authority, payee, "the seller has changed its payee since this id's first offer"+retry)
+		}
+		if refusal := f.Allowed(payee); refusal != nil {
+			return refusal
+		}
+	}
+	if first != nil && o.priceRaw > first.PriceRaw {
 		return &pin.Refusal{
 			Field: pin.FieldPrice, Asked: pin.AtMost(first.PriceRaw), Found: pin.Number(o.priceRaw), Where: pin.InMenu,
 			Note: "the seller has raised its price since this id's first offer" + retry,
 		}
-	default:
-		return f.Allowed(o.payee)
 	}
+	return nil
 }
 
 // choose returns the first offer that passes every check. If none does, it returns
@@ -227,7 +236,7 @@ func (f *Fetch) choose(ctx context.Context, draft pin.Pin, offers []offer) (offe
 func (f *Fetch) pinOf(draft pin.Pin, o offer) pin.Pin {
 	request := f.Seller.Request
 	o.terms.Request = request.digest
-	draft.Rail = o.protocol.rail()
+	draft.Rail, draft.Splits = o.protocol.rail(), o.splits
 	return rail.Paying(draft, request.Resource(), o.payee, o.priceRaw, o.terms)
 }
 

@@ -144,8 +144,8 @@ func TestWhatCannotBePaidIsNamed(t *testing.T) {
 		`not base64`:                   {Header: http.Header{"Payment-Required": {"*"}}},
 		`no x402 JSON in the body`:     {Body: []byte("<h1>Pay up</h1>")},
 		`x402 version 3 in the body`:   {Body: []byte(`{"x402Version":3,"accepts":[{}]}`)},
-		`with method "tempo"`:          challenge(`Bearer method="x", realm="a, Payment", PAYMENT id="1",method=tempo`),
-		`with method "solana"`:         challenge(`Basic dG9rZW4=`, `payment method = "solana"`),
+		`the method "tempo"`:           challenge(`Bearer method="x", realm="a, Payment", PAYMENT id="1",method=tempo`),
+		`with the intent ""`:           challenge(`Basic dG9rZW4=`, `payment method = "solana"`),
 		`a 402 with no x402 JSON in t`: challenge(`Bearer realm="x, Payment method=tempo"`, `PaymentPlan method=x`),
 	} {
 		_, err := offersIn(r)
