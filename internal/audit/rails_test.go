@@ -5,25 +5,57 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
+
+func fetching(path string) func(*scene, *buyer.Buyer) (buyer.Outcome, error) {
+	return func(s *scene, b *buyer.Buyer) (buyer.Outcome, error) {
+		seller := httptest.NewServer(s.box.Seller())
+		defer seller.Close()
+		return b.Fetch(s.Context(), buyer.FetchRequest{URL: seller.URL + path})
+	}
+}
+
+func TestAReceiptCannotMisstateASplit(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	honest := *must(fetching("/mpp/split")(s, s.open())).Receipt
+	for field, edit := range map[string]func(*pin.Splits){
+		"splits.0.amount_raw": func(splits *pin.Splits) { splits[0].AmountRaw-- },
+		"splits.0.payee":      func(splits *pin.Splits) { *splits = pin.Splits{} },
+		"splits.1.payee":      func(splits *pin.Splits) { splits[1] = splits[0] },
+	} {
+		forged := honest
+		edit(&forged.Splits)
+		submission := Submission{Signature: forged.Signature, Says: must(DocumentOf(forged))}
+		if got := s.Template.Check(t.Context(), []Submission{submission})[0]; got.Verdict != Contradicted || got.Mismatches[0].Field != field {
+			t.Errorf("%s: %+v", field, got)
+		}
+	}
+}
 
 func TestEveryWayToPay(t *testing.T) {
 	for name, pay := range map[string]func(*scene, *buyer.Buyer) (buyer.Outcome, error){
 		"an order": func(s *scene, b *buyer.Buyer) (buyer.Outcome, error) {
 			return b.Buy(s.Context(), buyer.Request{Ask: "one espresso and two beans"})
 		},
-		"x402": func(s *scene, b *buyer.Buyer) (buyer.Outcome, error) {
-			seller := httptest.NewServer(s.box.Seller())
-			defer seller.Close()
-			return b.Fetch(s.Context(), buyer.FetchRequest{URL: seller.URL + "/v2"})
+		"x402": fetching("/v2"), "MPP": fetching("/mpp/memo"), "MPP with splits": fetching("/mpp/gateway"),
+		"MPP to two wallets": fetching("/mpp/split"), "MPP at the buyer's fee": fetching("/mpp/own-fee"),
+		"Token-2022": func(s *scene, _ *buyer.Buyer) (buyer.Outcome, error) {
+			s.config.Mint = solana.PublicKey{22}
+			s.box.Seller().Mint = s.config.Mint
+			must(0, s.box.SetAccount(s.config.Mint, ledger.Account{Lamports: 1, Owner: solana.Token2022ProgramID, Data: program.Mint{Decimals: 6}.Encode()}))
+			must(0, s.box.SetBalance(s.box.BuyerKey().PublicKey(), s.config.Mint, 1_000_000))
+			return fetching("/mpp/split")(s, s.open())
 		},
 		"Solana Pay": func(s *scene, b *buyer.Buyer) (buyer.Outcome, error) {
 			must(0, s.box.SetBalance(program.ClassAuthority, program.ClassMint, 0))

@@ -32,7 +32,7 @@ func fetchCommand(a group) *cobra.Command {
 	var o fetchOptions
 	cmd := &cobra.Command{
 		Use:   "fetch URL",
-		Short: "Get a URL, and pay for it if its seller asks by x402",
+		Short: "Get a URL, and pay for it if its seller asks by x402 or MPP",
 		Long: `Fetch is a small curl that can pay. If the seller answers 402, it pins the
 offer, builds and checks the transfer, saves the signed payment, asks again with
 it, and writes a receipt from the chain. It follows no redirect, and shows its

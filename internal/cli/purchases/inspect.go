@@ -101,7 +101,11 @@ func describeOffer(o buyer.Offer) string {
 	if o.Mint == nil || o.Payee == nil {
 		return fmt.Sprintf("%s by %s", price, o.Protocol)
 	}
-	return fmt.Sprintf("%s by %s, in mint %s, to %s", price, o.Protocol, o.Mint, o.Payee)
+	described := fmt.Sprintf("%s by %s, in mint %s, to %s", price, o.Protocol, o.Mint, o.Payee)
+	for _, split := range o.Splits {
+		described += fmt.Sprintf("; %d raw of it is split off to %s", split.AmountRaw, split.Payee)
+	}
+	return described
 }
 
 func (a group) quoteJSON(what string, document json.RawMessage) {
