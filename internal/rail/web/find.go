@@ -8,6 +8,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -53,7 +54,7 @@ func (f *finder) search(ctx context.Context, node payment.Node, s payment.State)
 	if err != nil {
 		return payment.Sighting{}, err
 	}
-	source, signedAt, nonce := program.ATA(s.Pin.Buyer, s.Pin.Mint), min(s.Signed.Slot, s.Signed.Before.Slot), nonceOf(s)
+	source, signedAt, nonce := s.Pin.Source(), min(s.Signed.Slot, s.Signed.Before.Slot), nonceOf(s)
 	notSeen := payment.Sighting{Status: receipt.Status{NodeSlot: horizon.Slot}, FromHistory: true}
 	for page := (receipt.Page{Final: true, MinSlot: horizon.Slot, Limit: firstPage}); ; {
 		mentions, err := node.Signatures(ctx, source, page)
@@ -99,7 +100,7 @@ func (f *finder) isOurs(ctx context.Context, node payment.Node, s payment.State,
 // nonceOf returns a payment's random memo, or "" if it carries the seller's. The
 // memo is the last instruction of a legacy message, so its text ends the bytes.
 func nonceOf(s payment.State) string {
-	if fixed, err := program.TermsOf(*s.Pin); err != nil || fixed.Memo != "" {
+	if fixed, err := program.TermsOf(*s.Pin); err != nil || fixed.Memo != "" || s.Pin.Rail == pin.RailMPP {
 		return ""
 	}
 	return string(s.Signed.Bytes[max(0, len(s.Signed.Bytes)-program.NonceDigits):])
