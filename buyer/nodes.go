@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -25,38 +26,63 @@ type Lister interface {
 	Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error)
 }
 
+// A Hosted is a Chain that names its host, such as "node.example.org" or
+// "127.0.0.1:8899". A payment cannot expire until the witness of its signing has
+// agreed, and that witness is known by its host. Without this, any witness will do.
+type Hosted interface {
+	Host() string
+}
+
+// A Clock is a Chain that tells the chain's time. Without it, Spending and Abandon
+// estimate that time from the last that a purchase saw.
+type Clock interface {
+	Time(ctx context.Context) (time.Time, error)
+}
+
+const unnamedChain payment.Host = "the program's own Chain"
+
 // nodes returns the engine's sources of evidence.
-func (b *Buyer) nodes() (nodes payment.Nodes, err error) {
-	own, err := b.chain()
+func (b *Buyer) nodes() (payment.Nodes, error) {
+	own, err := b.ownNode()
 	if err != nil {
-		return nodes, err
+		return payment.Nodes{}, err
 	}
-	name := payment.Host("the program's own Chain")
-	if b.config.Chain != nil && b.settings.RPC != "" && b.config.Witness == nil {
-		if wrapped, err := b.links.Node(); err == nil { // most likely what the Chain asks
-			name = builtInNode{wrapped}.Host()
+	_, lists := b.config.Chain.(Lister)
+	nodes := payment.Nodes{Own: own, OwnCannotList: b.config.Chain != nil && !lists}
+	switch {
+	case b.config.Witness != nil:
+		nodes.Witness = newCustomNode(b.config.Witness, payment.UnnamedWitness)
+	case b.settings.WitnessRPC != "":
+		client, err := b.links.Witness()
+		if err != nil {
+			return payment.Nodes{}, err
 		}
-	}
-	nodes.Own = asNode(own, name)
-	if b.settings.Network == pin.Sandbox {
-		nodes.Served, nodes.Embedded = b.settings.RPC != "", b.settings.RPC == "" && b.config.Chain == nil
-	}
-	witness := b.config.Witness
-	if witness == nil && b.settings.WitnessRPC != "" {
-		if witness, err = b.links.Witness(); err != nil {
-			return nodes, err
-		}
-	}
-	if witness != nil {
-		nodes.Witness = asNode(witness, "the program's own Witness")
+		nodes.Witness = builtInNode{client, payment.Host(client.Machine())}
 	}
 	return nodes, nil
 }
 
-// A builtInNode is our own client as the engine sees it.
-type builtInNode struct{ *chain.Client }
+func (b *Buyer) ownNode() (payment.Node, error) {
+	if b.config.Chain != nil {
+		return newCustomNode(b.config.Chain, unnamedChain), nil
+	}
+	client, err := b.links.Node()
+	if err != nil {
+		return nil, err
+	}
+	if b.settings.Network == pin.Sandbox && b.settings.RPC == "" {
+		return builtInNode{client, payment.Private}, nil
+	}
+	return builtInNode{client, payment.Host(client.Machine())}, nil
+}
 
-func (n builtInNode) Host() payment.Host { return payment.Host(n.Machine()) }
+// A builtInNode is our own client as the engine sees it.
+type builtInNode struct {
+	*chain.Client
+	host payment.Host
+}
+
+func (n builtInNode) Host() payment.Host { return n.host }
 
 func (n builtInNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
 	return list(ctx, n.Client, address, page)
@@ -78,11 +104,12 @@ type customNode struct {
 	genesis atomic.Pointer[solana.Hash]
 }
 
-func asNode(c Chain, name payment.Host) payment.Node {
-	if client, ok := c.(*chain.Client); ok {
-		return builtInNode{client}
+func newCustomNode(c Chain, unnamed payment.Host) *customNode {
+	node := &customNode{Chain: c, host: unnamed}
+	if hosted, ok := c.(Hosted); ok && hosted.Host() != "" {
+		node.host = payment.Host(chain.MachineOf(&url.URL{Scheme: "http", Host: hosted.Host()}))
 	}
-	return &customNode{Chain: c, host: name}
+	return node
 }
 
 func (n *customNode) Host() payment.Host { return n.host }
@@ -106,8 +133,8 @@ func (n *customNode) Signatures(ctx context.Context, address solana.PublicKey, p
 	return list(ctx, lister, address, page)
 }
 
-// ReadFinal can only ask a Chain for a slot no older than a finalized one. What
-// that adds is other transactions, which can delay a proof but not make one.
+// ReadFinal can only ask a Chain for a slot no older than a finalized one. A
+// statement that closes with such a read waits until its slot is final.
 func (n *customNode) ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error) {
 	return n.Read(ctx, p, minSlot)
 }
@@ -117,14 +144,32 @@ func (n *customNode) ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (
 func (b *Buyer) chainTime() time.Time {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	node, _ := b.chain()
-	client, ok := node.(*chain.Client)
-	if !ok || client == nil {
+	node, err := b.chain()
+	if err != nil {
 		return time.Time{}
 	}
-	if genesis, err := client.Cluster(ctx); err != nil || b.settings.Network.Confirm(genesis) != nil {
+	clock, tellsTime := node.(Clock)
+	if !tellsTime {
 		return time.Time{}
 	}
-	now, _ := client.Time(ctx)
+	genesis, err := node.Cluster(ctx)
+	if err != nil || b.settings.Network.Confirm(genesis) != nil {
+		return time.Time{}
+	}
+	now, _ := clock.Time(ctx)
 	return now
+}
+
+// remedyFor says how the operator can supply what a pending payment needs.
+func remedyFor(r payment.Result) string {
+	switch r.Need {
+	case payment.NeedHistory:
+		return "name a node that keeps history in --rpc or --witness-rpc, and run `buyer resume`"
+	case payment.NeedWitness:
+		return "name that node with --witness-rpc, and run `buyer resume`"
+	case payment.NeedSigningNode:
+		return "pass the same --rpc as when it was signed"
+	default:
+		return r.Remedy
+	}
 }

@@ -156,7 +156,7 @@ func OutcomeOf(r payment.Result) Outcome {
 	o := Outcome{
 		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: r.LastStep(),
 		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.PriceLocked(), Pin: pinnedOf(r.State),
-		Stored: r.Stored, Detail: r.Gap, Remedy: r.Remedy, Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
+		Stored: r.Stored, Detail: r.Gap, Remedy: remedyFor(r), Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	o.Repeats = r.Repeats.Count
 	for _, step := range r.Steps {

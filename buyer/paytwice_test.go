@@ -15,10 +15,9 @@ import (
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
-// forgetful serves the node behind a proxy that knows no status and no transaction.
-func (w *world) forgetful() string {
-	return w.serve(fault.Node(w.NodeHandler(),
-		fault.On(fault.Method("getSignatureStatuses"), fault.NullStatus()), fault.On(fault.Method("getTransaction"), fault.NullResult())))
+// forgetful serves the node behind a proxy that has lost some transactions.
+func (w *world) forgetful(lost ...solana.Signature) string {
+	return w.serve(fault.Node(w.NodeHandler(), losing(lost...)))
 }
 
 // crowd has other wallets buy until earlier sales have left the store's list of 20.
@@ -50,26 +49,26 @@ func (w *world) overURLs(rpc, witness string) *buyer.Buyer {
 // A buyer is killed just after its send lands, the blockhash expires, and the
 // node forgets. Asking again under the same id must not pay a second time.
 func TestAForgetfulNodeCannotMakeAnIDPayTwice(t *testing.T) {
+	const missing = "at least one is missing"
+	forgetsToo := func(w *world, _ string, lost []solana.Signature) string { return w.forgetful(lost...) }
 	for name, test := range map[string]struct {
-		blocks        uint64
 		crowd         bool
 		deposit       uint64
+		losesDeposit  bool
 		signedWitness bool
-		witness       func(w *world, node string) string
+		witness       func(w *world, node string, lost []solana.Signature) string
 		gap           string
 	}{
-		"the sale has left the store's list":     {blocks: 190, crowd: true, gap: "balance has fallen by 1000000"},
-		"the same, long afterwards":              {blocks: 400, crowd: true, gap: "balance has fallen by 1000000"},
-		"the witness is the node, spelt with /":  {blocks: 400, witness: func(_ *world, node string) string { return node + "/" }, gap: "balance has fallen"},
-		"the witness forgets too":                {blocks: 400, witness: func(w *world, _ string) string { return w.forgetful() }, gap: "balance has fallen"},
-		"the signing's witness is left out":      {blocks: 190, crowd: true, deposit: espresso, signedWitness: true, gap: "as its witness, which must agree"},
-		"the signing's witness is swapped":       {blocks: 190, crowd: true, deposit: espresso, signedWitness: true, witness: func(w *world, _ string) string { return w.forgetful() }, gap: "as its witness"},
-		"a deposit hides the fall, not the sale": {blocks: 400, deposit: espresso, witness: func(w *world, _ string) string { return w.forgetful() }, gap: "lists a sale like this one"},
-		"nothing is left but the node as its own witness": {
-			blocks: 400, crowd: true, deposit: 5 * espresso, gap: "a node on another host",
-			witness: func(_ *world, node string) string {
-				return strings.Replace(node, "127.0.0.1", "localhost", 1) + "/?x=1"
-			},
+		"the sale has left the store's list": {crowd: true, gap: missing},
+		"and the wallet is refilled":         {crowd: true, deposit: espresso, gap: missing},
+		"the witness is the node, spelt another way": {gap: missing, witness: func(_ *world, node string, _ []solana.Signature) string {
+			return strings.Replace(node, "127.0.0.1", "localhost", 1) + "/?x=1"
+		}},
+		"the witness forgets too":           {witness: forgetsToo, gap: missing},
+		"the signing's witness is left out": {signedWitness: true, gap: "as its witness, which must agree"},
+		"the signing's witness is swapped":  {signedWitness: true, witness: forgetsToo, gap: "as its witness"},
+		"both lose the refill too, and the store's program does not": {
+			deposit: espresso, losesDeposit: true, witness: forgetsToo, gap: "which none of the token account's transactions explains",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -84,11 +83,15 @@ func TestAForgetfulNodeCannotMakeAnIDPayTwice(t *testing.T) {
 			if test.crowd {
 				w.crowd()
 			}
+			lost := []solana.Signature{w.newest()}
 			w.deposit(test.deposit)
-			w.must(w.Advance(test.blocks))
-			node, witness := w.forgetful(), ""
+			if test.losesDeposit {
+				lost = append(lost, w.newest())
+			}
+			w.must(w.Advance(400))
+			node, witness := w.forgetful(lost...), ""
 			if test.witness != nil {
-				witness = test.witness(w, node)
+				witness = test.witness(w, node, lost)
 			}
 			b := w.overURLs(node, witness)
 			resumed, err := b.Resume(t.Context(), nil)
@@ -112,7 +115,8 @@ func TestAForgetfulNodeCannotMakeAnIDPayTwice(t *testing.T) {
 
 func TestALostPurchaseExpiresAndIsRetried(t *testing.T) {
 	for _, test := range []struct{ crowd, deposit, ownOrders, witness bool }{
-		{crowd: true}, {deposit: true}, {crowd: true, ownOrders: true}, {deposit: true, ownOrders: true}, {crowd: true, deposit: true, witness: true},
+		{crowd: true}, {deposit: true}, {crowd: true, ownOrders: true}, {deposit: true, ownOrders: true}, {crowd: true, deposit: true},
+		{crowd: true, deposit: true, witness: true},
 	} {
 		t.Run(fmt.Sprintf("%+v", test), func(t *testing.T) {
 			w := newWorld(t)
@@ -131,7 +135,6 @@ func TestALostPurchaseExpiresAndIsRetried(t *testing.T) {
 			w.must(w.Advance(400))
 			var c buyer.Config
 			if test.witness {
-				w.buy(c, one("a"), buyer.Pending)
 				c.Witness = w.node()
 			}
 			w.buy(c, one("a"), buyer.Expired)

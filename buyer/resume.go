@@ -2,20 +2,46 @@ package buyer
 
 import (
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 )
 
-// Resume settles every open purchase and returns how each now stands: it sends
-// the same bytes again, finishes the receipt or proves expiry, and it closes
-// unsigned attempts whose process is gone. It also writes any evidence file that
-// is missing, and returns each abandoned purchase that has turned out to land.
-//
-// It signs nothing but the Revoke of a guard that is left over, and needs no key
-// for anything else. Purchases of another network stay pending.
-// onNote, which may be nil, is told what is being waited for, from several goroutines.
+// recentRecords is how many records' files Resume checks once it has ended a purchase.
+const recentRecords = 100
+
+// Resume is Settle, and then writes the evidence files that are missing, in a
+// Timeout of its own. So that recovery takes no longer in a large home, a run that
+// has ended a purchase checks only the newest 100 records. Any other checks all.
 func (b *Buyer) Resume(ctx context.Context, onNote func(Note)) ([]Outcome, error) {
+	outcomes, err := b.Settle(ctx, onNote)
+	if err != nil {
+		return nil, err
+	}
+	limit := math.MaxInt
+	if slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Kind != Pending }) {
+		limit = recentRecords
+	}
+	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
+	defer cancel()
+	all, err := b.engine.RepairFiles(ctx, limit, onNote)
+	if err == nil && !all && onNote != nil {
+		onNote(Note{Kind: payment.NoteInfo, Text: "older records' evidence files were not checked; resume again to write any that are missing"})
+	}
+	return outcomes, err
+}
+
+// Settle settles every open purchase and returns how each now stands: it sends
+// the same bytes again, finishes the receipt or proves expiry, and it closes
+// unsigned attempts whose process is gone. It also returns each abandoned purchase
+// that has turned out to land. It reads only those, however long the history.
+//
+// It signs no payment, and needs the key only to revoke a guard that is left over.
+// Purchases of another network stay pending.
+// onNote, which may be nil, is told what is being waited for, from several goroutines.
+func (b *Buyer) Settle(ctx context.Context, onNote func(Note)) ([]Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
 	results, err := b.engine.Resume(ctx, onNote)

@@ -90,11 +90,11 @@ func TestResumeWritesLostFiles(t *testing.T) {
 
 func TestExpiryNeedsProof(t *testing.T) {
 	statuses := fault.Method("getSignatureStatuses")
-	pruned := fault.On(fault.Method("getFirstAvailableBlock"), fault.Result("99999999999"))
+	pruned := fault.On(listings, fault.Result("[]"))
 	noSend := fault.On(fault.Payments(), fault.Swallow())
 	for name, test := range map[string]struct {
 		blocks     uint64
-		sameLands  bool // another request buys the same, which its receipt must explain
+		sameLands  bool // another request buys the same, which its line must explain
 		node       []fault.NodeFault
 		hasWitness bool
 		witness    []fault.NodeFault
@@ -111,7 +111,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 		"old, and history is pruned":    {blocks: 400, node: []fault.NodeFault{pruned}, want: buyer.Pending},
 		"pruned, and two others agree":  {blocks: 400, node: []fault.NodeFault{pruned}, hasWitness: true, want: buyer.Expired},
 		"old, and the witness is pruned": {
-			blocks: 400, sameLands: true, hasWitness: true, witness: []fault.NodeFault{pruned}, want: buyer.Pending,
+			blocks: 400, sameLands: true, hasWitness: true, witness: []fault.NodeFault{pruned}, want: buyer.Expired,
 		},
 		"old, and history is off": {blocks: 400, node: []fault.NodeFault{fault.On(statuses, fault.RPCError(-32011, "no history"))}, want: buyer.Pending},
 	} {
@@ -142,7 +142,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 func TestAWitnessSuppliesALostLanding(t *testing.T) {
 	w := newWorld(t)
 	crashable(func() { _, _ = w.open(buyer.Config{Chain: crashesOnSend{w.node()}}).Buy(t.Context(), one("a")) })
-	forgetful := w.node(fault.On(fault.Method("getSignatureStatuses"), fault.NullStatus()))
+	forgetful := w.node(losing(w.newest()))
 	for range 2 { // while its null is recent, and after
 		w.must(w.Advance(200))
 		w.resume(buyer.Config{Chain: forgetful}, buyer.Pending)

@@ -18,7 +18,7 @@ type Spending struct {
 	Network     pin.Network      `json:"network"`
 	Mint        solana.PublicKey `json:"mint"`
 	SpentRaw    uint64           `json:"spent_raw"`    // in the last 24 hours
-	ReservedRaw uint64           `json:"reserved_raw"` // by open purchases, however old
+	ReservedRaw uint64           `json:"reserved_raw"` // by open purchases that could have landed within them
 	DailyRaw    *uint64          `json:"daily_raw"`    // nil if there is no daily total
 	LeftRaw     *uint64          `json:"left_raw"`
 }

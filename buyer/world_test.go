@@ -164,6 +164,10 @@ func (i impatient) Status(ctx context.Context, signature solana.Signature) (rece
 	return i.Chain.Status(ctx, signature)
 }
 
+func (i impatient) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	return i.Chain.(buyer.Lister).Signatures(ctx, address, page)
+}
+
 // resume settles the one open purchase, with a signer that must stay unused.
 func (w *world) resume(c buyer.Config, want buyer.Kind) buyer.Outcome {
 	w.Helper()

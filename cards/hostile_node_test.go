@@ -80,7 +80,7 @@ func TestFinality(t *testing.T) {
 	delisted := func(w *world) { w.inFlight(func() { w.must(w.shop.Delist(espresso)) }) }
 	variants := []variant{
 		{43, "the slow node answers second", paidOnce, lagging(func(call int) bool { return call%2 == 0 }, status, accounts)},
-		{43, "every status is the slow node's", paidUnproved, lagging(always, status)},
+		{43, "every status is the slow node's", paidOnce, lagging(always, status)},
 		{43, "every read is the slow node's", Expected{Outcome: buyer.Pending, cause: "cannot be read", paidRaw: price}, lagging(always, accounts)},
 		{43, "every status and read is", paidUnproved, lagging(always, status, accounts)},
 		{44, "history is turned off", paidUnproved, forgetting(fault.RPCError(-32011, "Transaction history is not available from this node"))},
@@ -129,8 +129,11 @@ func TestRow45AtEachCall(t *testing.T) {
 		{status, 1, paidUnproved, nil},
 		{"getTransaction", 1, paidUnproved, nil},
 		{accounts, onceSent, paidUnproved, nil}, // the receipt
-		{"getEpochInfo", 1, Expected{Outcome: buyer.Pending}, deadChain},
-		{"getFirstAvailableBlock", 1, Expected{Outcome: buyer.Pending}, deadChain},
+		{"getEpochInfo", 1, unavailable, nil},
+		{"getSignaturesForAddress", 1, unavailable, nil},
+		{"getEpochInfo", onceSent, Expected{Outcome: buyer.Pending}, deadChain},
+		{"getFirstAvailableBlock", onceSent, Expected{Outcome: buyer.Pending}, deadChain},
+		{"getSignaturesForAddress", onceSent, Expected{Outcome: buyer.Pending}, deadChain},
 	}
 	breakdowns := map[string]fault.NodeFault{
 		// A lasting 429 is waited out until the deadline, unless it asks for longer.

@@ -79,8 +79,8 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 		return buyer.Outcome{}, err
 	}
 	defer preparer.Close()
-	if config.Chain = (&clockedNode{Chain: node, w: w, stop: stop}); w.fetch != nil {
-		config.Chain = node // only the built-in client lists a wallet's transactions
+	if config.Chain = (&clockedNode{Chain: node, lister: node, w: w, stop: stop}); w.fetch != nil {
+		config.Chain = node // a fetch keeps time by its searches
 	}
 	if config.PrepareWith != buyer.BuildLocal {
 		config.Preparer = preparer
@@ -113,6 +113,7 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 // the buyer is stopped after its last.
 type clockedNode struct {
 	buyer.Chain
+	lister             buyer.Lister
 	w                  *world
 	stop               context.CancelFunc
 	looks, upkeepLooks int // at the payment; at its guard or a Revoke
@@ -133,6 +134,10 @@ func (n *clockedNode) Status(ctx context.Context, signature solana.Signature) (r
 		n.w.must(n.w.Advance(n.w.gap / 4))
 	}
 	return n.Chain.Status(ctx, signature)
+}
+
+func (n *clockedNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	return n.lister.Signatures(ctx, address, page)
 }
 
 // searchClock keeps a fetch's time by its searches of the chain. After two in

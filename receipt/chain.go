@@ -1,9 +1,12 @@
 package receipt
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // A Read is the buyer, the store and its sales counter at one slot. What is
@@ -15,6 +18,9 @@ type Read struct {
 	TotalPurchases uint64           `json:"total_purchases"`
 	Authority      solana.PublicKey `json:"store_authority"`
 	Sales          []Sale           `json:"-"` // the latest that the store still lists
+	// AllowanceRaw is what the buyer may still spend as its own delegate: zero if
+	// it is not, and nil if the reader did not look.
+	AllowanceRaw *uint64 `json:"-"`
 }
 
 // A Sale is one entry in a store's list of sales.
@@ -23,6 +29,27 @@ type Sale struct {
 	Buyer   solana.PublicKey
 	Product string
 	Table   uint8
+}
+
+// rulesOut reports whether r lists every sale from the id first onwards, and
+// none can be p's. A sale holds no signature, so any like it could be.
+func (r Read) rulesOut(p pin.Pin, first uint64) bool {
+	if r.TotalPurchases < first || r.TotalPurchases-first > uint64(len(r.Sales)) {
+		return false
+	}
+	for id := first; id < r.TotalPurchases; id++ {
+		i := slices.IndexFunc(r.Sales, func(s Sale) bool { return s.ID == id })
+		if i < 0 || r.Sales[i].Fits(p) {
+			return false
+		}
+	}
+	return true
+}
+
+// Fits reports whether the sale could be a unit of any of the pin's items.
+func (s Sale) Fits(p pin.Pin) bool {
+	return s.Buyer == p.Buyer && s.Table == p.Table &&
+		slices.ContainsFunc(p.Lines(), func(item pin.Item) bool { return item.Product == s.Product })
 }
 
 // A Status is a node's answer about a signature.

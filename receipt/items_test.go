@@ -34,13 +34,3 @@ func TestALineForEachItem(t *testing.T) {
 		t.Error("the price of one line reconciled the whole order")
 	}
 }
-
-func TestAnySaleOfARoundSpoilsItsAbsence(t *testing.T) {
-	for product, absent := range map[string]bool{"Espresso": false, "<b>Tea": false, "Cookie": true} {
-		s := aRound(t)
-		s.after.Sales = append(others(6, 8), receipt.Sale{ID: 8, Buyer: buyer, Product: product})
-		if got := receipt.Absent(s.Pin, s.before, s.after); got != absent {
-			t.Errorf("after a sale of %s, absent is %t", product, got)
-		}
-	}
-}

@@ -181,6 +181,15 @@ func (r Receipt) Units() uint64 { return r.order().Units() }
 // Summary returns what was bought, safe to print: 2 × "Tea", 1 × "Cookie".
 func (r Receipt) Summary() string { return r.order().Summary() }
 
+// Changes describes what the transaction changed, such as "buyer -5, store +5, sales 0 to 1".
+func (r Receipt) Changes() string {
+	changes := fmt.Sprintf("buyer %+d, store %+d", r.BuyerDeltaRaw, r.StoreDeltaRaw)
+	if r.TotalPurchasesAfter > 0 {
+		changes += fmt.Sprintf(", sales %d to %d", r.TotalPurchasesBefore, r.TotalPurchasesAfter)
+	}
+	return changes
+}
+
 func (r Receipt) order() pin.Pin {
 	return pin.Pin{Product: r.Product, Quantity: r.Quantity, PriceRaw: r.PriceRaw, Items: r.Items}
 }

@@ -239,36 +239,3 @@ func TestOnlyPublicClustersHaveALink(t *testing.T) {
 		}
 	}
 }
-
-func TestAbsent(t *testing.T) {
-	sold := func(total uint64, sales ...receipt.Sale) func(*scene) {
-		return func(s *scene) { s.after.TotalPurchases, s.after.Sales = total, sales }
-	}
-	for _, c := range []struct {
-		name string
-		edit func(*scene)
-		want bool
-	}{
-		{"no sales since", sold(6), true},
-		{"only other buyers", sold(26, others(6, 26)...), true},
-		{"the same order, earlier", sold(6, ours(5)), true},
-		{"the same buyer at another table", sold(7, receipt.Sale{ID: 6, Buyer: buyer, Product: "Espresso", Table: 1}), true},
-		{"the same buyer, another product", sold(7, receipt.Sale{ID: 6, Buyer: buyer, Product: "Tip"}), true},
-		{"a sale like this one", sold(8, append(others(6, 7), ours(7))...), false},
-		{"a sale has been dropped", sold(27, others(7, 27)...), false},
-		{"a gap in the list", sold(8, others(5, 7)...), false},
-		{"counter went back", sold(0), false},
-		{"counter out of all range", sold(math.MaxUint64), false},
-		{"another owner", func(s *scene) { s.after.Authority = stranger }, false},
-		{"another owner before", func(s *scene) { s.before.Authority = stranger }, false},
-		{"an older read", func(s *scene) { s.after.Slot = 9 }, false},
-		{"no reads", func(s *scene) { *s = scene{} }, false},
-	} {
-		s := newScene(t)
-		sold(6)(s)
-		c.edit(s)
-		if got := receipt.Absent(s.Pin, s.before, s.after); got != c.want {
-			t.Errorf("%s: got %t", c.name, got)
-		}
-	}
-}

@@ -12,7 +12,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
-	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -37,6 +36,7 @@ type witness struct {
 
 	node    Node
 	horizon receipt.Horizon
+	books   payment.Books
 	missed  bool  // the node has lacked a transaction
 	trouble error // after the first outage, the node is left in peace
 }
@@ -131,20 +131,15 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 
 // find returns the signature under which a payment is on the chain. Unless the
 // record has a receipt, it also asks the node what became of it.
-func (w *witness) find(ctx context.Context, r payment.State) (payment.Sighting, error) {
-	switch {
-	case r.End.Receipt != nil:
-		return payment.Sighting{Signature: r.End.Receipt.Signature}, nil
-	case sponsored(r):
-		sighting, err := new(web.Courier).Find(ctx, w.node, r)
-		if sighting.Seen && !sighting.Final { // so far only the seller says that it is this payment
-			err = errAlive
-		}
-		return sighting, err
-	default:
-		status, err := w.node.Status(ctx, r.Signed.Signature)
-		return payment.Sighting{Status: status, Signature: r.Signed.Signature}, err
+func (w *witness) find(ctx context.Context, r payment.State) (payment.Lookup, error) {
+	if r.End.Receipt != nil {
+		return payment.Lookup{Signature: r.End.Receipt.Signature}, nil
 	}
+	lookup, err := w.books.Find(ctx, w.node, r, w.horizon)
+	if r.Signed.Sponsored() && lookup.Seen && !lookup.Final { // so far only the seller says that it is this payment
+		return lookup, errAlive
+	}
+	return lookup, err
 }
 
 // transaction reads a transaction. The client asks again and again for one that

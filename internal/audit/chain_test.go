@@ -98,6 +98,8 @@ type forgetful struct {
 	asked   int
 }
 
+func (*forgetful) Host() payment.Host { return "forgetful" }
+
 func (f *forgetful) Horizon(context.Context) (receipt.Horizon, error) { return f.horizon, nil }
 
 func (f *forgetful) Signatures(context.Context, solana.PublicKey, receipt.Page) ([]receipt.Mention, error) {

@@ -72,7 +72,7 @@ func TestRow40FakeStore(t *testing.T) {
 		c := dial(serve(t, node), chain.Options{})
 		refused(t, errorOf(c.Menu(t.Context(), program.ClassStoreName, program.ClassMint)), pin.FieldStore, tt.want)
 		equal(t, must(c.Facts(t.Context(), espresso, unsigned)).Menu, pin.Menu{})
-		equal(t, must(c.Read(t.Context(), espresso, 0)), receipt.Read{Slot: 1000, BuyerRaw: 5})
+		equal(t, must(c.Read(t.Context(), espresso, 0)), receipt.Read{Slot: 1000, BuyerRaw: 5, AllowanceRaw: new(uint64)})
 	}
 }
 
@@ -191,7 +191,7 @@ func TestReadIsNeverOlderThanAsked(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	equal(t, must(c.Read(t.Context(), espresso, 1000)), receipt.Read{
-		Slot: 1000, BuyerRaw: 5, TotalPurchases: 41, Authority: program.ClassAuthority,
+		Slot: 1000, BuyerRaw: 5, TotalPurchases: 41, Authority: program.ClassAuthority, AllowanceRaw: new(uint64),
 		Sales: []receipt.Sale{{ID: 40, Buyer: espresso.Buyer, Product: "Beans", Table: 3}},
 	})
 }

@@ -47,7 +47,7 @@ func (e *Error) Error() string {
 	case e.Status != 0:
 		what += fmt.Sprintf(" (HTTP %d)", e.Status)
 	}
-	return fmt.Sprintf("node %s: %s: %s%s", e.Host, e.Method, what, e.remedy())
+	return text.Join(fmt.Sprintf("node %s: %s: %s", e.Host, e.Method, what), e.Remedy())
 }
 
 // Unwrap lets errors.Is see a cancelled context, or what the dialer objected to.
@@ -151,30 +151,31 @@ func (e *Error) advice() remote.Advice {
 	return a
 }
 
-func (e *Error) remedy() string {
+// Remedy says what the operator can do about the error.
+func (e *Error) Remedy() string {
 	switch {
 	case e.Preflight != "", errors.Is(e, ErrNoTransaction):
 		return ""
 	case e.methodOff, e.blocked() && !e.tooManyKeys():
-		return "; this node has the method switched off, so name another in --rpc"
+		return "this node has the method switched off, so name another in --rpc"
 	case e.RateLimited() && e.retryAfter > maxHold:
-		return fmt.Sprintf("; wait the %s that it asks for, or name another node in --rpc", e.retryAfter.Round(time.Second))
+		return fmt.Sprintf("wait the %s that it asks for, or name another node in --rpc", e.retryAfter.Round(time.Second))
 	case e.RateLimited(), errors.Is(e, errNoRoom):
-		return "; wait, or name a node with higher limits in --rpc"
+		return "wait, or name a node with higher limits in --rpc"
 	case e.tooManyKeys():
-		return "; name a node that takes larger calls in --rpc"
+		return "name a node that takes larger calls in --rpc"
 	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
-		return "; check the key in the node's URL"
+		return "check the key in the node's URL"
 	case e.Status/100 == 3:
-		return "; redirects are not followed, so give --rpc the node's own URL"
+		return "redirects are not followed, so give --rpc the node's own URL"
 	case e.verdict() == noHistory:
-		return "; name a node that keeps history in --rpc"
+		return "name a node that keeps history in --rpc"
 	case e.lagging():
-		return "; the node is behind, so if this lasts name another in --rpc"
+		return "the node is behind, so if this lasts name another in --rpc"
 	case e.passing():
-		return "; check that the node is up, or name another in --rpc"
+		return "check that the node is up, or name another in --rpc"
 	default:
-		return "; check that --rpc names a Solana node"
+		return "check that --rpc names a Solana node"
 	}
 }
 

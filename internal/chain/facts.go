@@ -208,9 +208,13 @@ func (c *Client) read(ctx context.Context, level Commitment, p pin.Pin, minSlot 
 	if p.Rail == pin.RailStore {
 		s, _ = storeIn(accounts[1], p.Store, p.StoreAddress)
 	}
+	source := tokenAccount(accounts[0])
 	read := receipt.Read{
-		Slot: accounts[0].Slot, BuyerRaw: tokenAccount(accounts[0]).AmountRaw, StoreRaw: tokenAccount(accounts[len(accounts)-1]).AmountRaw,
-		TotalPurchases: s.TotalPurchases, Authority: s.Authority,
+		Slot: accounts[0].Slot, BuyerRaw: source.AmountRaw, StoreRaw: tokenAccount(accounts[len(accounts)-1]).AmountRaw,
+		TotalPurchases: s.TotalPurchases, Authority: s.Authority, AllowanceRaw: new(uint64),
+	}
+	if source.Delegated && source.Delegate == p.Buyer {
+		read.AllowanceRaw = &source.DelegatedRaw
 	}
 	for _, sale := range s.Sales {
 		read.Sales = append(read.Sales, receipt.Sale{ID: sale.ID, Buyer: sale.Buyer, Product: sale.Product, Table: sale.Table})

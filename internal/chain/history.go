@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/gagliardetto/solana-go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/receipt"
 )
@@ -81,18 +81,24 @@ func checkPage(entries []listed, asked config) error {
 	return nil
 }
 
-// Horizon returns how far the node's finalized chain and its history reach.
+// Horizon returns how far the node's finalized chain and its history reach. A node
+// that will not say where its history starts is taken to promise none.
 func (c *Client) Horizon(ctx context.Context) (receipt.Horizon, error) {
-	var tip epoch
-	var first uint64
-	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() (err error) { tip, err = c.tip(ctx, Finalized); return err })
-	g.Go(func() (err error) {
-		first, err = call(ctx, c, request[uint64]{method: "getFirstAvailableBlock"})
-		return err
-	})
-	if err := g.Wait(); err != nil {
+	var (
+		asked    sync.WaitGroup
+		first    uint64
+		firstErr error
+	)
+	asked.Go(func() { first, firstErr = call(ctx, c, request[uint64]{method: "getFirstAvailableBlock"}) })
+	tip, err := c.tip(ctx, Finalized)
+	asked.Wait()
+	switch {
+	case err != nil:
 		return receipt.Horizon{}, err
+	case Withheld(firstErr):
+		first = *tip.AbsoluteSlot
+	case firstErr != nil:
+		return receipt.Horizon{}, firstErr
 	}
 	return receipt.Horizon{Height: *tip.BlockHeight, Slot: *tip.AbsoluteSlot, FirstSlot: first}, nil
 }

@@ -12,6 +12,11 @@ import (
 // spelt, and holds no secret. On this computer each port is a node of its own.
 func (c *Client) Machine() string {
 	u, _ := url.Parse(c.url) // New has parsed it
+	return MachineOf(u)
+}
+
+// MachineOf is Machine for any URL.
+func MachineOf(u *url.URL) string {
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	address, err := netip.ParseAddr(host)
 	if err == nil {

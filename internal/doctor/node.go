@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,9 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 const (
@@ -75,8 +76,11 @@ func (e *exam) history(ctx context.Context, node *chain.Client) Check {
 	if noHistory(err) {
 		return Check{"history", Failed, "none is kept, so no receipt could be written: " + err.Error(), e.anotherNode()}
 	}
-	horizon, unreachable := node.Horizon(ctx)
-	if err = cmp.Or(err, unreachable); err != nil {
+	var horizon receipt.Horizon
+	if err == nil {
+		horizon, err = node.Horizon(ctx)
+	}
+	if err != nil {
 		return Check{"history", Failed, err.Error(), e.anotherNode()}
 	}
 	return Check{"history", OK, fmt.Sprintf("kept from slot %d to slot %d", horizon.FirstSlot, horizon.Slot), ""}
@@ -94,7 +98,8 @@ func (e *exam) options(ctx context.Context, node *chain.Client) Check {
 		return Check{"options", Failed, "a purchase would be paid and get no receipt: " + err.Error(), e.anotherNode()}
 	}
 	if err := node.ProbeListings(ctx); err != nil {
-		return Check{"options", Warning, "an address's transactions cannot be listed: " + err.Error(), "nothing, to buy; if a purchase stays pending, " + e.anotherNode()}
+		detail := "no purchase or fetch is signed, since an account's transactions cannot be listed: " + err.Error()
+		return Check{"options", Failed, detail, e.anotherNode()}
 	}
 	return Check{"options", OK, "accepted on each read that a purchase and its receipt make", ""}
 }
@@ -145,10 +150,11 @@ func (e *exam) witness(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := e.askWitness(ctx); err != nil {
-		e.observe(Check{"witness", Failed, err.Error(), "give witness_rpc another node of this network that keeps history"})
+		cause, _ := text.Explain(err) // its remedy would be for the buyer's own node
+		e.observe(Check{"witness", Failed, cause, "give witness_rpc another node of this network that keeps history"})
 		return
 	}
-	e.observe(Check{"witness", OK, "answers from this cluster, and keeps history", ""})
+	e.observe(Check{"witness", OK, "answers from this cluster, keeps history and lists an account's transactions", ""})
 }
 
 func (e *exam) askWitness(ctx context.Context) error {
@@ -160,5 +166,17 @@ func (e *exam) askWitness(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(e.Network.Confirm(genesis), witness.ProbeHistory(ctx))
+	if err := e.Network.Confirm(genesis); err != nil {
+		return err
+	}
+	if err := witness.ProbeHistory(ctx); err != nil {
+		return err
+	}
+	if _, err := witness.Horizon(ctx); err != nil {
+		return err
+	}
+	if err := witness.ProbeListings(ctx); err != nil {
+		return fmt.Errorf("no fetch is signed with a witness that cannot list an account's transactions: %w", err)
+	}
+	return nil
 }

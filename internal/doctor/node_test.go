@@ -79,10 +79,14 @@ func TestProbes(t *testing.T) {
 	}
 	noHistory := on(fault.RPCError(-32011, "Transaction history is not available from this node"), "getSignatureStatuses", "getTransaction", "getSignaturesForAddress")
 	strict := fault.RPCError(-32602, "Invalid params: unknown field(s), key MARKER")
-	capped := func(n int) []fault.NodeFault {
+	blocked := fault.HTTPStatus(http.StatusForbidden, `{"jsonrpc":"2.0","error":{"code":-32602,"message":"blocked parameter: params.0.#"}}`)
+	cappedBy := func(n int, refusal fault.NodeFault) []fault.NodeFault {
 		return []fault.NodeFault{fault.On(func(c fault.Call) bool {
 			return c.Method == "getMultipleAccounts" && strings.Count(string(c.Params[0]), ",") >= n
-		}, fault.HTTPStatus(http.StatusRequestEntityTooLarge, "too many keys"))}
+		}, refusal)}
+	}
+	capped := func(n int) []fault.NodeFault {
+		return cappedBy(n, fault.HTTPStatus(http.StatusRequestEntityTooLarge, "too many keys"))
 	}
 	other := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
 		return mcp.NewServer(&mcp.Implementation{Name: "other", Version: "1"}, nil)
@@ -90,21 +94,25 @@ func TestProbes(t *testing.T) {
 	defer other.Close()
 
 	for name, tt := range map[string]probeCase{
-		"a plain node":        {check: "accounts", status: OK, detail: "100 at a time"},
-		"no history":          {faults: noHistory, check: "history", status: Failed, detail: "-32011"},
-		"strict on receipts":  {faults: on(strict, "getTransaction"), check: "options", status: Failed, detail: "no receipt"},
-		"strict on a check":   {faults: on(strict, "simulateTransaction"), check: "options", status: Failed, detail: "simulateTransaction"},
-		"no listings":         {faults: on(fault.RPCError(-32601, "Method not found"), "getSignaturesForAddress"), check: "options", status: Warning, detail: "Method not found"},
-		"five keys":           {faults: capped(5), check: "accounts", status: OK, detail: "5 at a time"},
-		"one key":             {faults: capped(1), check: "accounts", status: Failed, detail: "too many keys"},
-		"slow finality":       {gap: 32, check: "finality", status: Warning, detail: "32 slots"},
-		"a limit":             {faults: []fault.NodeFault{fault.On(fault.Method("getSignaturesForAddress").Nth(1), fault.RateLimitText())}, check: "limits", status: Warning, detail: "Too many requests"},
-		"a bad key":           {faults: on(fault.HTTPStatus(401, "invalid key MARKER")), check: "node", status: Failed, detail: "invalid key ***"},
-		"a forgetful witness": {witness: noHistory, check: "witness", status: Failed, detail: "keeps history"},
-		"another MCP server":  {gecko: other.URL, check: "gecko", status: Failed, detail: "prepare_purchase"},
-		"no Gecko key":        {gecko: "/bootcamp/mcp", check: "gecko", status: Failed, detail: "missing_token"},
-		"a wrong Gecko key":   {gecko: "/bootcamp/mcp", key: "gecko_sk_MARKER", check: "gecko", status: Failed, detail: "invalid_token"},
-		"the Gecko key":       {gecko: "/bootcamp/mcp", key: sandbox.GeckoKey, check: "gecko", status: OK, detail: "GECKO_API_KEY was sent"},
+		"a plain node":              {check: "accounts", status: OK, detail: "100 at a time"},
+		"no history":                {faults: noHistory, check: "history", status: Failed, detail: "-32011"},
+		"strict on receipts":        {faults: on(strict, "getTransaction"), check: "options", status: Failed, detail: "no receipt"},
+		"strict on a check":         {faults: on(strict, "simulateTransaction"), check: "options", status: Failed, detail: "simulateTransaction"},
+		"no listings":               {faults: on(fault.RPCError(-32601, "Method not found"), "getSignaturesForAddress"), check: "options", status: Failed, detail: "Method not found"},
+		"a plan without them":       {faults: on(blocked, "getSignaturesForAddress"), check: "options", status: Failed, detail: "switched off"},
+		"a witness without them":    {witness: on(blocked, "getSignaturesForAddress"), check: "witness", status: Failed, detail: "no fetch is signed"},
+		"a witness with no horizon": {witness: on(blocked, "getEpochInfo"), check: "witness", status: Failed, detail: "getEpochInfo"},
+		"ten keys, by a 403":        {faults: cappedBy(10, blocked), check: "accounts", status: OK, detail: "10 at a time"},
+		"five keys":                 {faults: capped(5), check: "accounts", status: OK, detail: "5 at a time"},
+		"one key":                   {faults: capped(1), check: "accounts", status: Failed, detail: "too many keys"},
+		"slow finality":             {gap: 32, check: "finality", status: Warning, detail: "32 slots"},
+		"a limit":                   {faults: []fault.NodeFault{fault.On(fault.Method("getSignaturesForAddress").Nth(1), fault.RateLimitText())}, check: "limits", status: Warning, detail: "Too many requests"},
+		"a bad key":                 {faults: on(fault.HTTPStatus(401, "invalid key MARKER")), check: "node", status: Failed, detail: "invalid key ***"},
+		"a forgetful witness":       {witness: noHistory, check: "witness", status: Failed, detail: "-32011"},
+		"another MCP server":        {gecko: other.URL, check: "gecko", status: Failed, detail: "prepare_purchase"},
+		"no Gecko key":              {gecko: "/bootcamp/mcp", check: "gecko", status: Failed, detail: "missing_token"},
+		"a wrong Gecko key":         {gecko: "/bootcamp/mcp", key: "gecko_sk_MARKER", check: "gecko", status: Failed, detail: "invalid_token"},
+		"the Gecko key":             {gecko: "/bootcamp/mcp", key: sandbox.GeckoKey, check: "gecko", status: OK, detail: "GECKO_API_KEY was sent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := tt.run(t)

@@ -119,8 +119,13 @@ func (a *attempt) pin(ctx context.Context) error {
 // and saves them. The first check does not wait for the wallet, so that a refusal
 // never queues.
 func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
+	probe := a.startProbe(ctx, nodes)
+	defer probe.stop()
 	proposal, checkedAt, err := a.proposeUnlessPaid(ctx, nodes.Own)
 	if err != nil {
+		return err
+	}
+	if err := probe.canSettle(proposal.Sponsored); err != nil {
 		return err
 	}
 	if err := a.awaitTurn(ctx); err != nil {
@@ -181,7 +186,8 @@ func (a *attempt) reserve(ctx context.Context, read Baseline) (Permit, error) {
 		return permit, err
 	}
 	reservation := Reservation{
-		Limits: permit.Limits, ChainTime: read.ChainTime, Settled: a.turn.settled, ReadSlot: read.Before.Slot,
+		Limits: permit.Limits, ChainTime: read.ChainTime, LastValidHeight: read.LastValidHeight,
+		Settled: a.turn.settled, ReadSlot: read.Before.Slot,
 	}
 	if !a.req.DryRun {
 		return permit, a.apply(ctx, Reserved{a.state.Attempt, reservation})
@@ -222,7 +228,7 @@ func (a *attempt) sign(ctx context.Context, proposal Proposal) (signed Signed, e
 
 // release saves the signed bytes and their guard in one commit.
 func (a *attempt) release(ctx context.Context, signed Signed, nodes Nodes, permit Permit) error {
-	signed.Served = nodes.Served
+	signed.Node = nodes.Own.Host()
 	if nodes.Witness != nil {
 		signed.Witness = nodes.Witness.Host()
 	}

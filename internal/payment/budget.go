@@ -50,7 +50,7 @@ type DailyLimit struct {
 // Usage is how much of a daily total is gone.
 type Usage struct {
 	SpentRaw    uint64 // within the Window
-	ReservedRaw uint64 // by open attempts, however old
+	ReservedRaw uint64 // by open attempts, until they lapse
 }
 
 // Left returns what a total still allows.
@@ -67,9 +67,32 @@ type Reservation struct {
 	Limits []DailyLimit
 	// ChainTime places the Window. Only if it is zero does the machine's clock.
 	ChainTime time.Time
+	// LastValidHeight is that of a fresh blockhash, which shows how far the chain has come.
+	LastValidHeight uint64
 	// Settled is Wallet.Settled from before the balances were read, and ReadSlot the
 	// slot of that read. They show whether another payment has made it out of date.
 	Settled, ReadSlot uint64
+}
+
+// A Life is when signed bytes could land.
+type Life struct {
+	From            time.Time `json:"from"` // by the chain's clock; zero until a node has told that
+	At              time.Time `json:"at"`   // by the machine's
+	LastValidHeight uint64    `json:"last_valid_height"`
+}
+
+// Life returns that of a signed attempt.
+func (s State) Life() Life {
+	return Life{From: s.Signed.ChainTime, At: s.At, LastValidHeight: s.Signed.LastValidHeight}
+}
+
+// Lapsed reports whether a pending payment no longer counts against a daily total:
+// even if it landed at the last moment, that is more than a Window ago. A chain that
+// stands still keeps a blockhash alive, so the height must agree, unless it is zero.
+func (l Life) Lapsed(chainTime time.Time, freshLastValidHeight uint64) bool {
+	const longestLife = 2 * time.Minute // 150 blocks take one on the slowest cluster
+	hasMovedOn := freshLastValidHeight > add(l.LastValidHeight, blockhashLife+expiryMargin)
+	return !l.From.IsZero() && chainTime.Sub(l.From) > longestLife+Window && (hasMovedOn || freshLastValidHeight == 0)
 }
 
 // An OverError says that a payment does not fit a DailyLimit.

@@ -25,6 +25,9 @@ type Engine struct {
 	RevokeSigner func(context.Context) (Signer, error)
 	// Poll is the shortest pause between two questions to the chain.
 	Poll time.Duration
+
+	books  Books
+	probes probes
 }
 
 // A work is one caller's work on one request.
@@ -38,9 +41,7 @@ type work struct {
 	noWait    bool
 	// until, if set, ends the following of a payment early; see enough.
 	until func(State) bool
-	// rounds, if set, bounds how many works ask the chain at once. A place is
-	// held for one round, so payments that are stuck cannot keep the others out.
-	rounds chan struct{}
+	batch *batch // nil unless the work is part of a Resume
 }
 
 func (e *Engine) work(s State, progress Progress) *work {

@@ -1,94 +1,88 @@
 package payment_test
 
 import (
-	"bytes"
+	"slices"
 	"testing"
 
-	"github.com/pinbuy/pinbuy/internal/payment" //nolint:revive // The tests read as the rules do.
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/pinbuy/pinbuy/internal/payment"
 )
 
-// This file explores every interleaving of two processes that share one id,
-// over the real Next and Judge. The processes hold no claim and follow none of
-// Pay's courtesies: each tries whatever it can, and may crash at any step. The
-// node may answer truly, forget, lag or fail, at each question.
-//
-// Time runs in eras of 1,000 slots. Bytes can land only in the era of their
-// check. Two eras and two attempts are the least in which an id could pay twice.
+// This file explores every order in which things can happen to two attempts of one
+// wallet, over the real Next, Judge and Wallet.Admit. It has no processes: at each
+// step anyone may try any event, on any answer that a node could give, however
+// stale. That covers any number of callers, each crashing anywhere. Bytes are
+// public from the moment that the journal lets them leave, and land at any later
+// moment of their life, or never. explore_chain_test.go has the chain.
 
-const (
-	lastEra     = 1
-	lastAttempt = 2
-)
-
-// A setting is what else happens around the payment.
+// A setting is what may happen around the two attempts.
 type setting struct {
-	deposit         uint64 // reaches the wallet at any moment, if not zero
-	listOverflows   bool   // the seller's record never covers the interval
-	witness         bool
-	witnessIsHonest bool // else it may forget too
+	twoIDs    bool // else they are two attempts at one id
+	guarded   [2]bool
+	sponsored bool
+	reprices  bool // a guarded purchase may be charged anything
+
+	deposit        bool // of exactly the price, at any moment
+	spendElsewhere bool // the same, while no guard stands
+	spendAnyTime   bool // even while one does
+
+	drops   int  // how many of the account's transactions the node may lose
+	witness bool // an honest one, which a later run may leave out
 }
-
-type fate uint8
-
-const (
-	unsent fate = iota
-	inFlight
-	debited
-	reverted
-)
 
 // A model is one state of the whole world. It is comparable, so that it is visited once.
 type model struct {
-	journal   uint16 // an index into explorer.states
-	era       uint8
-	fates     [lastAttempt + 1]fate
-	checkedIn [lastAttempt + 1]uint8
-	deposited bool
-	processes [2]process
+	toyChain
+	attempts [2]uint16 // indexes into explorer.states
+	readAt   [2]view   // of each check, until its bytes are saved
+	released [2]bool   // the payment's bytes have been allowed to leave
 }
 
-type process struct {
-	at      step
-	read    uint16 // the journal as it last read or wrote it
-	era     uint8  // of its check, or of the horizon that it heard
-	balance uint8  // at its check
-	nullEra uint8  // how far the node that said "not seen" had come
-	verdict uint16 // an index into explorer.states: where its verdict leads
+// findings are what an exploration has met.
+type findings struct {
+	states      int
+	paidTwice   bool
+	overcharged bool
+	retried     bool // an attempt paid after the other had expired
+	revoked     bool
 }
-
-type step uint8
-
-const (
-	started step = iota
-	hasRead
-	hasPinned
-	hasReserved // and signed: a signature in memory changes nothing
-	holdsBytes
-	heardNull
-	holdsVerdict
-)
 
 type explorer struct {
+	*testing.T
 	setting
+	findings
 	states   []payment.State
 	indexes  map[stateKey]uint16
-	verdicts map[uint16]payment.Verdict
+	verdicts map[question][]payment.Verdict
 	seen     map[model]bool
 	queue    []model
 }
 
-// A stateKey tells apart all the States that this exploration makes.
+// A stateKey tells apart all the States that an exploration makes.
 type stateKey struct {
-	attempt        payment.Attempt
-	phase          payment.Phase
-	slot, balance  uint64
-	pinned, signed bool
+	key                                          payment.Key
+	attempt                                      payment.Attempt
+	phase                                        payment.Phase
+	slot, balance, paid, paidAt                  uint64
+	guardSlot, confirmedSlot, deadSlot           uint64
+	revokeSlot, revokeLandedSlot, revokeDeadSlot uint64
+	guardGone                                    bool
 }
 
 func (x *explorer) index(s payment.State) uint16 {
-	k := stateKey{attempt: s.Attempt, phase: s.Phase(), pinned: s.Pin != nil, signed: s.Signed != nil}
+	k := stateKey{
+		key: s.Key, attempt: s.Attempt, phase: s.Phase(),
+		guardSlot: s.GuardSlot, confirmedSlot: s.ConfirmedSlot, deadSlot: s.DeadSlot, guardGone: s.GuardGone,
+	}
 	if s.Signed != nil {
 		k.slot, k.balance = s.Signed.Slot, s.Signed.Before.BuyerRaw
+	}
+	if s.Paid() {
+		k.paid, k.paidAt = s.End.SpentRaw, s.End.Receipt.Slot
+	}
+	if r := s.Revoke; r != nil {
+		k.revokeSlot, k.revokeLandedSlot, k.revokeDeadSlot = r.Baseline.Slot, r.LandedSlot, r.DeadSlot
 	}
 	if _, known := x.indexes[k]; !known {
 		x.indexes[k] = uint16(len(x.states))
@@ -97,215 +91,313 @@ func (x *explorer) index(s payment.State) uint16 {
 	return x.indexes[k]
 }
 
-func slotOf(era uint8) uint64 { return 1000 * (uint64(era) + 1) }
-
-func (m model) debits() (n uint64) {
-	for _, f := range m.fates {
-		if f == debited {
-			n++
-		}
-	}
-	return n
-}
-
-func (x *explorer) balance(m model) uint64 {
-	balance := funds - price*m.debits()
-	if m.deposited {
-		balance += x.deposit
-	}
-	return balance
-}
-
 func (x *explorer) visit(m model) {
-	// The two processes are alike, so their order does not count.
-	code := func(p process) []byte {
-		return []byte{byte(p.at), byte(p.read), byte(p.read >> 8), p.era, p.balance, p.nullEra, byte(p.verdict)}
-	}
-	if bytes.Compare(code(m.processes[0]), code(m.processes[1])) > 0 {
-		m.processes[0], m.processes[1] = m.processes[1], m.processes[0]
-	}
 	if !x.seen[m] {
 		x.seen[m] = true
 		x.queue = append(x.queue, m)
 	}
 }
 
-// chainSteps are what happens whatever the processes do.
+// priceOf makes the second id the dearer, so that its guard would let the first be overcharged.
+func (x *explorer) priceOf(k int) uint64 {
+	if x.twoIDs {
+		return price * uint64(1+k)
+	}
+	return price
+}
+
+// write is the journal: it passes events to Next and Admit, starting from a state, all or none.
+func (x *explorer) write(m model, k int, s payment.State, events ...payment.Event) {
+	wallet := payment.Wallet{Holders: []payment.Holder{x.states[m.attempts[1-k]].Holder()}}
+	for _, event := range events {
+		var err error
+		s, err = payment.Next(s, event)
+		if err != nil || wallet.Admit(s, event) != nil {
+			return
+		}
+	}
+	m.attempts[k] = x.index(s)
+	m.released[k] = m.released[k] || s.MayDeliver()
+	if s.Phase() != payment.PhaseReserved {
+		m.readAt[k] = view{}
+	}
+	x.visit(m)
+}
+
+// signingSteps take attempt k to the point of no return.
+func (x *explorer) signingSteps(m model, k int) {
+	s := x.states[m.attempts[k]]
+	switch s.Phase() {
+	case payment.PhaseUnused:
+		id, number, last := key, payment.Attempt(1+k), x.states[m.attempts[0]]
+		if x.twoIDs {
+			id, number, last = payment.Key{ID: "ab"[k : k+1]}, 1, payment.State{}
+		}
+		asked, pinned := order, tea
+		asked.Exclusive, asked.Guarded = x.guarded[k], x.guarded[k]
+		pinned.PriceRaw, pinned.BudgetRaw = x.priceOf(k), x.priceOf(k)
+		for _, read := range []view{m.now(), m.lagging()} {
+			m.readAt[k] = read
+			x.write(m, k, last, payment.Opened{number, id, asked}, payment.Pinned{number, pinned},
+				payment.Reserved{Attempt: number, Reservation: payment.Reservation{ReadSlot: read.slot()}})
+		}
+	case payment.PhaseReserved:
+		x.write(m, k, s, payment.Closed{s.Attempt, payment.End{Kind: payment.Unavailable}})
+		x.write(m, k, s, payment.Released{Attempt: s.Attempt, Signed: x.sign(m, k)})
+	}
+}
+
+func (x *explorer) sign(m model, k int) payment.Signed {
+	read := m.readAt[k]
+	signed := signedAt(0, read.slot(), m.balanceAt(read))
+	signed.Signature = signatureOf(paymentOf(k))
+	signed.Bytes = slices.Concat([]byte{1}, signed.Signature[:])
+	if x.sponsored {
+		signed.Bytes = slices.Concat([]byte{2}, make([]byte, solana.SignatureLength), signed.Signature[:])
+	}
+	if x.guarded[k] {
+		signed.Guard = &payment.Guard{Bytes: []byte{1}, Signature: signatureOf(guardOf(k)), AllowanceRaw: x.priceOf(k)}
+	}
+	if x.witness {
+		signed.Witness = "witness"
+	}
+	return signed
+}
+
+// settlingSteps are all that can be recorded of attempt k once it is signed.
+func (x *explorer) settlingSteps(m model, k int) {
+	s := x.states[m.attempts[k]]
+	horizon := horizonOf(m.era)
+	if status := m.statusOf(guardOf(k)); status.Seen {
+		x.write(m, k, s, payment.GuardConfirmed{s.Attempt, status.Slot})
+	}
+	if status := m.statusOf(paymentOf(k)); status.Seen && status.Error == "" {
+		x.write(m, k, s, payment.Confirmed{s.Attempt, status.Slot})
+	}
+	x.write(m, k, s, payment.Outlived{s.Attempt, horizon})
+	if x.guarded[k] {
+		x.cleaningSteps(m, k)
+	}
+
+	// These go to the id's latest attempt, which need not be the one that they are for.
+	latest := k
+	if !x.twoIDs && m.attempts[1] != 0 {
+		latest = 1
+	}
+	x.write(m, latest, x.states[m.attempts[latest]], payment.Abandoned{Attempt: s.Attempt})
+	if s.End == nil || s.End.Abandoned || latest != k {
+		for _, verdict := range x.possibleVerdicts(m, k) {
+			x.write(m, latest, x.states[m.attempts[latest]], verdict)
+		}
+	}
+}
+
+func (x *explorer) cleaningSteps(m model, k int) {
+	s := x.states[m.attempts[k]]
+	if s.Revoke != nil {
+		x.write(m, k, s, payment.RevokeEnded{s.Attempt, s.Revoke.Signature, m.statusOf(revokeOf(k)), horizonOf(m.era)})
+	}
+	if s.Hold() != payment.HoldLeftover {
+		return
+	}
+	for _, read := range m.views() {
+		if m.allowanceAt(read) == 0 {
+			x.write(m, k, s, payment.GuardGone{s.Attempt, read.slot()})
+		}
+	}
+	if m.allowanceAt(m.now()) > 0 && !m.statusOf(revokeOf(k)).Seen {
+		life := signedAt(0, horizonOf(m.era).Slot, 0).Baseline
+		x.write(m, k, s, payment.RevokeSigned{s.Attempt, payment.Revoke{Bytes: []byte{1}, Signature: signatureOf(revokeOf(k)), Baseline: life}})
+	}
+}
+
+// chainSteps are what happens whatever the buyer does.
 func (x *explorer) chainSteps(m model) {
+	land := func(tx txName, change int64) {
+		if next := m; !m.statusOf(tx).Seen {
+			next.toyChain = m.with(tx, change, x.priceOf(tx.attempt()))
+			x.visit(next)
+		}
+	}
 	if next := m; m.era < lastEra {
 		next.era++
 		x.visit(next)
 	}
-	if next := m; x.deposit > 0 && !m.deposited {
-		next.deposited = true
-		x.visit(next)
+	if x.deposit {
+		land(depositTx, price)
 	}
-	for attempt, f := range m.fates {
-		for _, end := range []fate{debited, reverted} {
-			if next := m; f == inFlight && m.checkedIn[attempt] == m.era {
-				next.fates[attempt] = end
-				x.visit(next)
-			}
+	if x.spendAnyTime || x.spendElsewhere && m.allowanceAt(m.now()) == 0 {
+		land(spendTx, -price)
+	}
+	for k, index := range m.attempts {
+		s := &x.states[index]
+		if s.Revoke != nil && eraOf(s.Revoke.Baseline.Slot) == m.era {
+			land(revokeOf(k), 0)
+		}
+		if s.Signed == nil || eraOf(s.Signed.Slot) != m.era {
+			continue
+		}
+		if x.guarded[k] {
+			land(guardOf(k), 0)
+		}
+		if !m.released[k] {
+			continue
+		}
+		land(paymentOf(k), -int64(x.priceOf(k)))
+		land(paymentOf(k), -2*funds) // it fails
+		if x.guarded[k] && x.reprices {
+			land(paymentOf(k), -price/2)
+			land(paymentOf(k), -2*price)
+			land(paymentOf(k), -3*price)
 		}
 	}
 }
 
-// processSteps are all that one process can do next.
-func (x *explorer) processSteps(m model, who int) {
-	p := m.processes[who]
-	own := x.states[p.read]
-	move := func(m model, to process) {
-		m.processes[who] = to
-		x.visit(m)
+// A question is all that the nodes' answers about an attempt depend on.
+type question struct {
+	toyChain
+	k    int
+	slot uint64
+}
+
+// possibleVerdicts returns one verdict of each kind that any answers of the nodes
+// could lead to. It also demands that honest nodes, in time, give one.
+func (x *explorer) possibleVerdicts(m model, k int) []payment.Verdict {
+	s := x.states[m.attempts[k]]
+	q := question{m.toyChain, k, s.Signed.Slot}
+	if verdicts, known := x.verdicts[q]; known {
+		return verdicts
 	}
-	// write is the journal's Apply: Next on the latest state, atomically.
-	write := func(to process, events ...payment.Event) {
-		s, next := x.states[m.journal], m
-		for _, event := range events {
-			var err error
-			if s, err = payment.Next(s, event); err != nil {
-				return
-			}
+	s.End = nil
+	witnessOn := func(c toyChain) *payment.NodeReport {
+		if !x.witness {
+			return nil
 		}
-		if next.journal = x.index(s); to.at != started {
-			to.read = next.journal
-		}
-		move(next, to)
-	}
-	judge := func(e payment.Evidence) {
-		if verdict := payment.Judge(e); verdict.Gap == nil {
-			i := x.index(after(own, verdict))
-			x.verdicts[i] = verdict
-			move(m, process{at: holdsVerdict, verdict: i})
-		}
+		return new(c.report("witness", s, k, c.era, c.now(), nil))
 	}
 
-	move(m, process{}) // a crash, and a fresh start
-	switch p.at {
-	case started:
-		// What follows a read is a write, and the journal may have moved on in between.
-		move(m, process{at: hasRead, read: m.journal})
-		if x.states[m.journal].Phase() == payment.PhaseReleased {
-			move(m, process{at: holdsBytes, read: m.journal})
+	later := m.toyChain
+	later.era++
+	honest := payment.Evidence{Payment: s, Node: later.report("node", s, k, later.era, later.now(), nil), Witness: witnessOn(later)}
+	if gap := payment.Judge(honest).Gap; gap != nil {
+		x.Fatalf("on honest nodes a payment does not end: %v\n%+v", gap, m)
+	}
+
+	var verdicts []payment.Verdict
+	kinds := map[payment.Kind]bool{}
+	witnesses := slices.Compact([]*payment.NodeReport{nil, witnessOn(m.toyChain)})
+	for _, report := range x.reports(m.toyChain, s, k) {
+		for _, witness := range witnesses {
+			verdict := payment.Judge(payment.Evidence{Payment: s, Node: report, Witness: witness})
+			if verdict.Gap != nil {
+				continue
+			}
+			if kind := after(s, verdict).End.Kind; !kinds[kind] {
+				kinds[kind], verdicts = true, append(verdicts, verdict)
+			}
 		}
-	case hasRead:
-		if own.Attempt < lastAttempt {
-			write(process{at: hasPinned}, payment.Opened{own.Attempt + 1, key, order}, payment.Pinned{own.Attempt + 1, tea})
-		}
-		write(process{}, payment.Closed{own.Attempt, payment.End{Kind: payment.Unavailable}})
-		write(process{}, payment.Abandoned{Attempt: own.Attempt})
-	case hasPinned:
-		write(process{at: hasReserved, era: m.era, balance: uint8(x.balance(m))}, payment.Reserved{Attempt: own.Attempt})
-	case hasReserved:
-		signed := signedAt(own.Attempt, slotOf(p.era), uint64(p.balance))
-		if x.witness {
-			signed.Witness = "witness"
-		}
-		write(process{at: holdsBytes}, payment.Released{Attempt: own.Attempt, Signed: signed})
-	case holdsBytes:
-		checkedIn := uint8(own.Signed.Slot/1000 - 1)
-		if sent := m; m.fates[own.Attempt] == unsent && checkedIn == m.era {
-			sent.fates[own.Attempt], sent.checkedIn[own.Attempt] = inFlight, checkedIn
-			move(sent, p)
-		}
-		for horizon := range m.era + 1 { // it may lag, or have been read earlier
-			for _, t := range x.answers(m, own, "node", horizon, false) {
-				if judge(payment.Evidence{Payment: own, Node: t}); t.Sighting != nil && !t.Sighting.Seen {
-					move(m, process{at: heardNull, read: p.read, era: horizon, nullEra: uint8(t.Sighting.NodeSlot/1000 - 1)})
+	}
+	x.verdicts[q] = verdicts
+	return verdicts
+}
+
+// reports are all that our own node may say: from any point of the past, and with transactions lost.
+func (x *explorer) reports(c toyChain, s payment.State, k int) (reports []payment.NodeReport) {
+	if x.drops == 0 {
+		return []payment.NodeReport{c.report("node", s, k, c.era, c.now(), nil)}
+	}
+	names := []txName{noTx, fundingTx}
+	for _, tx := range c.landed[:c.count] {
+		names = append(names, tx.name)
+	}
+	for _, read := range c.views() {
+		for i, first := range names {
+			reports = append(reports, c.report("node", s, k, c.era, read, []txName{first}))
+			for _, second := range names[:i] {
+				if x.drops > 1 {
+					reports = append(reports, c.report("node", s, k, c.era, read, []txName{first, second}))
 				}
 			}
 		}
-	case holdsVerdict:
-		write(process{}, x.verdicts[p.verdict])
-	case heardNull:
-		node := silent("node", slotOf(p.era))
-		node.Sighting.NodeSlot = slotOf(p.nullEra)
-		witnesses := []*payment.Testimony{nil} // a later run may leave it out
-		if x.witness {
-			for _, t := range x.answers(m, own, "witness", m.era, x.witnessIsHonest) {
-				witnesses = append(witnesses, &t)
-			}
-		}
-		sold := m.fates[own.Attempt] == debited
-		now := &payment.Account{Slot: slotOf(m.era), BalanceRaw: x.balance(m), Sales: payment.Sales{Complete: !x.listOverflows, Unexplained: sold && !x.listOverflows}}
-		lagging := &payment.Account{Slot: own.Signed.Slot, BalanceRaw: own.Signed.Before.BuyerRaw, Sales: payment.Sales{Complete: true}}
-		for _, witness := range witnesses {
-			for _, account := range []*payment.Account{now, lagging, nil} {
-				judge(payment.Evidence{Payment: own, Node: node, Witness: witness, Account: account})
-			}
-		}
 	}
+	return reports
 }
 
-// answers are all that a node may say of a payment, once it has given a horizon.
-func (x *explorer) answers(m model, s payment.State, host payment.Host, horizon uint8, honest bool) []payment.Testimony {
-	down := silent(host, slotOf(horizon))
-	down.Sighting = nil
-	all := []payment.Testimony{down}
-	f := m.fates[s.Attempt]
-	for era := range m.era + 1 {
-		// An honest node does not know what has not landed, or landed after its slot.
-		if !honest || f < debited || era <= m.checkedIn[s.Attempt] {
-			null := silent(host, slotOf(horizon))
-			null.Sighting.NodeSlot = slotOf(era)
-			all = append(all, null)
+// inspect notes what has happened in one state, and fails on a false receipt.
+func (x *explorer) inspect(m model) {
+	var debits [2]uint64
+	for k, index := range m.attempts {
+		debits[k] = m.debitOf(paymentOf(k))
+		x.overcharged = x.overcharged || debits[k] > x.priceOf(k)
+		x.revoked = x.revoked || m.statusOf(revokeOf(k)).Seen
+		if s := &x.states[index]; s.Paid() && s.End.SpentRaw != debits[k] {
+			x.Fatalf("the journal has a receipt for what the chain did not do: %+v", m)
 		}
 	}
-	if f >= debited {
-		seen := saw(host, *s.Signed, map[fate]string{reverted: "error"}[f])
-		noRecord := seen
-		noRecord.Transaction, noRecord.Receipt = nil, nil
-		all = append(all, seen, noRecord)
-	}
-	return all
+	x.paidTwice = x.paidTwice || !x.twoIDs && debits[0] > 0 && debits[1] > 0
+	x.retried = x.retried || x.states[m.attempts[0]].Phase() == payment.PhaseExpired && x.states[m.attempts[1]].Paid()
 }
 
-// explore returns how many states there are, the most debits in any, and
-// whether a second attempt ever lands.
-func explore(t *testing.T, s setting) (states int, mostDebits uint64, retried bool) {
+// explore visits every state, unless it meets a loss.
+func explore(t *testing.T, s setting) findings {
 	if testing.Short() {
-		t.Skip("takes a second")
+		t.Skip("takes some seconds")
 	}
-	x := &explorer{setting: s, indexes: map[stateKey]uint16{}, verdicts: map[uint16]payment.Verdict{}, seen: map[model]bool{}}
-	for x.visit(model{journal: x.index(payment.State{})}); len(x.queue) > 0 && mostDebits < 2; {
+	t.Parallel()
+	x := &explorer{
+		T: t, setting: s,
+		indexes: map[stateKey]uint16{}, verdicts: map[question][]payment.Verdict{}, seen: map[model]bool{},
+	}
+	x.index(payment.State{})
+	for x.visit(model{}); len(x.queue) > 0 && !x.paidTwice && !x.overcharged; {
 		m := x.queue[0]
 		x.queue = x.queue[1:]
-		mostDebits = max(mostDebits, m.debits())
-		journal := x.states[m.journal]
-		retried = retried || journal.Paid() && journal.Attempt == 2 && m.fates[1] == inFlight
-		if journal.Paid() && m.fates[journal.Attempt] != debited {
-			t.Fatalf("the journal has a receipt for bytes that did not land: %+v", m)
-		}
+		x.inspect(m)
 		x.chainSteps(m)
-		x.processSteps(m, 0)
-		x.processSteps(m, 1)
+		for k, index := range m.attempts {
+			if x.states[index].Signed == nil {
+				x.signingSteps(m, k)
+			} else {
+				x.settlingSteps(m, k)
+			}
+		}
 	}
-	return len(x.seen), mostDebits, retried
+	x.findings.states = len(x.seen)
+	return x.findings
 }
 
-func TestNoInterleavingPaysTwice(t *testing.T) {
+var both, firstOnly = [2]bool{true, true}, [2]bool{true, false}
+
+func TestNoInterleavingPaysTwiceOrTooMuchOrNeverEnds(t *testing.T) {
 	for name, s := range map[string]setting{
-		"a busy seller, and a witness that forgets too":  {listOverflows: true, witness: true},
-		"a deposit that hides the fall":                  {deposit: price, witness: true},
-		"a busy seller and a deposit":                    {listOverflows: true, deposit: 2 * price},
-		"both, hiding everything, and an honest witness": {listOverflows: true, deposit: price, witness: true, witnessIsHonest: true},
+		"a transfer, on a node that loses any one transaction":  {deposit: true, spendElsewhere: true, drops: 1},
+		"the same, where the seller pays the fee":               {deposit: true, spendElsewhere: true, drops: 1, sponsored: true},
+		"a node that loses any two, and a witness":              {deposit: true, drops: 2, witness: true, sponsored: true},
+		"a guarded purchase, a deposit and a lost transaction":  {guarded: both, deposit: true, drops: 1},
+		"a guarded purchase, re-priced, and spending elsewhere": {guarded: both, reprices: true, spendElsewhere: true},
+		"two guarded purchases, re-priced":                      {twoIDs: true, guarded: both, reprices: true},
+		"a guarded purchase, re-priced, and a transfer":         {twoIDs: true, guarded: firstOnly, reprices: true, deposit: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			states, debits, retried := explore(t, s)
-			t.Logf("%d states", states)
-			if debits != 1 || !retried {
-				t.Errorf("%d debits at most; a lost payment is retried: %v", debits, retried)
+			found := explore(t, s)
+			t.Logf("%d states", found.states)
+			if found.paidTwice || found.overcharged || !found.retried || found.revoked != s.guarded[0] {
+				t.Errorf("%+v", found)
 			}
 		})
 	}
 }
 
-// The one world in which the evidence of a payment is gone altogether: the nodes
-// forget it, the seller has no record, and a deposit of exactly its amount hides
-// the fall. The docs state this limit. It also shows that explore can find a fault.
-func TestTheExplorationFindsTheKnownLimit(t *testing.T) {
-	if _, debits, _ := explore(t, setting{listOverflows: true, deposit: price}); debits != 2 {
-		t.Errorf("%d debits", debits)
-	}
+// The docs state these two limits. They also show that explore can find a loss.
+func TestTheExplorationFindsTheKnownLimits(t *testing.T) {
+	t.Run("a node loses both the payment and a deposit of its amount", func(t *testing.T) {
+		if found := explore(t, setting{deposit: true, drops: 2}); !found.paidTwice {
+			t.Errorf("%+v", found)
+		}
+	})
+	t.Run("the key is used elsewhere while a guard stands", func(t *testing.T) {
+		if found := explore(t, setting{guarded: both, reprices: true, spendAnyTime: true}); !found.overcharged {
+			t.Errorf("%+v", found)
+		}
+	})
 }

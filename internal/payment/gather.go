@@ -1,137 +1,191 @@
 package payment
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
-
-	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
-// abandonedMayLand is ample time from an attempt's start to the end of its
-// blockhash. It only bounds how far back the journal is read.
-const abandonedMayLand = 10 * time.Minute
+// A Vetoer is a Courier whose rail leaves a mark on chain besides the balance,
+// such as a seller's list of sales. Without it, the statement alone decides.
+type Vetoer interface {
+	// Veto names a fact in st.After that suggests that the payment has landed, and
+	// that no line of st explains; else it returns nil. It is pure. A line that has
+	// not been read explains nothing, and is read before a veto stands.
+	Veto(s State, st Statement) error
+}
 
 // An inquiry reads the Evidence for one payment. It decides only what is worth
 // reading: whatever it leaves out or gets no answer to, Judge counts as missing.
 type inquiry struct {
-	*Engine
 	nodes   Nodes
 	courier Courier
+	books   *Books
+	// used is the last listing that the inquiry has had from each node. It takes
+	// none again, and none that is as old as since.
+	used       map[Host]uint64
+	since      uint64
+	wrongHints map[Host]bool // the seller's signature is another transaction's
 }
 
-// gather asks our own node and, where that leaves a doubt which will not pass
-// by itself, the witness and the paying account. Without withHorizon it is a
-// quick poll, which can find a landing but no expiry.
-func (q inquiry) gather(ctx context.Context, s State, withHorizon bool) Evidence {
-	e := Evidence{Payment: s, Embedded: q.nodes.Embedded, Node: q.hear(ctx, q.nodes.Own, s, withHorizon)}
-	outlived := !e.Node.seen() && s.Signed.Outlived(e.Node.Horizon)
-	lacksRecord := e.Node.seen() && e.Node.Sighting.Final && Judge(e).Gap != nil
-	if q.nodes.Witness != nil && (outlived || lacksRecord) {
-		e.Witness = new(q.hear(ctx, q.nodes.Witness, s, outlived))
+func newInquiry(nodes Nodes, courier Courier, books *Books, since uint64) *inquiry {
+	return &inquiry{
+		nodes: nodes, courier: courier, books: books, since: since,
+		used: map[Host]uint64{}, wrongHints: map[Host]bool{},
 	}
-	if outlived {
-		var err error
-		e.Account, err = q.account(ctx, s, e.Node.Horizon.Slot)
-		e.Node.Trouble = cmp.Or(e.Node.Trouble, err)
+}
+
+// gather asks our own node and, where that leaves a doubt which will not pass by
+// itself, the witness. Without withHorizon it is a quick poll, which can find a
+// landing but no expiry.
+func (q *inquiry) gather(ctx context.Context, s State, withHorizon bool) Evidence {
+	e := Evidence{Payment: s, Node: q.query(ctx, q.nodes.Own, s, withHorizon, true)}
+	outlived := !e.Node.seen() && s.Signed.Outlived(e.Node.Horizon)
+	lacksRecord := e.Node.seen() && e.Node.Lookup.Final && Judge(e).Gap != nil
+	if q.nodes.Witness != nil && (outlived || lacksRecord) {
+		mustProve := outlived && e.Node.rulesOut(s) != nil
+		e.Witness = new(q.query(ctx, q.nodes.Witness, s, outlived, mustProve))
 	}
 	e.Now = time.Now()
 	return e
 }
 
-// hear takes one node's testimony. The horizon comes before the sighting, so
-// that "not seen" is an answer from after the expiry.
-func (q inquiry) hear(ctx context.Context, node Node, s State, withHorizon bool) (t Testimony) {
-	t.Host = node.Host()
-	var genesis solana.Hash
-	if genesis, t.Trouble = node.Cluster(ctx); t.Trouble != nil {
-		return t
+// seekLanding asks both nodes about a payment for which no expiry would count.
+func (q *inquiry) seekLanding(ctx context.Context, s State) Evidence {
+	withHorizon := s.Signed.Sponsored() // it says how much of the statement is worth reading
+	e := Evidence{Payment: s, Node: q.query(ctx, q.nodes.Own, s, withHorizon, false)}
+	if q.nodes.Witness != nil && e.Node.Receipt == nil {
+		e.Witness = new(q.query(ctx, q.nodes.Witness, s, withHorizon, false))
 	}
-	if t.Genesis = genesis; t.serves(s.Asked.Network) != nil {
-		return t
+	e.Now = time.Now()
+	return e
+}
+
+// query asks one node. It reads the finalized height first, so that "not seen" is
+// an answer from after the expiry. With mustProve it reads all that a proof needs.
+func (q *inquiry) query(ctx context.Context, node Node, s State, withHorizon, mustProve bool) NodeReport {
+	r := NodeReport{Host: node.Host()}
+	genesis, err := node.Cluster(ctx)
+	if err != nil {
+		r.Trouble = err
+		return r
+	}
+	r.Genesis = genesis
+	if r.serves(s.Asked.Network) != nil {
+		return r
 	}
 	if withHorizon {
-		var horizon receipt.Horizon
-		if horizon, t.Trouble = node.Horizon(ctx); t.Trouble == nil {
-			t.Horizon = horizon
+		horizon, err := node.Horizon(ctx)
+		if err == nil {
+			r.Horizon = horizon
 		}
+		r.Trouble = err
 	}
-	sighting, err := q.courier.Find(ctx, node, s)
-	if err != nil {
-		t.Trouble = err
-		return t
+	q.find(ctx, node, s, &r, mustProve)
+	if r.seen() && r.Lookup.Final {
+		r.Trouble = q.readReceipt(ctx, node, s, &r)
 	}
-	if t.Sighting = &sighting; sighting.Seen && sighting.Final {
-		t.Transaction, t.Receipt, t.Trouble = q.record(ctx, node, s, sighting)
-	}
-	return t
+	return r
 }
 
-// record makes the two chain reads of a receipt, side by side.
-func (q inquiry) record(ctx context.Context, node Node, s State, at Sighting) (*receipt.Transaction, *receipt.Receipt, error) {
+// find looks for the payment under the signature that it should have, and then in the statement.
+func (q *inquiry) find(ctx context.Context, node Node, s State, r *NodeReport, mustProve bool) {
+	if s.Signed.Sponsored() {
+		r.Lookup, r.Transaction = q.followHint(ctx, node, s)
+	} else if status, err := node.Status(ctx, s.Signed.Signature); err != nil {
+		r.Trouble = err
+	} else {
+		r.Lookup = &Lookup{status, s.Signed.Signature}
+	}
+	proving := mustProve && s.Signed.Outlived(r.Horizon)
+	if !r.seen() && (proving || s.Signed.Sponsored()) {
+		q.search(ctx, node, s, r)
+	}
+}
+
+// followHint tries the signature that the seller gave. A hint that leads nowhere,
+// for whatever reason, leaves the statement to decide.
+func (q *inquiry) followHint(ctx context.Context, node Node, s State) (*Lookup, *receipt.Transaction) {
+	hint := s.Reply.Signature
+	if hint.IsZero() || q.wrongHints[node.Host()] {
+		return nil, nil
+	}
+	status, err := node.Status(ctx, hint)
+	if err != nil || !status.Seen {
+		return nil, nil
+	}
+	if !status.Final {
+		// Its bytes can be compared once it is final. Until then it is only a reason to wait.
+		return &Lookup{receipt.Status{Seen: true, Slot: status.Slot}, hint}, nil
+	}
+	tx, err := node.Transaction(ctx, hint)
+	if err != nil {
+		return nil, nil
+	}
+	if !s.Signed.isIn(tx.Bytes) {
+		q.wrongHints[node.Host()] = true
+		return nil, nil
+	}
+	return &Lookup{status, hint}, &tx
+}
+
+// search reads the statement, and looks for the payment in it.
+func (q *inquiry) search(ctx context.Context, node Node, s State, r *NodeReport) {
+	vetoer, _ := q.courier.(Vetoer)
+	read := q.books.read(ctx, node, s, r.Horizon, vetoer, max(q.since, q.used[r.Host]))
+	q.used[r.Host] = read.number
+	r.Statement, r.Veto = &read.Statement, read.veto
+	if read.err != nil {
+		r.Trouble = read.err
+	}
+	line, found := read.find(*s.Signed)
+	switch {
+	case found:
+		status := receipt.Status{Seen: true, Confirmed: true, Final: true, Slot: line.Slot, Error: line.Error}
+		r.Lookup, r.Transaction = &Lookup{status, line.Signature}, line.Record
+	case s.Signed.Sponsored() && read.err == nil:
+		r.Lookup = &Lookup{Status: receipt.Status{NodeSlot: read.After.Slot}}
+	}
+}
+
+// readReceipt makes the two chain reads of a receipt, side by side.
+func (q *inquiry) readReceipt(ctx context.Context, node Node, s State, r *NodeReport) error {
 	var (
-		reads  sync.WaitGroup
-		after  receipt.Read
-		noRead error
+		reads   sync.WaitGroup
+		after   receipt.Read
+		readErr error
 	)
-	reads.Go(func() { after, noRead = node.ReadFinal(ctx, *s.Pin, at.Slot) })
-	tx, err := node.Transaction(ctx, at.Signature)
+	reads.Go(func() { after, readErr = node.ReadFinal(ctx, *s.Pin, r.Lookup.Slot) })
+	defer reads.Wait()
+	if r.Transaction == nil || !s.Signed.Matches(r.Transaction.Bytes) {
+		tx, err := node.Transaction(ctx, r.Lookup.Signature)
+		if err != nil {
+			return err
+		}
+		r.Transaction = &tx
+	}
 	reads.Wait()
+	if readErr != nil {
+		return readErr
+	}
+	made, err := q.courier.Reconcile(s, *r.Transaction, after)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	if noRead != nil {
-		return &tx, nil, noRead
-	}
-	made, err := q.courier.Reconcile(s, tx, after)
-	if err != nil {
-		return &tx, nil, err
-	}
-	return &tx, &made, nil
+	r.Receipt = &made
+	return nil
 }
 
-// account reads the paying token account, and then the wallet's other payments.
-// In that order, each that has moved the balance is already in the journal.
-func (q inquiry) account(ctx context.Context, s State, minSlot uint64) (*Account, error) {
-	after, err := q.nodes.Own.ReadFinal(ctx, *s.Pin, minSlot)
-	if err != nil {
-		return nil, err
+// Find asks a node whether it knows a signed payment, as a settlement would. The
+// horizon is one that the node has just given.
+func (b *Books) Find(ctx context.Context, node Node, s State, horizon receipt.Horizon) (Lookup, error) {
+	r := NodeReport{Host: node.Host(), Horizon: horizon}
+	newInquiry(Nodes{Own: node}, nil, b, 0).find(ctx, node, s, &r, false)
+	if r.Lookup == nil {
+		return Lookup{}, r.missing(errors.New("the node gave no answer"))
 	}
-	account := &Account{Slot: after.Slot, BalanceRaw: after.BuyerRaw}
-	var unsettled []State
-	err = q.Journal.Each(ctx, func(other State) bool {
-		switch a, b := other.Asked, s.Asked; {
-		case other.Seq == s.Seq || a.Network != b.Network || a.Buyer != b.Buyer || a.Mint != b.Mint:
-		case other.Paid():
-			account.Known = append(account.Known, *other.End.Receipt)
-		case other.Phase() == PhaseReleased || other.Phase() == PhaseAbandoned:
-			unsettled = append(unsettled, other)
-		}
-		return other.Seq > s.OldestOpen || s.At.Sub(other.At) < abandonedMayLand
-	})
-	if err != nil {
-		return nil, err
-	}
-	// A payment that has landed explains its debit before anyone has settled it.
-	// The node is asked about one only while the balance is still unaccounted for.
-	for _, other := range unsettled {
-		if before := s.Signed.Before; account.restored(before.Slot) == before.BuyerRaw {
-			break
-		}
-		courier, err := q.Courier(other)
-		if err != nil {
-			continue
-		}
-		t := inquiry{Engine: q.Engine, courier: courier}.hear(ctx, q.nodes.Own, other, false)
-		if end := Judge(Evidence{Payment: other, Node: t}).end; end != nil && end.Receipt != nil {
-			account.Known = append(account.Known, *end.Receipt)
-		} else if t.Sighting == nil || t.Sighting.Seen {
-			account.Unsettled = true
-		}
-	}
-	account.Sales = q.courier.Sales(s, after, account.Known)
-	return account, nil
+	return *r.Lookup, nil
 }

@@ -1,7 +1,6 @@
 package payment
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,8 +17,6 @@ const (
 	expiryMargin = 32
 	// blockhashLife is in blocks, so at least as many slots pass before an expiry.
 	blockhashLife = 150
-	// statusCache is how many slots back a node knows every status without its storage.
-	statusCache = 300
 )
 
 // Evidence is everything that a verdict on a released payment rests on. What
@@ -28,67 +25,42 @@ type Evidence struct {
 	Payment State
 	Now     time.Time // by the machine's clock; it only dates the end
 
-	Node    Testimony  // the buyer's own
-	Witness *Testimony // nil if no second node was asked
-	// Embedded says that Node is the sandbox inside this process.
-	Embedded bool
-
-	Account *Account // nil if it was not read
+	Node    NodeReport  // the buyer's own
+	Witness *NodeReport // nil if no second node was asked
 }
 
-// A Testimony is one node's answers about a payment.
-type Testimony struct {
+// A NodeReport is one node's answers about a payment.
+type NodeReport struct {
 	Host    Host
 	Genesis solana.Hash
-	Horizon receipt.Horizon // read before Sighting; zero if it was not
+	Horizon receipt.Horizon // read before all that follows; zero if it was not
 
-	Sighting *Sighting // nil if the node gave no answer
-	// Transaction is the record of a final Sighting, and Receipt what the rail
+	Lookup *Lookup // nil if the node gave no answer
+	// Transaction is the record of a final Lookup, and Receipt what the rail
 	// makes of one that ran cleanly.
 	Transaction *receipt.Transaction
 	Receipt     *receipt.Receipt
 
+	Statement *Statement // nil if it was not read
+	Veto      error      // the rail's, of an expiry by that Statement
+
 	Trouble error // why something above is missing
 }
 
-func (t Testimony) seen() bool { return t.Sighting != nil && t.Sighting.Seen }
+func (r NodeReport) seen() bool { return r.Lookup != nil && r.Lookup.Seen }
 
-// A Sighting is a node's answer to "do you know this payment?".
-type Sighting struct {
+// missing explains a missing answer by the node's own error, if there was one.
+func (r NodeReport) missing(otherwise error) error {
+	if r.Trouble != nil {
+		return r.Trouble
+	}
+	return otherwise
+}
+
+// A Lookup is a node's answer to "do you know this payment?".
+type Lookup struct {
 	receipt.Status
 	Signature solana.Signature // under which it was seen
-	// FromHistory says that the node searched its storage, not its recent statuses.
-	FromHistory bool
-}
-
-// An Account is the state of the paying token account after the expiry. A
-// node's history can be lost; this cannot.
-type Account struct {
-	Slot, BalanceRaw uint64
-	// Known holds the wallet's other payments in this mint that have landed.
-	// Unsettled says that there may be more.
-	Known     []receipt.Receipt
-	Unsettled bool
-	Sales     Sales
-}
-
-// restored returns what the account would hold now, had no known payment left it after a slot.
-func (a Account) restored(since uint64) uint64 {
-	balance := a.BalanceRaw
-	for _, known := range a.Known {
-		if known.Slot > since && known.Slot <= a.Slot {
-			balance = add(balance, known.PaidRaw())
-		}
-	}
-	return balance
-}
-
-// Sales is what the seller's own on-chain record says, on a rail that has one.
-type Sales struct {
-	// Complete says that it lists every sale since the payment was checked.
-	Complete bool
-	// Unexplained says that it lists one like this payment that is none of Account.Known.
-	Unexplained bool
 }
 
 // A Verdict either ends a released payment or names what is missing. Only
@@ -102,20 +74,39 @@ type Verdict struct {
 	Gap error
 }
 
-// An unprovable gap is one that more waiting on the same nodes cannot close.
-type unprovable struct{ error }
+// A Need is what a pending payment lacks, when more waiting on the same nodes cannot end it.
+type Need uint8
+
+// The needs.
+const (
+	NeedNothing     Need = iota // waiting may be enough
+	NeedHistory                 // a node that lists all of the token account's transactions
+	NeedWitness                 // the witness that was in force at the signing
+	NeedSigningNode             // a node of the chain on which it was signed
+)
+
+// An unprovable is a gap with a Need.
+type unprovable struct {
+	error
+	need Need
+}
 
 func (u unprovable) Unwrap() error { return u.error }
 
-// Unprovable reports whether the payment stays pending until a person acts.
-func (v Verdict) Unprovable() bool {
-	_, is := errors.AsType[unprovable](v.Gap)
-	return is
+func needOf(gap error) Need {
+	u, _ := errors.AsType[unprovable](gap)
+	return u.need
 }
 
-func cannotProve(format string, args ...any) error {
-	return unprovable{fmt.Errorf("its blockhash has expired, but nothing proves that it did not land: "+format, args...)}
+// Need returns what a person must supply before the payment can end.
+func (v Verdict) Need() Need { return needOf(v.Gap) }
+
+func cannotProve(need Need, format string, args ...any) error {
+	const start = "its blockhash has expired, but nothing proves that it did not land: "
+	return unprovable{fmt.Errorf(start+format, args...), need}
 }
+
+var errNotSeen = errors.New("the node has not seen it yet")
 
 // Judge decides a released payment. It is pure.
 func Judge(e Evidence) Verdict {
@@ -128,59 +119,63 @@ func Judge(e Evidence) Verdict {
 }
 
 func (e Evidence) decide() (End, error) {
-	if e.Payment.Signed == nil || e.Payment.Pin == nil {
-		return End{}, unprovable{errors.New("nothing was signed, so there is nothing to judge")}
+	s := e.Payment
+	if s.Signed == nil || s.Pin == nil {
+		return End{}, errors.New("nothing was signed, so there is nothing to judge")
 	}
-	if err := e.Node.serves(e.Payment.Asked.Network); err != nil {
+	if err := e.Node.serves(s.Asked.Network); err != nil {
 		return End{}, err
 	}
-	// Whichever node has seen the payment outranks one that has not.
-	var seen error
-	for _, t := range []*Testimony{&e.Node, e.Witness} {
-		if t != nil && t.serves(e.Payment.Asked.Network) == nil && t.seen() {
-			end, gap := t.landing(e.Payment)
-			if gap == nil {
-				return end, nil
-			}
-			seen = cmp.Or(seen, gap)
+
+	// A node that has seen the payment outranks one that has not.
+	witnessSawIt := e.Witness != nil && e.Witness.seen() && e.Witness.serves(s.Asked.Network) == nil
+	if witnessSawIt {
+		end, gap := e.Witness.landing(s)
+		if gap == nil || !e.Node.seen() {
+			return end, gap
 		}
 	}
-	if seen != nil {
-		return End{}, seen
+	if e.Node.seen() {
+		return e.Node.landing(s)
+	}
+
+	if gap := e.expiry(); gap != nil {
+		return End{}, gap
 	}
 	return End{Kind: Expired, Detail: fmt.Sprintf("it was valid until height %d, and the final chain is at %d without it",
-		e.Payment.Signed.LastValidHeight, e.Node.Horizon.Height)}, e.expiry()
+		s.Signed.LastValidHeight, e.Node.Horizon.Height)}, nil
 }
 
 // serves fails unless the node is on the payment's cluster. Any other would
 // honestly say that it has never seen the payment.
-func (t Testimony) serves(network pin.Network) error {
-	if t.Genesis.IsZero() {
-		return cmp.Or(t.Trouble, errors.New("the node has not named its cluster"))
+func (r NodeReport) serves(network pin.Network) error {
+	if r.Genesis.IsZero() {
+		return r.missing(errors.New("the node has not named its cluster"))
 	}
-	if err := network.Confirm(t.Genesis); err != nil {
-		return unprovable{err}
+	if err := network.Confirm(r.Genesis); err != nil {
+		return unprovable{err, NeedSigningNode}
 	}
 	return nil
 }
 
 // landing reads a payment that a node has seen. A status alone decides nothing:
 // the finalized chain must show our very bytes.
-func (t Testimony) landing(s State) (End, error) {
-	tx, made := t.Transaction, t.Receipt
+func (r NodeReport) landing(s State) (End, error) {
+	tx, made := r.Transaction, r.Receipt
 	switch {
-	case !t.Sighting.Final:
+	case !r.Lookup.Final:
 		return End{}, errors.New("it is in a block that is not final yet")
 	case tx != nil && !s.Signed.Matches(tx.Bytes):
 		return End{}, errors.New("the node returned other bytes than the signed ones; ask another node")
-	case tx != nil && tx.Error != "" && t.Sighting.Error != "":
+	case tx != nil && tx.Error != "" && r.Lookup.Error != "":
 		end := End{Kind: Failed, Detail: "the chain rejected it with " + tx.Error}
-		if t.Sighting.Signature == s.Signed.Signature { // else someone else paid the fee
+		if r.Lookup.Signature == s.Signed.Signature { // else someone else paid the fee
 			end.FeeLamports = tx.FeeLamports
 		}
 		return end, nil
 	case tx == nil || tx.Error != "" || made == nil:
-		return End{}, fmt.Errorf("it is final, but its record cannot be read: %w", cmp.Or(t.Trouble, errors.New("the node's answers disagree")))
+		cause := r.missing(errors.New("the node's answers disagree"))
+		return End{}, fmt.Errorf("it is final, but its record cannot be read: %w", cause)
 	}
 	end := End{Kind: Landed, Receipt: made, FeeLamports: made.FeeLamports, SpentRaw: made.PaidRaw(), SpentAt: tx.BlockTime}
 	if !made.Reconciled {
@@ -190,106 +185,100 @@ func (t Testimony) landing(s State) (End, error) {
 }
 
 // expiry proves that bytes which no node has seen never landed and never will.
-// A wrong proof lets the id pay twice, so all four conditions must hold.
+// A wrong proof lets the id pay twice.
 func (e Evidence) expiry() error {
-	signed, account := *e.Payment.Signed, e.Account
-
-	// 1. The finalized chain is past the blockhash's life.
-	if !signed.Outlived(e.Node.Horizon) {
-		return cmp.Or(e.Node.Trouble, errNotSeen)
+	s := e.Payment
+	if !s.Signed.Outlived(e.Node.Horizon) {
+		return e.Node.missing(errNotSeen)
 	}
-	if signed.Served && e.Embedded {
-		return cannotProve("it was sent to a served sandbox; pass the same --rpc")
+	signedElsewhere := s.Signed.Node != "" && s.Signed.Node != Private || s.Signed.WasServed
+	if e.Node.Host == Private && signedElsewhere {
+		return cannotProve(NeedSigningNode, "it was signed through another node, and this one has a chain of its own")
 	}
-
-	// 2. A node that has come that far explicitly does not know the payment.
-	// A witness, if there is one or was one at the signing, must say so too.
-	witnessed, err := e.witnessed()
+	witness, err := e.consultedWitness()
 	if err != nil {
 		return err
 	}
-	nodeGap := e.Node.denies(signed)
-	if nodeGap != nil && !witnessed {
-		return nodeGap
+	gap := e.Node.rulesOut(s)
+	if gap == nil || witness == nil {
+		return gap
 	}
-
-	if account == nil || account.Slot < e.Node.Horizon.Slot {
-		return cmp.Or(e.Node.Trouble, errors.New("the paying account has not been read since the expiry"))
-	}
-	restored := account.restored(signed.Before.Slot)
-
-	// 4. Nothing contradicts it. This outranks every node's word.
-	var contradiction string
+	// The witness's statement may serve where our own node's falls short.
+	witnessGap := witness.rulesOut(s)
 	switch {
-	case restored < signed.Before.BuyerRaw:
-		contradiction = fmt.Sprintf("the wallet's balance has fallen by %d raw, which no known payment explains", signed.Before.BuyerRaw-restored)
-	case account.Sales.Unexplained:
-		contradiction = "the seller lists a sale like this one, which no known payment explains"
-	}
-	if contradiction != "" && account.Unsettled {
-		return errors.New(contradiction + ", and the wallet has another payment to settle")
-	} else if contradiction != "" {
-		return cannotProve("%s; a node that has kept its history can give the receipt (--rpc or --witness-rpc)", contradiction)
-	}
-
-	// 3. Account state agrees. A payment of nothing leaves no mark on a balance,
-	// and a witness cannot stand in for both our node and the state.
-	balanceAgrees := restored == signed.Before.BuyerRaw && e.Payment.TotalRaw() > 0
-	witnessStandsIn := witnessed && nodeGap == nil && e.Witness.Horizon.FirstSlot <= signed.Slot
-	if balanceAgrees || account.Sales.Complete || witnessStandsIn {
+	case witnessGap == nil:
 		return nil
+	case needOf(gap) != NeedNothing && needOf(witnessGap) == NeedNothing: // it is worth waiting for
+		return fmt.Errorf("the witness node: %w", witnessGap)
+	default:
+		return gap
 	}
-	return cannotProve("neither the wallet's balance nor the seller's own record can rule it out, as after a deposit; " +
-		"that takes two nodes with history back to the signing: yours (--rpc), and a node on another host (--witness-rpc)")
 }
 
-var errNotSeen = errors.New("the node has not seen it yet")
-
-// witnessed reports whether a second node denies the payment. It fails if one
-// should have, and has not.
-func (e Evidence) witnessed() (bool, error) {
-	noted, witness := e.Payment.Signed.Witness, e.Witness
-	if witness != nil && witness.Host == e.Node.Host {
-		witness = nil // a node is no witness for itself
-	}
+// consultedWitness returns the second node's report, or nil if there is none. It
+// fails until every witness has had its chance to say that the payment landed.
+func (e Evidence) consultedWitness() (*NodeReport, error) {
+	s, witness := e.Payment, e.Witness
+	noted := s.Signed.Witness
 	switch {
-	case noted != "" && noted == e.Node.Host:
-		// The witness of the signing is now our own node, and must be heard as that.
-		if err := e.Node.denies(*e.Payment.Signed); err != nil {
-			return false, err
+	case noted == "":
+	case noted == e.Node.Host: // the witness of the signing is now our own node
+		if err := e.Node.hasAnswered(s); err != nil {
+			return nil, err
 		}
-	case noted != "" && (witness == nil || witness.Host != noted):
-		return false, cannotProve("it was signed with %s as its witness, which must agree; name that node with --witness-rpc", noted)
+	case witness == nil || witness.Host != noted && noted != UnnamedWitness:
+		return nil, cannotProve(NeedWitness, "it was signed with %s as its witness, which must agree", noted)
 	}
 	if witness == nil {
-		return false, nil
+		return nil, nil
 	}
-	if err := cmp.Or(witness.serves(e.Payment.Asked.Network), witness.denies(*e.Payment.Signed)); err != nil {
-		return false, fmt.Errorf("the witness node: %w", err)
+	if err := witness.hasAnswered(s); err != nil {
+		return nil, fmt.Errorf("the witness node: %w", err)
 	}
-	return true, nil
+	return witness, nil
 }
 
-// denies succeeds if the node gave an explicit "not known" that covers the
-// bytes' whole life.
-func (t Testimony) denies(signed Signed) error {
+// hasAnswered succeeds if a node has said all that it can about the payment, since the expiry.
+func (r NodeReport) hasAnswered(s State) error {
+	if err := r.serves(s.Asked.Network); err != nil {
+		return err
+	}
+	if s.Signed.Sponsored() && errors.Is(r.Trouble, ErrNoListing) { // it has no way to look
+		return nil
+	}
+	return r.denies(s)
+}
+
+// denies succeeds if the node said, from past the expiry, that it does not know the payment.
+func (r NodeReport) denies(s State) error {
 	switch {
-	case t.Sighting == nil || t.Sighting.Seen:
-		return cmp.Or(t.Trouble, errors.New("the node has not said that it does not know the payment"))
-	case !signed.Outlived(t.Horizon):
-		return cmp.Or(t.Trouble, errors.New("it has not passed the expiry yet"))
-	case t.Sighting.NodeSlot < t.Horizon.Slot:
-		return errors.New("the node that answered is behind the final chain")
-	case t.Horizon.FirstSlot > signed.Slot && (t.Sighting.FromHistory || t.Sighting.NodeSlot > add(signed.Slot, statusCache)):
-		return cannotProve("the node's history starts at slot %d, after the signing at %d; name a node with longer history",
-			t.Horizon.FirstSlot, signed.Slot)
+	case !s.Signed.Outlived(r.Horizon):
+		return r.missing(errors.New("it has not passed the expiry yet"))
+	case r.Lookup == nil:
+		return r.missing(errors.New("the node has not said that it does not know the payment"))
+	case r.Lookup.NodeSlot < s.Signed.deadSlot(r.Horizon):
+		return r.missing(errors.New("the node that answered is behind the final chain"))
 	default:
 		return nil
 	}
 }
 
-// Outlived reports whether a finalized chain has left the bytes behind for good.
-// The slots must agree, or one wrong height would call live bytes expired.
-func (b Baseline) Outlived(h receipt.Horizon) bool {
-	return h.Height > add(b.LastValidHeight, expiryMargin) && h.Slot > add(b.Slot, blockhashLife)
+// rulesOut succeeds if one node's answers prove the expiry.
+func (r NodeReport) rulesOut(s State) error {
+	if errors.Is(r.Trouble, ErrNoListing) {
+		return cannotProve(NeedHistory, "%w", r.Trouble)
+	}
+	if err := r.denies(s); err != nil {
+		return err
+	}
+	if r.Statement == nil {
+		return r.missing(errors.New("the token account's transactions have not been listed"))
+	}
+	if err := r.Statement.rulesOut(s, s.Signed.deadSlot(r.Horizon)); err != nil {
+		return r.missing(err)
+	}
+	if r.Veto != nil {
+		return r.missing(cannotProve(NeedHistory, "%w, which none of the token account's transactions explains", r.Veto))
+	}
+	return nil
 }

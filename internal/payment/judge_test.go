@@ -2,6 +2,7 @@ package payment_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -12,127 +13,20 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
-	//nolint:revive // The tests read as the rules do.
 )
 
-// Each case edits the evidence of a lost payment, signed at slot 1000 and judged at 2000.
-func TestJudge(t *testing.T) {
-	type edit = func(*payment.Evidence)
-	var (
-		deposit   = func(e *payment.Evidence) { e.Account.BalanceRaw += 3 }
-		fall      = func(e *payment.Evidence) { e.Account.BalanceRaw -= price }
-		complete  = func(e *payment.Evidence) { e.Account.Sales.Complete = true }
-		witness   = func(e *payment.Evidence) { e.Witness = new(silent("witness", 2000)) }
-		noted     = func(e *payment.Evidence) { e.Payment.Signed.Witness = "witness" }
-		pruned    = func(e *payment.Evidence) { e.Node.Horizon.FirstSlot = 1001 }
-		lands     = func(e *payment.Evidence) { e.Node = saw("node", *e.Payment.Signed, "") }
-		fails     = func(e *payment.Evidence) { e.Node = saw("node", *e.Payment.Signed, "no funds") }
-		seenThere = func(e *payment.Evidence) { e.Witness = new(saw("witness", *e.Payment.Signed, "")) }
-		at        = func(slot uint64) edit {
-			return func(e *payment.Evidence) { e.Node, e.Account.Slot = silent("node", slot), slot }
-		}
-		known = func(slot uint64) edit {
-			return func(e *payment.Evidence) { e.Account.Known = append(e.Account.Known, paid(slot, price)) }
-		}
-		// sponsored has someone else pay the fee, and so make the first signature.
-		sponsored = func(e *payment.Evidence) {
-			e.Payment.Signed.Bytes = slices.Concat([]byte{2}, make([]byte, 64), e.Payment.Signed.Bytes[1:])
-		}
-		countersigned = func(e *payment.Evidence) {
-			e.Node.Sighting.Signature, e.Node.Transaction.Bytes = solana.Signature{7}, slices.Clone(e.Node.Transaction.Bytes)
-			e.Node.Transaction.Bytes[1] = 7
-		}
-		otherBytes = func(e *payment.Evidence) {
-			bytes := slices.Clone(e.Node.Transaction.Bytes)
-			bytes[len(bytes)-1]++
-			e.Node.Transaction.Bytes = bytes
-		}
-	)
-	const stuck = "unprovable: "
-	for name, test := range map[string]struct {
-		edits []edit
-		want  string // a kind, or words of the gap
-	}{
-		"the balance agrees": {nil, "expired"},
-		"nothing was signed": {[]edit{func(e *payment.Evidence) { e.Payment.Signed = nil }}, stuck + "nothing was signed"},
-		"nothing was pinned": {[]edit{func(e *payment.Evidence) { e.Payment.Pin = nil }}, stuck + "nothing was signed"},
-		"no cluster":         {[]edit{func(e *payment.Evidence) { e.Node.Genesis = solana.Hash{} }}, "not named its cluster"},
-		"another cluster":    {[]edit{func(e *payment.Evidence) { e.Node.Genesis = pin.Mainnet.Genesis() }}, stuck + "cluster"},
-		"another sandbox":    {[]edit{func(e *payment.Evidence) { e.Payment.Signed.Served, e.Embedded = true, true }}, stuck + "served sandbox"},
-		"the served sandbox": {[]edit{func(e *payment.Evidence) { e.Payment.Signed.Served = true }}, "expired"},
-		"the embedded one":   {[]edit{func(e *payment.Evidence) { e.Embedded = true }}, "expired"},
+// An edit changes the evidence of a lost payment, which was signed at slot 1000,
+// was dead from 1183, and is judged at 2000.
+type edit = func(*payment.Evidence)
 
-		"1: at the margin":         {[]edit{at(1182)}, "not seen it yet"},
-		"1: just past it":          {[]edit{at(1183)}, "expired"},
-		"1: a height, but no slot": {[]edit{at(1150), func(e *payment.Evidence) { e.Node.Horizon.Height = 9999 }}, "not seen it yet"},
-		"1: a height and a slot":   {[]edit{at(1151), func(e *payment.Evidence) { e.Node.Horizon.Height = 9999 }}, "expired"},
-		"1: an endless blockhash":  {[]edit{func(e *payment.Evidence) { e.Payment.Signed.LastValidHeight = math.MaxUint64 }}, "not seen it yet"},
-		"1: only the witness":      {[]edit{at(1100), witness, complete}, "not seen it yet"},
+type judgeCase struct {
+	edits []edit
+	want  string // a kind, or words of the gap
+	need  payment.Need
+}
 
-		"2: no answer":                   {[]edit{func(e *payment.Evidence) { e.Node.Sighting, e.Node.Trouble = nil, errors.New("down") }}, "down"},
-		"2: a lagging answer":            {[]edit{func(e *payment.Evidence) { e.Node.Sighting.NodeSlot-- }}, "behind"},
-		"2: pruned":                      {[]edit{pruned}, stuck + "history starts"},
-		"2: pruned up to the signing":    {[]edit{func(e *payment.Evidence) { e.Node.Horizon.FirstSlot = 1000 }}, "expired"},
-		"2: pruned, but recent":          {[]edit{at(1300), pruned}, "expired"},
-		"2: pruned, and just too old":    {[]edit{at(1301), pruned}, stuck + "history starts"},
-		"2: pruned, and a listing":       {[]edit{at(1300), pruned, func(e *payment.Evidence) { e.Node.Sighting.FromHistory = true }}, stuck + "history starts"},
-		"2: pruned, with a witness":      {[]edit{pruned, witness}, "expired"},
-		"2: the witness is down":         {[]edit{witness, func(e *payment.Evidence) { e.Witness.Sighting = nil }}, "the witness node"},
-		"2: the witness lags":            {[]edit{func(e *payment.Evidence) { e.Witness = new(silent("witness", 1100)) }}, "not passed the expiry"},
-		"2: the witness is elsewhere":    {[]edit{witness, func(e *payment.Evidence) { e.Witness.Genesis = pin.Mainnet.Genesis() }}, stuck + "the witness node"},
-		"2: the noted witness agrees":    {[]edit{noted, witness}, "expired"},
-		"2: the noted witness is absent": {[]edit{noted}, stuck + "signed with witness"},
-		"2: another in its place":        {[]edit{noted, witness, func(e *payment.Evidence) { e.Witness.Host = "third" }}, stuck + "signed with witness"},
-		"2: it is now the node":          {[]edit{noted, func(e *payment.Evidence) { e.Node.Host = "witness" }}, "expired"},
-		"2: and cannot be spoken for":    {[]edit{noted, witness, pruned, func(e *payment.Evidence) { e.Node.Host, e.Witness.Host = "witness", "third" }}, stuck + "history starts"},
-
-		"3: the account is unread":       {[]edit{witness, func(e *payment.Evidence) { e.Account = nil }}, "has not been read"},
-		"3: it was read too early":       {[]edit{func(e *payment.Evidence) { e.Account.Slot-- }}, "has not been read"},
-		"3: a deposit":                   {[]edit{deposit}, stuck + "--witness-rpc"},
-		"3: and the seller's record":     {[]edit{deposit, complete}, "expired"},
-		"3: and a witness":               {[]edit{deposit, witness}, "expired"},
-		"3: which is the node itself":    {[]edit{deposit, witness, func(e *payment.Evidence) { e.Witness.Host = "node" }}, stuck + "--witness-rpc"},
-		"3: which is the only denial":    {[]edit{deposit, witness, pruned}, stuck + "--witness-rpc"},
-		"3: whose history just suffices": {[]edit{deposit, witness, func(e *payment.Evidence) { e.Witness.Horizon.FirstSlot = 1000 }}, "expired"},
-		"3: whose history is short": {[]edit{deposit, func(e *payment.Evidence) {
-			e.Witness = new(silent("witness", 1200))
-			e.Witness.Horizon.FirstSlot = 1001
-		}}, stuck + "--witness-rpc"},
-		"3: a free product": {[]edit{func(e *payment.Evidence) { e.Payment.Pin = &pin.Pin{Quantity: 1} }}, stuck + "--witness-rpc"},
-
-		"4: a fall outranks everyone":     {[]edit{fall, complete, witness}, stuck + "fallen by 10"},
-		"4: by one unit":                  {[]edit{complete, func(e *payment.Evidence) { e.Account.BalanceRaw-- }}, stuck + "fallen by 1 "},
-		"4: a sale outranks everyone":     {[]edit{witness, func(e *payment.Evidence) { e.Account.Sales.Unexplained = true }}, stuck + "a sale like this one"},
-		"4: another may explain it yet":   {[]edit{fall, func(e *payment.Evidence) { e.Account.Unsettled = true }}, "another payment to settle"},
-		"4: another that changes nothing": {[]edit{func(e *payment.Evidence) { e.Account.Unsettled = true }}, "expired"},
-		"4: explained, just after":        {[]edit{fall, known(1001)}, "expired"},
-		"4: explained, at the read":       {[]edit{fall, known(2000)}, "expired"},
-		"4: counted before the signing":   {[]edit{fall, known(1000)}, stuck + "fallen by 10"},
-		"4: landed after the read":        {[]edit{fall, known(2001)}, stuck + "fallen by 10"},
-		"4: one explains only one":        {[]edit{fall, fall, known(1500)}, stuck + "fallen by 10"},
-
-		"landed":                        {[]edit{lands}, "landed"},
-		"landed, not as pinned":         {[]edit{lands, func(e *payment.Evidence) { e.Node.Receipt.Reconciled = false }}, "mismatch"},
-		"not final":                     {[]edit{lands, func(e *payment.Evidence) { e.Node.Sighting.Final = false }}, "not final yet"},
-		"other bytes":                   {[]edit{lands, otherBytes}, "other bytes"},
-		"another first signature":       {[]edit{lands, countersigned}, "other bytes"},
-		"the fee payer's signature":     {[]edit{sponsored, lands, countersigned}, "landed"},
-		"the same, over another text":   {[]edit{sponsored, lands, countersigned, otherBytes}, "other bytes"},
-		"the same, cut short":           {[]edit{sponsored, lands, func(e *payment.Evidence) { e.Node.Transaction.Bytes = []byte{2} }}, "other bytes"},
-		"the same, with another count":  {[]edit{sponsored, lands, countersigned, func(e *payment.Evidence) { e.Node.Transaction.Bytes[0] = 1 }}, "other bytes"},
-		"a status and no record":        {[]edit{lands, func(e *payment.Evidence) { e.Node.Transaction = nil }}, "cannot be read"},
-		"a record and no receipt":       {[]edit{lands, func(e *payment.Evidence) { e.Node.Receipt = nil }}, "cannot be read"},
-		"only the witness saw it":       {[]edit{seenThere}, "landed"},
-		"and it is not final there":     {[]edit{seenThere, func(e *payment.Evidence) { e.Witness.Sighting.Final = false }}, "not final yet"},
-		"and it is on another cluster":  {[]edit{seenThere, func(e *payment.Evidence) { e.Witness.Genesis = pin.Mainnet.Genesis() }}, stuck + "the witness node"},
-		"failed":                        {[]edit{fails}, "failed"},
-		"failed, by its status alone":   {[]edit{fails, func(e *payment.Evidence) { e.Node.Transaction = nil }}, "cannot be read"},
-		"failed, says only the status":  {[]edit{lands, func(e *payment.Evidence) { e.Node.Sighting.Error = "x" }}, "landed"},
-		"failed, says only the record":  {[]edit{lands, func(e *payment.Evidence) { e.Node.Transaction.Error = "x" }}, "cannot be read"},
-		"failed, in other bytes":        {[]edit{fails, otherBytes}, "other bytes"},
-		"failed, in a block not final":  {[]edit{fails, func(e *payment.Evidence) { e.Node.Sighting.Final = false }}, "not final yet"},
-		"seen, though all else says no": {[]edit{witness, func(e *payment.Evidence) { e.Node.Sighting.Seen = true }}, "not final yet"},
-	} {
+func judgeAll(t *testing.T, cases map[string]judgeCase) {
+	for name, test := range cases {
 		e := lost(released())
 		for _, edit := range test.edits {
 			edit(&e)
@@ -144,25 +38,224 @@ func TestJudge(t *testing.T) {
 			}
 			continue
 		}
-		words, unprovable := strings.CutPrefix(test.want, stuck)
-		ends := slices.Contains([]payment.Kind{payment.Landed, payment.Mismatch, payment.Failed, payment.Expired}, payment.Kind(words))
-		if ends || !strings.Contains(verdict.Gap.Error(), words) || verdict.Unprovable() != unprovable {
-			t.Errorf("%s: pending (unprovable %v) on %q, want %s", name, verdict.Unprovable(), verdict.Gap, test.want)
+		ends := slices.Contains([]payment.Kind{payment.Landed, payment.Mismatch, payment.Failed, payment.Expired}, payment.Kind(test.want))
+		if ends || !strings.Contains(verdict.Gap.Error(), test.want) || verdict.Need() != test.need {
+			t.Errorf("%s: pending (need %d) on %q, want %s (need %d)", name, verdict.Need(), verdict.Gap, test.want, test.need)
 		}
 	}
+}
+
+const waits, history = payment.NeedNothing, payment.NeedHistory
+
+// listed has the balance change in a slot, by a transaction that the node lists.
+func listed(slot uint64, change int64) edit {
+	return func(e *payment.Evidence) {
+		st := e.Node.Statement
+		before := st.After.BuyerRaw
+		st.After.BuyerRaw += uint64(change)
+		st.Lines = slices.Insert(st.Lines, 0, lineOf(solana.Signature{50, byte(len(st.Lines))}, slot, before, st.After.BuyerRaw))
+	}
+}
+
+// unlisted has it change by one that the node has lost.
+func unlisted(change int64) edit {
+	return func(e *payment.Evidence) { e.Node.Statement.After.BuyerRaw += uint64(change) }
+}
+
+func newest(change func(*payment.Line)) edit {
+	return func(e *payment.Evidence) { change(&e.Node.Statement.Lines[0]) }
+}
+
+var unread = newest(func(line *payment.Line) { line.Record = nil })
+
+func pruned(e *payment.Evidence) { e.Node.Statement.Lines = nil }
+
+// sponsored has someone else pay the fee, and so make the first signature.
+func sponsored(e *payment.Evidence) {
+	e.Payment.Signed.Bytes = slices.Concat([]byte{2}, make([]byte, 64), e.Payment.Signed.Bytes[1:])
+}
+
+func TestAnExpiryNeedsAFinalChainPastTheBlockhash(t *testing.T) {
+	at := func(slot uint64) edit { return func(e *payment.Evidence) { e.Node = silent("node", slot) } }
+	absurdHeight := func(e *payment.Evidence) { e.Node.Horizon.Height = 9999 }
+	private := func(e *payment.Evidence) { e.Node.Host = payment.Private }
+	through := func(host payment.Host) edit { return func(e *payment.Evidence) { e.Payment.Signed.Node = host } }
+	judgeAll(t, map[string]judgeCase{
+		"all is there":       {nil, "expired", waits},
+		"nothing was signed": {[]edit{func(e *payment.Evidence) { e.Payment.Signed = nil }}, "nothing was signed", waits},
+		"nothing was pinned": {[]edit{func(e *payment.Evidence) { e.Payment.Pin = nil }}, "nothing was signed", waits},
+		"no cluster":         {[]edit{func(e *payment.Evidence) { e.Node.Genesis = solana.Hash{} }}, "not named its cluster", waits},
+		"another cluster":    {[]edit{func(e *payment.Evidence) { e.Node.Genesis = pin.Mainnet.Genesis() }}, "cluster", payment.NeedSigningNode},
+
+		"another node":             {[]edit{through("other")}, "expired", waits},
+		"a private chain":          {[]edit{private, through("other")}, "a chain of its own", payment.NeedSigningNode},
+		"the one of the signing":   {[]edit{private, through(payment.Private)}, "expired", waits},
+		"an older journal's":       {[]edit{private}, "expired", waits},
+		"an older one's elsewhere": {[]edit{private, func(e *payment.Evidence) { e.Payment.Signed.WasServed = true }}, "a chain of its own", payment.NeedSigningNode},
+
+		"at the margin":         {[]edit{at(1182)}, "not seen it yet", waits},
+		"just past it":          {[]edit{at(1183)}, "expired", waits},
+		"a height, but no slot": {[]edit{at(1150), absurdHeight}, "not seen it yet", waits},
+		"a height and a slot":   {[]edit{at(1151), absurdHeight}, "expired", waits},
+		"an endless blockhash":  {[]edit{func(e *payment.Evidence) { e.Payment.Signed.LastValidHeight = math.MaxUint64 }}, "not seen it yet", waits},
+		"only the witness":      {[]edit{at(1100), func(e *payment.Evidence) { e.Witness = new(silent("witness", 2000)) }}, "not seen it yet", waits},
+
+		"no status":               {[]edit{func(e *payment.Evidence) { e.Node.Lookup, e.Node.Trouble = nil, errDown }}, "down", waits},
+		"a status from its life":  {[]edit{func(e *payment.Evidence) { e.Node.Lookup.NodeSlot = 1182 }}, "behind", waits},
+		"one from just after":     {[]edit{func(e *payment.Evidence) { e.Node.Lookup.NodeSlot = 1183 }}, "expired", waits},
+		"no statement":            {[]edit{func(e *payment.Evidence) { e.Node.Statement = nil }}, "not been listed", waits},
+		"a balance from its life": {[]edit{func(e *payment.Evidence) { e.Node.Statement.After.Slot = 1182 }}, "since the expiry", waits},
+		"a balance from after":    {[]edit{func(e *payment.Evidence) { e.Node.Statement.After.Slot = 1183 }}, "expired", waits},
+		"skipped slots lengthen its life": {[]edit{func(e *payment.Evidence) {
+			e.Node.Horizon.Height, e.Node.Statement.After.Slot = 1900, 1282
+		}}, "since the expiry", waits},
+	})
+}
+
+func TestAnExpiryNeedsAStatementThatAddsUp(t *testing.T) {
+	const short, missing = "history is too short", "at least one is missing"
+	fundedAt := func(slot uint64) edit { return newest(func(line *payment.Line) { line.Slot = slot }) }
+	carrying := func(parts ...[]byte) edit {
+		return newest(func(line *payment.Line) { line.Record.Bytes = slices.Concat(parts...) })
+	}
+	own, other := released().Signed.Signature, solana.Signature{7}
+	showsNoBalance := newest(func(line *payment.Line) { line.Record.Tokens = nil })
+	judgeAll(t, map[string]judgeCase{
+		"an empty listing":            {[]edit{pruned}, short, history},
+		"one from the check's slot":   {[]edit{fundedAt(1000)}, "expired", waits},
+		"one that starts just after":  {[]edit{fundedAt(1001)}, short, history},
+		"older lines are not read":    {[]edit{listed(1000, 0), unread}, "expired", waits},
+		"a node that will never list": {[]edit{func(e *payment.Evidence) { e.Node.Trouble = payment.ErrNoListing }}, "cannot list", history},
+		"a page that failed":          {[]edit{pruned, func(e *payment.Evidence) { e.Node.Trouble = errDown }}, "down", waits},
+
+		"a deposit":                       {[]edit{listed(1100, 1)}, "expired", waits},
+		"spending elsewhere":              {[]edit{listed(1001, -price)}, "expired", waits},
+		"a line that is not read":         {[]edit{listed(1100, 0), unread}, "has not been read", waits},
+		"a lost debit":                    {[]edit{unlisted(-price)}, missing, history},
+		"a lost deposit":                  {[]edit{unlisted(1)}, missing, history},
+		"a lost debit, and a refill":      {[]edit{unlisted(-price), listed(1100, price)}, missing, history},
+		"the same, long after":            {[]edit{unlisted(-price), listed(1900, price)}, missing, history},
+		"a line after the balance's slot": {[]edit{unlisted(-price), listed(2001, -price), unlisted(price)}, missing, history},
+		"a line in that very slot":        {[]edit{listed(2000, 0), listed(2000, 1)}, "expired", waits},
+		"a debit that is listed twice": {[]edit{unlisted(-price), listed(1100, -price), func(e *payment.Evidence) {
+			e.Node.Statement.Lines = slices.Insert(e.Node.Statement.Lines, 0, e.Node.Statement.Lines[0])
+		}}, missing, history},
+
+		"a line past its life closes the statement": {[]edit{listed(1183, 1), unlisted(-5), listed(1500, 1), unread}, "expired", waits},
+		"one within its life does not":              {[]edit{listed(1182, 1), unlisted(-price)}, missing, history},
+		"nor do two in one slot":                    {[]edit{listed(1500, 1), listed(1500, 1), unlisted(-5)}, missing, history},
+		"nor one that shows no balance":             {[]edit{listed(1500, 0), showsNoBalance, unlisted(-5)}, missing, history},
+		"nor one that is not read":                  {[]edit{listed(1500, 0), unread}, "has not been read", waits},
+
+		"the payment is listed": {[]edit{listed(1100, -price), newest(func(line *payment.Line) { line.Signature = own })}, "lists it as", waits},
+		"under its sponsor's signature, in altered bytes": {
+			[]edit{sponsored, listed(1100, -price), carrying([]byte{2}, other[:], own[:], []byte("altered"))}, "lists it as", waits,
+		},
+		"its signature is in another's memo": {[]edit{sponsored, listed(1100, 0), carrying([]byte{2}, other[:], other[:], own[:])}, "expired", waits},
+		"or in its place in other bytes":     {[]edit{sponsored, listed(1100, 0), carrying([]byte{1}, other[:], own[:])}, "expired", waits},
+
+		"the rail's veto": {[]edit{func(e *payment.Evidence) { e.Node.Veto = errors.New("a sale") }}, "a sale, which none", history},
+	})
+}
+
+func TestAWitnessCanVetoAnExpiryOrSupplyItsStatement(t *testing.T) {
+	witness := func(changes ...func(*payment.NodeReport)) edit {
+		return func(e *payment.Evidence) {
+			e.Witness = new(silent("witness", 2000))
+			for _, change := range changes {
+				change(e.Witness)
+			}
+		}
+	}
+	noted := func(host payment.Host) edit { return func(e *payment.Evidence) { e.Payment.Signed.Witness = host } }
+	down := func(r *payment.NodeReport) { r.Lookup, r.Trouble = nil, errDown }
+	cannotList := func(r *payment.NodeReport) { r.Lookup, r.Trouble = nil, fmt.Errorf("x: %w", payment.ErrNoListing) }
+	isPruned := func(r *payment.NodeReport) { r.Statement.Lines = nil }
+	elsewhere := func(r *payment.NodeReport) { r.Genesis = pin.Mainnet.Genesis() }
+	isNowTheNode := func(e *payment.Evidence) { e.Node.Host = "first" }
+	sawIt := func(e *payment.Evidence) { e.Witness = new(saw("witness", *e.Payment.Signed, "")) }
+	judgeAll(t, map[string]judgeCase{
+		"it agrees":                      {[]edit{witness()}, "expired", waits},
+		"it is down":                     {[]edit{witness(down)}, "the witness node: down", waits},
+		"it lags":                        {[]edit{witness(func(r *payment.NodeReport) { *r = silent("witness", 1100) })}, "not passed the expiry", waits},
+		"it is on another cluster":       {[]edit{witness(elsewhere)}, "the witness node", payment.NeedSigningNode},
+		"its history is short":           {[]edit{witness(isPruned)}, "expired", waits},
+		"it has no way to look":          {[]edit{sponsored, witness(cannotList)}, "expired", waits},
+		"it has one, and fails":          {[]edit{witness(cannotList)}, "the witness node", waits},
+		"it could list, and fails":       {[]edit{sponsored, witness(down)}, "the witness node", waits},
+		"it saw the payment":             {[]edit{sawIt}, "landed", waits},
+		"in a block that is not final":   {[]edit{sawIt, func(e *payment.Evidence) { e.Witness.Lookup.Final = false }}, "not final yet", waits},
+		"on another cluster":             {[]edit{sawIt, func(e *payment.Evidence) { elsewhere(e.Witness) }}, "the witness node", payment.NeedSigningNode},
+		"the noted one agrees":           {[]edit{noted("witness"), witness()}, "expired", waits},
+		"the noted one is absent":        {[]edit{noted("witness")}, "signed with witness", payment.NeedWitness},
+		"another is in its place":        {[]edit{noted("first"), witness()}, "signed with first", payment.NeedWitness},
+		"any may replace an unnamed one": {[]edit{noted(payment.UnnamedWitness), witness()}, "expired", waits},
+		"but one must":                   {[]edit{noted(payment.UnnamedWitness)}, "own Witness", payment.NeedWitness},
+		"the noted one is now the node":  {[]edit{noted("first"), isNowTheNode}, "expired", waits},
+		"and cannot be spoken for":       {[]edit{noted("first"), isNowTheNode, witness(), func(e *payment.Evidence) { down(&e.Node) }}, "down", waits},
+
+		"it stands in for a short history": {[]edit{pruned, witness()}, "expired", waits},
+		"and for a lost deposit":           {[]edit{unlisted(1), witness()}, "expired", waits},
+		"unless it falls short too":        {[]edit{unlisted(1), witness(isPruned)}, "at least one is missing", history},
+		"or the rail vetoes it":            {[]edit{pruned, witness(func(r *payment.NodeReport) { r.Veto = errDown })}, "too short", history},
+		"its statement may yet come":       {[]edit{pruned, witness(func(r *payment.NodeReport) { r.Statement = nil })}, "the witness node", waits},
+		"so may ours":                      {[]edit{listed(1100, 1), unread, witness(func(r *payment.NodeReport) { r.Statement = nil })}, "not been read", waits},
+	})
+}
+
+func TestALandingNeedsOurBytesInAFinalBlock(t *testing.T) {
+	lands := func(e *payment.Evidence) { e.Node = saw("node", *e.Payment.Signed, "") }
+	fails := func(e *payment.Evidence) { e.Node = saw("node", *e.Payment.Signed, "no funds") }
+	notFinal := func(e *payment.Evidence) { e.Node.Lookup.Final = false }
+	noRecord := func(e *payment.Evidence) { e.Node.Transaction = nil }
+	countersigned := func(e *payment.Evidence) {
+		e.Node.Lookup.Signature, e.Node.Transaction.Bytes = solana.Signature{7}, slices.Clone(e.Node.Transaction.Bytes)
+		e.Node.Transaction.Bytes[1] = 7
+	}
+	otherBytes := func(e *payment.Evidence) {
+		bytes := slices.Clone(e.Node.Transaction.Bytes)
+		bytes[len(bytes)-1]++
+		e.Node.Transaction.Bytes = bytes
+	}
+	judgeAll(t, map[string]judgeCase{
+		"landed":                        {[]edit{lands}, "landed", waits},
+		"landed, not as pinned":         {[]edit{lands, func(e *payment.Evidence) { e.Node.Receipt.Reconciled = false }}, "mismatch", waits},
+		"not final":                     {[]edit{lands, notFinal}, "not final yet", waits},
+		"other bytes":                   {[]edit{lands, otherBytes}, "other bytes", waits},
+		"another first signature":       {[]edit{lands, countersigned}, "other bytes", waits},
+		"the fee payer's signature":     {[]edit{sponsored, lands, countersigned}, "landed", waits},
+		"the same, over another text":   {[]edit{sponsored, lands, countersigned, otherBytes}, "other bytes", waits},
+		"the same, cut short":           {[]edit{sponsored, lands, func(e *payment.Evidence) { e.Node.Transaction.Bytes = []byte{2} }}, "other bytes", waits},
+		"the same, with another count":  {[]edit{sponsored, lands, countersigned, func(e *payment.Evidence) { e.Node.Transaction.Bytes[0] = 1 }}, "other bytes", waits},
+		"a status and no record":        {[]edit{lands, noRecord}, "cannot be read", waits},
+		"a record and no receipt":       {[]edit{lands, func(e *payment.Evidence) { e.Node.Receipt = nil }}, "cannot be read", waits},
+		"failed":                        {[]edit{fails}, "failed", waits},
+		"failed, by its status alone":   {[]edit{fails, noRecord}, "cannot be read", waits},
+		"failed, says only the status":  {[]edit{lands, func(e *payment.Evidence) { e.Node.Lookup.Error = "x" }}, "landed", waits},
+		"failed, says only the record":  {[]edit{lands, func(e *payment.Evidence) { e.Node.Transaction.Error = "x" }}, "cannot be read", waits},
+		"failed, in other bytes":        {[]edit{fails, otherBytes}, "other bytes", waits},
+		"failed, in a block not final":  {[]edit{fails, notFinal}, "not final yet", waits},
+		"seen, though all else says no": {[]edit{func(e *payment.Evidence) { e.Node.Lookup.Seen = true }}, "not final yet", waits},
+		"the witness has less to show": {[]edit{lands, func(e *payment.Evidence) {
+			e.Witness = new(saw("witness", *e.Payment.Signed, ""))
+			e.Witness.Transaction = nil
+		}}, "landed", waits},
+	})
 }
 
 func TestAVerdictCountsWhatReallyMoved(t *testing.T) {
 	s := released()
 	dear := saw("node", *s.Signed, "")
 	dear.Receipt = new(paid(1001, 70))
-	if end := after(s, payment.Judge(payment.Evidence{Payment: s, Node: dear})).End; end.SpentRaw != 70 || end.SpentAt != noon || end.FeeLamports != 5000 {
+	end := after(s, payment.Judge(payment.Evidence{Payment: s, Node: dear})).End
+	if end.SpentRaw != 70 || end.SpentAt != noon || end.FeeLamports != 5000 {
 		t.Errorf("%+v", end)
 	}
 	for signature, fee := range map[solana.Signature]uint64{s.Signed.Signature: 5000, {7}: 0} {
 		failed := saw("node", *s.Signed, "no funds")
-		failed.Sighting = &payment.Sighting{Status: receipt.Status{Seen: true, Final: true, Error: "no funds"}, Signature: signature}
-		if end := after(s, payment.Judge(payment.Evidence{Payment: s, Node: failed})).End; end.SpentRaw != 0 || end.FeeLamports != fee {
+		failed.Lookup = &payment.Lookup{Status: receipt.Status{Seen: true, Final: true, Error: "no funds"}, Signature: signature}
+		end := after(s, payment.Judge(payment.Evidence{Payment: s, Node: failed})).End
+		if end.SpentRaw != 0 || end.FeeLamports != fee {
 			t.Errorf("%+v, want a fee of %d", end, fee)
 		}
 	}

@@ -13,6 +13,15 @@ import (
 // A Host names the machine behind a node's URL, and holds no secret.
 type Host string
 
+// Hosts that no URL names. Payments are stored with them, so they never change.
+const (
+	// Private runs inside this process. It has a chain of its own, although other
+	// chains have the same genesis hash.
+	Private Host = "this process"
+	// UnnamedWitness is a program's own witness that names no host. Any other may take its place.
+	UnnamedWitness Host = "the program's own Witness"
+)
+
 // A Node is a Solana node. An error means "no answer", never "not there".
 type Node interface {
 	Host() Host
@@ -36,8 +45,8 @@ var ErrNoListing = errors.New("the node cannot list an account's transactions")
 type Nodes struct {
 	Own     Node
 	Witness Node // nil if there is none
-	// On the sandbox, whether Own was reached by URL or runs inside this process.
-	Served, Embedded bool
+	// OwnCannotList says that Own is a program's own node, with no method for listings.
+	OwnCannotList bool
 }
 
 // nodes returns the sources of evidence. A witness on our own node's host would

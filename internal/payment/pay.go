@@ -43,6 +43,7 @@ type Result struct {
 	Stored bool   // it is an earlier run's attempt, and this one signed nothing
 	Gap    string // why it is still open
 	Remedy string // what the operator can do about Gap
+	Need   Need   // what it lacks, if no waiting can close Gap
 }
 
 // Pay runs a request as far as it can go. Refusals, outages and doubts are all

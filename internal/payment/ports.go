@@ -29,23 +29,19 @@ type Rail interface {
 
 // A Proposal is bytes that have passed a rail's check.
 type Proposal struct {
-	Checked  verify.Checked
-	Guard    verify.Checked // for an order that is Guarded
-	Baseline Baseline
-	Envelope json.RawMessage // saved with the signed bytes
+	Checked   verify.Checked
+	Guard     verify.Checked // for an order that is Guarded
+	Baseline  Baseline
+	Envelope  json.RawMessage // saved with the signed bytes
+	Sponsored bool            // someone else is to pay the fee
 }
 
 // A Courier is the part of a rail that follows released bytes. It cannot make others.
 type Courier interface {
 	// Deliver offers the saved bytes once. Neither nil nor an error proves anything.
 	Deliver(ctx context.Context, t *Trace, s State) (Delivery, error)
-	// Find asks a node about the payment. "Not seen" must be the node's explicit,
-	// complete answer; anything less is an error.
-	Find(ctx context.Context, node Node, s State) (Sighting, error)
 	// Reconcile compares a transaction that ran cleanly with the pin. It is pure.
 	Reconcile(s State, tx receipt.Transaction, after receipt.Read) (receipt.Receipt, error)
-	// Sales says what the seller's record in a read shows. It is pure.
-	Sales(s State, after receipt.Read, known []receipt.Receipt) Sales
 	// Cause tells the reader why the payment failed or expired, if the rail can
 	// see why. It decides nothing.
 	Cause(ctx context.Context, s State) string
@@ -101,6 +97,8 @@ type Journal interface {
 	Latest(ctx context.Context, key Key) (State, error)
 	// Open returns the attempts that have not ended, oldest first.
 	Open(ctx context.Context) ([]State, error)
+	// Abandoned returns the attempts that were abandoned and have no receipt, oldest first.
+	Abandoned(ctx context.Context) ([]State, error)
 	// Each visits attempts, newest first, until visit returns false.
 	Each(ctx context.Context, visit func(State) bool) error
 	// Fits is Reserved's test of the limits, and reserves nothing.

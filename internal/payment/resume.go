@@ -4,60 +4,62 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Resume writes every evidence file that is missing, then settles every open
-// attempt and returns how each now stands. It closes the unsigned ones whose
-// process is gone, and gives a receipt to each abandoned payment that has landed.
+// A batch is the payments of one Resume.
+type batch struct {
+	turns chan struct{} // bounds how many ask the chain at once
+	since uint64        // they share any listing that is numbered above this
+}
+
+// takeTurn waits until a payment may ask the chain. A turn lasts one round, so stuck
+// payments cannot keep the others out. This cannot block for good: all holders share
+// one context, and give their turns back when it ends. A nil batch sets no bound.
+func (b *batch) takeTurn() (giveBack func()) {
+	if b == nil {
+		return func() {}
+	}
+	b.turns <- struct{}{}
+	return func() { <-b.turns }
+}
+
+// Resume settles every open attempt and returns how each now stands. It closes the
+// unsigned ones whose process is gone, and gives a receipt to each abandoned payment
+// that has landed. It reads no attempt that has otherwise ended.
 // onNote may be nil, and is called from several goroutines.
 func (e *Engine) Resume(ctx context.Context, onNote func(Note)) ([]Result, error) {
 	const together = 16
-	progressOf := func(key Key) (p Progress) {
-		if onNote != nil {
-			p.OnNote = func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text}) }
-		}
-		return p
-	}
-	var open, abandoned []State
-	err := e.Journal.Each(context.WithoutCancel(ctx), func(s State) bool {
-		if err := e.WriteFiles(s); err != nil {
-			newTrace(progressOf(s.Key)).Inform("%v", err)
-		}
-		if s.End == nil {
-			open = append(open, s)
-		} else if s.Phase() == PhaseAbandoned {
-			abandoned = append(abandoned, s)
-		}
-		return true
-	})
+	open, err := e.Journal.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	slices.Reverse(open) // oldest first
-	results, found := make([]Result, len(open)), make([]*Result, len(abandoned))
+	abandoned, err := e.Journal.Abandoned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	progressOf := func(key Key) Progress { return notesOf(key, onNote) }
+	all := &batch{turns: make(chan struct{}, together), since: e.books.listings.Load()}
+	workOn := func(s State) *work {
+		w := e.work(s, progressOf(s.Key))
+		w.batch = all
+		w.trace.resume(s)
+		return w
+	}
+
 	var group errgroup.Group
-	rounds := make(chan struct{}, together)
+	results, found := make([]Result, len(open)), make([]*Result, len(abandoned))
 	for i, s := range open {
-		group.Go(func() error {
-			w := e.work(s, progressOf(s.Key))
-			w.rounds = rounds
-			w.trace.resume(s)
-			release, _, err := w.claim(ctx)
-			if results[i] = w.pending("another process holds this request"); release != nil {
-				results[i], err = w.carryOn(ctx, release)
-			}
+		group.Go(func() (err error) {
+			results[i], err = workOn(s).resume(ctx)
 			return err
 		})
 	}
 	for i, s := range abandoned {
 		group.Go(func() error {
-			rounds <- struct{}{}
-			defer func() { <-rounds }()
-			found[i] = e.work(s, progressOf(s.Key)).findAbandoned(ctx)
+			found[i] = workOn(s).findAbandoned(ctx)
 			return nil
 		})
 	}
@@ -71,6 +73,23 @@ func (e *Engine) Resume(ctx context.Context, onNote func(Note)) ([]Result, error
 		return results, err
 	}
 	return results, e.revokeLeftovers(ctx, results, progressOf)
+}
+
+// notesOf returns a Progress that puts a request's name before each of its notes.
+func notesOf(key Key, onNote func(Note)) Progress {
+	if onNote == nil {
+		return Progress{}
+	}
+	return Progress{OnNote: func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text}) }}
+}
+
+// resume waits for an open request's claim, and carries it on.
+func (w *work) resume(ctx context.Context) (Result, error) {
+	release, _, err := w.claim(ctx)
+	if release == nil {
+		return w.pending("another process holds this request"), err
+	}
+	return w.carryOn(ctx, release)
 }
 
 // carryOn takes a claimed request as far as it can go with no new signature, and releases it.
@@ -101,27 +120,48 @@ func (w *work) carryOn(ctx context.Context, release func()) (Result, error) {
 // findAbandoned asks once whether an abandoned payment has landed after all,
 // and returns nil unless it has. It never delivers the bytes.
 func (w *work) findAbandoned(ctx context.Context) *Result {
+	defer w.batch.takeTurn()()
 	courier, err := w.Courier(w.state)
 	if err != nil {
 		return nil
 	}
-	nodes, err := w.nodes()
+	s, err := w.newSettlement(courier)
 	if err != nil {
 		return nil
 	}
-	w.trace.resume(w.state)
-	w.trace.Begin(StepSubmit)
-	s := &settlement{work: w, inquiry: inquiry{Engine: w.Engine, nodes: nodes, courier: courier}}
-	evidence := Evidence{Payment: w.state, Now: time.Now(), Node: s.inquiry.hear(ctx, nodes.Own, w.state, false)}
-	if nodes.Witness != nil && evidence.Node.Receipt == nil {
-		evidence.Witness = new(s.inquiry.hear(ctx, nodes.Witness, w.state, false))
-	}
+	evidence := s.inquiry.seekLanding(ctx, w.state)
 	verdict := Judge(evidence)
 	if verdict.end == nil || verdict.end.Receipt == nil {
 		return nil
 	}
-	s.noteProgress(evidence)
+	s.tellProgress(evidence)
 	return new(s.finish(ctx, verdict))
+}
+
+// RepairFiles writes the evidence files that are missing, for up to limit of the
+// newest attempts, and reports whether that was all of them. It stops when ctx ends.
+func (e *Engine) RepairFiles(ctx context.Context, limit int, onNote func(Note)) (all bool, err error) {
+	const noteEvery = 1000
+	all = true
+	checked := 0
+	err = e.Journal.Each(ctx, func(s State) bool {
+		if checked == limit || ctx.Err() != nil {
+			all = false
+			return false
+		}
+		if err := e.WriteFiles(s); err != nil {
+			newTrace(notesOf(s.Key, onNote)).Inform("%v", err)
+		}
+		checked++
+		if checked%noteEvery == 0 {
+			newTrace(Progress{OnNote: onNote}).Note("checked the evidence files of %d records", checked)
+		}
+		return true
+	})
+	if ctx.Err() != nil { // a journal that was given up on is not broken
+		return all && err == nil, nil
+	}
+	return all, err
 }
 
 // Abandon gives up on a released payment that nothing can settle. Its id is

@@ -56,19 +56,32 @@ func paid(slot uint64, raw int64) receipt.Receipt {
 	return receipt.Receipt{Slot: slot, BuyerDeltaRaw: big.NewInt(-raw), Reconciled: true, FeeLamports: 5000}
 }
 
-// silent is a node that has come to a slot and does not know the payment.
-func silent(host payment.Host, slot uint64) payment.Testimony {
-	return payment.Testimony{
+var source = tea.Source()
+
+// lineOf returns a line of the paying account's statement, with its record.
+func lineOf(signature solana.Signature, slot, before, after uint64) payment.Line {
+	return payment.Line{Mention: receipt.Mention{Signature: signature, Slot: slot}, Record: &receipt.Transaction{
+		Bytes: append([]byte{1}, signature[:]...), Slot: slot, BlockTime: noon,
+		Tokens: map[solana.PublicKey]receipt.Change{source: {Before: before, After: after}},
+	}}
+}
+
+func funding() payment.Line { return lineOf(solana.Signature{99, 99}, 1, 0, funds) }
+
+// silent is a node that has come to a slot, and knows of nothing since the account was funded.
+func silent(host payment.Host, slot uint64) payment.NodeReport {
+	return payment.NodeReport{
 		Host: host, Genesis: pin.Devnet.Genesis(), Horizon: receipt.Horizon{Height: slot, Slot: slot},
-		Sighting: &payment.Sighting{Status: receipt.Status{NodeSlot: slot}},
+		Lookup:    &payment.Lookup{Status: receipt.Status{NodeSlot: slot}},
+		Statement: &payment.Statement{Lines: []payment.Line{funding()}, After: receipt.Read{Slot: slot, BuyerRaw: funds}},
 	}
 }
 
 // saw is a node that has the payment in a final block; failure may be empty.
-func saw(host payment.Host, signed payment.Signed, failure string) payment.Testimony {
-	t := payment.Testimony{
+func saw(host payment.Host, signed payment.Signed, failure string) payment.NodeReport {
+	t := payment.NodeReport{
 		Host: host, Genesis: pin.Devnet.Genesis(),
-		Sighting:    &payment.Sighting{Status: receipt.Status{Seen: true, Final: true, Error: failure}, Signature: signed.Signature},
+		Lookup:      &payment.Lookup{Status: receipt.Status{Seen: true, Final: true, Error: failure}, Signature: signed.Signature},
 		Transaction: &receipt.Transaction{Bytes: signed.Bytes, Error: failure, FeeLamports: 5000, BlockTime: noon},
 	}
 	if failure == "" {
@@ -77,7 +90,7 @@ func saw(host payment.Host, signed payment.Signed, failure string) payment.Testi
 	return t
 }
 
-// lost is complete evidence that a payment has expired, by its balance alone.
+// lost is complete evidence that a payment has expired.
 func lost(s payment.State) payment.Evidence {
-	return payment.Evidence{Payment: s, Node: silent("node", 2000), Account: &payment.Account{Slot: 2000, BalanceRaw: funds}}
+	return payment.Evidence{Payment: s, Node: silent("node", 2000)}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	//nolint:revive // The tests read as the rules do.
 )
 
 func TestSavedBytesAreDeliveredOnlyWhereAndWhileTheyCanLand(t *testing.T) {
@@ -83,7 +82,8 @@ func TestTheWitnessOfTheSigningIsNotedAndHeard(t *testing.T) {
 
 		s.strand(s.request("lost"))
 		s.land(s.strand(s.request("forgotten")).Signed.Signature)
-		s.slot, s.balance, s.own.forgetful, s.witness = s.slot+999, s.balance+price, true, nil
+		s.move(price)
+		s.slot, s.own.forgetful, s.witness = s.slot+999, true, nil
 		start := time.Now()
 		if s.resume(payment.PhaseReleased, payment.PhaseReleased); time.Since(start) > 0 {
 			t.Error("it waited for what no wait could prove")
@@ -91,47 +91,6 @@ func TestTheWitnessOfTheSigningIsNotedAndHeard(t *testing.T) {
 		s.witness = witness
 		s.pay("lost", payment.PhaseExpired)
 		s.pay("forgotten", payment.PhaseLanded)
-	})
-}
-
-func TestOnlyThisAccountsPaymentsExplainAFall(t *testing.T) {
-	elsewhere := map[string]func(*payment.Asked){
-		"network": func(a *payment.Asked) { a.Network = pin.Mainnet }, "wallet": func(a *payment.Asked) { a.Buyer[0]++ }, "mint": func(a *payment.Asked) { a.Mint[0]++ },
-	}
-	for name, change := range elsewhere {
-		play(t, func(s *stage) {
-			s.land(s.strand(s.request("a")).Signed.Signature)
-			other, p := order, tea
-			change(&other.Asked)
-			p.Network, p.Buyer, p.Mint = other.Asked.Network, other.Asked.Buyer, other.Asked.Mint
-			state, err := s.Journal.Apply(s.Context(), payment.Key{ID: name},
-				payment.Opened{1, payment.Key{ID: name}, other}, payment.Pinned{1, p}, payment.Reserved{Attempt: 1}, payment.Released{Attempt: 1, Signed: signedAt(99, 1000, funds)})
-			seen := saw("node", *state.Signed, "")
-			seen.Genesis = p.Network.Genesis()
-			if _, err2 := s.Journal.Apply(s.Context(), state.Key, payment.Judge(payment.Evidence{Payment: state, Node: seen})); err != nil || err2 != nil {
-				t.Fatal(err, err2)
-			}
-			s.slot, s.own.forgetful = s.slot+999, true
-			s.pay("a", payment.PhaseReleased)
-		})
-	}
-}
-
-func TestOtherPaymentsExplainAFallWhetherOrNotTheyAreSettled(t *testing.T) {
-	play(t, func(s *stage) {
-		earlier, abandoned := s.strand(s.request("earlier")), s.strand(s.request("abandoned"))
-		s.strand(s.request("lost"))
-		s.land(earlier.Signed.Signature)
-		s.pay("earlier", payment.PhaseLanded)
-		if _, err := s.Abandon(s.Context(), abandoned.State, noon); err != nil {
-			t.Fatal(err)
-		}
-		s.land(abandoned.Signed.Signature)
-		s.crash(s.request("later"), "node status")
-		s.strand(s.request("lost too"))
-		s.slot += 999
-		s.once("node record", func() error { return errDown })
-		s.pay("lost", payment.PhaseExpired)
 	})
 }
 
@@ -165,51 +124,56 @@ func TestResumeClosesOnlyWhatNobodyHolds(t *testing.T) {
 		release, _ := s.Journal.Claim(key)
 		s.calls["files"] = 0
 		s.resume(payment.PhaseReserved)
-		s.counted("files", 2)
+		s.counted("files", 0)
 		release()
 		s.resume(payment.PhaseClosed)
 	})
 }
 
-// Behind one URL, one node may have forgotten what the next one knows.
-func TestAPaymentNeverExplainsItsOwnFall(t *testing.T) {
+func TestFilesAreRepairedNewestFirstUntilALimitOrTheCallersEnd(t *testing.T) {
 	play(t, func(s *stage) {
-		s.land(s.strand(s.request("a")).Signed.Signature)
-		s.slot, s.own.forgetful = s.slot+999, true
-		s.once("node account", func() error { s.own.forgetful = false; return nil })
-		s.pay("a", payment.PhaseReleased)
-		s.pay("a", payment.PhaseLanded)
+		for _, id := range []string{"a", "b", "c"} {
+			s.pay(id, payment.PhaseLanded)
+		}
+		repair := func(ctx context.Context, limit, wantWritten int, wantAll bool) {
+			s.calls["files"] = 0
+			if all, err := s.RepairFiles(ctx, limit, nil); all != wantAll || err != nil {
+				t.Errorf("with a limit of %d: all %v, %v", limit, all, err)
+			}
+			s.counted("files", wantWritten)
+		}
+		repair(s.Context(), 3, 3, true)
+		repair(s.Context(), 2, 2, false)
+		ctx, interrupt := context.WithCancel(s.Context())
+		s.once("files", func() error { interrupt(); return errDown })
+		repair(ctx, 3, 1, false)
 	})
 }
 
-// A brokenJournal cannot list its attempts, or cannot save a verdict.
+// A brokenJournal cannot list all its attempts, and may be unable to save a verdict.
 type brokenJournal struct {
 	payment.Journal
-	lists bool
+	saves bool
 }
 
-func (j brokenJournal) Each(ctx context.Context, visit func(payment.State) bool) error {
-	if j.lists {
-		return j.Journal.Each(ctx, visit)
-	}
-	return errDown
-}
+func (brokenJournal) Each(context.Context, func(payment.State) bool) error { return errDown }
 
 func (j brokenJournal) Apply(ctx context.Context, key payment.Key, events ...payment.Event) (payment.State, error) {
-	if _, ends := events[len(events)-1].(payment.Verdict); ends && j.lists {
+	if _, ends := events[len(events)-1].(payment.Verdict); ends && !j.saves {
 		return payment.State{}, errDown
 	}
 	return j.Journal.Apply(ctx, key, events...)
 }
 
-func TestNothingExpiresWithoutTheJournal(t *testing.T) {
-	for _, lists := range []bool{true, false} {
-		play(t, func(s *stage) {
-			s.strand(s.request("a"))
-			s.slot, s.Journal = s.slot+999, brokenJournal{s.Journal, lists}
-			if r := s.pay("a", payment.PhaseReleased); !strings.Contains(r.Gap, errDown.Error()) {
-				t.Error(r.Gap)
-			}
-		})
-	}
+func TestAnExpiryMustBeSavedButReadsNoOtherRecord(t *testing.T) {
+	play(t, func(s *stage) {
+		s.strand(s.request("a"))
+		whole := s.Journal
+		s.slot, s.Journal = s.slot+999, brokenJournal{whole, false}
+		if r := s.pay("a", payment.PhaseReleased); !strings.Contains(r.Gap, errDown.Error()) {
+			t.Error(r.Gap)
+		}
+		s.Journal = brokenJournal{whole, true}
+		s.resume(payment.PhaseExpired)
+	})
 }

@@ -3,6 +3,7 @@ package payment_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -32,19 +33,22 @@ type stage struct {
 	hooks         map[string]func() error
 	calls         map[string]int
 	slot, balance uint64
-	landed        map[solana.Signature]uint64 // their slots
+	history       []payment.Line              // of the paying account, newest first
 	lost          bool                        // deliveries go nowhere
 	stale         bool                        // blockhashes have expired
 	checkedWith   pin.Pin                     // what the rail checks its bytes against
 	signed        map[solana.Signature][]byte // all that the key has signed
-	nonce         byte                        // makes the next bytes differ
+	sponsored     bool                        // says the rail of its proposals
+	cannotList    bool                        // say the nodes of our own
+	veto          func(payment.Statement) error
+	nonce         byte // makes the next bytes differ
 }
 
 func play(t *testing.T, script func(*stage)) {
 	home := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		s := &stage{
-			T: t, hooks: map[string]func() error{}, calls: map[string]int{}, landed: map[solana.Signature]uint64{},
+			T: t, hooks: map[string]func() error{}, calls: map[string]int{}, history: []payment.Line{funding()},
 			slot: 1000, balance: funds, checkedWith: tea, signed: map[solana.Signature][]byte{},
 		}
 		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
@@ -57,7 +61,7 @@ func play(t *testing.T, script func(*stage)) {
 				if s.witness == nil {
 					return payment.Nodes{Own: s.own}, s.call("nodes")
 				}
-				return payment.Nodes{Own: s.own, Witness: s.witness}, nil
+				return payment.Nodes{Own: s.own, Witness: s.witness, OwnCannotList: s.cannotList}, nil
 			},
 		}
 		script(s)
@@ -169,7 +173,7 @@ func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin, payment.Memo) 
 	err := s.call("propose")
 	baseline := signedAt(0, s.slot, s.balance).Baseline
 	baseline.ChainTime = noon
-	return payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline}, err
+	return payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline, Sponsored: s.sponsored}, err
 }
 
 func (s *stage) BlockhashValid(context.Context) (bool, error) { return !s.stale, s.call("blockhash") }
@@ -201,10 +205,23 @@ func (s *stage) Sign(_ context.Context, checked verify.Checked) ([]byte, error) 
 func (s *stage) land(signature solana.Signature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.landed[signature] == 0 {
-		s.slot++
-		s.landed[signature], s.balance = s.slot, s.balance-price
+	if !slices.ContainsFunc(s.history, func(line payment.Line) bool { return line.Signature == signature }) {
+		s.record(signature, -price).Record.Bytes = s.signed[signature]
 	}
+}
+
+// move lands a transaction that is none of the engine's.
+func (s *stage) move(change int64) payment.Line {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record(solana.Signature{50, byte(len(s.history)), byte(len(s.history) >> 8)}, change)
+}
+
+func (s *stage) record(signature solana.Signature, change int64) payment.Line {
+	s.slot++
+	line := lineOf(signature, s.slot, s.balance, s.balance+uint64(change))
+	s.history, s.balance = slices.Insert(s.history, 0, line), s.balance+uint64(change)
+	return line
 }
 
 func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.State) (payment.Delivery, error) {
@@ -221,17 +238,15 @@ func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.Sta
 	return delivery, err
 }
 
-func (*stage) Find(ctx context.Context, node payment.Node, state payment.State) (payment.Sighting, error) {
-	status, err := node.Status(ctx, state.Signed.Signature)
-	return payment.Sighting{Status: status, Signature: state.Signed.Signature}, err
-}
-
 func (s *stage) Reconcile(_ payment.State, tx receipt.Transaction, _ receipt.Read) (receipt.Receipt, error) {
 	return paid(tx.Slot, price), s.call("reconcile")
 }
 
-func (*stage) Sales(payment.State, receipt.Read, []receipt.Receipt) payment.Sales {
-	return payment.Sales{}
+func (s *stage) Veto(_ payment.State, st payment.Statement) error {
+	if s.veto == nil {
+		return nil
+	}
+	return s.veto(st)
 }
 
 func (*stage) Cause(context.Context, payment.State) string { return "" }
@@ -239,9 +254,11 @@ func (*stage) Cause(context.Context, payment.State) string { return "" }
 // A toyNode's hooks are named by its host, as in "node status".
 type toyNode struct {
 	*stage
-	host      payment.Host
-	network   pin.Network
-	forgetful bool
+	host       payment.Host
+	network    pin.Network
+	forgetful  bool   // it has lost the engine's payments
+	noStatuses bool   // it has lost only their statuses
+	indexLag   uint64 // in slots, of its listings
 }
 
 func (n *toyNode) asked(what string) error { return n.call(string(n.host) + " " + what) }
@@ -256,23 +273,55 @@ func (n *toyNode) Horizon(context.Context) (receipt.Horizon, error) {
 	return receipt.Horizon{Height: n.slot, Slot: n.slot}, n.asked("horizon")
 }
 
-func (n *toyNode) Status(_ context.Context, signature solana.Signature) (receipt.Status, error) {
-	err := n.asked("status")
+// known returns the part of the history that the node has.
+func (n *toyNode) known() []payment.Line {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	seen := n.landed[signature] != 0 && !n.forgetful
-	return receipt.Status{NodeSlot: n.slot, Seen: seen, Final: seen, Slot: n.landed[signature]}, err
+	return slices.DeleteFunc(slices.Clone(n.history), func(line payment.Line) bool {
+		return n.forgetful && n.signed[line.Signature] != nil
+	})
+}
+
+func positionIn(lines []payment.Line, signature solana.Signature) int {
+	return slices.IndexFunc(lines, func(line payment.Line) bool { return line.Signature == signature })
+}
+
+func (n *toyNode) Status(_ context.Context, signature solana.Signature) (receipt.Status, error) {
+	err := n.asked("status")
+	lines := n.known()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if i := positionIn(lines, signature); i >= 0 && !n.noStatuses {
+		return receipt.Status{NodeSlot: n.slot, Seen: true, Final: true, Slot: lines[i].Slot}, err
+	}
+	return receipt.Status{NodeSlot: n.slot}, err
 }
 
 func (n *toyNode) Transaction(_ context.Context, signature solana.Signature) (receipt.Transaction, error) {
 	err := n.asked("record")
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return receipt.Transaction{Bytes: n.signed[signature], Slot: n.landed[signature], BlockTime: noon}, err
+	lines := n.known()
+	if i := positionIn(lines, signature); i >= 0 {
+		return *lines[i].Record, err
+	}
+	return receipt.Transaction{}, errDown
 }
 
-func (n *toyNode) Signatures(context.Context, solana.PublicKey, receipt.Page) ([]receipt.Mention, error) {
-	return nil, n.asked("listing")
+func (n *toyNode) Signatures(_ context.Context, _ solana.PublicKey, page receipt.Page) (mentions []receipt.Mention, _ error) {
+	if err := n.asked("listing"); err != nil {
+		return nil, err
+	}
+	lines := n.known()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if page.MinSlot > n.slot-n.indexLag {
+		return nil, errDown
+	}
+	for _, line := range lines[positionIn(lines, page.Before)+1:] {
+		if len(mentions) < page.Limit && line.Slot <= n.slot-n.indexLag {
+			mentions = append(mentions, line.Mention)
+		}
+	}
+	return mentions, nil
 }
 
 func (n *toyNode) ReadFinal(context.Context, pin.Pin, uint64) (receipt.Read, error) {

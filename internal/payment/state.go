@@ -137,9 +137,6 @@ type Place struct {
 	Seq uint64 `json:"seq"`
 	// At is by the machine's clock. It names the attempt's files, and no rule reads it.
 	At time.Time `json:"at"`
-	// OldestOpen is the lowest Seq that was open when this attempt began. Of the
-	// attempts before it, only one that was just abandoned can still move the wallet's balance.
-	OldestOpen uint64 `json:"oldest_open,omitempty"`
 }
 
 // An Order is what an attempt starts from.
@@ -185,11 +182,12 @@ type Signed struct {
 	Memo Memo `json:"memo,omitempty"`
 	// Envelope is whatever the rail needs, besides the bytes, to deliver them again.
 	Envelope json.RawMessage `json:"envelope,omitempty"`
-	// Witness is the host of the second node that was in force at the signing.
+	// Node is the host of the buyer's node at the signing, and Witness that of the
+	// second node, if there was one.
+	Node    Host `json:"node,omitempty"`
 	Witness Host `json:"witness,omitempty"`
-	// Served marks bytes for a sandbox that was reached by URL. All sandboxes
-	// share a genesis hash, so the embedded one could pass for it.
-	Served bool `json:"served,omitempty"`
+	// WasServed stands for Node in journals of version 2: the host was not Private.
+	WasServed bool `json:"served,omitempty"`
 }
 
 // A Baseline is the chain as it stood when the bytes were checked.

@@ -36,7 +36,7 @@ func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms v
 		return payment.Proposal{}, payment.Outage(f.NoHistory)
 	}
 	t.Done("%d fields agree with the pin", len(report.Lines))
-	return payment.Proposal{Checked: checked, Baseline: payment.Baseline{
+	return payment.Proposal{Checked: checked, Sponsored: unsigned[0] > 1, Baseline: payment.Baseline{
 		Slot: f.BlockhashSlot, LastValidHeight: f.LastValidHeight, ChainTime: f.ChainTime,
 		Before: receipt.Read{
 			Slot: f.Slot, BuyerRaw: f.Source.AmountRaw, StoreRaw: f.Destination.AmountRaw,
@@ -106,10 +106,4 @@ func (s *Sender) Cause(context.Context, payment.State) string {
 		return ""
 	}
 	return "sending failed: " + s.rejection.Error()
-}
-
-// Find asks for the status of the buyer's signature, which names the transaction.
-func (*Sender) Find(ctx context.Context, node payment.Node, s payment.State) (payment.Sighting, error) {
-	status, err := node.Status(ctx, s.Signed.Signature)
-	return payment.Sighting{Status: status, Signature: s.Signed.Signature}, err
 }

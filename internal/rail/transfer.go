@@ -16,7 +16,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
@@ -142,13 +141,4 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Mem
 func (b *TransferBuilder) BlockhashValid(ctx context.Context) (bool, error) {
 	facts, err := b.Chain.Facts(ctx, b.pin, b.unsigned)
 	return facts.BlockhashValid, err
-}
-
-// TransferReceipts is the part of a payment.Courier that every transfer shares.
-type TransferReceipts struct{ Receipts }
-
-// Sales shows nothing, since no program lists transfers. An expiry is proved by
-// the buyer's balance, or by a witness.
-func (TransferReceipts) Sales(payment.State, receipt.Read, []receipt.Receipt) payment.Sales {
-	return payment.Sales{}
 }

@@ -129,7 +129,7 @@ func waitFor[T any](ctx context.Context, event <-chan T) {
 
 // resume reports whether it left nothing that another try could settle.
 func (s *service) resume(ctx context.Context) (settled bool) {
-	outcomes, err := s.Buyer.Resume(ctx, nil)
+	outcomes, err := s.Buyer.Settle(ctx, nil)
 	if err != nil {
 		s.logError("resume", err)
 	}

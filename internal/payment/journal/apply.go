@@ -112,13 +112,16 @@ func (j *Journal) account(tx *bolt.Tx, before payment.State, s *payment.State, e
 				return err
 			}
 		}
+		if err := j.noteLife(tx, *s); err != nil {
+			return err
+		}
 		return signatures.in(tx).Put(e.Signed.Signature[:], number(s.Seq))
 	case payment.Merged:
 		merged, err := j.merge(tx, *s, e.RemoveFiles)
 		*s = merged
 		return err
 	case payment.Closed, payment.Abandoned, payment.Verdict:
-		return errors.Join(open.in(tx).Delete(number(s.Seq)), j.settle(tx, before, *s))
+		return errors.Join(open.in(tx).Delete(number(s.Seq)), indexAbandoned(tx, s.Seq, s.End.Abandoned), j.settle(tx, before, *s))
 	default:
 		return nil
 	}
@@ -143,7 +146,5 @@ func (j *Journal) place(tx *bolt.Tx, s *payment.State) (err error) {
 		times.in(tx).Put(timeAndSeq(s.At, s.Seq), nil),
 		meta.in(tx).Put([]byte("stamp"), number(uint64(at))),
 		requests.in(tx).Put([]byte(s.Key.String()), number(s.Seq)))
-	oldest, _ := open.in(tx).Cursor().First()
-	s.OldestOpen = toNumber(oldest)
 	return err
 }

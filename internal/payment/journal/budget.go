@@ -18,9 +18,10 @@ import (
 
 // A reservation is an open attempt's hold on its daily totals.
 type reservation struct {
-	Key       payment.Key `json:"key"`
-	Scopes    []string    `json:"accounts"`
-	AmountRaw uint64      `json:"amount_raw"`
+	Key       payment.Key   `json:"key"`
+	Scopes    []string      `json:"accounts"`
+	AmountRaw uint64        `json:"amount_raw"`
+	Life      *payment.Life `json:"life,omitempty"` // nil until the attempt is signed
 }
 
 // reserve sets an attempt's total aside if every limit allows it.
@@ -59,7 +60,7 @@ func (j *Journal) Fits(ctx context.Context, amountRaw uint64, wanted payment.Res
 
 func (j *Journal) fits(tx *bolt.Tx, others []reservation, amountRaw uint64, wanted payment.Reservation) error {
 	for _, limit := range wanted.Limits {
-		usage := j.usage(tx, others, limit.Scope, wanted.ChainTime)
+		usage := j.usage(tx, others, limit.Scope, wanted.ChainTime, wanted.LastValidHeight)
 		if amountRaw > usage.Left(limit.TotalRaw) {
 			return refusedReservation{&payment.OverError{DailyLimit: limit, Usage: usage, AmountRaw: amountRaw}, wanted.ChainTime}
 		}
@@ -114,7 +115,7 @@ func (j *Journal) Usages(
 			if err != nil {
 				return err
 			}
-			usages[mint] = j.usage(tx, all, payment.DailyScope{Network: network, Mint: mint, Agent: agent}, chainTime)
+			usages[mint] = j.usage(tx, all, payment.DailyScope{Network: network, Mint: mint, Agent: agent}, chainTime, 0)
 		}
 		return nil
 	})
@@ -125,7 +126,7 @@ func (j *Journal) Usages(
 func (j *Journal) Usage(ctx context.Context, scope payment.DailyScope, chainTime time.Time) (u payment.Usage, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
 		all, err := j.reservations(tx, 0)
-		u = j.usage(tx, all, scope, chainTime)
+		u = j.usage(tx, all, scope, chainTime, 0)
 		return err
 	})
 	return u, err
@@ -142,13 +143,17 @@ func (j *Journal) reservations(tx *bolt.Tx, except uint64) (all []reservation, e
 	return all, err
 }
 
-func (j *Journal) usage(tx *bolt.Tx, reservations []reservation, scope payment.DailyScope, chainTime time.Time) payment.Usage {
+// usage takes the last valid height of a fresh blockhash, or zero if none has been read.
+func (j *Journal) usage(
+	tx *bolt.Tx, reservations []reservation, scope payment.DailyScope, chainTime time.Time, lastValidHeight uint64,
+) payment.Usage {
 	name := scopeName(scope)
-	windowStart := j.orEstimate(tx, scope.Network, chainTime).Add(-payment.Window)
+	now := j.orEstimate(tx, scope.Network, chainTime)
+	windowStart := now.Add(-payment.Window)
 	u := payment.Usage{SpentRaw: spentSince(spending.in(tx).Bucket([]byte(name)), windowStart)}
 	u.SpentRaw += min(unrecordedSince(tx, scope, windowStart), math.MaxUint64-u.SpentRaw)
 	for _, r := range reservations {
-		if slices.Contains(r.Scopes, name) {
+		if slices.Contains(r.Scopes, name) && !j.lapsed(r, chainTime, now, lastValidHeight) {
 			u = u.Reserve(r.AmountRaw)
 		}
 	}

@@ -59,8 +59,8 @@ func TestAnAbandonedPaymentThatLandsAddsOnlyWhatItPaidBeyondItsPin(t *testing.T)
 	j := New(t.TempDir())
 	pay(t, j, "a", 5, noon)
 	s, err := j.Latest(ctx, payment.Key{ID: "a"})
-	must(t, errors.Join(err, apply(j, "a", payment.Judge(payment.Evidence{Payment: s, Node: payment.Testimony{
-		Genesis: pin.Sandbox.Genesis(), Sighting: &payment.Sighting{Status: receipt.Status{Seen: true, Final: true}},
+	must(t, errors.Join(err, apply(j, "a", payment.Judge(payment.Evidence{Payment: s, Node: payment.NodeReport{
+		Genesis: pin.Sandbox.Genesis(), Lookup: &payment.Lookup{Status: receipt.Status{Seen: true, Final: true}},
 		Transaction: &receipt.Transaction{Bytes: s.Signed.Bytes, BlockTime: noon}, Receipt: &receipt.Receipt{BuyerDeltaRaw: big.NewInt(-8)},
 	}}))))
 	if got := usage(t, j, noon); got.SpentRaw != 8 {

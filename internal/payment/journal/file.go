@@ -36,9 +36,10 @@ const (
 	settled    bucket = "turns"      // wallet to the number of its settled payments; the name is version 1's
 
 	// These came with version 3.
-	times    bucket = "times"    // keys of an attempt's time and sequence number
-	holds    bucket = "holds"    // wallet and sequence number to payment.Holder
-	refusals bucket = "refusals" // a refusal's fingerprint to its latest record
+	times     bucket = "times"     // keys of an attempt's time and sequence number
+	holds     bucket = "holds"     // wallet and sequence number to payment.Holder
+	abandoned bucket = "abandoned" // sequence numbers that were abandoned and have no receipt
+	refusals  bucket = "refusals"  // a refusal's fingerprint to its latest record
 
 	memos      bucket = "memos"      // payment.Memo to sequence number
 	unrecorded bucket = "unrecorded" // network, tag and signature to payment.Unrecorded
@@ -48,7 +49,7 @@ const (
 // buckets are the journal's own. Any other holds the policy's documents.
 var buckets = []bucket{
 	meta, attempts, requests, open, reserved, signatures, spending, settled, times, holds, refusals, outbox,
-	memos, unrecorded, unread,
+	abandoned, memos, unrecorded, unread,
 }
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }

@@ -50,12 +50,18 @@ func putHold(tx *bolt.Tx, s payment.State) error {
 	return put(holds.in(tx), key, s.Holder())
 }
 
-// holdOld enters the open attempts of an older journal in the bucket holds.
+// holdOld enters the open attempts of an older journal in the bucket holds, and
+// lets their reservations lapse.
 func (j *Journal) holdOld(tx *bolt.Tx) error {
 	return open.in(tx).ForEach(func(seq, _ []byte) error {
 		s, err := decode[payment.State](j, attempts.in(tx).Get(seq))
 		if err != nil {
 			return err
+		}
+		if s.Signed != nil {
+			if err := j.noteLife(tx, s); err != nil {
+				return err
+			}
 		}
 		return putHold(tx, s)
 	})

@@ -92,8 +92,13 @@ var specification = porcupine.Model{
 }
 
 func expiry(s payment.State) payment.Verdict {
-	node := payment.Testimony{Genesis: pin.Sandbox.Genesis(), Horizon: receipt.Horizon{Height: 999, Slot: 999}, Sighting: &payment.Sighting{Status: receipt.Status{NodeSlot: 999}}}
-	return payment.Judge(payment.Evidence{Payment: s, Node: node, Account: &payment.Account{Slot: 999}})
+	node := payment.NodeReport{
+		Genesis: pin.Sandbox.Genesis(), Horizon: receipt.Horizon{Height: 999, Slot: 999},
+		Lookup:    &payment.Lookup{Status: receipt.Status{NodeSlot: 999}},
+		Statement: &payment.Statement{Lines: make([]payment.Line, 1), After: receipt.Read{Slot: 999}},
+	}
+	node.Statement.Lines[0].Signature[63] = 1 // the account's funding
+	return payment.Judge(payment.Evidence{Payment: s, Node: node})
 }
 
 // Six callers, in three journals that share nothing but the file as processes

@@ -27,9 +27,10 @@ func downgrade(t *testing.T, j *Journal) {
 		for _, r := range all {
 			s, _ := j.latest(tx, r.Key)
 			r.Scopes = slices.DeleteFunc(r.Scopes, func(name string) bool { return strings.HasPrefix(name, sellerPrefix) })
+			r.Life = nil
 			err = errors.Join(err, put(reserved.in(tx), number(s.Seq), r))
 		}
-		return errors.Join(err, tx.DeleteBucket([]byte(times)), tx.DeleteBucket([]byte(refusals)),
+		return errors.Join(err, tx.DeleteBucket([]byte(times)), tx.DeleteBucket([]byte(refusals)), tx.DeleteBucket([]byte(abandoned)),
 			meta.in(tx).Put([]byte("version"), number(2)))
 	}))
 }

@@ -97,6 +97,9 @@ func (j *Journal) sawTime(tx *bolt.Tx, scope payment.DailyScope, now time.Time) 
 	if now.IsZero() || j.lags(tx, scope.Network, now) {
 		return nil
 	}
+	if err := j.dateLives(tx, scope.Network, now); err != nil {
+		return err
+	}
 	tables := tablesFrom(tx, string(scope.Network)+" ")
 	if scope.Seller != "" {
 		tables = append(tables, tablesFrom(tx, scopeName(scope))...)

@@ -52,15 +52,19 @@ type summary struct {
 	Asked payment.Asked `json:"asked"`
 	Out   string        `json:"out"`
 	End   struct {
-		At       time.Time `json:"at"`
-		SpentRaw uint64    `json:"spent_raw"`
-		SpentAt  time.Time `json:"spent_at"`
+		At        time.Time `json:"at"`
+		Abandoned bool      `json:"abandoned"`
+		SpentRaw  uint64    `json:"spent_raw"`
+		SpentAt   time.Time `json:"spent_at"`
 	} `json:"end"`
 }
 
 // indexOld enters an attempt of an older journal in the buckets that version 3 added.
 func (j *Journal) indexOld(tx *bolt.Tx, seq uint64, old summary) error {
 	if err := times.in(tx).Put(timeAndSeq(old.At, seq), nil); err != nil {
+		return err
+	}
+	if err := indexAbandoned(tx, seq, old.End.Abandoned); err != nil {
 		return err
 	}
 	sellerTable := scopeName(old.Asked.SellerScope())

@@ -56,7 +56,7 @@ func (s *SolanaPay) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (pin.
 // A TransferCourier follows a transfer whose fee the buyer pays, and so sends itself.
 type TransferCourier struct {
 	rail.Sender
-	rail.TransferReceipts
+	rail.Receipts
 	Chain rail.TransferChain
 	Poll  time.Duration
 }

@@ -20,8 +20,7 @@ var errSellerHoldsIt = errors.New("the node has not seen it, but the seller can 
 
 // A Courier presents one payment's header, and hands the seller's answer to the caller.
 type Courier struct {
-	rail.TransferReceipts
-	finder
+	rail.Receipts
 
 	// Seller is nil when the request is not at hand, as in a resume: the journal
 	// holds only its hash. Then OnAnswer and Retry are not used.

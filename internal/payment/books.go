@@ -1,0 +1,218 @@
+package payment
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pinbuy/pinbuy/receipt"
+)
+
+const (
+	// recordsAtOnce bounds the transactions that are being read from one node.
+	recordsAtOnce = 8
+	// maxRecords bounds the memory of a process that runs for long: about 15 MB an account.
+	maxRecords = 10_000
+	// closingPatience is how long a node's listing is given to reach the slot of one balance.
+	closingPatience = 2 * time.Minute
+)
+
+// Books keep what has been read of token accounts' statements, so that one listing
+// serves all payments of an account and no transaction is read twice. The zero
+// value is ready, and safe for concurrent use.
+type Books struct {
+	mu       sync.Mutex
+	books    map[bookName]*book
+	listings atomic.Uint64 // how many have been started; each takes the next number
+}
+
+// Each node has books of its own, or a witness would repeat our own node's word.
+type bookName struct {
+	host    Host
+	account solana.PublicKey
+}
+
+// A book is one node's statement of one account.
+type book struct {
+	inUse chan struct{} // full while a payment reads or extends the book
+
+	// The latest listing.
+	number   uint64
+	mentions []receipt.Mention
+	whole    bool // the node has no older page
+	closed   bool // the node had reached closing.Slot
+
+	// The latest read of the account, and of the seller that it was made for.
+	closing   receipt.Read
+	seller    string
+	closingAt time.Time
+
+	records map[solana.Signature]*receipt.Transaction
+}
+
+// A reading is a statement as far as it could be read for one payment.
+type reading struct {
+	Statement
+	number uint64 // of its listing
+	veto   error
+	err    error // why some of it is missing
+}
+
+func (b *Books) bookOf(host Host, account solana.PublicKey) *book {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	name := bookName{host, account}
+	if b.books == nil {
+		b.books = map[bookName]*book{}
+	}
+	if b.books[name] == nil {
+		b.books[name] = &book{inUse: make(chan struct{}, 1), records: map[solana.Signature]*receipt.Transaction{}}
+	}
+	return b.books[name]
+}
+
+// read returns a payment's statement, from a listing whose number is above since.
+// If the horizon is past the payment's life, the statement has a closing balance.
+func (b *Books) read(ctx context.Context, node Node, s State, h receipt.Horizon, vetoer Vetoer, since uint64) reading {
+	book := b.bookOf(node.Host(), s.Pin.Source())
+	select {
+	case book.inUse <- struct{}{}:
+		defer func() { <-book.inUse }()
+	case <-ctx.Done():
+		return reading{number: since, err: ctx.Err()}
+	}
+	if len(book.records) > maxRecords {
+		clear(book.records)
+	}
+
+	deadSlot, outlived := s.Signed.deadSlot(h), s.Signed.Outlived(h)
+	closingServes := book.closing.Slot >= deadSlot && (vetoer == nil || book.seller == s.Asked.Store)
+	var closeErr error
+	if book.number <= since || outlived && (!book.closed || !closingServes) {
+		number := b.listings.Add(1)
+		if outlived {
+			closeErr = book.listAfterClosing(ctx, node, s, h, closingServes)
+		}
+		// Only "not there" needs the closing balance. A landing shows in any listing.
+		if !outlived || closeErr != nil {
+			if err := book.list(ctx, node, s, 0); err != nil {
+				return reading{number: since, err: err}
+			}
+		}
+		book.number = number
+	}
+
+	r := reading{number: book.number}
+	r.err = book.complete(ctx, node, s, deadSlot)
+	r.Statement = book.statement()
+	if r.err == nil {
+		r.err = closeErr
+	}
+	if r.err != nil || !outlived || vetoer == nil || vetoer.Veto(s, r.Statement) == nil {
+		return r
+	}
+	r.err = book.readRecords(ctx, node, r.Since(s)) // a later line may explain what the rail sees
+	r.Statement = book.statement()
+	r.veto = vetoer.Veto(s, r.Statement)
+	return r
+}
+
+// listAfterClosing reads the account, and then a listing that has reached that read.
+// Some nodes list from an index that always trails, so after a failure the same
+// read is kept: a newer one would be out of reach again.
+func (b *book) listAfterClosing(ctx context.Context, node Node, s State, h receipt.Horizon, closingServes bool) error {
+	awaited := closingServes && !b.closed && time.Since(b.closingAt) < closingPatience
+	if !awaited {
+		closing, err := node.ReadFinal(ctx, *s.Pin, h.Slot)
+		if err != nil {
+			return err
+		}
+		b.closing, b.seller, b.closingAt, b.closed = closing, s.Asked.Store, time.Now(), false
+	}
+	return b.list(ctx, node, s, b.closing.Slot)
+}
+
+// list starts a new listing, which closes at closingSlot unless that is zero.
+func (b *book) list(ctx context.Context, node Node, s State, closingSlot uint64) error {
+	mentions, err := node.Signatures(ctx, s.Pin.Source(), receipt.Page{Final: true, MinSlot: closingSlot, Limit: firstPage})
+	if err != nil {
+		return err
+	}
+	if b.closed && closingSlot == 0 {
+		b.closing = receipt.Read{} // it has served, and is not one that is still awaited
+	}
+	b.mentions, b.whole, b.closed = mentions, len(mentions) < firstPage, closingSlot > 0
+	return nil
+}
+
+// complete lists back to before a payment's check, and reads the lines that decide it.
+func (b *book) complete(ctx context.Context, node Node, s State, deadSlot uint64) error {
+	for !b.whole {
+		oldest := b.mentions[len(b.mentions)-1]
+		if oldest.Slot <= s.Signed.Before.Slot {
+			break
+		}
+		page := receipt.Page{Final: true, MinSlot: oldest.Slot, Before: oldest.Signature, Limit: receipt.MaxPage}
+		older, err := node.Signatures(ctx, s.Pin.Source(), page)
+		if err != nil {
+			return err
+		}
+		b.mentions, b.whole = append(b.mentions, older...), len(older) < page.Limit
+	}
+	for {
+		lines, _ := b.statement().period(s, deadSlot)
+		if !slices.ContainsFunc(lines, func(line Line) bool { return line.Record == nil }) {
+			return nil
+		}
+		if err := b.readRecords(ctx, node, lines); err != nil {
+			return err
+		}
+	}
+}
+
+// readRecords reads the lines that have no record yet. One failure does not stop
+// the others, since any of them may be the payment.
+func (b *book) readRecords(ctx context.Context, node Node, lines []Line) error {
+	var (
+		reads errgroup.Group
+		mu    sync.Mutex
+	)
+	reads.SetLimit(recordsAtOnce)
+	for _, line := range lines {
+		if line.Record != nil {
+			continue
+		}
+		reads.Go(func() error {
+			tx, err := node.Transaction(ctx, line.Signature)
+			if err != nil {
+				return err
+			}
+			if !bytes.Contains(tx.Bytes, line.Signature[:]) {
+				return fmt.Errorf("the node returned another transaction than %s", line.Signature)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			b.records[line.Signature] = &tx
+			return nil
+		})
+	}
+	return reads.Wait()
+}
+
+func (b *book) statement() (st Statement) {
+	if b.closed {
+		st.After = b.closing
+	}
+	st.Lines = make([]Line, len(b.mentions))
+	for i, mention := range b.mentions {
+		st.Lines[i] = Line{mention, b.records[mention.Signature]}
+	}
+	return st
+}
