@@ -180,6 +180,7 @@ func TestAnOriginGivenForOneRunJoinsAListAndStartsNone(t *testing.T) {
 func TestAnAgentThatOnlyFetchesReadsOnlyWhatApplies(t *testing.T) {
 	w := newWorld(t)
 	w.options.AllowBuy, w.options.AllowFetch, w.options.Full = false, true, false
+	w.options.Catalog = w.config.RPC // it is never read; this lists the tool, as the command does
 	w.allowOrigin("https://first.example")
 	agent, stranger := w.start().overHTTP(w.alice), w.overHTTP(nil)
 	w.allowOrigin("https://second.example")

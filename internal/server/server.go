@@ -25,6 +25,7 @@ type Options struct {
 	Cap        policy.Request  // Buyer's cap on one purchase, if flags set one
 	AllowBuy   bool
 	AllowFetch bool           // the fetch tool and the proxy pay for URLs at the listed origins
+	Catalog    string         // the URL of the catalogue to search; "" leaves that tool out
 	Full       bool           // the tools give long results
 	Guard      URLGuard       // for the nodes and sellers that callers name
 	Log        zerolog.Logger // gets one line a request

@@ -55,6 +55,9 @@ func (s *service) tools() *toolbox {
 	if s.AllowFetch {
 		s.addFetchTools(box)
 	}
+	if s.Catalog != "" {
+		s.addSearch(box)
+	}
 	s.addQuote(box)
 	return box
 }

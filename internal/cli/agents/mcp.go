@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/server"
 	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
@@ -27,6 +29,7 @@ type agentOptions struct {
 	config     buyer.Config
 	allowBuy   bool
 	allowFetch bool
+	catalog    string
 	full       bool
 }
 
@@ -40,8 +43,8 @@ get_purchase, list_purchases and check_purchase, and buy if you pass --allow-buy
 The client never sees the key. It can lower the caps set here, and cannot change
 the network, node or mint.
 
---allow-fetch adds fetch, which pays for URLs at the origins that you allow.
-Without --allow-buy, the tools for stores are then left out.
+--allow-fetch adds fetch, which pays for URLs at the origins that you allow, and
+search. Without --allow-buy, the tools for stores are then left out.
 
 Results are short, as a model needs them. It logs one line a request to standard
 error.`,
@@ -62,6 +65,7 @@ func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 	f.BoolVar(&o.allowFetch, "allow-fetch", false, "let callers pay for URLs at the allowed origins, within the caps")
 	f.StringSliceVar(&o.config.AllowOrigins, "allow-origin", nil,
 		"an origin's `URL` that callers may fetch, beside those of [[allow]] in config.toml; repeat it for more")
+	f.StringVar(&o.catalog, "catalog", "", "the `URL` of the catalogue for the search tool; with --allow-fetch, pay.sh's by default")
 	f.BoolVar(&o.full, "full", false, "give the tools long results, with the whole pin, steps and receipt")
 	f.Bool("brief", true, "short results, which are the default")
 	f.Lookup("brief").Hidden = true
@@ -85,6 +89,7 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 	settings := b.Home().Settings
 	if o.allowFetch {
 		a.warnOfOrigins(settings)
+		o.catalog = cmp.Or(o.catalog, web.DefaultCatalog)
 	}
 	for _, notice := range (policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw}).Lowered(settings) {
 		a.Out.Notef("warning: %s", notice)
@@ -93,7 +98,7 @@ func (a group) serverOptions(o agentOptions) (server.Options, error) {
 	surviveHangups(settings, log)
 	return server.Options{
 		Buyer: b, Settings: settings, Cap: policy.Request{Budget: o.config.Budget, BudgetRaw: o.config.BudgetRaw},
-		AllowBuy: o.allowBuy, AllowFetch: o.allowFetch, Full: o.full, Log: log, Version: a.Version,
+		AllowBuy: o.allowBuy, AllowFetch: o.allowFetch, Catalog: o.catalog, Full: o.full, Log: log, Version: a.Version,
 	}, nil
 }
 
