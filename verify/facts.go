@@ -37,6 +37,8 @@ type Facts struct {
 
 	// SimulationError is empty if the unsigned bytes run cleanly.
 	SimulationError string
+	// SimulatedUnits is the compute units that they took; zero if the node does not say.
+	SimulatedUnits uint32
 
 	// Check reads neither of these. ChainTime is the chain's clock, on which daily
 	// totals run; if it is zero, the machine's stands in. NoHistory says why the

@@ -51,7 +51,10 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 			f.SimulationError = "not simulated: " + c.clean(err.Error())
 		} else {
 			g.Go(func() error { return c.historyFact(ctx, &f) })
-			g.Go(func() (err error) { f.SimulationError, err = c.simulate(ctx, harmless); return err })
+			g.Go(func() (err error) {
+				f.SimulationError, f.SimulatedUnits, err = c.simulate(ctx, harmless)
+				return err
+			})
 			g.Go(func() (err error) {
 				f.BlockhashValid, f.BlockhashSlot, err = callAt(ctx, c, request[bool]{method: "isBlockhashValid", params: []any{hash}}, c.current())
 				return err
@@ -171,9 +174,12 @@ func withoutSignatures(wire []byte) ([]byte, solana.Hash, error) {
 	return wire, tx.Message.RecentBlockhash, err
 }
 
-// simulate returns the error in which a transaction would end, or "".
-func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, error) {
-	type outcome struct{ Err json.RawMessage }
+// simulate returns the error in which a transaction would end, or "", and the compute units that it took.
+func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, uint32, error) {
+	type outcome struct {
+		Err           json.RawMessage
+		UnitsConsumed uint32
+	}
 	cfg := c.current()
 	cfg.Encoding = "base64"
 	o, _, err := callAt(ctx, c, request[outcome]{method: "simulateTransaction", params: []any{unsigned}, check: func(o outcome) error {
@@ -183,9 +189,9 @@ func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, error) 
 		return nil
 	}}, cfg)
 	if e, ok := errors.AsType[*Error](err); ok && e.verdict() == malformed {
-		return "the node rejects the bytes: " + e.Message, nil
+		return "the node rejects the bytes: " + e.Message, 0, nil
 	}
-	return c.describe(o.Err), err
+	return c.describe(o.Err), o.UnitsConsumed, err
 }
 
 // Read returns both balances and the store's sales, no older than minSlot. What

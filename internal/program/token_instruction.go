@@ -61,8 +61,15 @@ func CreateATA(payer, owner, mint solana.PublicKey) solana.Instruction {
 // Unsigned compiles instructions into a legacy transaction whose signature
 // slots are zero.
 func Unsigned(payer solana.PublicKey, blockhash solana.Hash, instructions ...solana.Instruction) ([]byte, error) {
+	return unsignedAs(solana.MessageVersionLegacy, payer, blockhash, instructions)
+}
+
+func unsignedAs(version solana.MessageVersion, payer solana.PublicKey, blockhash solana.Hash, instructions []solana.Instruction) ([]byte, error) {
 	tx, err := solana.NewTransaction(instructions, blockhash, solana.TransactionPayer(payer))
 	if err != nil {
+		return nil, err
+	}
+	if _, err := tx.Message.SetVersion(version); err != nil {
 		return nil, err
 	}
 	tx.Signatures = make([]solana.Signature, tx.Message.Header.NumRequiredSignatures)

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 
@@ -35,7 +36,7 @@ func LegsOf(p pin.Pin, t Terms) []pin.Split {
 // price and blockhash would be one message, of which only one can land. The nonce
 // therefore sets the compute limit. Should two still agree, the journal refuses
 // the second, which is then built again.
-func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64) []solana.Instruction {
+func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
 	var calls []solana.Instruction
 	var needed uint32
 	for _, leg := range LegsOf(p, t) {
@@ -46,7 +47,7 @@ func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64) []solana.
 		calls = append(calls, transferOf(p, p.TokenAccount(leg.Payee), leg.AmountRaw))
 		needed += transferUnits(leg.Memo)
 	}
-	lowest := min(needed, maxChargeUnits-fewestLimits)
+	lowest := min(cmp.Or(units, needed), maxChargeUnits-fewestLimits)
 	drawn := sha256.Sum256([]byte(nonce))
 	limit := lowest + binary.LittleEndian.Uint32(drawn[:])%min(mostLimits, maxChargeUnits-lowest)
 

@@ -125,7 +125,12 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Mem
 		b.blockhash = facts.LatestBlockhash
 	}
 	b.pin = p
-	if b.unsigned, err = program.BuildTransfer(p, b.blockhash, string(memo), b.Terms.PriorityFee); err != nil {
+	units, err := b.measure(ctx, p, memo)
+	if err != nil {
+		return err
+	}
+	b.unsigned, err = program.BuildMeasured(p, b.blockhash, string(memo), b.Terms.PriorityFee, units)
+	if err != nil {
 		return fmt.Errorf("build the transfer: %w", err)
 	}
 	if size := len(b.unsigned); size > program.MaxTransaction {
@@ -135,6 +140,25 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Mem
 		}
 	}
 	return nil
+}
+
+// measure simulates a transfer whose cost cannot be worked out, and returns the
+// compute units that it took and a margin. It returns zero if the estimate is to serve.
+func (b *TransferBuilder) measure(ctx context.Context, p pin.Pin, memo payment.Memo) (units uint32, _ error) {
+	const mostUnits = 1_400_000 // of any transaction
+	if !program.NeedsMeasuring(p, b.Terms.PriorityFee) {
+		return 0, nil
+	}
+	trial, err := program.BuildMeasured(p, b.blockhash, string(memo), min(b.Terms.PriorityFee, 1), mostUnits)
+	if err != nil {
+		return 0, fmt.Errorf("build the transfer: %w", err)
+	}
+	facts, err := b.Chain.Facts(ctx, p, trial)
+	if err != nil || facts.SimulationError != "" || facts.SimulatedUnits == 0 { // the check says what is wrong
+		return 0, payment.Outage(err)
+	}
+	used := min(facts.SimulatedUnits, mostUnits)
+	return min(used+used/10+1_000, mostUnits), nil
 }
 
 // BlockhashValid asks whether the latest proposal could still land.

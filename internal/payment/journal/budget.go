@@ -48,13 +48,20 @@ func (j *Journal) Fits(ctx context.Context, amountRaw uint64, wanted payment.Res
 	if len(wanted.Limits) == 0 {
 		return nil
 	}
+	found := false
 	err := j.view(ctx, func(tx *bolt.Tx) error {
+		found = true
 		all, err := j.reservations(tx, 0)
 		if err != nil {
 			return err
 		}
 		return j.fits(tx, all, amountRaw, wanted)
 	})
+	for _, limit := range wanted.Limits {
+		if err == nil && !found && amountRaw > limit.TotalRaw { // there is no journal yet
+			return &payment.OverError{DailyLimit: limit, AmountRaw: amountRaw}
+		}
+	}
 	return j.afterRefusal(ctx, err)
 }
 

@@ -27,7 +27,7 @@ func init() {
 		solana.TokenProgramID:                     {token, 120, false},
 		solana.Token2022ProgramID:                 {token2022, 3_800, false},
 		solana.SPLAssociatedTokenAccountProgramID: {associatedToken, 14_000, false},
-		solana.MemoProgramID:                      {memo, 7_000, false},
+		solana.MemoProgramID:                      {memo, 1_800, false},
 		program.LetMeBuy:                          {storefront, 26_000, false},
 	}
 }
@@ -106,6 +106,19 @@ func memo(c *call) error {
 		return errUnsigned
 	}
 	if !utf8.Valid(c.data) {
+		return errCrashed
+	}
+	// The real program escapes the memo for its log, and looks every character that
+	// is not ASCII up in Unicode's tables.
+	for _, character := range string(c.data) {
+		if character < utf8.RuneSelf {
+			c.run.Units += 350
+		} else {
+			c.run.Units += 11_000
+		}
+	}
+	if c.run.Units > c.run.limit {
+		c.run.Units = c.run.limit
 		return errCrashed
 	}
 	c.run.logf("Program log: Memo (len %d): %q", len(c.data), c.data)
