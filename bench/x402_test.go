@@ -134,3 +134,28 @@ func TestMPPCallers(t *testing.T) {
 	}
 	report(t, "32 MPP callers at one price, landed once each", float64(payments), atLeast(callers), fmt.Sprintf("in %.0f ms", since(start).ms))
 }
+
+// Each figure is the peak of a whole process, which pays for the body or repeats its id.
+func TestX402Body(t *testing.T) {
+	n := newNetwork(t, 0)
+	home, file := t.TempDir(), filepath.Join(t.TempDir(), "body")
+	fetch := func(size int, flags ...string) func() cost {
+		seller := httptest.NewServer(fault.Node(n.Seller(), fault.Settling(fault.HTTPStatus(http.StatusOK, strings.Repeat("x", size)))))
+		t.Cleanup(seller.Close)
+		args := append([]string{
+			"fetch", seller.URL + "/v2", "-o", file, "--devnet", "--rpc", n.rpc, "--gecko", n.rpc, "--keypair", n.keypair, "--home", home,
+		}, flags...)
+		return func() cost {
+			spent := process(t, "Landed", "buyer", args...)
+			if info, err := os.Stat(file); err != nil || info.Size() != int64(size) {
+				t.Fatalf("the body of %d bytes was not written: %v", size, err)
+			}
+			return spent
+		}
+	}
+	const large = 30_000_000
+	small, paid := compare(3, fetch(1), fetch(large))
+	report(t, "a 30 MB body, MB added", paid.mb-small.mb, under(10), fmt.Sprintf("%.1f MB against %.1f MB", paid.mb, small.mb))
+	small, stored := compare(3, fetch(1, "--id", "small"), fetch(large, "--id", "large"))
+	report(t, "a stored 30 MB body, MB added", stored.mb-small.mb, under(10), fmt.Sprintf("%.1f MB against %.1f MB", stored.mb, small.mb))
+}

@@ -2,14 +2,22 @@ package cli
 
 import (
 	"bytes"
+	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pinbuy/pinbuy/internal/fault"
 )
 
 func init() {
+	scriptCommands["faultyseller"] = faultySeller
 	// holds FOLDER TEXT demands that some file under the folder holds the text.
 	scriptCommands["holds"] = func(ts *testscript.TestScript, neg bool, args []string) {
 		var holders []string
@@ -30,5 +38,26 @@ func init() {
 	// replace FILE OLD NEW edits a file in place.
 	scriptCommands["replace"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(os.WriteFile(ts.MkAbs(args[0]), bytes.ReplaceAll([]byte(ts.ReadFile(args[0])), []byte(args[1]), []byte(args[2])), 0o600))
+	}
+}
+
+// faultySeller stands two sellers in front of the one at $RPC. $CUTTING settles and
+// breaks its answer off, and $REJECTING turns every payment down in words.
+func faultySeller(ts *testscript.TestScript, _ bool, _ []string) {
+	target, err := url.Parse(ts.Getenv("RPC") + "/x402")
+	ts.Check(err)
+	honest := httputil.NewSingleHostReverseProxy(target)
+	cutting := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			w.Header().Set("Content-Length", "99")
+			_, _ = io.WriteString(w, "the start")
+		})
+	}
+	rejecting := fault.HTTPStatus(http.StatusUnprocessableEntity, "query is no text\nfor SECRET \x1b[2J")
+	for name, paid := range map[string]fault.NodeFault{"CUTTING": cutting, "REJECTING": rejecting} {
+		server := httptest.NewServer(fault.Node(honest, fault.Paid(paid)))
+		ts.Defer(server.Close)
+		ts.Setenv(name, server.URL)
 	}
 }
