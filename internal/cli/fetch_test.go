@@ -10,6 +10,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
+	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -60,4 +63,32 @@ func faultySeller(ts *testscript.TestScript, _ bool, _ []string) {
 		ts.Defer(server.Close)
 		ts.Setenv(name, server.URL)
 	}
+}
+
+func TestAKilledFetchKeepsThePartThatCame(t *testing.T) {
+	s := newShop(t)
+	seller := httptest.NewServer(fault.Node(s.box.Seller(), fault.Paid(fault.On(fault.Method().Nth(1), func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			_, _ = io.WriteString(w, "the start")
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		})
+	}))))
+	defer seller.Close()
+	killed := s.start("fetch", seller.URL+"/v2", "--id", "cut")
+	deadline := time.Now().Add(time.Minute)
+	for shown := ""; !strings.Contains(shown, "the start"); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("no part is stored: %s", shown)
+		}
+		show := s.start("show", "cut", "--body")
+		show.code()
+		shown = show.out.String()
+	}
+	s.must(killed.Process.Kill())
+	killed.code()
+	// With no id, it takes the first one over.
+	s.expect(s.start("fetch", seller.URL+"/v2"), 8, "the start")
+	s.expect(s.start("show", "cut", "--body"), 8, "only a part")
 }

@@ -98,6 +98,8 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 			return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
 		}
 		return w.tidy(ctx, w.settle(ctx, rail, false), req.Signer), nil
+	case w.collected(): // it has had an earlier attempt's answer, and a run has only one
+		return w.heldElsewhere(last), nil
 	case phase > PhaseUnused && phase < PhaseReleased:
 		if _, err := e.Journal.Apply(ctx, last.Key, orphaned(last)); err != nil {
 			return w.turnAway(ctx, err)

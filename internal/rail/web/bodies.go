@@ -182,6 +182,9 @@ func (b Bodies) Open(s payment.State) (*Answer, error) {
 	if errors.Is(err, ErrNoAnswer) {
 		found, err = b.open(s, otherSlot, s.Reply.Other)
 	}
+	if errors.Is(err, ErrNoAnswer) { // it is still arriving, or its process was killed
+		found, err = b.open(s, arrivingSlot, "")
+	}
 	return found.Answer, err
 }
 
