@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,6 +78,9 @@ func (r Roles) Approvals() (p Approvals, err error) {
 
 // OneApproverBundle is the name, in the home folder, of the bundle that SetOneApprover names.
 const OneApproverBundle = "approvals.json"
+
+// ApproverKeyPath returns where a home keeps its own approver's key, if it has one.
+func ApproverKeyPath(home string) string { return filepath.Join(home, "keys", "approver.json") }
 
 // SetOneApprover writes the [roles] under which anyone may ask, and a total above
 // aboveRaw waits for one of the approvers. If it has written them before, it

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -52,11 +53,17 @@ func (s *service) quoteGoods(ctx context.Context, goods Goods) (quote, error) {
 	if err != nil {
 		return quote{}, err
 	}
+	storeLeft, err := s.storeLeftRaw(ctx, p)
+	if err != nil {
+		return quote{}, err
+	}
 	total, _ := p.TotalRaw() // an overflow reads as the largest amount, which fits no cap
 	q := quote{Money: "Nothing was paid. It would cost " + pin.TokensAndRaw(total, p.Decimals) + ".", TotalRaw: &total, Pin: &p}
 	switch {
 	case total > p.BudgetRaw:
 		q.Next = "That is over the cap of " + pin.TokensAndRaw(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
+	case storeLeft != nil && total > *storeLeft:
+		q.Next = "Only " + pin.TokensAndRaw(*storeLeft, p.Decimals) + " of this store's daily total is left. Order less, or wait."
 	case allowed.LeftRaw != nil && total > *allowed.LeftRaw:
 		q.Next = "Only " + pin.TokensAndRaw(*allowed.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
 		q.FreesAt, err = s.fitsAt(ctx, total)
@@ -69,6 +76,15 @@ func (s *service) quoteGoods(ctx context.Context, goods Goods) (quote, error) {
 	}
 	q.NeedsApproval = q.Fits && allowed.needsApproval(total)
 	return q, err
+}
+
+// storeLeftRaw returns nil unless the pin's store has a daily limit of its own.
+func (s *service) storeLeftRaw(ctx context.Context, p pin.Pin) (*uint64, error) {
+	rules, err := policy.New(ctx, s.Settings, s.journal, policy.Request{})
+	if err != nil {
+		return nil, err
+	}
+	return rules.SellerLeftRaw(pin.RailStore, p.Store, p.Mint)
 }
 
 type urlQuery struct {

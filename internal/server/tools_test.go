@@ -67,6 +67,10 @@ func TestAQuoteAndTheBudgetSpendNothing(t *testing.T) {
 	bob.call("quote", `{"ask": "one espresso"}`).has(t, "fits=false").says(t, "frees_at", "Z").says(t, "next", "daily total")
 	alice.call("get_budget", `{"total_raw": 1500001}`).has(t, "daily_raw=5000000", "left_raw=4000000", "fits=false")
 
+	w.configure(func(s string) string { return s + "[[allow]]\nstore = 'dev3pack-cafe'\ndaily_raw = 2000000\n" })
+	alice.call("quote", `{"ask": "one espresso"}`).has(t, "fits=true")
+	alice.call("quote", `{"ask": "beans"}`).has(t, "fits=false").says(t, "next", "this store's daily total")
+
 	must(0, policy.Freeze(w.config.Home))
 	alice.call("get_budget", `{"total_raw": 1}`).has(t, "frozen=true", "fits=false")
 	alice.call("quote", `{"ask": "beans"}`).has(t, "refusal.field=frozen")

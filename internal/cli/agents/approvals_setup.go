@@ -52,8 +52,6 @@ For a team with separate reviewers and approvers, see "buyer roles init".`,
 	return cmd
 }
 
-func approverKeyPath(home string) string { return filepath.Join(home, "keys", "approver.json") }
-
 func (a group) setUpApprovals(ctx context.Context, above *limit, named []roles.Key) error {
 	settings, err := a.Settings()
 	if err != nil {
@@ -116,7 +114,7 @@ func (a group) chooseApprovers(settings config.Settings, named []roles.Key) ([]r
 	if keys := earlier.Keys["approver"]; keys != nil || err != nil {
 		return keys, err
 	}
-	path := approverKeyPath(settings.Home)
+	path := config.ApproverKeyPath(settings.Home)
 	key, err := wallet.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		key, err = wallet.Create(path)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
@@ -76,7 +77,7 @@ func (a group) voterKey(home string) (wallet.Key, error) {
 	if a.NamesKey() {
 		return a.NamedKey()
 	}
-	key, err := wallet.Load(approverKeyPath(home))
+	key, err := wallet.Load(config.ApproverKeyPath(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("name the reviewer's or approver's key with --keypair FILE")
 	}

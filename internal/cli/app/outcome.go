@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/pinbuy/pinbuy/buyer"
@@ -99,7 +100,11 @@ func (a *App) nextStep(o buyer.Outcome) string {
 	case o.Kind == buyer.Mismatch:
 		return "Take the receipt to the merchant."
 	case o.Kind == buyer.AwaitingApproval:
-		approve := a.Remedies().Command(o.Network, "approve "+o.Name()+" --keypair FILE")
+		settings, withKey := a.Remedies(), " --keypair FILE"
+		if _, err := os.Stat(config.ApproverKeyPath(settings.Home)); err == nil {
+			withKey = ""
+		}
+		approve := settings.Command(o.Network, "approve "+o.Name()+withKey)
 		return fmt.Sprintf("Nothing was signed. After `%s`, ask again with --id %s.", approve, o.ID)
 	default:
 		return ""
