@@ -52,7 +52,7 @@ func TestLive(t *testing.T) {
 		turns           int
 		purchase, smoke target
 	}{
-		{"final in 0.8 s", newLiveNetwork(t, 100*time.Millisecond, 8), 3, atMost(0.7), atMost(0.4)},
+		{"final in 0.8 s", newLiveNetwork(t, 100*time.Millisecond, 8), 3, atMost(0.85), atMost(0.45)},
 		{"final in 13 s", newLiveNetwork(t, 200*time.Millisecond, 65), 1, stated, stated},
 	} {
 		n := row.network

@@ -3,10 +3,12 @@
 package bench
 
 import (
+	"crypto/ed25519"
 	"fmt"
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -19,6 +21,13 @@ func TestOrders(t *testing.T) {
 	}
 	const round = "Good morning, how are you? It's been a really long week, so could we please get two double espressos, a flat white for my friend, " +
 		"three cups of hot chocolate, a coffee to go, one fish and chips and also a blueberry muffin for Alice? We're at table 12, up to 25.50 USDC in total. Thank you so much!"
+	key, message := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), make([]byte, 400)
+	public, signed := ed25519.PublicKey(key[ed25519.SeedSize:]), ed25519.Sign(key, message)
+	verifyOnce := func() {
+		if !ed25519.Verify(public, message, signed) {
+			t.Fatal("the signature does not verify")
+		}
+	}
 	for _, c := range []struct {
 		measure, ask string
 		pins         bool
@@ -31,11 +40,20 @@ func TestOrders(t *testing.T) {
 		if _, err := pin.New(req, menu); (err == nil) != c.pins || len(req.Ask) != 300 {
 			t.Fatalf("%s, in %d characters: %v", c.measure, len(req.Ask), err)
 		}
-		result := testing.Benchmark(func(b *testing.B) {
-			for b.Loop() {
-				_, _ = pin.New(req, menu)
-			}
-		})
-		report(t, "ms to read "+c.measure, float64(result.NsPerOp())/1e6, under(1), "300 characters, 20 products")
+		ours, signature := compare(3, timed(func() { _, _ = pin.New(req, menu) }), timed(verifyOnce))
+		report(t, "reading "+c.measure+", times one ed25519.Verify", ours.ms/signature.ms, atMost(15),
+			fmt.Sprintf("%.0f µs against %.0f µs", ours.ms*1e3, signature.ms*1e3))
+	}
+}
+
+// timed returns a function that gives the cost of one operation.
+func timed(operation func()) func() cost {
+	return func() cost {
+		const runs = 300
+		start := time.Now()
+		for range runs {
+			operation()
+		}
+		return cost{ms: since(start).ms / runs}
 	}
 }

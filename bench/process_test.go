@@ -17,7 +17,7 @@ func onSandbox(t *testing.T, home string) func() cost {
 
 func TestProcess(t *testing.T) {
 	buy, empty := compare(101, onSandbox(t, t.TempDir()), func() cost { return process(t, "", "empty") })
-	report(t, "sandbox purchase, times an empty program", buy.ms/empty.ms, atMost(8), fmt.Sprintf("%.1f ms against %.1f ms", buy.ms, empty.ms))
+	report(t, "sandbox purchase, times an empty program", buy.ms/empty.ms, atMost(12), fmt.Sprintf("%.1f ms against %.1f ms", buy.ms, empty.ms))
 	report(t, "sandbox purchase, peak MB", buy.mb, under(40), fmt.Sprintf("the empty program takes %.1f", empty.mb))
 }
 

@@ -19,9 +19,10 @@ func resumeCommand(a group) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "resume",
-		Short: "Settle every open purchase, without signing anything",
+		Short: "Settle every open purchase, without paying anything new",
 		Long: `Resume sends the saved bytes again, finishes the receipt, or proves that the
-bytes have expired. It never signs. Pass the network flag of the purchase.
+bytes have expired. It signs nothing, except to revoke a guard that its
+purchase did not use up. Pass the network flag of the purchase.
 It also writes every evidence file that is missing, and gives a receipt to an
 abandoned purchase that has landed.
 
