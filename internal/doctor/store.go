@@ -67,7 +67,7 @@ func (e *exam) funds(ctx context.Context, node *chain.Client, buyer solana.Publi
 		e.add("funds", Failed, err.Error(), "run "+e.command("doctor")+" again")
 		return
 	}
-	if need := walletRent + accountRent + program.SignatureFee; lamports < need {
+	if need := walletRent + accountRent + 2*program.SignatureFee; lamports < need {
 		e.add("sol", Failed, fmt.Sprintf("holds %s SOL, and a purchase can need %s", merchant.SOL(lamports),
 			merchant.SOL(need)),
 			e.refill(true, merchant.SOL(need-lamports)+" SOL", buyer))

@@ -58,8 +58,8 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 }
 
 func (c *Courier) stillAsSigned(ctx context.Context, s payment.State) error {
-	if guard := s.Signed.Guard; guard != nil {
-		return c.stillGuarded(ctx, *s.Pin, *guard)
+	if s.Signed.Guard != nil {
+		return c.stillGuarded(ctx, s)
 	}
 	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 var round = pin.Pin{Store: "cafe", Buyer: solana.PublicKey{1}, Authority: solana.PublicKey{2}, Mint: solana.PublicKey{3}, Table: 4}.
@@ -28,6 +29,34 @@ func (c *counter) Menu(context.Context, string, solana.PublicKey) (pin.Menu, err
 }
 
 func (c *counter) Send(context.Context, []byte) error { c.sends++; return nil }
+
+// A reading is a counter that also gives facts.
+type reading struct {
+	counter
+	facts verify.Facts
+}
+
+func (r *reading) Facts(context.Context, pin.Pin, []byte) (verify.Facts, error) {
+	return r.facts, r.err
+}
+
+// An allowance that is read from before the guard is an earlier purchase's.
+func TestALateSendNeedsAReadFromAfterItsGuard(t *testing.T) {
+	const guardSlot = 100
+	for slot, sends := range map[uint64]int{guardSlot - 1: 0, guardSlot: 1} {
+		node := &reading{facts: verify.Facts{
+			Slot: slot, Source: verify.TokenAccount{Owner: round.Buyer, Delegated: true, Delegate: round.Buyer, DelegatedRaw: 30},
+			Menu: pin.Menu{Authority: round.Authority, Products: []pin.Product{
+				{Name: "Tea", PriceRaw: 10, Mint: round.Mint}, {Name: "Cake", PriceRaw: 20, Mint: round.Mint},
+			}},
+		}}
+		s := payment.State{Pin: &round, Signed: &payment.Signed{Guard: &payment.Guard{AllowanceRaw: 30}}}
+		s.GuardSlot = guardSlot
+		if _, err := (&Courier{Chain: node}).Deliver(t.Context(), new(payment.Trace), s); node.sends != sends {
+			t.Errorf("a read at slot %d: %d sends, %v", slot, node.sends, err)
+		}
+	}
+}
 
 func TestALateSendNeedsTheStoreAsItWasPinned(t *testing.T) {
 	for name, change := range map[string]func(*counter){

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
-	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
 
@@ -86,10 +85,14 @@ func (c *Courier) ProposeRevoke(ctx context.Context, s payment.State) (payment.R
 }
 
 // stillGuarded fails unless the guard and the store both stand as they were signed for.
-func (c *Courier) stillGuarded(ctx context.Context, p pin.Pin, guard payment.Guard) error {
+func (c *Courier) stillGuarded(ctx context.Context, s payment.State) error {
+	p, guard := *s.Pin, s.Signed.Guard
 	facts, err := c.Chain.Facts(ctx, p, nil)
 	if err != nil {
 		return err
+	}
+	if facts.Slot < s.GuardSlot {
+		return fmt.Errorf("the node reads slot %d, and their guard is in slot %d", facts.Slot, s.GuardSlot)
 	}
 	if err := changed(p, facts.Menu); err != nil {
 		return err

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -287,4 +290,36 @@ func TestRefusalsKeepTheirFieldsWhileAGuardStands(t *testing.T) {
 		}
 	}
 	w.wantLanded("guard") // a refusal neither waits for the purchase nor carries it on
+}
+
+// This is a stated limit. What is left is to report the loss, and to count it.
+func TestAGuardThatTheKeyRemovesElsewhereEndsInAMismatch(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	m, owner := w.merchant(), w.BuyerKey().PublicKey()
+	w.node(w.inFlight(func() error {
+		w.elsewhere(program.Revoke(program.ATA(owner, program.ClassMint), owner))
+		return m.Reprice("Espresso", 7*price)
+	}))
+	w.want(w.buy(buyer.Request{}), buyer.Mismatch, "moved by -7000000")
+	spending, err := w.open().Spending()
+	if err != nil || spending[0].SpentRaw != 7*price {
+		t.Errorf("the daily total has %+v, %v", spending, err)
+	}
+}
+
+func TestPurchasesFollowEachOtherOnANodeThatIsReadAtFinalized(t *testing.T) {
+	withEachPreparer(t, sandbox.Profile{FinalityGap: 4}, func(t *testing.T, w *world) {
+		check(t, os.WriteFile(filepath.Join(w.config.Home, "config.toml"), []byte(`commitment = "finalized"`), 0o600))
+		w.node(fault.On(fault.Method(statuses, "isBlockhashValid"), fault.After(func(fault.Call) { _ = w.Advance(1) })))
+		outcomes := make([]buyer.Outcome, 3)
+		var buying sync.WaitGroup
+		for i := range outcomes {
+			b := w.open()
+			buying.Go(func() { outcomes[i], _ = b.Buy(t.Context(), buyer.Request{Ask: "one espresso", ID: fmt.Sprint(i)}) })
+		}
+		buying.Wait()
+		for _, o := range outcomes {
+			w.want(o, buyer.Landed)
+		}
+	})
 }
