@@ -103,6 +103,15 @@ func (p Pin) WithLines(items ...Item) Pin {
 // Summary returns what the pin buys, safe to print: 2 × "Tea", 1 × "Cookie".
 func (p Pin) Summary() string { return describe(p.Lines(), text.Quote) }
 
+// PricedSummary is Summary with the price, and with the table if there is one.
+func (p Pin) PricedSummary() string {
+	priced := fmt.Sprintf("%s at %d", p.Summary(), p.PriceRaw)
+	if p.Table == 0 {
+		return priced
+	}
+	return fmt.Sprintf("%s, table %d", priced, p.Table)
+}
+
 // Units returns the sum of the counts, or the largest uint64 if that is more.
 func (p Pin) Units() uint64 {
 	var units uint64

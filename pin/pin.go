@@ -54,6 +54,14 @@ const (
 	RailTransfer Rail = "transfer" // a Solana Pay transfer request
 )
 
+// Name returns the rail's name for a reader. The store's is empty only where it is stored.
+func (r Rail) Name() string {
+	if r == RailStore {
+		return "let_me_buy"
+	}
+	return string(r)
+}
+
 // IsWeb reports whether the rail pays for a URL.
 func (r Rail) IsWeb() bool { return r == RailX402 || r == RailMPP }
 

@@ -128,10 +128,11 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
 	if err := probe.canSettle(proposal.Sponsored); err != nil {
 		return err
 	}
-	if err := a.awaitTurn(ctx); err != nil {
+	waited, err := a.awaitTurn(ctx)
+	if err != nil {
 		return err
 	}
-	if time.Since(checkedAt) > staleCheck {
+	if waited && time.Since(checkedAt) > staleCheck {
 		return ErrWalletBusy
 	}
 	permit, err := a.reserve(ctx, proposal.Baseline)
@@ -299,12 +300,14 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 // may have reached the disk all the same, and then a later run would send its bytes.
 func (a *attempt) fault(ctx context.Context, cause error) (Result, error) {
 	if a.state.Seq != 0 && !errors.Is(cause, ErrOutOfOrder) {
-		if last, err := a.Journal.Latest(ctx, a.state.Key); err == nil && last.Seq == a.state.Seq && last.Signed != nil {
+		last, err := a.Journal.Latest(ctx, a.state.Key)
+		if err == nil && last.Seq == a.state.Seq && last.Signed != nil {
 			a.state = last
 			return a.pending(cause.Error()), nil
 		}
 		// If this fails too, Resume frees the reservation.
-		_ = a.apply(ctx, Closed{a.state.Attempt, End{Kind: Unavailable, At: time.Now(), Detail: cause.Error(), Discarded: a.hasSigned}})
+		end := End{Kind: Unavailable, At: time.Now(), Detail: cause.Error(), Discarded: a.hasSigned}
+		_ = a.apply(ctx, Closed{a.state.Attempt, end})
 	}
 	return a.turnAway(ctx, cause)
 }
@@ -314,11 +317,7 @@ func (a *attempt) fault(ctx context.Context, cause error) (Result, error) {
 func (a *attempt) tellPinned() {
 	a.trace.pinned(a.state)
 	p := a.state.Pin
-	var table string
-	if p.Table != 0 {
-		table = fmt.Sprint(", table ", p.Table)
-	}
-	a.trace.Done("%s at %d%s, budget %d, id %s", p.Summary(), p.PriceRaw, table, p.BudgetRaw, a.state.Key)
+	a.trace.Done("%s, budget %d, id %s", p.PricedSummary(), p.BudgetRaw, a.state.Key)
 }
 
 func (a *attempt) tellSigned() {
@@ -329,7 +328,7 @@ func (a *attempt) tellSigned() {
 	}
 }
 
-// savedAs keeps a guarded payment's signature back, as PublicSignature does.
+// savedAs names no signature, since a guarded payment's must be kept back; see PublicSignature.
 func savedAs(signed Signed) string {
 	if signed.Guard != nil {
 		return "the signed bytes and their guard are the checked ones; both saved"

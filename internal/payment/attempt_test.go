@@ -200,3 +200,12 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 		s.counted("propose", 2) // d's balances were out of date, so it was checked again
 	})
 }
+
+func TestASlowProbeIsNoReasonToCheckAgain(t *testing.T) {
+	play(t, func(s *stage) {
+		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet}
+		s.hooks["witness cluster"] = func() error { time.Sleep(2 * time.Second); return nil }
+		s.pay("a", payment.PhaseLanded)
+		s.counted("propose", 1)
+	})
+}

@@ -189,7 +189,7 @@ func (a Asked) unlike(b Asked) pin.Value {
 		return []string{
 			x.Ask, "store " + x.Store, "network " + string(x.Network), "buyer " + x.Buyer.String(), "mint " + x.Mint.String(),
 			fmt.Sprint("table ", x.Table), "budget " + cmp.Or(x.Budget, "default"),
-			"rail " + cmp.Or(string(x.Rail), "let_me_buy"), "terms " + cmp.Or(x.Terms, "none"),
+			"rail " + x.Rail.Name(), "terms " + cmp.Or(x.Terms, "none"),
 		}
 	}
 	var own []string

@@ -77,19 +77,20 @@ func (a *attempt) leave() {
 	}
 }
 
-// awaitTurn waits for the callers that came earlier.
-func (a *attempt) awaitTurn(ctx context.Context) error {
+// awaitTurn waits for the callers that came earlier, and reports whether there were any.
+func (a *attempt) awaitTurn(ctx context.Context) (waited bool, _ error) {
 	for a.turn.ticket != nil {
 		first, err := a.turn.ticket.First()
 		if first || err != nil {
-			return err
+			return waited, err
 		}
+		waited = true
 		a.tellWaiting()
 		if !sleep(ctx, min(a.Poll, queuePoll)) {
-			return errStillBusy
+			return waited, errStillBusy
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // blockers returns the attempts that this one must wait for, and notes how many have settled.
@@ -118,7 +119,7 @@ func (a *attempt) walletMoved(ctx context.Context) bool {
 // first a confirmed payment is no obstacle. If that was not enough, as when the
 // node is behind or part of an allowance is left, it waits for that payment's end.
 func (a *attempt) awaitWallet(ctx context.Context) error {
-	if err := a.awaitTurn(ctx); err != nil {
+	if _, err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
 	var readSlot uint64
@@ -136,7 +137,8 @@ func (a *attempt) awaitWallet(ctx context.Context) error {
 		if time.Now().After(nextHorizon) {
 			a.markDead(ctx, blocking)
 			nextHorizon = time.Now().Add(horizonPolls * a.Poll)
-			if blocking, err = a.blockers(ctx, readSlot); err != nil || len(blocking) == 0 {
+			blocking, err = a.blockers(ctx, readSlot)
+			if err != nil || len(blocking) == 0 {
 				return err
 			}
 		}

@@ -155,14 +155,15 @@ type Order struct {
 // PriceLocked reports whether the order's own bytes bound its price.
 func (o Order) PriceLocked() bool { return o.Exclusive && !o.Guarded }
 
-// Asked is a request as its caller gave it. An id stays bound to it.
+// Asked is a request as its caller gave it. An id stays bound to it. The engine
+// only compares its parts; their stored names are those of the first rail.
 type Asked struct {
 	Ask     string           `json:"ask"`
 	Network pin.Network      `json:"network"`
 	Buyer   solana.PublicKey `json:"buyer"`
-	Store   string           `json:"store"` // the seller
+	Store   string           `json:"store"`
 	Mint    solana.PublicKey `json:"mint"`
-	Table   uint8            `json:"table"`
+	Table   uint8            `json:"table"` // where the seller is to deliver, on a rail that asks
 	Budget  string           `json:"budget,omitempty"`
 	Rail    pin.Rail         `json:"rail,omitempty"`
 	// Terms holds whatever else the rail binds to the id. It must hold no secret.
@@ -204,7 +205,8 @@ type Baseline struct {
 // else pays the fee, the first signature is theirs and was blank when we signed.
 func (s Signed) Matches(landed []byte) bool {
 	const afterFirst = 1 + solana.SignatureLength // a count, then the signatures
-	if len(s.Bytes) > afterFirst && len(landed) == len(s.Bytes) && solana.SignatureFromBytes(s.Bytes[1:afterFirst]).IsZero() {
+	sameLength := len(s.Bytes) > afterFirst && len(landed) == len(s.Bytes)
+	if sameLength && solana.SignatureFromBytes(s.Bytes[1:afterFirst]).IsZero() {
 		return landed[0] == s.Bytes[0] && bytes.Equal(landed[afterFirst:], s.Bytes[afterFirst:])
 	}
 	return bytes.Equal(landed, s.Bytes)
@@ -242,7 +244,7 @@ type End struct {
 	Discarded   bool          `json:"discarded,omitempty"`  // a signature was made and never left the process
 
 	Receipt     *receipt.Receipt `json:"receipt,omitempty"`
-	FeeLamports uint64           `json:"fee_lamports,omitempty"`
+	FeeLamports uint64           `json:"fee_lamports,omitempty"` // of the payment alone
 	Abandoned   bool             `json:"abandoned,omitempty"`
 
 	// SpentRaw counts against the daily totals for 24 hours from SpentAt, which
