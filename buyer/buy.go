@@ -103,7 +103,7 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 	}
 	// The reader refuses an ask that either change would affect.
 	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)
-	order.Asked.Store = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
+	order.Asked.Seller = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
 	order.Asked.Table = req.Table
 	order.Guarded = !b.settings.Local && store.NeedsGuard(b.config.Preparer)
 	order.Exclusive = b.settings.Local || order.Guarded

@@ -114,7 +114,7 @@ func (b *Buyer) webOrder(ctx context.Context, req FetchRequest, request web.Requ
 	order, rules, err := b.order(ctx, Request{
 		ID: req.ID, Agent: req.Agent, BudgetRaw: req.BudgetRaw, DryRun: req.DryRun, Progress: req.Progress,
 	})
-	order.Asked.Rail, order.Asked.Ask, order.Asked.Store = pin.RailX402, request.String(), request.Origin()
+	order.Asked.Rail, order.Asked.Ask, order.Asked.Seller = pin.RailX402, request.String(), request.Origin()
 	order.NoWait = req.NoWait
 	return order, rules, err
 }

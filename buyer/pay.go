@@ -38,7 +38,7 @@ func (b *Buyer) Pay(ctx context.Context, req PayRequest) (Outcome, error) {
 	if err != nil {
 		return outcomeOrError(b.engine.Refuse(ctx, order, err))
 	}
-	order.Asked.Ask, order.Asked.Store = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd"), parsed.Recipient.String()
+	order.Asked.Ask, order.Asked.Seller = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd"), parsed.Recipient.String()
 	order.Asked.Terms = "of the link, sha256 " + parsed.Hash()
 	order.Rail = func() (payment.Rail, error) {
 		builder, err := b.transferBuilder(order, guard)

@@ -74,7 +74,7 @@ func HandinSmoke(b *buyer.Buyer, attempts []payment.State) ([]cards.Result, erro
 	outcomes, err := b.Log(math.MaxInt)
 	stores := map[string]string{} // an outcome that has no pin does not name its store
 	for _, s := range attempts {
-		stores[fmt.Sprint(s.Key, uint64(s.Attempt))] = s.Asked.Store
+		stores[fmt.Sprint(s.Key, uint64(s.Attempt))] = s.Asked.Seller
 	}
 	var results []cards.Result
 	for _, card := range cards.ClassCases() {

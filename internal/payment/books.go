@@ -93,7 +93,7 @@ func (b *Books) read(ctx context.Context, node Node, s State, h receipt.Horizon,
 	}
 
 	deadSlot, outlived := s.Signed.deadSlot(h), s.Signed.Outlived(h)
-	closingServes := book.closing.Slot >= deadSlot && (vetoer == nil || book.seller == s.Asked.Store)
+	closingServes := book.closing.Slot >= deadSlot && (vetoer == nil || book.seller == s.Asked.Seller)
 	var closeErr error
 	if book.number <= since || outlived && (!book.closed || !closingServes) {
 		number := b.listings.Add(1)
@@ -134,7 +134,7 @@ func (b *book) listAfterClosing(ctx context.Context, node Node, s State, h recei
 		if err != nil {
 			return err
 		}
-		b.closing, b.seller, b.closingAt, b.closed = closing, s.Asked.Store, time.Now(), false
+		b.closing, b.seller, b.closingAt, b.closed = closing, s.Asked.Seller, time.Now(), false
 	}
 	return b.list(ctx, node, s, b.closing.Slot)
 }

@@ -19,12 +19,12 @@ type DailyScope struct {
 	Network pin.Network
 	Mint    solana.PublicKey
 	Agent   string
-	Seller  string // as in Asked.Store
+	Seller  string // as in Asked
 }
 
 // SellerScope returns the scope of all payments to the request's seller.
 func (a Asked) SellerScope() DailyScope {
-	return DailyScope{Network: a.Network, Mint: a.Mint, Seller: a.Store}
+	return DailyScope{Network: a.Network, Mint: a.Mint, Seller: a.Seller}
 }
 
 // DailyScopes returns those that an attempt counts against: everyone's, its
@@ -35,7 +35,7 @@ func (s State) DailyScopes() []DailyScope {
 	if s.Key.Agent != "" {
 		all = append(all, DailyScope{Network: s.Asked.Network, Mint: s.Asked.Mint, Agent: s.Key.Agent})
 	}
-	if s.Asked.Store != "" {
+	if s.Asked.Seller != "" {
 		all = append(all, s.Asked.SellerScope())
 	}
 	return all

@@ -86,7 +86,7 @@ func TestAVetoStandsOnlyOnceEveryLineIsRead(t *testing.T) {
 func TestAVetoRestsOnAReadOfItsOwnSeller(t *testing.T) {
 	play(t, func(s *stage) {
 		other := s.request("b")
-		other.Asked.Store = "bar"
+		other.Asked.Seller = "bar"
 		s.strand(s.request("a"))
 		s.strand(other)
 		s.slot += 999

@@ -187,7 +187,7 @@ func mayRepeat(last State, asked Asked) *pin.Refusal {
 func (a Asked) unlike(b Asked) pin.Value {
 	parts := func(x Asked) []string {
 		return []string{
-			x.Ask, "store " + x.Store, "network " + string(x.Network), "buyer " + x.Buyer.String(), "mint " + x.Mint.String(),
+			x.Ask, "store " + x.Seller, "network " + string(x.Network), "buyer " + x.Buyer.String(), "mint " + x.Mint.String(),
 			fmt.Sprint("table ", x.Table), "budget " + cmp.Or(x.Budget, "default"),
 			"rail " + x.Rail.Name(), "terms " + cmp.Or(x.Terms, "none"),
 		}

@@ -135,7 +135,8 @@ type Attempt uint64
 // A Place is where the journal has put an attempt among all the others.
 type Place struct {
 	Seq uint64 `json:"seq"`
-	// At is by the machine's clock. It names the attempt's files, and no rule reads it.
+	// At is by the machine's clock. It names the attempt's files and places it in a
+	// period. Nothing that ends a payment reads it.
 	At time.Time `json:"at"`
 }
 
@@ -161,7 +162,7 @@ type Asked struct {
 	Ask     string           `json:"ask"`
 	Network pin.Network      `json:"network"`
 	Buyer   solana.PublicKey `json:"buyer"`
-	Store   string           `json:"store"`
+	Seller  string           `json:"store"`
 	Mint    solana.PublicKey `json:"mint"`
 	Table   uint8            `json:"table"` // where the seller is to deliver, on a rail that asks
 	Budget  string           `json:"budget,omitempty"`

@@ -14,7 +14,7 @@ import (
 // entriesFor returns the entries of the allow list that name a request's seller.
 func (p *Policy) entriesFor(asked payment.Asked) (entries []config.AllowedSeller) {
 	for _, entry := range p.settings.Allow {
-		if rail, name, _ := entry.Seller(); rail == asked.Rail && name == asked.Store {
+		if rail, name, _ := entry.Seller(); rail == asked.Rail && name == asked.Seller {
 			entries = append(entries, entry)
 		}
 	}
@@ -49,7 +49,7 @@ func (p *Policy) Unlisted(asked payment.Asked) *pin.Refusal {
 	}
 	with := map[pin.Rail]string{pin.RailX402: " with this origin", pin.RailTransfer: " with this payee alone"}[asked.Rail]
 	return &pin.Refusal{
-		Field: pin.FieldStore, Asked: pin.Name(asked.Store), Found: pin.Names(names), Where: pin.InMenu,
+		Field: pin.FieldStore, Asked: pin.Name(asked.Seller), Found: pin.Names(names), Where: pin.InMenu,
 		Note: "only these stores are allowed", Remedy: "add an [[allow]] entry" + with + " to config.toml",
 	}
 }
@@ -94,7 +94,7 @@ func (p *Policy) sellerLimits() sellerLimits {
 // SellerLeftRaw returns what is left of a seller's daily limit, or
 // nil if that has none. It estimates the chain's time, and reserves nothing.
 func (p *Policy) SellerLeftRaw(rail pin.Rail, seller string, mint solana.PublicKey) (*uint64, error) {
-	p.asked = payment.Asked{Network: p.settings.Network, Rail: rail, Store: seller, Mint: mint}
+	p.asked = payment.Asked{Network: p.settings.Network, Rail: rail, Seller: seller, Mint: mint}
 	totalRaw := p.sellerLimits().dailyRaw
 	if totalRaw == config.Unlimited {
 		return nil, nil

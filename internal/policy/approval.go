@@ -56,7 +56,7 @@ func (p *Policy) checkRoles(t *payment.Trace, s payment.State) (status roleStatu
 			return status, err
 		}
 	}
-	return status, status.rules.Admit(status.requester, s.Asked.Network, s.Asked.Store)
+	return status, status.rules.Admit(status.requester, s.Asked.Network, s.Asked.Seller)
 }
 
 // recordCase puts a case in the attempt's story, for the audit.

@@ -126,7 +126,7 @@ func (p *Policy) Limits(mint solana.PublicKey) (limits []payment.DailyLimit) {
 	}
 	add(p.settings.DailyRaw(mint), "", "")
 	add(orUnlimited(p.agent.DailyRaw), p.req.Agent, "")
-	add(p.sellerLimits().dailyRaw, "", p.asked.Store)
+	add(p.sellerLimits().dailyRaw, "", p.asked.Seller)
 	return limits
 }
 

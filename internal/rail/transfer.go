@@ -50,7 +50,7 @@ type TransferBuilder struct {
 // to complete. It reads the cluster and the mint.
 func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 	a := b.Asked
-	p := pin.Pin{Rail: a.Rail, Ask: a.Ask, Requester: b.Requester, Network: a.Network, Buyer: a.Buyer, Store: a.Store, Mint: a.Mint, Quantity: 1}
+	p := pin.Pin{Rail: a.Rail, Ask: a.Ask, Requester: b.Requester, Network: a.Network, Buyer: a.Buyer, Store: a.Seller, Mint: a.Mint, Quantity: 1}
 	var (
 		reads     sync.WaitGroup
 		genesis   solana.Hash

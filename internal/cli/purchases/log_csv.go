@@ -74,7 +74,7 @@ func bookRow(s payment.State) []string {
 		"time": s.At.UTC().Format(time.RFC3339), "id": text.Cell(s.Key.ID), "agent": text.Cell(s.Key.Agent),
 		"attempt": number(uint64(s.Attempt)), "repeats": number(o.Repeats),
 		"network": string(s.Asked.Network), "source": string(s.Source), "kind": o.Label(),
-		"ask": text.Cell(s.Asked.Ask), "store": text.Cell(s.Asked.Store), "mint": s.Asked.Mint.String(),
+		"ask": text.Cell(s.Asked.Ask), "store": text.Cell(s.Asked.Seller), "mint": s.Asked.Mint.String(),
 	}
 	if p := s.Pin; p != nil {
 		cells["product"], cells["quantity"], cells["mint"] = text.Cell(p.Product), number(p.Units()), p.Mint.String()

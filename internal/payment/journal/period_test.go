@@ -74,7 +74,7 @@ func TestASellersTotalCoversWhatAnOlderJournalPaid(t *testing.T) {
 	j := New(t.TempDir())
 	buy := func(id, seller string, amount uint64, more ...payment.Event) {
 		open := opened(id, 1)
-		open.Order.Asked.Store = seller
+		open.Order.Asked.Seller = seller
 		events := []payment.Event{open, pinned(amount), reserving(payment.Reservation{}), released(id)}
 		must(t, apply(j, id, append(events, more...)...))
 	}
@@ -114,7 +114,7 @@ func TestDocumentsCannotReachTheJournalsOwnBuckets(t *testing.T) {
 func TestASellersPaymentDatedInTheFutureCountsForOneMoreDay(t *testing.T) {
 	j, atCafe := New(t.TempDir()), func(id string) payment.Opened {
 		open := opened(id, 1)
-		open.Order.Asked.Store = "cafe"
+		open.Order.Asked.Seller = "cafe"
 		return open
 	}
 	must(t, apply(j, "a", atCafe("a"), pinned(3), reserving(payment.Reservation{}), released("a"),

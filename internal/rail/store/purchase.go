@@ -70,10 +70,10 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 	}
 	if p.Terms.Locked {
 		reads.Go(func() {
-			p.facts, noFacts = p.Chain.Facts(ctx, pin.Pin{Store: asked.Store, Buyer: asked.Buyer, Mint: asked.Mint}, nil)
+			p.facts, noFacts = p.Chain.Facts(ctx, pin.Pin{Store: asked.Seller, Buyer: asked.Buyer, Mint: asked.Mint}, nil)
 		})
 	}
-	menu, err := ReadMenu(ctx, p.Chain, asked.Network, asked.Store, asked.Mint)
+	menu, err := ReadMenu(ctx, p.Chain, asked.Network, asked.Seller, asked.Mint)
 	reads.Wait()
 	if err = cmp.Or(err, payment.Outage(noFacts)); err != nil {
 		return pin.Pin{}, err
