@@ -18,6 +18,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 // A model of a live network, from the class's own timings and Gecko's source.
@@ -29,7 +30,7 @@ const (
 
 func newLiveNetwork(t *testing.T, block time.Duration, gap uint64, faults ...fault.NodeFault) network {
 	like := sandbox.Profile{BlockTime: block, FinalityGap: gap, RelayPause: liveSubmit}
-	return networkLike(t, like, slices.Concat([]fault.NodeFault{fault.Delay(liveRequest), slowPrepare}, faults)...)
+	return networkLike(t, like, slices.Concat([]fault.NodeFault{testkit.Delay(liveRequest), slowPrepare}, faults)...)
 }
 
 func slowPrepare(next http.Handler) http.Handler {
@@ -66,7 +67,7 @@ func TestLive(t *testing.T) {
 }
 
 func TestTurnedAway(t *testing.T) {
-	for name, refusal := range map[string]fault.NodeFault{"429": fault.RateLimitText(), "-32005": fault.RPCError(-32005, "Node is unhealthy")} {
+	for name, refusal := range map[string]fault.NodeFault{"429": testkit.RateLimitText(), "-32005": fault.RPCError(-32005, "Node is unhealthy")} {
 		buy := func(faults ...fault.NodeFault) cost {
 			return newLiveNetwork(t, 100*time.Millisecond, 8, faults...).buyer(t, "Landed", "buy", "one espresso")()
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -30,7 +31,7 @@ type network struct {
 }
 
 func newNetwork(t *testing.T, delay time.Duration) network {
-	return networkLike(t, sandbox.Profile{}, fault.Delay(delay))
+	return networkLike(t, sandbox.Profile{}, testkit.Delay(delay))
 }
 
 func networkLike(t *testing.T, like sandbox.Profile, faults ...fault.NodeFault) network {

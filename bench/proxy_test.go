@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/server"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/testkit/official"
 )
 
@@ -134,7 +135,7 @@ func TestProxyFirstByte(t *testing.T) {
 func TestProxyCallers(t *testing.T) {
 	const delay, each = 50 * time.Millisecond, 8
 	n := newNetwork(t, delay)
-	seller := httptest.NewServer(fault.Node(n.Seller(), fault.Delay(delay)))
+	seller := httptest.NewServer(fault.Node(n.Seller(), testkit.Delay(delay)))
 	t.Cleanup(seller.Close)
 	p := startProxy(t, n.rpc, n.keypair, seller.URL)
 	var asked int

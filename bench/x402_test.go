@@ -18,6 +18,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/testkit/official"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -81,7 +82,7 @@ func besideTheOfficialClient(t *testing.T, protocol string) {
 func TestX402Callers(t *testing.T) {
 	const delay, each = 50 * time.Millisecond, 8
 	n := newNetwork(t, delay)
-	seller := httptest.NewServer(fault.Node(n.Seller(), fault.Delay(delay)))
+	seller := httptest.NewServer(fault.Node(n.Seller(), testkit.Delay(delay)))
 	defer seller.Close()
 	b := payingBuyer(t, n.rpc, n.keypair)
 	var rounds int

@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -103,7 +104,7 @@ func TestExpiryNeedsProof(t *testing.T) {
 		"inside the margin":             {blocks: 170, want: buyer.Pending},
 		"an absurd height":              {blocks: 5, node: []fault.NodeFault{fault.On(fault.Method("getEpochInfo"), fault.Set("blockHeight", "99999999999"))}, want: buyer.Pending},
 		"recent":                        {blocks: 190, sameLands: true, want: buyer.Expired},
-		"recent, but the node lags":     {blocks: 190, node: []fault.NodeFault{fault.On(statuses, fault.OldSlot(100))}, want: buyer.Pending},
+		"recent, but the node lags":     {blocks: 190, node: []fault.NodeFault{fault.On(statuses, testkit.OldSlot(100))}, want: buyer.Pending},
 		"recent, but the witness fails": {blocks: 190, hasWitness: true, witness: []fault.NodeFault{fault.Unavailable()}, want: buyer.Pending},
 		"old, and the store agrees":     {blocks: 400, want: buyer.Expired},
 		"old, with no witness":          {blocks: 400, sameLands: true, want: buyer.Expired},
@@ -153,7 +154,7 @@ func TestAWitnessSuppliesALostLanding(t *testing.T) {
 
 func TestAWitnessSuppliesALostRecord(t *testing.T) {
 	w := newWorld(t)
-	forgetful := w.node(fault.On(fault.Method("getTransaction"), fault.NullResult()))
+	forgetful := w.node(fault.On(fault.Method("getTransaction"), testkit.NullResult()))
 	w.buy(buyer.Config{Chain: forgetful, Witness: w.node()}, one("a"), buyer.Landed)
 }
 
@@ -161,7 +162,7 @@ func TestASlowCheckDoesNotVouchForThePrice(t *testing.T) {
 	w := newWorld(t)
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
-	slow := w.node(fault.On(fault.Method("isBlockhashValid"), fault.Delay(2100*time.Millisecond)))
+	slow := w.node(fault.On(fault.Method("isBlockhashValid"), testkit.Delay(2100*time.Millisecond)))
 	o, err := w.open(buyer.Config{
 		Chain: impatient{slow, giveUp, new(atomic.Int32), 3}, Signer: w.beforeSigning(func() { w.reprice(500 * espresso) }),
 	}).Buy(ctx, one("a"))

@@ -16,6 +16,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 var listings = fault.Method("getSignaturesForAddress")
@@ -31,7 +32,7 @@ func losing(lost ...solana.Signature) fault.NodeFault {
 	return func(next http.Handler) http.Handler {
 		return fault.Node(next,
 			fault.On(about("getSignatureStatuses"), fault.NullStatus()),
-			fault.On(about("getTransaction"), fault.NullResult()),
+			fault.On(about("getTransaction"), testkit.NullResult()),
 			fault.On(listings, fault.Edit("", func(page []json.RawMessage) []json.RawMessage { return slices.DeleteFunc(page, names) })))
 	}
 }
@@ -236,5 +237,5 @@ func TestALandingIsFoundInAnIndexThatAlwaysTrails(t *testing.T) {
 	m.stall.Held.Release()
 	m.must(m.Advance(200))
 	demandsASlot := func(c fault.Call) bool { return listings(c) && strings.Contains(string(c.Params[1]), "minContextSlot") }
-	m.settle(buyer.Config{Chain: m.node(fault.On(demandsASlot, fault.NotReached()))}, buyer.Undelivered)
+	m.settle(buyer.Config{Chain: m.node(fault.On(demandsASlot, testkit.NotReached()))}, buyer.Undelivered)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
@@ -31,12 +32,12 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 	sends, statuses := fault.Method("sendTransaction"), fault.Method("getSignatureStatuses")
 	anyCall := fault.Match(func(fault.Call) bool { return true })
 	flaky := w.node(
-		fault.On(anyCall.Chance(0.02, seed), fault.RateLimitText()),
-		fault.On(anyCall.Chance(0.02, seed+1), fault.DropReply()),
-		fault.On(sends.Chance(0.10, seed+2), fault.DropReply()),
-		fault.On(sends.Chance(0.10, seed+3), fault.Swallow()),
-		fault.On(statuses.Chance(0.10, seed+4), fault.OldSlot(200), fault.NullStatus()),
-		fault.On(fault.Method("getMultipleAccounts").Chance(0.05, seed+5), fault.OldSlot(200)),
+		fault.On(anyCall.While(testkit.Chance(0.02, seed)), testkit.RateLimitText()),
+		fault.On(anyCall.While(testkit.Chance(0.02, seed+1)), fault.DropReply()),
+		fault.On(sends.While(testkit.Chance(0.10, seed+2)), fault.DropReply()),
+		fault.On(sends.While(testkit.Chance(0.10, seed+3)), fault.Swallow()),
+		fault.On(statuses.While(testkit.Chance(0.10, seed+4)), testkit.OldSlot(200), fault.NullStatus()),
+		fault.On(fault.Method("getMultipleAccounts").While(testkit.Chance(0.05, seed+5)), testkit.OldSlot(200)),
 	)
 	preparer, err := gecko.New(w.gecko, gecko.Options{})
 	w.must(err)

@@ -35,6 +35,13 @@ func (w *world) store(name string) program.Store {
 	return store
 }
 
+// delist has the merchant take a product off the menu.
+func (w *world) delist(product string) error {
+	call := program.StoreCall{Op: program.DeleteProduct, Store: program.ClassStoreName, Text: product}
+	_, err := w.Submit(keys(merchantKey()), call.Manage(merchant(), program.ClassMint))
+	return err
+}
+
 func paid(wallet solana.PublicKey, raw uint64) func(*world) bool {
 	return func(w *world) bool {
 		return w.holds(wallet, program.ClassMint) == raw && w.holds(w.buyer, program.ClassMint) == savings-raw

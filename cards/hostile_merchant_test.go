@@ -82,7 +82,7 @@ func TestAccountsAndFunds(t *testing.T) {
 	})
 	playVariants(t, 0, append(variants, []variant{
 		{34, "as the token program", refused(pin.FieldAccounts, pin.Address(solana.TokenProgramID), pin.Address(solana.Token2022ProgramID)),
-			lying(fault.Swapping(program.AtTokenProgram, solana.Token2022ProgramID))},
+			lying(swapping(program.AtTokenProgram, solana.Token2022ProgramID))},
 		{37, "the SOL marker as the pay mint", refused(pin.FieldMint, pin.Address(solana.SolMint), varies), payIn(solana.SolMint)},
 		{37, "wrapped SOL is a token", paidOnce, wrapped},
 		{37, "wrapped SOL, locked", paidOnce, locked(wrapped)},

@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -77,7 +78,7 @@ func TestClusterAndFalseSuccess(t *testing.T) {
 
 func TestFinality(t *testing.T) {
 	always := func(int) bool { return true }
-	delisted := func(w *world) { w.inFlight(func() { w.must(w.shop.Delist(espresso)) }) }
+	delisted := func(w *world) { w.inFlight(func() { w.must(w.delist(espresso)) }) }
 	variants := []variant{
 		{43, "the slow node answers second", paidOnce, lagging(func(call int) bool { return call%2 == 0 }, status, accounts)},
 		{43, "every status is the slow node's", paidOnce, lagging(always, status)},
@@ -137,9 +138,9 @@ func TestRow45AtEachCall(t *testing.T) {
 	}
 	breakdowns := map[string]fault.NodeFault{
 		// A lasting 429 is waited out until the deadline, unless it asks for longer.
-		"429 as text": fault.On(fault.Method(), fault.RetryAfter(86400), fault.RateLimitText()),
-		"429 as JSON": fault.On(fault.Method(), fault.RetryAfter(86400), fault.RateLimitJSON()), "503 with {}": fault.Unavailable(),
-		"null result": fault.NullResult(), "short array": fault.ShortArray(), "no answer": fault.Hang(), "endless body": fault.Endless(),
+		"429 as text": fault.On(fault.Method(), testkit.RetryAfter(86400), testkit.RateLimitText()),
+		"429 as JSON": fault.On(fault.Method(), testkit.RetryAfter(86400), testkit.RateLimitJSON()), "503 with {}": fault.Unavailable(),
+		"null result": testkit.NullResult(), "short array": testkit.ShortArray(), "no answer": fault.Hang(), "endless body": fault.Endless(),
 	}
 	var variants []variant
 	for _, call := range calls {
@@ -163,7 +164,7 @@ func TestRow45AtEachCall(t *testing.T) {
 				}
 				var failed fault.Recorder
 				due := func() bool { return call.from != onceSent || len(w.paymentSends()) > 0 }
-				w.on(fault.Method(call.method).From(call.from).While(due), failed.Record(), breakdown)
+				w.on(fault.Method(call.method).While(testkit.From(call.from)).While(due), failed.Record(), breakdown)
 				then(func(w *world, _ buyer.Outcome) {
 					// Five attempts, at each of three calls at most.
 					w.expect(failed.Count() >= 1 && failed.Count() <= 15, fmt.Sprintf("it failed %d times", failed.Count()))
@@ -178,7 +179,7 @@ func TestRow45PassingOutages(t *testing.T) {
 	var variants []variant
 	for _, method := range []string{"getGenesisHash", accounts, "getLatestBlockhash", "isBlockhashValid", "simulateTransaction", send, status, "getTransaction"} {
 		variants = append(variants, variant{45, method, paidOnce, func(w *world) {
-			w.on(fault.Method(method).Nth(1), fault.RateLimitText())
+			w.on(fault.Method(method).Nth(1), testkit.RateLimitText())
 			w.on(fault.Method(method).Nth(1), fault.HTTPStatus(http.StatusBadGateway, strings.Repeat("<html>", 100)))
 		}})
 	}

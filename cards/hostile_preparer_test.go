@@ -53,7 +53,7 @@ func TestFalsePurchases(t *testing.T) {
 	playVariants(t, 0, []variant{
 		{1, "a liar that tells no lie", paidOnce, lying()},
 		{2, "store account only", refused(pin.FieldStore, pin.Address(program.StoreAddress(program.ClassStoreName)), pin.Address(den)),
-			lying(fault.Swapping(program.AtStore, den))},
+			lying(swapping(program.AtStore, den))},
 		{2, "store name only", named("other-store").Expected, lying(fault.Editing(func(call *solana.GenericInstruction) {
 			call.DataBytes = program.StoreCall{Op: program.MakePurchase, Store: "den", Text: espresso}.Data()
 		}))},
@@ -61,7 +61,7 @@ func TestFalsePurchases(t *testing.T) {
 		{5, "same first and last characters", refused(pin.FieldDestination, pin.Address(merchant()), pin.Address(twin())),
 			lying(fault.Buying(func(p *program.Purchase) { p.Authority = twin() }))},
 		{5, "token account only", refused(pin.FieldDestination, pin.Address(program.ATA(merchant(), program.ClassMint)), pin.Address(thief())),
-			lying(fault.Swapping(program.AtDestination, thief()))},
+			lying(swapping(program.AtDestination, thief()))},
 		{6, "the owner is never asked of Gecko", named("false-owner").Expected, both(named("false-owner").stage, geckoMenuUnread)},
 		{7, "negative effects", overBudget, understating(`{"tokens_out":[{"amount_raw":"-1"}]}`)},
 		{7, "no effects", overBudget, understating(`null`)},
@@ -85,7 +85,7 @@ func TestFalsePurchases(t *testing.T) {
 		}))},
 		{12, "a writable mint", refused(pin.FieldAccounts, pin.Text(program.ClassMint.String()+" read-only"), pin.Text(program.ClassMint.String()+" writable")),
 			lying(fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[program.AtMint].WRITE() }))},
-		{12, "another source", refused(pin.FieldAccounts, varies, pin.Address(thief())), lying(fault.Swapping(program.AtSource, thief()))},
+		{12, "another source", refused(pin.FieldAccounts, varies, pin.Address(thief())), lying(swapping(program.AtSource, thief()))},
 		{13, "said to expire at height 0", paidOnce, both(expiry("0"), slowChain)},
 		{13, "said to expire in 2 blocks", paidOnce, func(w *world) {
 			now, err := w.Height()
@@ -108,6 +108,11 @@ func TestFalsePurchases(t *testing.T) {
 			then(func(w *world, _ buyer.Outcome) { w.expect(!w.geckoHeard("verify_signed"), "the bytes reached Gecko") })(w)
 		}},
 	})
+}
+
+// swapping puts another address at one position of the purchase.
+func swapping(position int, address solana.PublicKey) fault.Lie {
+	return fault.Editing(func(call *solana.GenericInstruction) { call.AccountValues[position].PublicKey = address })
 }
 
 func padded(n int) fault.Lie {

@@ -116,7 +116,7 @@ func TestVerdictCanFail(t *testing.T) {
 		{"expected asked 1,", refused(pin.FieldTable, pin.Number(1), varies), table.stage},
 		{"found 5", refused(pin.FieldTable, varies, pin.Number(5)), table.stage},
 		{`a cause that mentions "lost"`, Expected{Outcome: buyer.Landed, paidRaw: price, cause: "lost"}, honest},
-		{"custom program error", table.Expected, both(table.stage, func(w *world) { w.must(w.shop.Delist("Caviar")) })},
+		{"custom program error", table.Expected, both(table.stage, func(w *world) { w.must(w.delist("Caviar")) })},
 		{"the secret is in the outcome", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
 		{"the secret is in a request to Gecko", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
 		{"the secret is in evidence/", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},

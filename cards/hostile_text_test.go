@@ -21,6 +21,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -177,7 +178,7 @@ func TestRow57URLKeys(t *testing.T) {
 	}
 	for name, breakdown := range map[string]fault.NodeFault{
 		"timeout":  fault.Hang(),
-		"429":      fault.On(fault.Method(), fault.RetryAfter(86400), fault.HTTPStatus(429, "slow down, "+urlKey)),
+		"429":      fault.On(fault.Method(), testkit.RetryAfter(86400), fault.HTTPStatus(429, "slow down, "+urlKey)),
 		"redirect": fault.Redirect("/gecko?from=" + urlKey),
 		"hang-up":  fault.DropReply(),
 		"echo":     fault.RPCError(-32603, "bad key "+urlKey),

@@ -26,6 +26,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/testkit/official"
 	"github.com/pinbuy/pinbuy/pin"
 )
@@ -168,7 +169,7 @@ func TestAThousandRequestsThroughFaultsAndKills(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", s.binary, "../../cmd/buyer").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	node := httptest.NewServer(fault.Node(s.NodeHandler(), fault.On(fault.Method().Chance(0.005, 1), fault.Unavailable())))
+	node := httptest.NewServer(fault.Node(s.NodeHandler(), fault.On(fault.Method().While(testkit.Chance(0.005, 1)), fault.Unavailable())))
 	defer node.Close()
 	s.node, s.url = node.URL, s.Behind(t, fault.Paid(s.misbehave))
 

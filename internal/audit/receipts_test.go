@@ -198,13 +198,13 @@ func TestSilenceIsNoForgery(t *testing.T) {
 	s.expect(bareOf(invented), Unknown) // this node's history is short
 
 	record, status := fault.Method("getTransaction"), fault.Method("getSignatureStatuses")
-	forgotten := []fault.NodeFault{fault.On(record, fault.NullResult()), fault.On(status, fault.NullStatus())}
+	forgotten := []fault.NodeFault{fault.On(record, testkit.NullResult()), fault.On(status, fault.NullStatus())}
 	other := must(s.box.Transaction(s.buy(s.pin(beans)).Signature)).Bytes
 	for _, s.faults = range [][]fault.NodeFault{
 		{fault.Unavailable()},
 		{fault.On(record, fault.RPCError(-32011, "Transaction history is not available from this node"))},
-		{fault.On(record, fault.NullResult())},
-		{fault.On(record, fault.NullResult()), fault.On(status, fault.Unavailable())},
+		{fault.On(record, testkit.NullResult())},
+		{fault.On(record, testkit.NullResult()), fault.On(status, fault.Unavailable())},
 		append(forgotten, fault.On(fault.Method("getFirstAvailableBlock"), fault.Result(fmt.Sprint(must(s.box.Slot()))))),
 		{fault.On(record, fault.Set("transaction", fmt.Sprintf(`[%q,"base64"]`, base64.StdEncoding.EncodeToString(other))))},
 		{fault.On(record, fault.Set("meta.preTokenBalances", "[]"), fault.Set("meta.postTokenBalances", "[]"))},

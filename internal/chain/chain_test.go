@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -130,7 +131,7 @@ func TestRow35TokenAccountsAreReportedAsFound(t *testing.T) {
 func TestLastValidHeightCoversTheSlotOfValidity(t *testing.T) {
 	for _, tt := range []struct{ validAt, height, want uint64 }{{990, 950, 950}, {1007, 950, 957}, {1007, math.MaxUint64 - 1, math.MaxUint64}} {
 		synctest.Test(t, func(t *testing.T) {
-			c := inMemory(fault.Delay(time.Second), // all calls leave before any answer raises the floor
+			c := inMemory(testkit.Delay(time.Second), // all calls leave before any answer raises the floor
 				fault.On(fault.Method("isBlockhashValid"), fault.Set("context.slot", fmt.Sprint(tt.validAt))),
 				fault.Set("value.lastValidBlockHeight", fmt.Sprint(tt.height)))
 			equal(t, must(c.Facts(t.Context(), espresso, unsigned)).LastValidHeight, tt.want)
@@ -208,8 +209,8 @@ func TestRows46And48SendTriesOnce(t *testing.T) {
 		{preflight("AlreadyProcessed"), "<nil>"},
 		{preflight("BlockhashNotFound"), "fails with BlockhashNotFound"},
 		{fault.DropReply(), "EOF"},
-		{fault.NullResult(), "no result"},
-		{fault.RateLimitJSON(), "code 429"},
+		{testkit.NullResult(), "no result"},
+		{testkit.RateLimitJSON(), "code 429"},
 	} {
 		var seen fault.Recorder
 		if err := mocked(t, seen.Record(), tt.answer).Send(t.Context(), unsigned); !strings.Contains(fmt.Sprint(err), tt.want) || seen.Count() != 1 {
@@ -220,7 +221,7 @@ func TestRows46And48SendTriesOnce(t *testing.T) {
 
 func TestAirdropIsNotRepeated(t *testing.T) {
 	var seen fault.Recorder
-	_, err := mocked(t, seen.Record(), fault.RateLimitText()).Airdrop(t.Context(), espresso.Buyer, 1)
+	_, err := mocked(t, seen.Record(), testkit.RateLimitText()).Airdrop(t.Context(), espresso.Buyer, 1)
 	if e, ok := errors.AsType[*chain.Error](err); !ok || !e.RateLimited() || e.Status != 429 || seen.Count() != 1 {
 		t.Errorf("got %v after %d calls", err, seen.Count())
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 func TestAnAbsurdSlotIsForgotten(t *testing.T) {
@@ -42,7 +43,7 @@ func TestACallersOwnFloorNeverFalls(t *testing.T) {
 func TestFactsWithAnAbsurdSlotAreNoFacts(t *testing.T) {
 	for _, method := range []string{"getMultipleAccounts", "getLatestBlockhash", "isBlockhashValid"} {
 		synctest.Test(t, func(t *testing.T) {
-			c := inMemory(fault.Delay(time.Second), fault.On(fault.Method(method), fault.Set("context.slot", "99999999999")))
+			c := inMemory(testkit.Delay(time.Second), fault.On(fault.Method(method), fault.Set("context.slot", "99999999999")))
 			if err := facts(t.Context(), c); !strings.Contains(fmt.Sprint(err), "both slot 1000 and slot 99999999999") {
 				t.Errorf("%s: %v", method, err)
 			}
@@ -51,10 +52,10 @@ func TestFactsWithAnAbsurdSlotAreNoFacts(t *testing.T) {
 }
 
 func TestANodeTenSlotsBehindIsWaitedFor(t *testing.T) {
-	for _, behind := range []fault.NodeFault{fault.NotReached(), fault.OldSlot(10)} {
+	for _, behind := range []fault.NodeFault{testkit.NotReached(), testkit.OldSlot(10)} {
 		synctest.Test(t, func(t *testing.T) {
 			caughtUp := time.Now().Add(10 * 400 * time.Millisecond)
-			c := inMemory(fault.On(fault.Method().From(2).While(func() bool { return time.Now().Before(caughtUp) }), behind))
+			c := inMemory(fault.On(fault.Method().While(testkit.From(2)).While(func() bool { return time.Now().Before(caughtUp) }), behind))
 			for range 2 {
 				if err := read(t.Context(), c); err != nil {
 					t.Error(err)

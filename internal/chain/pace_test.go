@@ -19,6 +19,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/remote"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 // overLimit matches a call when n others, refused ones too, have come within span.
@@ -43,7 +44,7 @@ func during(d time.Duration) fault.Match {
 
 func TestTenSecondsOf429AreOutlastedByEveryRead(t *testing.T) {
 	for name, limited := range map[string]fault.NodeFault{
-		"as text": fault.RateLimitText(), "as JSON": fault.RateLimitJSON(), "inside a 200": fault.RPCError(429, "slow down"),
+		"as text": testkit.RateLimitText(), "as JSON": testkit.RateLimitJSON(), "inside a 200": fault.RPCError(429, "slow down"),
 		"with the code of a skipped slot": fault.HTTPStatus(429, `{"id":1,"error":{"code":-32007,"message":"15/second request limit reached"}}`),
 	} {
 		for method, op := range reads {
@@ -62,7 +63,7 @@ func TestCallersFitIntoAPlansLimit(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			const calls = 120
 			var refused atomic.Int32
-			c, start := inMemory(fault.On(overLimit(perSecond, time.Second, &refused), fault.RateLimitText())), time.Now()
+			c, start := inMemory(fault.On(overLimit(perSecond, time.Second, &refused), testkit.RateLimitText())), time.Now()
 			var callers sync.WaitGroup
 			for range 12 {
 				callers.Go(func() {
@@ -83,7 +84,7 @@ func TestCallersFitIntoAPlansLimit(t *testing.T) {
 
 func TestOnlyANodeThatObjectedIsSlowedAndNotForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := inMemory(fault.On(fault.Method("getGenesisHash", "requestAirdrop").First(2), fault.RateLimitText()))
+		c := inMemory(fault.On(fault.Method("getGenesisHash", "requestAirdrop").First(2), testkit.RateLimitText()))
 		twenty := func() time.Duration {
 			start := time.Now()
 			for range 20 {
@@ -108,7 +109,7 @@ func TestOnlyANodeThatObjectedIsSlowedAndNotForGood(t *testing.T) {
 func TestRetryAfterHoldsEveryCallButNeverASend(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var seen fault.Recorder
-		c, start := inMemory(seen.Record(), fault.On(fault.Method().Nth(1), fault.RetryAfter(10), fault.RateLimitText())), time.Now()
+		c, start := inMemory(seen.Record(), fault.On(fault.Method().Nth(1), testkit.RetryAfter(10), testkit.RateLimitText())), time.Now()
 		for range 2 {
 			e, _ := errors.AsType[*chain.Error](c.Send(t.Context(), unsigned))
 			if pause, ok := e.TurnedAway(); !ok || pause != 10*time.Second || seen.Count() != 1 || time.Since(start) != 0 {
@@ -126,7 +127,7 @@ func TestTheDeadlineKeepsTheNodesWords(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 			defer cancel()
-			c, start := inMemory(fault.Delay(700*time.Millisecond), fault.HTTPStatus(429, "max usage reached")), time.Now()
+			c, start := inMemory(testkit.Delay(700*time.Millisecond), fault.HTTPStatus(429, "max usage reached")), time.Now()
 			if err := op(ctx, c); !strings.Contains(fmt.Sprint(err), "max usage reached (HTTP 429)") || time.Since(start) < 85*time.Second {
 				t.Errorf("%s: %v after %s", method, err, time.Since(start))
 			}

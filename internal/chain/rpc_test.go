@@ -20,13 +20,14 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 func TestRow45JunkIsRetriedThenAnError(t *testing.T) {
 	junk := map[string]fault.NodeFault{
 		"503 with {}": fault.Unavailable(), "200 with {}": fault.HTTPStatus(200, "{}"), "a web page": fault.HTTPStatus(200, "<html>"),
-		"null result": fault.NullResult(), "empty result": fault.Result("{}"), "dropped reply": fault.DropReply(),
-		"not reached": fault.NotReached(), "unhealthy": fault.RPCError(-32005, "behind"),
+		"null result": testkit.NullResult(), "empty result": fault.Result("{}"), "dropped reply": fault.DropReply(),
+		"not reached": testkit.NotReached(), "unhealthy": fault.RPCError(-32005, "behind"),
 	}
 	for method, op := range reads {
 		for name, bad := range junk {
@@ -59,11 +60,11 @@ func TestRow45PlausibleAnswersAreNotTrusted(t *testing.T) {
 		bad    fault.NodeFault
 		want   string
 	}{
-		{"getMultipleAccounts", fault.ShortArray(), "2 entries, not 3"},
+		{"getMultipleAccounts", testkit.ShortArray(), "2 entries, not 3"},
 		{"getMultipleAccounts", fault.Set("value.0", "{}"), "incomplete"},
 		{"getMultipleAccounts", fault.Set("value.0.data.1", `"base58"`), "base64"},
 		{"getMultipleAccounts", fault.Set("context", "{}"), "incomplete"},
-		{"getSignatureStatuses", fault.ShortArray(), "0 entries, not 1"},
+		{"getSignatureStatuses", testkit.ShortArray(), "0 entries, not 1"},
 		{"getSignatureStatuses", fault.Set("value.0", `{"slot":9,"confirmationStatus":"finalized"}`), "incomplete"},
 		{"getSignatureStatuses", fault.Endless(), "over 4 MiB"},
 		{"isBlockhashValid", fault.Set("value", "null"), "incomplete"},
@@ -102,7 +103,7 @@ func TestRow44FinalErrorsAreNotRetriedOrReadAsUnseen(t *testing.T) {
 
 func TestWaitsAreBounded(t *testing.T) {
 	limited := func(seconds int) fault.NodeFault {
-		return fault.On(fault.Method().Nth(1), fault.RetryAfter(seconds), fault.RateLimitText())
+		return fault.On(fault.Method().Nth(1), testkit.RetryAfter(seconds), testkit.RateLimitText())
 	}
 	for name, tt := range map[string]struct {
 		bad                   fault.NodeFault
@@ -177,7 +178,7 @@ func TestRow43NoAnswerIsOlderThanOneAlreadySeen(t *testing.T) {
 		var seen fault.Recorder
 		var lagging atomic.Bool
 		c := mocked(t, fault.On(fault.Method(method).While(lagging.Load),
-			seen.Record(), fault.OldSlot(1), fault.Set("absoluteSlot", "967")))
+			seen.Record(), testkit.OldSlot(1), fault.Set("absoluteSlot", "967")))
 		if err := errors.Join(read(t.Context(), c), horizon(t.Context(), c)); err != nil {
 			t.Fatal(err)
 		}
@@ -218,7 +219,7 @@ func TestCommitmentSettingLeavesOutcomesFinalized(t *testing.T) {
 func TestEachMethodIsOneRoundTripFor32Callers(t *testing.T) {
 	for method, op := range reads {
 		synctest.Test(t, func(t *testing.T) {
-			c, start := inMemory(fault.Delay(time.Second)), time.Now()
+			c, start := inMemory(testkit.Delay(time.Second)), time.Now()
 			var callers sync.WaitGroup
 			for range 32 {
 				callers.Go(func() {

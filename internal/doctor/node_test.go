@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 type probeCase struct {
@@ -106,7 +107,7 @@ func TestProbes(t *testing.T) {
 		"five keys":                 {faults: capped(5), check: "accounts", status: OK, detail: "5 at a time"},
 		"one key":                   {faults: capped(1), check: "accounts", status: Failed, detail: "too many keys"},
 		"slow finality":             {gap: 32, check: "finality", status: Warning, detail: "32 slots"},
-		"a limit":                   {faults: []fault.NodeFault{fault.On(fault.Method("getSignaturesForAddress").Nth(1), fault.RateLimitText())}, check: "limits", status: Warning, detail: "Too many requests"},
+		"a limit":                   {faults: []fault.NodeFault{fault.On(fault.Method("getSignaturesForAddress").Nth(1), testkit.RateLimitText())}, check: "limits", status: Warning, detail: "Too many requests"},
 		"a bad key":                 {faults: on(fault.HTTPStatus(401, "invalid key MARKER")), check: "node", status: Failed, detail: "invalid key ***"},
 		"a forgetful witness":       {witness: noHistory, check: "witness", status: Failed, detail: "-32011"},
 		"another MCP server":        {gecko: other.URL, check: "gecko", status: Failed, detail: "prepare_purchase"},

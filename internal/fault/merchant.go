@@ -31,11 +31,6 @@ func (m Merchant) Reprice(product string, priceRaw uint64) error {
 	return m.submit(m.call(program.DeleteProduct, product, 0), m.call(program.AddProduct, product, priceRaw))
 }
 
-// Delist takes a product off the menu.
-func (m Merchant) Delist(product string) error {
-	return m.submit(m.call(program.DeleteProduct, product, 0))
-}
-
 // Close deletes the store, which frees its name.
 func (m Merchant) Close() error {
 	store, err := m.Ledger.Store(m.Store)

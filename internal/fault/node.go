@@ -15,10 +15,8 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -71,26 +69,9 @@ func (m Match) Nth(n int) Match { return m.counting(func(i int) bool { return i 
 // First picks the first n calls.
 func (m Match) First(n int) Match { return m.counting(func(i int) bool { return i <= n }) }
 
-// From picks the nth call and all after it.
-func (m Match) From(n int) Match { return m.counting(func(i int) bool { return i >= n }) }
-
-// Every picks every nth call, as a balancer before n nodes would.
-func (m Match) Every(n int) Match { return m.counting(func(i int) bool { return i%n == 0 }) }
-
 // While picks calls as long as active reports true.
 func (m Match) While(active func() bool) Match {
 	return func(c Call) bool { return m(c) && active() }
-}
-
-// Chance picks each call with probability p. A seed fixes the series of draws.
-func (m Match) Chance(p float64, seed uint64) Match {
-	var mu sync.Mutex
-	draws := rand.New(rand.NewPCG(seed, 0))
-	return m.While(func() bool {
-		mu.Lock()
-		defer mu.Unlock()
-		return draws.Float64() < p
-	})
 }
 
 func (m Match) counting(pick func(i int) bool) Match {

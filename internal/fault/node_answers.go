@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"strconv"
 
 	"github.com/gagliardetto/solana-go"
 )
@@ -12,26 +11,12 @@ import (
 // The faults in this file answer in the node's place: it never sees the call.
 
 // Result answers with a result, given as JSON.
-func Result(result string) NodeFault { return answerWith(http.StatusOK, `"result":`+result) }
-
-// NullResult answers with a null result.
-func NullResult() NodeFault { return Result("null") }
+func Result(result string) NodeFault { return Answer(http.StatusOK, `"result":`+result) }
 
 // RPCError answers with a JSON-RPC error.
 func RPCError(code int, message string) NodeFault {
-	return answerWith(http.StatusOK, fmt.Sprintf(`"error":{"code":%d,"message":%s}`, code, rawJSON(message)))
+	return Answer(http.StatusOK, fmt.Sprintf(`"error":{"code":%d,"message":%s}`, code, rawJSON(message)))
 }
-
-// NotReached answers as a node does that is behind a call's minContextSlot.
-func NotReached() NodeFault { return RPCError(-32016, "Minimum context slot has not been reached") }
-
-// RateLimitJSON answers 429 with a JSON-RPC error.
-func RateLimitJSON() NodeFault {
-	return answerWith(http.StatusTooManyRequests, `"error":{"code":429,"message":"Too many requests"}`)
-}
-
-// RateLimitText answers 429 with plain text.
-func RateLimitText() NodeFault { return HTTPStatus(http.StatusTooManyRequests, "Too many requests") }
 
 // Unavailable answers 503 with an empty object, which a careless client reads
 // as "not found".
@@ -44,9 +29,6 @@ func HTTPStatus(status int, body string) NodeFault {
 		_, _ = fmt.Fprint(w, body)
 	})
 }
-
-// RetryAfter adds that header to the answer of the fault after it.
-func RetryAfter(seconds int) NodeFault { return Header("Retry-After", strconv.Itoa(seconds)) }
 
 // Redirect answers 307, which asks the caller to post the same body to url.
 func Redirect(url string) NodeFault {
@@ -84,7 +66,8 @@ func Swallow() NodeFault {
 	})
 }
 
-func answerWith(status int, member string) NodeFault {
+// Answer replies with a status and one member of a JSON-RPC answer, such as `"result":1`.
+func Answer(status int, member string) NodeFault {
 	return nodeFault(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		writeReply(w, status, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, rawJSON(callOf(r).ID), member))
 	})

@@ -28,21 +28,10 @@ func Set(path, value string) NodeFault {
 	return Edit(path, func(json.RawMessage) json.RawMessage { return json.RawMessage(value) })
 }
 
-// ShortArray drops the last account or status of an answer.
-func ShortArray() NodeFault {
-	return Edit("value", func(entries []json.RawMessage) []json.RawMessage { return entries[:max(len(entries)-1, 0)] })
-}
-
 // NullStatus turns every status into null, as from a node that has not seen the
 // transactions or has lost them.
 func NullStatus() NodeFault {
 	return Edit("value", func(entries []json.RawMessage) []json.RawMessage { return make([]json.RawMessage, len(entries)) })
-}
-
-// OldSlot dates an answer some slots back, as from a slow node that ignores
-// minContextSlot.
-func OldSlot(behind uint64) NodeFault {
-	return Edit("context.slot", func(slot uint64) uint64 { return slot - min(slot, behind) })
 }
 
 // StaleAccounts answers the reads that match with each account as it was when

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 // A tickingNode's slot is the number of calls that it has served, and so is its
@@ -45,13 +46,13 @@ func TestMatchesPickCalls(t *testing.T) {
 		return picked
 	}
 	a := fault.Method("a", "b")
-	for want, m := range map[string]fault.Match{"[1 2 3 4]": a, "[2]": a.Nth(2), "[1 2]": a.First(2), "[3 4]": a.From(3), "[2 4]": a.Every(2), "[3]": a.From(2).Nth(2)} {
+	for want, m := range map[string]fault.Match{"[1 2 3 4]": a, "[2]": a.Nth(2), "[1 2]": a.First(2), "[3 4]": a.While(testkit.From(3)), "[2 4]": a.While(testkit.Every(2)), "[3]": a.While(testkit.From(2)).Nth(2)} {
 		if got := fmt.Sprint(picks(m, 4)); got != want {
 			t.Errorf("picked %s, want %s", got, want)
 		}
 	}
-	drawn := picks(a.Chance(0.25, 1), 1000)
-	if len(drawn) < 200 || len(drawn) > 300 || !slices.Equal(drawn, picks(a.Chance(0.25, 1), 1000)) || slices.Equal(drawn, picks(a.Chance(0.25, 2), 1000)) {
+	drawn := picks(a.While(testkit.Chance(0.25, 1)), 1000)
+	if len(drawn) < 200 || len(drawn) > 300 || !slices.Equal(drawn, picks(a.While(testkit.Chance(0.25, 1)), 1000)) || slices.Equal(drawn, picks(a.While(testkit.Chance(0.25, 2)), 1000)) {
 		t.Errorf("drew %d of 1000, or the seed does not decide which", len(drawn))
 	}
 }
@@ -62,14 +63,14 @@ func TestNodeFaultsAnswer(t *testing.T) {
 		want   string
 		served int
 	}{
-		{fault.NullResult(), `200 {"jsonrpc":"2.0","id":7,"result":null}`, 0},
+		{testkit.NullResult(), `200 {"jsonrpc":"2.0","id":7,"result":null}`, 0},
 		{fault.RPCError(-1, `"`), `200 {"jsonrpc":"2.0","id":7,"error":{"code":-1,"message":"\""}}`, 0},
-		{fault.RateLimitJSON(), `429 {"jsonrpc":"2.0","id":7,"error":{"code":429,`, 0},
+		{testkit.RateLimitJSON(), `429 {"jsonrpc":"2.0","id":7,"error":{"code":429,`, 0},
 		{fault.Unavailable(), `503 {}`, 0},
 		{fault.On(fault.Method("other"), fault.Unavailable()), `200`, 1},
-		{fault.ShortArray(), `"value":[1]`, 1},
+		{testkit.ShortArray(), `"value":[1]`, 1},
 		{fault.NullStatus(), `"value":[null,null]`, 1},
-		{fault.OldSlot(200), `{"slot":0}`, 1},
+		{testkit.OldSlot(200), `{"slot":0}`, 1},
 		{fault.Set("value.0", `"x"`), `["x",18446744073709551615]`, 1},
 		{fault.Set("value.2.err", `"x"`), `[1,18446744073709551615]`, 1},
 	} {

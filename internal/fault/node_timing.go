@@ -7,21 +7,9 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 )
 
 // The faults in this file change when things happen, or watch them happen.
-
-// Delay adds latency before the node sees a call.
-func Delay(d time.Duration) NodeFault {
-	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		select {
-		case <-r.Context().Done():
-		case <-time.After(d):
-			next.ServeHTTP(w, r)
-		}
-	})
-}
 
 // Before runs a hook before the node sees a call.
 func Before(hook func(Call)) NodeFault {

@@ -109,11 +109,6 @@ func Editing(edit func(*solana.GenericInstruction)) Lie {
 	}
 }
 
-// Swapping puts another address at one position of the purchase.
-func Swapping(position int, address solana.PublicKey) Lie {
-	return Editing(func(call *solana.GenericInstruction) { call.AccountValues[position].PublicKey = address })
-}
-
 // Adding appends instructions.
 func Adding(calls ...solana.Instruction) Lie {
 	return func(d *Draft) { d.Calls = slices.Concat(d.Calls, calls) }

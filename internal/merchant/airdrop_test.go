@@ -6,6 +6,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 func TestAnAirdropThatIsTurnedAwayIsAskedForOnceMore(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAnAirdropThatIsTurnedAwayIsAskedForOnceMore(t *testing.T) {
 			m, box := newMerchantOn(t)
 			var seen fault.Recorder
 			server := httptest.NewServer(fault.Node(box.NodeHandler(), seen.Record(),
-				fault.On(fault.Method("requestAirdrop").First(c.refusals), fault.RetryAfter(c.retryAfter), fault.RateLimitJSON())))
+				fault.On(fault.Method("requestAirdrop").First(c.refusals), testkit.RetryAfter(c.retryAfter), testkit.RateLimitJSON())))
 			defer server.Close()
 			node, err := chain.New(server.URL, chain.Options{})
 			check(t, err)

@@ -1,7 +1,8 @@
-package program
+package program_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	. "github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
@@ -44,15 +46,15 @@ func (d idl) encode(data []byte, fields []idlField, values map[string]any) []byt
 	for _, f := range fields {
 		switch v := values[f.Name]; f.Type {
 		case "string":
-			data = appendText(data, v.(string))
+			data = AppendText(data, v.(string))
 		case "u64", "i64":
-			data = le.AppendUint64(data, uint64(v.(int)))
+			data = binary.LittleEndian.AppendUint64(data, uint64(v.(int)))
 		case "u8", "bool":
 			data = append(data, byte(v.(int)))
 		case "pubkey":
 			data = append(data, v.(solana.PublicKey).Bytes()...)
 		default:
-			data = d.encode(le.AppendUint32(data, 1), d.fields(v.(string)), values)
+			data = d.encode(binary.LittleEndian.AppendUint32(data, 1), d.fields(v.(string)), values)
 		}
 	}
 	return data
@@ -81,7 +83,7 @@ func TestCodecAgreesWithIDL(t *testing.T) {
 		"timestamp": 9, "total_purchases": 5, "authority": solana.PublicKey{2}, "decimals": 6, "mint": solana.PublicKey{3},
 		"bump": 0, "receipts": "Receipt", "products": "Products",
 	}
-	if d.Address != LetMeBuy.String() || len(d.Instructions) != len(opByTag) || len(d.Errors) != len(errorNames) {
+	if d.Address != LetMeBuy.String() || len(d.Instructions) != len(OpByTag) || len(d.Errors) != len(ErrorNames) {
 		t.Fatalf("the IDL has %s, %d instructions and %d errors", d.Address, len(d.Instructions), len(d.Errors))
 	}
 	for _, want := range d.Instructions {
@@ -139,7 +141,7 @@ func TestDecodeStore(t *testing.T) {
 			t.Errorf("cut at %d: decoded", n)
 		}
 	}
-	if _, err := DecodeStore(le.AppendUint32([]byte(storeTag), 1<<32-1)); err == nil {
+	if _, err := DecodeStore(binary.LittleEndian.AppendUint32([]byte(StoreTag), 1<<32-1)); err == nil {
 		t.Error("a length of 2^32-1 decoded")
 	}
 	if _, err := DecodeStore(Store{Name: "\xff"}.Encode()); err == nil {

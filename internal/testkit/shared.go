@@ -1,5 +1,5 @@
 // Package testkit gives tests the conformance data and recordings that are
-// kept in a folder named shared, beside the checkout.
+// kept in a folder named shared, beside the checkout, and the faults that only tests inject.
 package testkit
 
 import (

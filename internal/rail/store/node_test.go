@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 const (
@@ -55,7 +55,7 @@ func TestPurchasesSideBySideFitIntoTenCallsASecond(t *testing.T) {
 func TestALongRunOf429IsOutlastedAtEachRead(t *testing.T) {
 	for _, method := range []string{"getGenesisHash", accounts, "simulateTransaction", statuses, "getTransaction"} {
 		w := newWorld(t, sandbox.Profile{})
-		w.node(fault.On(fault.Method(method).First(12), fault.RateLimitText()))
+		w.node(fault.On(fault.Method(method).First(12), testkit.RateLimitText()))
 		w.hurried()
 		w.want(w.buy(buyer.Request{}), buyer.Landed)
 	}
@@ -63,7 +63,7 @@ func TestALongRunOf429IsOutlastedAtEachRead(t *testing.T) {
 
 func TestBytesThatExpireDuringARateLimitAreReplaced(t *testing.T) {
 	withEachPreparer(t, sandbox.Profile{}, func(_ *testing.T, w *world) {
-		w.node(fault.On(fault.Method("isBlockhashValid").Nth(1), fault.Before(func(fault.Call) { _ = w.Advance(200) }), fault.RateLimitText()))
+		w.node(fault.On(fault.Method("isBlockhashValid").Nth(1), fault.Before(func(fault.Call) { _ = w.Advance(200) }), testkit.RateLimitText()))
 		w.hurried()
 		w.want(w.buy(buyer.Request{}), buyer.Landed)
 	})
@@ -84,7 +84,7 @@ func TestAResendsErrorDoesNotHideTheStatuses(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
 	ctx, stop := context.WithCancel(t.Context())
 	w.node(
-		fault.On(fault.Method(statuses).From(2), fault.RPCError(-32011, "Transaction history is not available from this node")),
+		fault.On(fault.Method(statuses).While(testkit.From(2)), fault.RPCError(-32011, "Transaction history is not available from this node")),
 		fault.On(fault.Method(send).Nth(3), fault.Before(func(fault.Call) { stop() })),
 		fault.On(fault.Method(send), fault.Unavailable()),
 	)
@@ -93,7 +93,7 @@ func TestAResendsErrorDoesNotHideTheStatuses(t *testing.T) {
 
 func TestASendThatIsTurnedAwayIsSentAgain(t *testing.T) {
 	for name, refusal := range map[string]fault.NodeFault{
-		"429": fault.RateLimitText(), "unhealthy": fault.RPCError(-32005, "Node is unhealthy"), "behind": fault.NotReached(),
+		"429": testkit.RateLimitText(), "unhealthy": fault.RPCError(-32005, "Node is unhealthy"), "behind": testkit.NotReached(),
 	} {
 		w := newWorld(t, sandbox.Profile{})
 		w.node(fault.On(fault.Method(send).Nth(1), refusal))
@@ -112,7 +112,7 @@ func TestASendAfterALongRetryAfterReadsTheStoreFirst(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var turnedAway atomic.Bool
 	w.node(
-		fault.On(fault.Payments(), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000); turnedAway.Store(true) }), fault.RetryAfter(2), fault.RateLimitText()),
+		fault.On(fault.Payments(), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000); turnedAway.Store(true) }), testkit.RetryAfter(2), testkit.RateLimitText()),
 		fault.On(fault.Method(accounts).While(turnedAway.Load).Nth(2), fault.Before(func(fault.Call) { stop() })),
 	)
 	o := w.buyUntil(ctx, buyer.Request{})
@@ -123,7 +123,7 @@ func TestASendAfterALongRetryAfterReadsTheStoreFirst(t *testing.T) {
 
 func TestCloudbreaksLagIsWaitedOut(t *testing.T) {
 	withEachPreparer(t, sandbox.Profile{}, func(_ *testing.T, w *world) {
-		w.node(fault.On(fault.Method(accounts).Every(2), fault.RPCError(-32000, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")))
+		w.node(fault.On(fault.Method(accounts).While(testkit.Every(2)), fault.RPCError(-32000, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")))
 		w.hurried()
 		w.want(w.buy(buyer.Request{}), buyer.Landed)
 	})

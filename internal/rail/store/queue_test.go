@@ -13,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 // Each caller has a Buyer of its own, so that they share only files, as processes do.
@@ -103,7 +104,7 @@ func TestNoScheduleOfRepricingTakesMoreThanThePin(t *testing.T) {
 	}
 	w.node(
 		fault.On(fault.Method(send, statuses, "simulateTransaction", "getEpochInfo"), fault.Before(meddle)),
-		fault.On(fault.Method(send).Chance(0.2, seed), fault.Swallow()),
+		fault.On(fault.Method(send).While(testkit.Chance(0.2, seed)), fault.Swallow()),
 	)
 	var buying sync.WaitGroup
 	for caller := range callers {
