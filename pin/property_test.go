@@ -125,6 +125,31 @@ func TestWordsKeepTheirLanguage(t *testing.T) {
 	}
 }
 
+// "The latte" alone is no order, and no greeting, time or exclamation makes it one. "Please" does.
+func TestANameWithAnArticleNeedsWordsThatAsk(t *testing.T) {
+	menu := menuOf("Espresso", "Cookie")
+	for _, language := range []struct {
+		thing, plea   string
+		before, after []string
+	}{
+		{"the cookie", ", please", []string{"", "hi, ", "ok ", "and ", "wow, "}, []string{"", " today", " at table 4", ", lol"}},
+		{"le cookie", " svp", []string{"", "bonjour, ", "et ", "tiens, "}, []string{"", " ce matin", " sur la table 4"}},
+		{"el cookie", ", por favor", []string{"", "hola, ", "y ", "mira, "}, []string{"", " hoy", " en la mesa 4"}},
+		{"o cookie", ", por favor", []string{"", "oi, ", "e ", "olha, "}, []string{"", " hoje", " da mesa 4"}},
+	} {
+		for _, before := range language.before {
+			for _, after := range language.after {
+				ask, want := before+language.thing+after, "1 Cookie"
+				if strings.HasSuffix(after, "4") {
+					want += " | table 4"
+				}
+				wantOrder(t, menu, ask, refused)
+				wantOrder(t, menu, ask+language.plea, want)
+			}
+		}
+	}
+}
+
 // Talk about a product buys nothing, whatever courtesies surround it, and the same product can be ordered.
 func TestAMentionIsNoOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 10))

@@ -181,6 +181,9 @@ func (l lengths) all(yield func(int) bool) {
 	}
 }
 
+// longest returns the largest length, or zero if there is none.
+func (l lengths) longest() int { return bits.Len64(uint64(l >> 1)) }
+
 // A cursor is the words that are still to be read.
 type cursor []word
 
@@ -246,7 +249,7 @@ func (c cursor) fill(s *slot, language languages, reached lengths) lengths {
 // take consumes the longest phrase of a list that the next words spell.
 func (c *cursor) take(name list) bool {
 	found := c.match(name)
-	*c = (*c)[bits.Len64(uint64(found>>1)):]
+	*c = (*c)[found.longest():]
 	return found != 0
 }
 

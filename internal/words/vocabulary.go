@@ -33,19 +33,22 @@ const (
 
 // Words within those phrases that tell an order from talk about a product. See intent.go.
 const (
-	wish     list = "wish"    // after an item, asks for it: "would be great"
-	verdict  list = "verdict" // praise or a complaint
-	thanks   list = "thanks"
-	presents list = "presents" // points at something that is there: "voilà"
-	prelude  list = "prelude"  // a greeting, or other talk that says nothing of what follows
-	only     list = "only"     // before an item, asks for it: "just the latte"
-	copula   list = "copula"   // "is"
-	status   list = "status"   // after an item, says how far it has got: "ready"
-	dangling list = "dangling" // ties an aside to the verb after it: "waiting to"
-	offer    list = "offer"    // an opening that may hand something over: "have"
-	habit    list = "habit"    // an opening that may only state a taste: "I love to drink"
-	refers   list = "refers"   // the end of an opening that, before "the", may speak of an earlier order
-	yours    list = "yours"    // "your latte" is served, unless something asks for it
+	wish      list = "wish"    // after an item, asks for it: "would be great"
+	verdict   list = "verdict" // praise or a complaint
+	thanks    list = "thanks"
+	presents  list = "presents"  // points at something that is there: "voilà"
+	prelude   list = "prelude"   // a greeting, or other talk that says nothing of what follows
+	only      list = "only"      // before an item, asks for it: "just the latte"
+	copula    list = "copula"    // "is"
+	status    list = "status"    // after an item, says how far it has got: "ready"
+	dangling  list = "dangling"  // ties an aside to the verb after it: "waiting to"
+	statement list = "statement" // an opening that may only state a fact, a taste or a plan, or make an offer
+	reaction  list = "reaction"  // an exclamation at something that is there: "wow"
+	located   list = "located"   // begins a table that may only say where a thing is: "at table 4"
+	later     list = "later"     // a time that may be still to come: "tonight"
+	today     list = "today"     // a time that may be past: "this morning"
+	refers    list = "refers"    // the end of an opening that, before "the", may speak of an earlier order
+	yours     list = "yours"     // "your latte" is served, unless something asks for it
 )
 
 // The parts of a count.
