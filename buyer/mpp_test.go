@@ -177,6 +177,22 @@ func TestResumeFindsAChargeThatWasSettledLate(t *testing.T) {
 	}
 }
 
+func TestAChargeThatFailsCostsItsFeeOnlyWithoutASponsor(t *testing.T) {
+	for path, fee := range map[string]uint64{"/mpp": 0, "/mpp/own-fee": program.SignatureFee} {
+		t.Run(path, func(t *testing.T) {
+			m := newMarket(t)
+			closesItsAccount := fault.Paid(fault.Before(func(fault.Call) {
+				_ = m.SetAccount(program.ATA(m.Seller().Payee, program.ClassMint), ledger.Account{})
+			}))
+			seller := m.behind(closesItsAccount, fault.Charging(m.Seller(), fault.Costing(sandbox.PriceRaw)))
+			if o := m.fetch(buyer.FetchRequest{URL: seller + path}, buyer.Failed); o.FeeLamports != fee || (o.Signature != nil) != (fee > 0) {
+				t.Errorf("a fee of %d, under the signature %v", o.FeeLamports, o.Signature)
+			}
+			m.spent(0)
+		})
+	}
+}
+
 // The seller says that the first credential's challenge has expired.
 func TestAnExpiredChallengeIsRenewedOnlyOnThePinnedTerms(t *testing.T) {
 	for price, want := range map[uint64]buyer.Kind{sandbox.PriceRaw: buyer.Landed, sandbox.PriceRaw + 1: buyer.Pending} {

@@ -178,6 +178,9 @@ func OutcomeOf(r payment.Result) Outcome {
 			o.Refusal = &o.Mismatches[0]
 		}
 	}
+	if r.Signed != nil && r.Signed.Sponsored() {
+		o.Signature = nil // the seller's names the transaction, and only the receipt has that
+	}
 	if r.Asked.Rail == pin.RailX402 {
 		o.addReply(r.Reply)
 	}

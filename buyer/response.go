@@ -91,8 +91,6 @@ func (b *Buyer) OpenAnswer(id string) (*Response, io.ReadCloser, error) {
 
 // addReply completes the outcome of a URL's payment with the journal's record of the answer.
 func (o *Outcome) addReply(reply payment.Reply) {
-	// The buyer's own signature may name no transaction here; the receipt's does.
-	o.Signature = nil
 	if o.Receipt != nil {
 		o.Signature = &o.Receipt.Signature
 	}

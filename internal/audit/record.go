@@ -66,7 +66,7 @@ func checkGuard(r payment.State) []Finding {
 
 // sponsored reports whether another pays the fee. The transaction is then named
 // by that one's signature, which the buyer learns only from the chain.
-func sponsored(r payment.State) bool { return r.Asked.Rail == pin.RailX402 }
+func sponsored(r payment.State) bool { return r.Signed != nil && r.Signed.Sponsored() }
 
 // checkBooks confirms that a record agrees with itself, above all that the
 // daily total counts what was paid.
