@@ -52,7 +52,11 @@ func (m market) fetch(req buyer.FetchRequest, want buyer.Kind) buyer.Outcome {
 	m.Helper()
 	ctx, stop := context.WithCancel(m.Context())
 	defer stop()
-	searched := fault.On(fault.Method("getSignaturesForAddress").Nth(3), fault.Before(func(fault.Call) {
+	looking := fault.Method("getSignaturesForAddress")
+	if strings.HasSuffix(req.URL, "/own-fee") { // the buyer knows this payment's signature
+		looking = fault.Method("getSignatureStatuses")
+	}
+	searched := fault.On(looking.Nth(3), fault.Before(func(fault.Call) {
 		if want == buyer.Pending {
 			stop()
 		} else {
