@@ -84,7 +84,9 @@ type builtInNode struct {
 
 func (n builtInNode) Host() payment.Host { return n.host }
 
-func (n builtInNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+func (n builtInNode) Signatures(
+	ctx context.Context, address solana.PublicKey, page receipt.Page,
+) ([]receipt.Mention, error) {
 	return list(ctx, n.Client, address, page)
 }
 
@@ -125,7 +127,9 @@ func (n *customNode) Cluster(ctx context.Context) (solana.Hash, error) {
 	return genesis, err
 }
 
-func (n *customNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+func (n *customNode) Signatures(
+	ctx context.Context, address solana.PublicKey, page receipt.Page,
+) ([]receipt.Mention, error) {
 	lister, lists := n.Chain.(Lister)
 	if !lists {
 		return nil, fmt.Errorf("%w: %s is no buyer.Lister: %w", payment.ErrNoListing, n.host, errors.ErrUnsupported)
@@ -166,7 +170,7 @@ func remedyFor(r payment.Result) string {
 	case payment.NeedHistory:
 		return "name a node that keeps history in --rpc or --witness-rpc, and run `buyer resume`"
 	case payment.NeedWitness:
-		return "name that node with --witness-rpc, and run `buyer resume`"
+		return "name the right node in --witness-rpc, and run `buyer resume`"
 	case payment.NeedSigningNode:
 		return "pass the same --rpc as when it was signed"
 	default:

@@ -28,7 +28,8 @@ func (b *Buyer) Resume(ctx context.Context, onNote func(Note)) ([]Outcome, error
 	defer cancel()
 	all, err := b.engine.RepairFiles(ctx, limit, onNote)
 	if err == nil && !all && onNote != nil {
-		onNote(Note{Kind: payment.NoteInfo, Text: "older records' evidence files were not checked; resume again to write any that are missing"})
+		const partly = "not every record's evidence files were checked; resume again to write any that are missing"
+		onNote(Note{Kind: payment.NoteInfo, Text: partly})
 	}
 	return outcomes, err
 }

@@ -126,6 +126,6 @@ func describe(o buyer.Outcome) string {
 	case o.Detail == "":
 		return text.Line(string(o.Kind))
 	default:
-		return text.Line(fmt.Sprintf("%s: %s", o.Kind, o.Detail))
+		return text.Line(fmt.Sprintf("%s: %s", o.Kind, text.Join(o.Detail, o.Remedy)))
 	}
 }

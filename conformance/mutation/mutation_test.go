@@ -25,11 +25,14 @@ import (
 	"time"
 )
 
-// targets maps a package to the files that are mutated, and the tests that judge them.
-var targets = map[string]struct{ files, tests string }{
-	"internal/payment":         {"state next judge budget pay attempt engine settle gather resume", "."},
-	"internal/payment/journal": {"apply budget spending", "."},
-	"internal/rail/store":      {"sales", "Sales"},
+// targets are the files that are mutated, and the tests of their package that judge them.
+// The pure files have pure tests, which take milliseconds.
+var targets = []struct{ pkg, files, tests string }{
+	{"internal/payment", "judge statement", "AnExpiryNeeds|AWitnessCan|ALandingNeeds|AVerdict"},
+	{"internal/payment", "state next hold budget pay attempt queue guard engine lookback", "."},
+	{"internal/payment", "settle deliver gather books probe nodes resume", "."},
+	{"internal/payment/journal", "apply budget spending lapse holds abandoned", "."},
+	{"internal/rail/store", "veto", "Vetoes"},
 }
 
 var only = flag.String("only", "", "try only the mutants that match this expression")
@@ -109,7 +112,8 @@ func instrument(t *testing.T, path string) (source string, mutants []string) {
 // TestMutants prints the survivors. Each is for a person to judge: it must be
 // unable to move money, as a change of wording or of how often a node is asked is.
 func TestMutants(t *testing.T) {
-	for name, target := range targets {
+	for _, target := range targets {
+		name := target.pkg
 		dir, _ := filepath.Abs(filepath.Join("..", "..", name))
 		scratch, overlay := t.TempDir(), map[string]string{}
 		add := func(file, source string) string {
@@ -124,6 +128,10 @@ func TestMutants(t *testing.T) {
 			source, more := instrument(t, filepath.Join(dir, file+".go"))
 			add(file+".go", source)
 			mutants = append(mutants, more...)
+		}
+		mutants = slices.DeleteFunc(mutants, func(mutant string) bool { return !regexp.MustCompile(*only).MatchString(mutant) })
+		if len(mutants) == 0 {
+			continue
 		}
 		add("mutant.go", fmt.Sprintf(switches, filepath.Base(name)))
 		replace, _ := json.Marshal(map[string]any{"Replace": overlay})
@@ -141,8 +149,7 @@ func TestMutants(t *testing.T) {
 		if !passes("") {
 			t.Fatalf("the tests of %s fail with no mutant", name)
 		}
-		mutants = slices.DeleteFunc(mutants, func(mutant string) bool { return !regexp.MustCompile(*only).MatchString(mutant) })
 		survivors := slices.DeleteFunc(slices.Clone(mutants), func(mutant string) bool { return !passes(mutant) })
-		t.Logf("%s: %d of %d mutants survive\n%s", name, len(survivors), len(mutants), strings.Join(survivors, "\n"))
+		t.Logf("%s (%s): %d of %d mutants survive\n%s", name, target.files, len(survivors), len(mutants), strings.Join(survivors, "\n"))
 	}
 }

@@ -57,7 +57,9 @@ func (c *Client) accounts(ctx context.Context, minSlot uint64, keys ...solana.Pu
 // minSlot. More than the node takes in one call are read in parts, which can come
 // from different slots; the slot returned is the lowest. The first two keys
 // always share a part.
-func (c *Client) AccountsAt(ctx context.Context, level Commitment, minSlot uint64, keys ...solana.PublicKey) ([]Account, uint64, error) {
+func (c *Client) AccountsAt(
+	ctx context.Context, level Commitment, minSlot uint64, keys ...solana.PublicKey,
+) ([]Account, uint64, error) {
 	cfg := config{Encoding: "base64", Commitment: level, MinContextSlot: max(c.Floor(level), minSlot)}
 	for {
 		size := min(c.KeyCap(), len(keys))

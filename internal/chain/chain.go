@@ -63,7 +63,7 @@ type Client struct {
 	history atomic.Bool // the node has shown that it keeps history
 
 	mu      sync.Mutex
-	highest map[Commitment]sighting
+	highest map[Commitment]seenSlot
 	rents   map[uint64]rent // by account size
 	maxKeys int             // that the node takes in one read
 	waiting *batch          // status polls that the limiter holds
@@ -74,19 +74,21 @@ func New(rawURL string, o Options) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		// The parser's own error quotes the URL, and with it any key.
-		return nil, errors.New("the node's URL must look like https://host/path; check --rpc")
+		return nil, text.WithRemedy(errors.New("the node's URL must look like https://host/path"), "check --rpc")
 	}
 	c := &Client{
 		url: u.String(), host: text.Line(u.Host), secrets: remote.SecretsOf(u, remote.Short), log: o.Log,
 		commitment: cmp.Or(o.Commitment, Confirmed),
 		timeout:    cmp.Or(o.Timeout, 6*time.Second),
 		backoff:    cmp.Or(o.Backoff, 150*time.Millisecond),
-		highest:    map[Commitment]sighting{},
+		highest:    map[Commitment]seenSlot{},
 		rents:      map[uint64]rent{},
 		maxKeys:    keyCaps[0],
 	}
 	if c.commitment != Confirmed && c.commitment != Finalized {
-		return nil, fmt.Errorf("the commitment is %s; use %s or %s", text.Quote(string(c.commitment)), Confirmed, Finalized)
+		return nil, fmt.Errorf(
+			"the commitment is %s; use %s or %s", text.Quote(string(c.commitment)), Confirmed, Finalized,
+		)
 	}
 	if o.HTTP != nil && !isPublic(u.Hostname()) {
 		c.pacer = newPacer(false) // another transport may reach another host by this name

@@ -33,7 +33,7 @@ func equal[T any](t *testing.T, got, want T) {
 func refused(t *testing.T, err error, field pin.Field, want string) {
 	t.Helper()
 	r, ok := errors.AsType[*pin.Refusal](err)
-	if !ok || r.Field != field || r.Asked.IsZero() || r.Note == "" || !strings.Contains(r.Found.String(), want) {
+	if !ok || r.Field != field || r.Asked.IsZero() || r.Advice() == "" || !strings.Contains(r.Found.String(), want) {
 		t.Errorf("got %v, want a refusal on %s that finds %q", err, field, want)
 	}
 }

@@ -127,7 +127,8 @@ func (e *Error) passing() bool {
 func (e *Error) lagging() bool {
 	_, behind := errors.AsType[behindError](e)
 	// Cloudbreak gives all its errors one code, and this symbol in place of -32016.
-	return behind || e.Code == -32016 || e.Code == -32000 && strings.Contains(e.Message, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")
+	cloudbreak := e.Code == -32000 && strings.Contains(e.Message, "RPC_SLOT_BEHIND_MIN_CONTEXT_SLOT")
+	return behind || e.Code == -32016 || cloudbreak
 }
 
 // advice says what a read that fails in this way is worth.
@@ -135,7 +136,8 @@ func (e *Error) advice() remote.Advice {
 	a := remote.Advice{Pause: e.retryAfter}
 	switch {
 	case e.methodOff, errors.Is(e, errNoRoom):
-	case errors.Is(e, text.ErrAddress), errors.Is(e, text.ErrHash), errors.Is(e, text.ErrSignature): // no outage looks like this
+	case errors.Is(e, text.ErrAddress), errors.Is(e, text.ErrHash), errors.Is(e, text.ErrSignature):
+		// No outage looks like this.
 	case e.RateLimited():
 		a.Attempts = remote.UntilDeadline
 		if e.methodSpent && a.Pause == 0 {

@@ -31,7 +31,7 @@ type reply struct {
 
 type failureHookKey struct{}
 
-// WithFailureHook returns a context under which hook hears of each round trip that
+// WithFailureHook returns a context under which hook is told of each round trip that
 // a node rejected or left unanswered, retries too. It may be called from any goroutine.
 func WithFailureHook(ctx context.Context, hook func(method string)) context.Context {
 	return context.WithValue(ctx, failureHookKey{}, hook)
@@ -51,7 +51,7 @@ func (c *Client) paced(ctx context.Context, method string, params []any) (json.R
 			hook(method)
 		}
 	}
-	c.pacer.heard(ctx, failure, max(c.backoff*9/10, time.Microsecond))
+	c.pacer.record(ctx, failure, max(c.backoff*9/10, time.Microsecond))
 	return result, failure
 }
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -56,7 +57,8 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 				return err
 			})
 			g.Go(func() (err error) {
-				f.BlockhashValid, f.BlockhashSlot, err = callAt(ctx, c, request[bool]{method: "isBlockhashValid", params: []any{hash}}, c.current())
+				isValid := request[bool]{method: "isBlockhashValid", params: []any{hash}}
+				f.BlockhashValid, f.BlockhashSlot, err = callAt(ctx, c, isValid, c.current())
 				return err
 			})
 		}
@@ -68,7 +70,9 @@ func (c *Client) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.
 	// receipt nor a proof of expiry could ever follow.
 	slots := []uint64{f.Slot, latestSlot, cmp.Or(f.BlockhashSlot, latestSlot)}
 	if low, high := slices.Min(slots), slices.Max(slots); high-low > maxSpread {
-		return verify.Facts{}, fmt.Errorf("node %s answers from both slot %d and slot %d; try again in %s, or name another in --rpc", c.host, low, high, floorLifetime)
+		cause := fmt.Errorf("node %s answers from both slot %d and slot %d", c.host, low, high)
+		remedy := fmt.Sprintf("try again in %s, or name another in --rpc", floorLifetime)
+		return verify.Facts{}, text.WithRemedy(cause, remedy)
 	}
 	// The two answers can come from different slots, and each slot between them
 	// holds at most one block. Too low a bound would call live bytes expired, so
@@ -152,7 +156,8 @@ func (c *Client) timeIn(clock Account) (time.Time, error) {
 	}
 	seconds := binary.LittleEndian.Uint64(clock.Data[at:])
 	if seconds == 0 || seconds >= year10000 {
-		return time.Time{}, fmt.Errorf("node %s gives the chain's time as %d; name another in --rpc", c.host, seconds)
+		cause := fmt.Errorf("node %s gives the chain's time as %d", c.host, seconds)
+		return time.Time{}, text.WithRemedy(cause, "name another in --rpc")
 	}
 	return time.Unix(int64(seconds), 0).UTC(), nil
 }
@@ -182,12 +187,14 @@ func (c *Client) simulate(ctx context.Context, unsigned []byte) (string, uint32,
 	}
 	cfg := c.current()
 	cfg.Encoding = "base64"
-	o, _, err := callAt(ctx, c, request[outcome]{method: "simulateTransaction", params: []any{unsigned}, check: func(o outcome) error {
+	isComplete := func(o outcome) error {
 		if o.Err == nil { // only an explicit null is a clean run
 			return errIncomplete
 		}
 		return nil
-	}}, cfg)
+	}
+	simulation := request[outcome]{method: "simulateTransaction", params: []any{unsigned}, check: isComplete}
+	o, _, err := callAt(ctx, c, simulation, cfg)
 	if e, ok := errors.AsType[*Error](err); ok && e.verdict() == malformed {
 		return "the node rejects the bytes: " + e.Message, 0, nil
 	}
@@ -223,7 +230,9 @@ func (c *Client) read(ctx context.Context, level Commitment, p pin.Pin, minSlot 
 		read.AllowanceRaw = &source.DelegatedRaw
 	}
 	for _, sale := range s.Sales {
-		read.Sales = append(read.Sales, receipt.Sale{ID: sale.ID, Buyer: sale.Buyer, Product: sale.Product, Table: sale.Table})
+		read.Sales = append(read.Sales, receipt.Sale{
+			ID: sale.ID, Buyer: sale.Buyer, Product: sale.Product, Table: sale.Table,
+		})
 	}
 	return read, nil
 }

@@ -11,13 +11,13 @@ import (
 // proof of expiry compares slots of its own.
 const floorLifetime = 2 * time.Minute
 
-// A sighting is the highest slot seen at one level.
-type sighting struct {
+// A seenSlot is the highest slot seen at one level.
+type seenSlot struct {
 	slot uint64
 	at   time.Time
 }
 
-func (s sighting) floor() uint64 {
+func (s seenSlot) floor() uint64 {
 	if time.Since(s.at) > floorLifetime {
 		return 0
 	}
@@ -36,7 +36,7 @@ func (c *Client) saw(level Commitment, slot uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slot >= c.highest[level].floor() {
-		c.highest[level] = sighting{slot, time.Now()}
+		c.highest[level] = seenSlot{slot, time.Now()}
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 // what it should be, the error is a *pin.Refusal on store or mint.
 func (c *Client) Menu(ctx context.Context, store string, mint solana.PublicKey) (pin.Menu, error) {
 	if !program.ValidStoreName(store) {
-		return pin.Menu{}, refuseStore(store, "a name that no store can have",
-			fmt.Sprintf("a store's name is at most %d lower-case letters, digits and inner hyphens; correct --store", program.MaxName))
+		rule := fmt.Sprintf("a store's name is at most %d lower-case letters, digits and inner hyphens", program.MaxName)
+		return pin.Menu{}, refuseStore(store, "a name that no store can have", rule, "correct --store")
 	}
 	address := program.StoreAddress(store)
 	accounts, err := c.Accounts(ctx, address, mint)
@@ -37,28 +37,35 @@ func (c *Client) Menu(ctx context.Context, store string, mint solana.PublicKey) 
 // storeIn accepts only the program's own record of this name. Anything else at
 // the address could name any authority, and so any payee.
 func storeIn(a Account, name string, address solana.PublicKey) (program.Store, *pin.Refusal) {
-	const unusable = "nothing can be bought there; check --store, or ask the merchant to publish the store again"
+	const (
+		unusable = "nothing can be bought there"
+		remedy   = "check --store, or ask the merchant to publish the store again"
+	)
 	if a.vacant() {
 		return program.Store{}, refuseStore(name, "no store at "+address.String(),
-			"only the exact name is used; check --store and the network, or publish the store first")
+			"only the exact name is used", "check --store and the network, or publish the store first")
 	}
 	if a.Owner != program.LetMeBuy {
-		return program.Store{}, refuseStore(name, fmt.Sprintf("an account of program %s at %s", a.Owner, address), unusable)
+		found := fmt.Sprintf("an account of program %s at %s", a.Owner, address)
+		return program.Store{}, refuseStore(name, found, unusable, remedy)
 	}
 	s, err := program.DecodeStore(a.Data)
 	if err != nil {
-		return program.Store{}, refuseStore(name, fmt.Sprintf("an unreadable account at %s (%v)", address, err), unusable)
+		found := fmt.Sprintf("an unreadable account at %s (%v)", address, err)
+		return program.Store{}, refuseStore(name, found, unusable, remedy)
 	}
 	if s.Name != name {
-		refusal := refuseStore(name, "", "the account at "+address.String()+" holds another name, so "+unusable)
+		refusal := refuseStore(name, "", "the account at "+address.String()+" holds another name, so "+unusable, remedy)
 		refusal.Found = pin.Name(s.Name)
 		return program.Store{}, refusal
 	}
 	return s, nil
 }
 
-func refuseStore(name, found, note string) *pin.Refusal {
-	return &pin.Refusal{Field: pin.FieldStore, Asked: pin.Name(name), Found: pin.Text(found), Where: pin.InMenu, Note: note}
+func refuseStore(name, found, note, remedy string) *pin.Refusal {
+	return &pin.Refusal{
+		Field: pin.FieldStore, Asked: pin.Name(name), Found: pin.Text(found), Where: pin.InMenu, Note: note, Remedy: remedy,
+	}
 }
 
 // vacant reports whether an address holds no more than lamports, which anyone
@@ -101,21 +108,22 @@ func payIn(menu *pin.Menu, a Account, mint solana.PublicKey) *pin.Refusal {
 
 // mintIn decodes a mint, or says what the address is instead.
 func mintIn(a Account, mint solana.PublicKey) (program.Mint, *pin.Refusal) {
-	found, note := "an account of program "+a.Owner.String(), "give --mint the address of the token's mint"
+	found, note, remedy := "an account of program "+a.Owner.String(), "", "give --mint the address of the token's mint"
 	m, isMint := program.DecodeMint(a.Data)
 	token, isToken := program.DecodeTokenAccount(a.Data)
 	switch {
 	case mint == solana.SolMint:
 		// The program would move lamports, which no token check would see.
-		found, note = "the marker for prices in SOL", "only tokens can be paid; wrapped SOL is "+solana.WrappedSol.String()
+		found, remedy = "the marker for prices in SOL", ""
+		note = "only tokens can be paid; wrapped SOL is " + solana.WrappedSol.String()
 	case a.Owner == solana.TokenProgramID && isMint:
 		return m, nil
 	case !a.Exists:
-		found, note = "no account", "this network has no such token; check --mint and the network"
+		found, note, remedy = "no account", "this network has no such token", "check --mint and the network"
 	case a.Owner == solana.Token2022ProgramID:
-		found, note = "an account of Token-2022", "stores take classic Token mints only; give --mint one of those"
+		found, note, remedy = "an account of Token-2022", "stores take classic Token mints only", "give --mint one of those"
 	case a.Owner == solana.TokenProgramID && isToken:
-		found, note = "a token account", "it holds tokens of mint "+token.Mint.String()+"; "+note
+		found, note = "a token account", "it holds tokens of mint "+token.Mint.String()
 	case a.Owner == program.LetMeBuy:
 		found = "a store's address"
 		if s, err := program.DecodeStore(a.Data); err == nil {
@@ -124,5 +132,7 @@ func mintIn(a Account, mint solana.PublicKey) (program.Mint, *pin.Refusal) {
 	case a.vacant():
 		found = "a wallet"
 	}
-	return program.Mint{}, &pin.Refusal{Field: pin.FieldMint, Asked: pin.Address(mint), Found: pin.Text(found), Where: pin.InMenu, Note: note}
+	return program.Mint{}, &pin.Refusal{
+		Field: pin.FieldMint, Asked: pin.Address(mint), Found: pin.Text(found), Where: pin.InMenu, Note: note, Remedy: remedy,
+	}
 }

@@ -164,9 +164,9 @@ func (p *pacer) state() (*Error, time.Duration) {
 	return p.objection, time.Until(p.quiet)
 }
 
-// heard takes note of how the host answered. gap is the time between calls
+// record takes note of how the host answered. gap is the time between calls
 // that a first objection brings.
-func (p *pacer) heard(ctx context.Context, failure *Error, gap time.Duration) {
+func (p *pacer) record(ctx context.Context, failure *Error, gap time.Duration) {
 	limited := failure != nil && failure.overLimit()
 	if limited {
 		p.notes.Do(func() { remote.Note(ctx, "waiting out a rate limit: "+failure.Host+" says "+failure.Message) })

@@ -67,7 +67,8 @@ func (c *Client) ProbeChecks(ctx context.Context) error {
 	cfg := c.current()
 	_, _, invalid := callAt(ctx, c, request[bool]{method: "isBlockhashValid", params: []any{hash}}, cfg)
 	cfg.Encoding = "base64"
-	_, _, unsimulated := callAt(ctx, c, request[json.RawMessage]{method: "simulateTransaction", params: []any{unsigned}}, cfg)
+	simulation := request[json.RawMessage]{method: "simulateTransaction", params: []any{unsigned}}
+	_, _, unsimulated := callAt(ctx, c, simulation, cfg)
 	return errors.Join(invalid, unsimulated)
 }
 

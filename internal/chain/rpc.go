@@ -62,7 +62,8 @@ func call[T any](ctx context.Context, c *Client, r request[T]) (T, error) {
 		attempt++
 		start := time.Now()
 		result, failure := r.try(ctx, c)
-		event := c.log.Debug().Str("host", c.host).Str("method", r.method).Int("attempt", attempt).Dur("took", time.Since(start))
+		event := c.log.Debug().Str("host", c.host).Str("method", r.method).
+			Int("attempt", attempt).Dur("took", time.Since(start))
 		if failure == nil {
 			event.Msg("node answered")
 			return result, nil
@@ -119,7 +120,8 @@ func (r request[T]) try(ctx context.Context, c *Client) (result T, _ *Error) {
 	case raw == nil || string(raw) == "null":
 		err = errors.New("the answer has no result")
 	default:
-		if err = text.Unmarshal(raw, &result); err == nil && r.check != nil {
+		err = text.Unmarshal(raw, &result)
+		if err == nil && r.check != nil {
 			err = r.check(result)
 		}
 	}

@@ -104,7 +104,9 @@ func (c *Client) statuses(ctx context.Context, signatures ...solana.Signature) (
 	return c.searchStatuses(ctx, true, signatures...)
 }
 
-func (c *Client) searchStatuses(ctx context.Context, history bool, signatures ...solana.Signature) ([]receipt.Status, error) {
+func (c *Client) searchStatuses(
+	ctx context.Context, history bool, signatures ...solana.Signature,
+) ([]receipt.Status, error) {
 	type entry struct {
 		Slot               *uint64
 		Err                json.RawMessage
@@ -132,7 +134,8 @@ func (c *Client) searchStatuses(ctx context.Context, history bool, signatures ..
 		}
 		statuses[i] = receipt.Status{
 			NodeSlot: nodeSlot, Seen: true, Final: e.ConfirmationStatus == Finalized,
-			Confirmed: e.ConfirmationStatus == Confirmed || e.ConfirmationStatus == Finalized, Slot: *e.Slot, Error: c.describe(e.Err),
+			Confirmed: e.ConfirmationStatus == Confirmed || e.ConfirmationStatus == Finalized, Slot: *e.Slot,
+			Error: c.describe(e.Err),
 		}
 		// Later reads must show what this transaction did.
 		if e.ConfirmationStatus == Confirmed || e.ConfirmationStatus == Finalized {

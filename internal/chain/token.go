@@ -53,7 +53,8 @@ func tokenAccount(a Account) verify.TokenAccount {
 	account := verify.TokenAccount{
 		Exists: true, Classic: a.Owner == solana.TokenProgramID, Token2022: a.Owner == solana.Token2022ProgramID,
 		Mint: t.Mint, Owner: t.Owner, AmountRaw: t.Amount, Frozen: t.Frozen,
-		Objection: extensions.Objection(), NeedsMemo: extensions.NeedsMemo(), ConfidentialOnly: extensions.ConfidentialOnly(),
+		Objection: extensions.Objection(), NeedsMemo: extensions.NeedsMemo(),
+		ConfidentialOnly: extensions.ConfidentialOnly(),
 	}
 	if t.Delegate != nil {
 		account.Delegated, account.Delegate, account.DelegatedRaw = true, *t.Delegate, t.DelegatedAmount

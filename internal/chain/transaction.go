@@ -60,7 +60,9 @@ func (c *Client) LookupAt(ctx context.Context, level Commitment, signature solan
 	return entry, err == nil && entry.Bytes != nil, err
 }
 
-func (c *Client) entry(ctx context.Context, level Commitment, signature solana.Signature, null error) (entry Entry, err error) {
+func (c *Client) entry(
+	ctx context.Context, level Commitment, signature solana.Signature, null error,
+) (entry Entry, err error) {
 	_, err = call(ctx, c, request[record]{
 		method: "getTransaction",
 		// No minContextSlot: Superbank rejects it here, and a null proves nothing anyway.
@@ -97,7 +99,8 @@ type tokenBalance struct {
 
 func (c *Client) entryOf(r record) (Entry, error) {
 	m := r.Meta
-	if r.Slot == nil || m.Err == nil || m.Fee == nil || len(m.PreBalances) == 0 || len(m.PreBalances) != len(m.PostBalances) {
+	hasBalances := len(m.PreBalances) > 0 && len(m.PreBalances) == len(m.PostBalances)
+	if r.Slot == nil || m.Err == nil || m.Fee == nil || !hasBalances {
 		return Entry{}, errIncomplete
 	}
 	decoded, err := solana.TransactionFromBytes(r.Transaction)

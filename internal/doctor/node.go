@@ -24,7 +24,8 @@ const (
 )
 
 func (e *exam) anotherNode() string {
-	return "try another node with `" + e.Command(e.Network, "doctor --rpc URL") + "`, and keep it as rpc in " + config.FileName
+	command := e.Command(e.Network, "doctor --rpc URL")
+	return "try another node with `" + command + "`, and keep it as rpc in " + config.FileName
 }
 
 // node returns nil unless the node answers from the right cluster.
@@ -43,7 +44,9 @@ func (e *exam) node(ctx context.Context) *chain.Client {
 	}
 	e.observe(Check{"node", OK, detail, ""})
 	if err != nil {
-		e.observe(Check{"cluster", Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), e.anotherNode()})
+		e.observe(Check{
+			"cluster", Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), e.anotherNode(),
+		})
 		return nil
 	}
 	e.add("cluster", OK, fmt.Sprintf("%s, by genesis hash %s", e.Network, e.Network.Genesis()), "")
@@ -125,10 +128,13 @@ func (e *exam) finality(ctx context.Context, node *chain.Client) Check {
 	case err != nil:
 		return Check{"finality", Failed, err.Error(), e.anotherNode()}
 	case lag >= stalledLag:
-		return Check{"finality", Warning, behind + ", so a purchase may end pending", "run " + e.command("resume") + " if one does, or " + e.anotherNode()}
+		return Check{
+			"finality", Warning, behind + ", so a purchase may end pending",
+			"run " + e.command("resume") + " if one does, or " + e.anotherNode(),
+		}
 	case lag >= noticeableLag:
-		return Check{"finality", Warning, behind + ": a receipt waits that long, Gecko sees a new product that late, and the class faucet fails",
-			"nothing, to buy; a store of your own needs no class token"}
+		detail := behind + ": a receipt waits that long, Gecko sees a new product that late, and the class faucet fails"
+		return Check{"finality", Warning, detail, "nothing, to buy; a store of your own needs no class token"}
 	}
 	return Check{"finality", OK, behind, ""}
 }
@@ -136,7 +142,10 @@ func (e *exam) finality(ctx context.Context, node *chain.Client) Check {
 // limits reports what the calls so far have met.
 func (e *exam) limits(node *chain.Client) {
 	if objection := node.Objection(); objection != nil {
-		e.observe(Check{"limits", Warning, fmt.Sprintf("met at %s: %s", objection.Method, objection.Message), "nothing, unless it is too slow: calls are spaced to fit"})
+		e.observe(Check{
+			"limits", Warning, fmt.Sprintf("met at %s: %s", objection.Method, objection.Message),
+			"nothing, unless it is too slow: calls are spaced to fit",
+		})
 		return
 	}
 	e.observe(Check{"limits", OK, "none met", ""})

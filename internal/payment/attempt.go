@@ -68,8 +68,10 @@ func (a *attempt) pinAndRelease(ctx context.Context, nodes Nodes) error {
 	if err := a.join(ctx); err != nil {
 		return err
 	}
+	probe := a.startProbe(ctx, nodes)
+	defer probe.stop()
 	for {
-		err := a.checkAndRelease(ctx, nodes)
+		err := a.checkAndRelease(ctx, nodes, probe)
 		switch {
 		case errors.Is(err, ErrWalletBusy):
 			err = a.awaitWallet(ctx)
@@ -118,9 +120,7 @@ func (a *attempt) pin(ctx context.Context) error {
 // checkAndRelease takes fresh bytes through the check, the policy and the signer,
 // and saves them. The first check does not wait for the wallet, so that a refusal
 // never queues.
-func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes) error {
-	probe := a.startProbe(ctx, nodes)
-	defer probe.stop()
+func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes, probe *probe) error {
 	proposal, checkedAt, err := a.proposeUnlessPaid(ctx, nodes.Own)
 	if err != nil {
 		return err

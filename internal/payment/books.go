@@ -141,7 +141,9 @@ func (b *book) listAfterClosing(ctx context.Context, node Node, s State, h recei
 
 // list starts a new listing, which closes at closingSlot unless that is zero.
 func (b *book) list(ctx context.Context, node Node, s State, closingSlot uint64) error {
-	mentions, err := node.Signatures(ctx, s.Pin.Source(), receipt.Page{Final: true, MinSlot: closingSlot, Limit: firstPage})
+	mentions, err := node.Signatures(ctx, s.Pin.Source(), receipt.Page{
+		Final: true, MinSlot: closingSlot, Limit: firstPage,
+	})
 	if err != nil {
 		return err
 	}

@@ -375,6 +375,7 @@ func TestNoInterleavingPaysTwiceOrTooMuchOrNeverEnds(t *testing.T) {
 		"a node that loses any two, and a witness":              {deposit: true, drops: 2, witness: true, sponsored: true},
 		"a guarded purchase, a deposit and a lost transaction":  {guarded: both, deposit: true, drops: 1},
 		"a guarded purchase, re-priced, and spending elsewhere": {guarded: both, reprices: true, spendElsewhere: true},
+		"the same, with a deposit and a lost transaction":       {guarded: both, reprices: true, spendElsewhere: true, deposit: true, drops: 1},
 		"two guarded purchases, re-priced":                      {twoIDs: true, guarded: both, reprices: true},
 		"a guarded purchase, re-priced, and a transfer":         {twoIDs: true, guarded: firstOnly, reprices: true, deposit: true},
 	} {

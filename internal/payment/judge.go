@@ -81,7 +81,7 @@ type Need uint8
 const (
 	NeedNothing     Need = iota // waiting may be enough
 	NeedHistory                 // a node that lists all of the token account's transactions
-	NeedWitness                 // the witness that was in force at the signing
+	NeedWitness                 // a witness on the payment's cluster: the one of the signing, if it had one
 	NeedSigningNode             // a node of the chain on which it was signed
 )
 
@@ -232,7 +232,11 @@ func (e Evidence) consultedWitness() (*NodeReport, error) {
 	if witness == nil {
 		return nil, nil
 	}
-	if err := witness.hasAnswered(s); err != nil {
+	err := witness.hasAnswered(s)
+	if needOf(err) == NeedSigningNode {
+		err = unprovable{err, NeedWitness}
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the witness node: %w", err)
 	}
 	return witness, nil

@@ -35,7 +35,9 @@ func (w *work) startProbe(ctx context.Context, nodes Nodes) *probe {
 	})
 	if nodes.Witness != nil {
 		p.running.Go(func() {
-			p.witnessErr = w.probes.once(ctx, nodes.Witness.Host(), func() error { return probeWitness(ctx, nodes.Witness, pinned) })
+			p.witnessErr = w.probes.once(ctx, nodes.Witness.Host(), func() error {
+				return probeWitness(ctx, nodes.Witness, pinned)
+			})
 		})
 	}
 	return p
@@ -57,7 +59,8 @@ func (p *probe) canSettle(sponsored bool) error {
 		return nil
 	default:
 		cause, _ := text.Explain(p.witnessErr) // its remedy would be for our own node
-		return Outage(fmt.Errorf("nothing is signed, since the witness could not settle the payment (%s); name another witness", cause))
+		err := errors.New("nothing is signed, since the witness could not settle the payment: " + cause)
+		return Outage(text.WithRemedy(err, "try again, or name another witness"))
 	}
 }
 
@@ -65,7 +68,8 @@ func refuseWithoutListing(role string) error {
 	return &pin.Refusal{
 		Field: pin.FieldRequest, Where: pin.InSigner,
 		Asked: pin.Text("a " + role + " that lists an account's transactions"), Found: pin.Text("one that cannot"),
-		Note: "the seller pays the fee, so only that listing could show the payment; give the " + role + " a Signatures method",
+		Note: "the seller pays the fee, so only that listing could show the payment; " +
+			"give the " + role + " a Signatures method",
 	}
 }
 

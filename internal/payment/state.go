@@ -12,12 +12,12 @@
 //	state.go   what is known about an attempt
 //	next.go    every way in which that may change; the journal allows no other
 //	hold.go    which payments of a wallet may be in flight together, and their guards
-//	judge.go   which evidence ends a released payment
+//	judge.go   which evidence ends a released payment, and statement.go, which proves an expiry
 //	ports.go   what the engine needs from a rail, a policy, a signer and a journal
 //	pay.go     what a request id's history allows
 //	attempt.go from a request to the point of no return, and queue.go, where it waits its turn
 //	guard.go   landing a guard, and revoking one that is left over
-//	settle.go  from there to an end, and gather.go, which reads the evidence
+//	settle.go  from there to an end, and gather.go and books.go, which read the evidence
 //
 // The first four are pure. They decide, and the others only gather what they need.
 package payment

@@ -86,8 +86,8 @@ func (st Statement) rulesOut(s State, deadSlot uint64) error {
 		return errors.New("the token account's transactions have not been listed since the expiry")
 	}
 	if !st.reaches(s) {
-		return cannotProve(NeedHistory, "the node lists no transaction of the token account from before the signing at slot %d, "+
-			"so its history is too short", s.Signed.Before.Slot)
+		return cannotProve(NeedHistory, "the node lists no transaction of the token account "+
+			"from before the signing at slot %d, so its history is too short", s.Signed.Before.Slot)
 	}
 	if line, listed := st.find(*s.Signed); listed {
 		return errors.New("the node lists it as " + line.Signature.String() + ", but does not show it")

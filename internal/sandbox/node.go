@@ -5,7 +5,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,8 +47,11 @@ func (e *RPCError) Error() string { return e.Message }
 
 // The ways in which devnet's airdrop usually fails.
 var (
-	ErrRateLimited = &RPCError{Code: codeRateLimited, status: http.StatusTooManyRequests, Message: "You've either reached your airdrop limit today or the airdrop faucet has run dry."}
-	ErrInternal    = &RPCError{Code: codeInternal, Message: "Internal error"}
+	ErrRateLimited = &RPCError{
+		Code: codeRateLimited, status: http.StatusTooManyRequests,
+		Message: "You've either reached your airdrop limit today or the airdrop faucet has run dry.",
+	}
+	ErrInternal = &RPCError{Code: codeInternal, Message: "Internal error"}
 )
 
 var errMethod = &RPCError{Code: codeMethod, Message: "Method not found"}
@@ -128,7 +130,9 @@ func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	answers, status := make([]response, len(calls)), http.StatusOK
 	for i, call := range calls {
-		answers[i] = respond(call, func(method string, p params) (json.RawMessage, error) { return n.run(method, p, w.Header()) })
+		answers[i] = respond(
+			call, func(method string, p params) (json.RawMessage, error) { return n.run(method, p, w.Header()) },
+		)
 		if e := answers[i].Error; e != nil {
 			status = max(status, e.status)
 		}
@@ -147,7 +151,10 @@ func (n *node) run(name string, p params, header http.Header) (json.RawMessage, 
 	if method == nil {
 		return nil, errMethod
 	}
-	if err := cmp.Or(n.limits.admit(name, header), n.withhold(name, p)); err != nil {
+	if err := n.limits.admit(name, header); err != nil {
+		return nil, err
+	}
+	if err := n.withhold(name, p); err != nil {
 		return nil, err
 	}
 	result, err := method(n, p)

@@ -13,7 +13,7 @@ import (
 
 func (n *node) read(o options, addresses ...solana.PublicKey) ([]ledger.Account, ledger.Block, error) {
 	accounts, b, err := n.ledger.Accounts(o.Commitment.level(), addresses...)
-	return accounts, b, cmp.Or(err, o.reached(b))
+	return accounts, b, o.checkRead(b, err)
 }
 
 // one reads the account that is a call's only parameter.
@@ -94,7 +94,10 @@ func (n *node) wireData(o options, a ledger.Account) (any, error) {
 		data = data[:min(int(part.Length), len(data))]
 	}
 	if o.Encoding == inBase58 && len(data) > mostInBase58 {
-		return nil, &RPCError{Code: codeRequest, Message: "Encoded binary (base 58) data should be less than 128 bytes, please use Base64 encoding."}
+		return nil, &RPCError{
+			Code:    codeRequest,
+			Message: "Encoded binary (base 58) data should be less than 128 bytes, please use Base64 encoding.",
+		}
 	}
 	return o.Encoding.encode(data)
 }
@@ -132,7 +135,7 @@ func (n *node) programAccounts(p params) (any, error) {
 		return nil, invalidParams("Too many filters provided; max %d", mostFilters)
 	}
 	owned, b, err := n.ledger.OwnedBy(o.Commitment.level(), program)
-	if err := cmp.Or(err, o.reached(b)); err != nil {
+	if err := o.checkRead(b, err); err != nil {
 		return nil, err
 	}
 	for _, f := range o.Filters {

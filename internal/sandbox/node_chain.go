@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -18,13 +17,16 @@ func fromHead(answer func(ledger.Block) any) func(*node, params) (any, error) {
 			return nil, err
 		}
 		b, err := n.ledger.Head(o.Commitment.level())
-		return answer(b), cmp.Or(err, o.reached(b))
+		return answer(b), o.checkRead(b, err)
 	}
 }
 
 func epochInfo(b ledger.Block) any {
 	const slots = ledger.SlotsInEpoch
-	return object{"absoluteSlot": b.Slot, "blockHeight": b.Height, "epoch": b.Slot / slots, "slotIndex": b.Slot % slots, "slotsInEpoch": slots}
+	return object{
+		"absoluteSlot": b.Slot, "blockHeight": b.Height, "epoch": b.Slot / slots, "slotIndex": b.Slot % slots,
+		"slotsInEpoch": slots,
+	}
 }
 
 func blockhashOf(b ledger.Block) object {
@@ -42,7 +44,7 @@ func (n *node) blockhashValid(p params) (any, error) {
 		return nil, err
 	}
 	valid, b, err := n.ledger.BlockhashValid(o.Commitment.level(), hash)
-	return at(b, valid), cmp.Or(err, o.reached(b))
+	return at(b, valid), o.checkRead(b, err)
 }
 
 func (n *node) feeForMessage(p params) (any, error) {
@@ -52,7 +54,11 @@ func (n *node) feeForMessage(p params) (any, error) {
 		return nil, err
 	}
 	var m solana.Message
-	if err := cmp.Or(m.UnmarshalBase64(text), m.Sanitize()); err != nil {
+	err = m.UnmarshalBase64(text)
+	if err == nil {
+		err = m.Sanitize()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ledger.ErrMalformed, err)
 	}
 	var value *uint64
@@ -60,7 +66,7 @@ func (n *node) feeForMessage(p params) (any, error) {
 	if fee, unpriced := ledger.Fee(&m); valid && unpriced == nil {
 		value = &fee
 	}
-	return at(b, value), cmp.Or(err, o.reached(b))
+	return at(b, value), o.checkRead(b, err)
 }
 
 func (*node) rent(p params) (any, error) {

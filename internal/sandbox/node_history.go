@@ -29,12 +29,15 @@ func (n *node) statuses(p params) (any, error) {
 		if tx == nil || !o.SearchTransactionHistory && b.Slot > tx.Slot+recentSlots {
 			continue
 		}
-		list[i] = object{"slot": tx.Slot, "err": tx.Err.JSON(), "status": verdict(tx.Err), "confirmationStatus": "finalized", "confirmations": nil}
+		list[i] = object{
+			"slot": tx.Slot, "err": tx.Err.JSON(), "status": verdict(tx.Err), "confirmationStatus": "finalized",
+			"confirmations": nil,
+		}
 		if !s.Final {
 			list[i]["confirmationStatus"], list[i]["confirmations"] = "confirmed", b.Slot-tx.Slot
 		}
 	}
-	return at(b, list), cmp.Or(err, o.reached(b))
+	return at(b, list), o.checkRead(b, err)
 }
 
 // signatures lists the transactions that name an address, newest first.
@@ -59,10 +62,7 @@ func (n *node) signatures(p params) (any, error) {
 		page.Until = *o.Until
 	}
 	history, b, err := n.ledger.History(address, page)
-	if err != nil {
-		return nil, err
-	}
-	if err := o.reached(b); err != nil {
+	if err := o.checkRead(b, err); err != nil {
 		return nil, err
 	}
 	list := []object{}
@@ -115,7 +115,7 @@ func (n *node) transaction(p params) (any, error) {
 		return nil, errProcessed
 	}
 	b, err := n.ledger.Head(o.Commitment.level())
-	if err := cmp.Or(err, o.reached(b)); err != nil {
+	if err := o.checkRead(b, err); err != nil {
 		return nil, err
 	}
 	landed, err := n.ledger.Transaction(signature)
@@ -127,10 +127,14 @@ func (n *node) transaction(p params) (any, error) {
 		return nil, err
 	}
 
-	value := object{"slot": landed.Slot, "blockTime": landed.Time.Unix(), "meta": meta(landed.Result, &tx.Message), "transaction": tx}
+	value := object{
+		"slot": landed.Slot, "blockTime": landed.Time.Unix(), "meta": meta(landed.Result, &tx.Message),
+		"transaction": tx,
+	}
 	switch versioned := tx.Message.IsVersioned(); {
 	case versioned && o.MaxVersion == nil:
-		return nil, &RPCError{Code: codeVersion, Message: `Transaction version (0) is not supported by the requesting client. ` +
+		return nil, &RPCError{Code: codeVersion, Message: `Transaction version (0) is not supported ` +
+			`by the requesting client. ` +
 			`Please try the request again with the following configuration parameter: "maxSupportedTransactionVersion": 0`}
 	case versioned:
 		value["version"] = 0

@@ -65,7 +65,9 @@ func (l *limiter) admit(method string, header http.Header) error {
 		if rate.Calls == 0 {
 			continue
 		}
-		recent := slices.DeleteFunc(slices.Clone(l.windows[name]), func(at time.Time) bool { return now.Sub(at) >= rate.Per })
+		recent := slices.DeleteFunc(
+			slices.Clone(l.windows[name]), func(at time.Time) bool { return now.Sub(at) >= rate.Per },
+		)
 		if rate.Announced {
 			header.Set("X-Ratelimit-Method-Limit", strconv.Itoa(rate.Calls))
 			header.Set("X-Ratelimit-Method-Remaining", strconv.Itoa(max(0, rate.Calls-len(recent)-1)))
@@ -79,7 +81,9 @@ func (l *limiter) admit(method string, header http.Header) error {
 		}
 		return &RPCError{
 			Code: cmp.Or(rate.Code, codeRateLimited), status: http.StatusTooManyRequests,
-			Message: fmt.Sprintf("Too many requests: the limit is %d %s in %v", rate.Calls, cmp.Or(name, "calls"), rate.Per),
+			Message: fmt.Sprintf(
+				"Too many requests: the limit is %d %s in %v", rate.Calls, cmp.Or(name, "calls"), rate.Per,
+			),
 		}
 	}
 	maps.Copy(l.windows, counted)
@@ -91,8 +95,8 @@ var errNoHistory = &RPCError{Code: codeNoHistory, Message: "Transaction history 
 // withhold refuses a call that the Limits do not serve. A malformed one is the method's to refuse.
 func (n *node) withhold(method string, p params) error {
 	var list []json.RawMessage
-
-	if _ = json.Unmarshal(p, &list); len(list) == 0 {
+	_ = json.Unmarshal(p, &list)
+	if len(list) == 0 {
 		return nil
 	}
 	last := list[len(list)-1]
@@ -110,7 +114,9 @@ func (n *node) withhold(method string, p params) error {
 		if most := n.limits.Keys; most > 0 && json.Unmarshal(list[0], &keys) == nil && len(keys) > most {
 			return &RPCError{
 				Code: codeKeyLimit, status: http.StatusRequestEntityTooLarge,
-				Message: fmt.Sprintf("getMultipleAccounts is limited to a %d range, upgrade your plan to increase the limit", most),
+				Message: fmt.Sprintf(
+					"getMultipleAccounts is limited to a %d range, upgrade your plan to increase the limit", most,
+				),
 			}
 		}
 		return n.lagging(o)

@@ -62,10 +62,16 @@ type options struct {
 	}
 }
 
-// reached fails unless b is as new as the caller demands.
-func (o options) reached(b ledger.Block) error {
+// checkRead fails if a read did, or if its block is older than the caller demands.
+func (o options) checkRead(b ledger.Block, readErr error) error {
+	if readErr != nil {
+		return readErr
+	}
 	if b.Slot < o.MinContextSlot {
-		return &RPCError{Code: codeSlotTooNew, Message: "Minimum context slot has not been reached", Data: object{"contextSlot": b.Slot}}
+		return &RPCError{
+			Code: codeSlotTooNew, Message: "Minimum context slot has not been reached",
+			Data: object{"contextSlot": b.Slot},
+		}
 	}
 	return nil
 }
@@ -80,7 +86,9 @@ const (
 )
 
 func (c *commitment) UnmarshalText(name []byte) error {
-	level, known := map[string]commitment{"finalized": finalized, "confirmed": confirmed, "processed": processed}[string(name)]
+	level, known := map[string]commitment{
+		"finalized": finalized, "confirmed": confirmed, "processed": processed,
+	}[string(name)]
 	if !known {
 		return fmt.Errorf("unknown commitment %q", name)
 	}

@@ -21,7 +21,8 @@ func (n *node) parseAccount(o options, a ledger.Account) object {
 	if a.Owner == ledger.SysvarOwner && len(a.Data) == 40 {
 		field := func(i int) uint64 { return le.Uint64(a.Data[8*i:]) }
 		return parsed("sysvar", "clock", object{
-			"slot": field(0), "epochStartTimestamp": field(1), "epoch": field(2), "leaderScheduleEpoch": field(3), "unixTimestamp": field(4),
+			"slot": field(0), "epochStartTimestamp": field(1), "epoch": field(2), "leaderScheduleEpoch": field(3),
+			"unixTimestamp": field(4),
 		})
 	}
 	if a.Owner != solana.TokenProgramID {
@@ -38,7 +39,10 @@ func (n *node) parseAccount(o options, a ledger.Account) object {
 	if !ok || err != nil {
 		return nil
 	}
-	info := object{"mint": t.Mint, "owner": t.Owner, "tokenAmount": tokenAmount(t.Amount, mint.Decimals), "state": "initialized", "isNative": t.NativeReserve != nil}
+	info := object{
+		"mint": t.Mint, "owner": t.Owner, "tokenAmount": tokenAmount(t.Amount, mint.Decimals), "state": "initialized",
+		"isNative": t.NativeReserve != nil,
+	}
 	if t.Frozen {
 		info["state"] = "frozen"
 	}
@@ -59,7 +63,10 @@ func parseTransaction(tx *solana.Transaction, r ledger.Result) object {
 	m := &tx.Message
 	keys := make([]object, len(r.Changes))
 	for i, c := range r.Changes {
-		keys[i] = object{"pubkey": c.Address, "signer": i < len(tx.Signatures), "source": "transaction", "writable": m.IsWritableStatic(c.Address)}
+		keys[i] = object{
+			"pubkey": c.Address, "signer": i < len(tx.Signatures), "source": "transaction",
+			"writable": m.IsWritableStatic(c.Address),
+		}
 		if lookup := i - len(m.AccountKeys); lookup >= 0 {
 			keys[i]["source"], keys[i]["writable"] = "lookupTable", lookup < m.NumWritableLookups()
 		}
@@ -74,7 +81,9 @@ func parseTransaction(tx *solana.Transaction, r ledger.Result) object {
 		instructions[i] = parseInstruction(program, accounts, in.Data)
 		instructions[i]["programId"], instructions[i]["stackHeight"] = program, 1
 	}
-	return object{"signatures": tx.Signatures, "message": object{"accountKeys": keys, "recentBlockhash": m.RecentBlockhash, "instructions": instructions}}
+	return object{"signatures": tx.Signatures, "message": object{
+		"accountKeys": keys, "recentBlockhash": m.RecentBlockhash, "instructions": instructions,
+	}}
 }
 
 // parseInstruction parses transfers and memos. It leaves the rest as a node
@@ -90,10 +99,13 @@ func parseInstruction(program solana.PublicKey, accounts []solana.PublicKey, dat
 	case program == solana.MemoProgramID && utf8.Valid(data):
 		return object{"program": "spl-memo", "parsed": string(data)}
 	case is(solana.SystemProgramID, "\x02\x00\x00\x00", 12, 2):
-		return parsed("system", "transfer", object{"source": accounts[0], "destination": accounts[1], "lamports": le.Uint64(data[4:])})
+		return parsed("system", "transfer", object{
+			"source": accounts[0], "destination": accounts[1], "lamports": le.Uint64(data[4:]),
+		})
 	case is(solana.TokenProgramID, "\x03", 9, 3):
 		return parsed("spl-token", "transfer", object{
-			"source": accounts[0], "destination": accounts[1], "authority": accounts[2], "amount": strconv.FormatUint(le.Uint64(data[1:]), 10),
+			"source": accounts[0], "destination": accounts[1], "authority": accounts[2],
+			"amount": strconv.FormatUint(le.Uint64(data[1:]), 10),
 		})
 	case is(solana.TokenProgramID, "\x0c", 10, 4), is(solana.Token2022ProgramID, "\x0c", 10, 4):
 		return parsed("spl-token", "transferChecked", object{

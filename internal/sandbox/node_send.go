@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/gagliardetto/solana-go"
@@ -29,7 +28,9 @@ func (n *node) simulate(p params) (any, error) {
 	if o.SigVerify && o.ReplaceRecentBlockhash {
 		return nil, invalidParams("sigVerify may not be used with replaceRecentBlockhash")
 	}
-	ask := ledger.SimulateOptions{Commitment: o.Commitment.level(), VerifySignatures: o.SigVerify, ReplaceBlockhash: o.ReplaceRecentBlockhash}
+	ask := ledger.SimulateOptions{
+		Commitment: o.Commitment.level(), VerifySignatures: o.SigVerify, ReplaceBlockhash: o.ReplaceRecentBlockhash,
+	}
 	if o.Accounts != nil {
 		ask.Accounts = o.Accounts.Addresses
 		if tx, err := solana.TransactionFromBytes(raw); err == nil {
@@ -39,7 +40,7 @@ func (n *node) simulate(p params) (any, error) {
 		}
 	}
 	sim, err := n.ledger.Simulate(raw, ask)
-	if err := cmp.Or(err, o.reached(sim.Block)); err != nil {
+	if err := o.checkRead(sim.Block, err); err != nil {
 		return nil, err
 	}
 	if sim.Err != nil && sim.Err.Reason == ledger.SignatureFailure {
@@ -50,7 +51,9 @@ func (n *node) simulate(p params) (any, error) {
 		value["replacementBlockhash"] = blockhashOf(sim.Block)
 	}
 	if o.Accounts != nil {
-		value["accounts"], err = n.wireAccounts(options{Commitment: o.Commitment, Encoding: o.Accounts.Encoding}, inBase64, sim.Accounts...)
+		value["accounts"], err = n.wireAccounts(
+			options{Commitment: o.Commitment, Encoding: o.Accounts.Encoding}, inBase64, sim.Accounts...,
+		)
 	}
 	return at(sim.Block, value), err
 }
@@ -69,8 +72,12 @@ func balances(r ledger.Result) object {
 		return value
 	}
 	value["fee"] = r.Fee
-	value["preBalances"], value["preTokenBalances"] = holdings(r.Changes, func(c ledger.Change) ledger.Holding { return c.Before })
-	value["postBalances"], value["postTokenBalances"] = holdings(r.Changes, func(c ledger.Change) ledger.Holding { return c.After })
+	value["preBalances"], value["preTokenBalances"] = holdings(
+		r.Changes, func(c ledger.Change) ledger.Holding { return c.Before },
+	)
+	value["postBalances"], value["postTokenBalances"] = holdings(
+		r.Changes, func(c ledger.Change) ledger.Holding { return c.After },
+	)
 	return value
 }
 
@@ -103,7 +110,7 @@ func (n *node) send(p params) (any, error) {
 		level = ledger.Confirmed
 	}
 	b, err := n.ledger.Head(level)
-	if err := cmp.Or(err, o.reached(b)); err != nil {
+	if err := o.checkRead(b, err); err != nil {
 		return nil, err
 	}
 	result, err := n.ledger.Send(raw, ledger.SendOptions{SkipPreflight: o.SkipPreflight, Commitment: level})
@@ -117,5 +124,7 @@ func (n *node) send(p params) (any, error) {
 	case failure.Reason == ledger.SignatureFailure:
 		return nil, errSignature
 	}
-	return nil, &RPCError{Code: codePreflight, Message: "Transaction simulation failed: " + failure.Error(), Data: simulated(result)}
+	return nil, &RPCError{
+		Code: codePreflight, Message: "Transaction simulation failed: " + failure.Error(), Data: simulated(result),
+	}
 }

@@ -116,7 +116,9 @@ func (s *socket) notify(ctx context.Context) error {
 		}
 		delete(s.watches, id)
 		result := at(ledger.Block{Slot: status.Landed.Slot}, object{"err": status.Landed.Err.JSON()})
-		notice := object{"jsonrpc": "2.0", "method": "signatureNotification", "params": object{"subscription": id, "result": result}}
+		notice := object{
+			"jsonrpc": "2.0", "method": "signatureNotification", "params": object{"subscription": id, "result": result},
+		}
 		if err := wsjson.Write(ctx, s.conn, notice); err != nil {
 			return err
 		}

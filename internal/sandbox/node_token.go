@@ -52,12 +52,14 @@ func (n *node) tokenSupply(p params) (any, error) {
 }
 
 // tokenAccounts returns those of a token program's accounts that pass a test.
-func (n *node) tokenAccounts(o options, programID solana.PublicKey, passes func(program.TokenAccount) bool) ([]ledger.Entry, ledger.Block, error) {
+func (n *node) tokenAccounts(
+	o options, programID solana.PublicKey, passes func(program.TokenAccount) bool,
+) ([]ledger.Entry, ledger.Block, error) {
 	owned, b, err := n.ledger.OwnedBy(o.Commitment.level(), programID)
 	return slices.DeleteFunc(owned, func(e ledger.Entry) bool {
 		token, _, ok := program.DecodeAnyTokenAccount(e.Owner, e.Data)
 		return !ok || !passes(token)
-	}), b, cmp.Or(err, o.reached(b))
+	}), b, o.checkRead(b, err)
 }
 
 func (n *node) tokenAccountsByOwner(p params) (any, error) {
@@ -94,8 +96,13 @@ func (n *node) largestAccounts(p params) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	mint, _, errMint := n.mint(o, address)
-	held, b, err := n.tokenAccounts(o, solana.TokenProgramID, func(t program.TokenAccount) bool { return t.Mint == address })
+	mint, _, err := n.mint(o, address)
+	if err != nil {
+		return nil, err
+	}
+	held, b, err := n.tokenAccounts(
+		o, solana.TokenProgramID, func(t program.TokenAccount) bool { return t.Mint == address },
+	)
 	amount := func(e ledger.Entry) uint64 {
 		token, _ := program.DecodeTokenAccount(e.Data)
 		return token.Amount
@@ -106,10 +113,13 @@ func (n *node) largestAccounts(p params) (any, error) {
 		list[i] = tokenAmount(amount(held[i]), mint.Decimals)
 		list[i]["address"] = held[i].Address
 	}
-	return at(b, list), cmp.Or(errMint, err)
+	return at(b, list), err
 }
 
 func tokenAmount(raw uint64, decimals uint8) object {
 	shown := pin.FormatAmount(raw, decimals)
-	return object{"amount": strconv.FormatUint(raw, 10), "decimals": decimals, "uiAmount": json.Number(shown), "uiAmountString": shown}
+	return object{
+		"amount": strconv.FormatUint(raw, 10), "decimals": decimals, "uiAmount": json.Number(shown),
+		"uiAmountString": shown,
+	}
 }

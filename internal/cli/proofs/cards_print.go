@@ -75,7 +75,7 @@ func (p *cardPrinter) printCard(r cards.Result, o buyer.Outcome) {
 func (p *cardPrinter) printEnd(r cards.Result, o buyer.Outcome) {
 	p.Out.Prosef(app.Plain, "     %s", p.Shorten(p.end(r, o), 3))
 	if o.Refusal != nil && o.Refusal.Field == pin.FieldBlockhash && r.Match { // its values do not say why
-		p.Out.Prosef(app.Plain, "     %s", o.Refusal.Note)
+		p.Out.Prosef(app.Plain, "     %s", o.Refusal.Advice())
 	}
 	if o.Receipt != nil && o.Receipt.Explorer != "" {
 		p.Out.Linef("     %s", o.Receipt.Explorer)

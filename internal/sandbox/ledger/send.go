@@ -71,7 +71,8 @@ func (l *Ledger) Simulate(raw []byte, o SimulateOptions) (Simulation, error) {
 			tx.Message.RecentBlockhash = sim.Block.Hash
 		}
 		r := execute(s, tx)
-		if sim.Result = r.Result; r.Err == nil {
+		sim.Result = r.Result
+		if r.Err == nil {
 			for i, address := range o.Accounts {
 				sim.Accounts[i] = r.read(address)
 			}
@@ -109,7 +110,8 @@ func (l *Ledger) Send(raw []byte, o SendOptions) (Result, error) {
 		if s.lag > 0 {
 			r = execute(s.at(Confirmed), tx)
 		}
-		if result = r.Result; r.Fee == 0 {
+		result = r.Result
+		if r.Fee == 0 {
 			return r.Err
 		}
 		result = r.commit(raw)
