@@ -70,8 +70,11 @@ func repricings() []Card {
 func repriceAndWait(w *world) {
 	w.on(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { w.reprice() }))
 	w.script = func(buy func() buyer.Outcome) buyer.Outcome {
+		looks := w.looks
+		w.looks = 4 // each look lets blocks pass, and the bytes must outlive both runs
 		w.expect(buy().Kind == buyer.Pending, "it was not pending while its bytes could land")
 		w.expect(buy().Kind == buyer.Pending, "it was not pending when it was asked again")
+		w.looks = looks
 		if sends := w.paymentSends(); len(sends) > 0 {
 			_, err := w.Send(sends[0].Sent(), ledger.SendOptions{SkipPreflight: true})
 			w.must(err)

@@ -151,6 +151,8 @@ func (w *world) searchClock(stop context.CancelFunc) func() {
 			w.must(w.Advance(2 * ledger.BlockhashLife))
 		case n == 3 || n == 100: // the second is for a buyer that would never end
 			stop()
+		case n > 3 && !pending: // the proof of expiry waits for finality
+			w.must(w.Advance(w.gap / 4))
 		}
 	}
 }

@@ -86,7 +86,7 @@ func TestEachKindSaysWhatBecameOfTheMoney(t *testing.T) {
 		"but not as asked":                  {Kind: buyer.Mismatch, Receipt: made},
 		"Refused on mint. Nothing was paid": {Kind: buyer.Refused, Refusal: &pin.Refusal{Field: pin.FieldMint}},
 		"the bytes agree with the pin":      {Kind: buyer.Checked},
-		"only a fee of 5000 lamports":       {Kind: buyer.Failed, Sent: true, FeeLamports: 5000},
+		"only 5000 lamports in fees":        {Kind: buyer.Failed, Sent: true, FeeLamports: 5000},
 		"Nothing was paid":                  {Kind: buyer.Expired, Sent: true},
 		"it may still be paid":              {Kind: buyer.Pending, Sent: true},
 		"it may have been paid":             {Kind: buyer.Pending, Sent: true, Abandoned: true},
