@@ -119,6 +119,23 @@ func namesOf(folders []*Folder, holds func(*Folder) bool) string {
 	return strings.Join(names, ", ")
 }
 
+// Distinct returns the results without the second copies of a genuine receipt,
+// so that one purchase is counted once.
+func (f *Folder) Distinct() []ReceiptResult {
+	var distinct []ReceiptResult
+	counted := map[string]bool{}
+	for _, r := range f.Results {
+		if r.Verdict == Genuine {
+			if counted[r.Signature] {
+				continue
+			}
+			counted[r.Signature] = true
+		}
+		distinct = append(distinct, r)
+	}
+	return distinct
+}
+
 // paid returns the results of the files whose payments are on the chain.
 func (f *Folder) paid() []ReceiptResult {
 	return slices.DeleteFunc(slices.Clone(f.Results),
@@ -169,6 +186,11 @@ func (f *Folder) compareStores(others []*Folder, network pin.Network) {
 		}
 	}
 	if slices.Contains(stores, f.Store) {
+		// With a classmate's store file, their store would pass for the folder's own.
+		namers := namesOf(others, func(other *Folder) bool { return other.Store == f.Store })
+		if namers != "" && f.Store != program.ClassStoreName {
+			f.find(OtherStore, "its store, %s, is also named in the store file of %s", text.Quote(f.Store), namers)
+		}
 		return
 	}
 	own := "the folder names no store of its own"

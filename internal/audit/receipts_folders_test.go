@@ -31,7 +31,7 @@ func TestFindingsOfAClass(t *testing.T) {
 		return key
 	}
 	files := map[string]string{}
-	for _, name := range []string{"ana", "bo", "cy"} {
+	for _, name := range []string{"ana", "bo", "cy", "jo"} {
 		store := program.ClassStore()
 		store.Name = "dev3-" + name
 		must(0, s.box.Stock(store))
@@ -56,6 +56,10 @@ func TestFindingsOfAClass(t *testing.T) {
 	// Hal and Ivy hand in the same files.
 	files["class/hal/receipts/a.json"], files["class/hal/smoke-report.json"] = bought(student(), class)
 	files["class/ivy/receipts/a.json"], files["class/ivy/smoke-report.json"] = files["class/hal/receipts/a.json"], files["class/hal/smoke-report.json"]
+	// Kim has Jo's store file, and both buy there.
+	files["class/kim/store/store.json"] = files["class/jo/store/store.json"]
+	files["class/jo/receipts/a.json"], _ = bought(student(), "dev3-jo")
+	files["class/kim/receipts/a.json"], _ = bought(student(), "dev3-jo")
 	// A recorded run is the same for everyone.
 	for _, name := range []string{"di", "ed"} {
 		files["class/"+name+"/smoke-report.recorded.json"] = strings.ReplaceAll(files["class/ana/smoke-report.json"], "devnet", "recorded")
@@ -67,6 +71,9 @@ func TestFindingsOfAClass(t *testing.T) {
 		got := map[string]string{}
 		for _, f := range handIns.Folders(s.check(handIns.Submissions...), pin.Devnet) {
 			got[f.Name] = string(f.Verdict)
+			if n := len(f.Distinct()); f.Name == "ana" && n != 3 {
+				t.Errorf("Ana has three purchases in four files, and %d were counted", n)
+			}
 			for _, finding := range f.Findings {
 				got[f.Name] += fmt.Sprint(" ", finding.Kind)
 			}
@@ -77,6 +84,7 @@ func TestFindingsOfAClass(t *testing.T) {
 		"ana": "genuine", "bo": "genuine other-store", "cy": "genuine", "di": "genuine shared-wallet", "ed": "genuine shared-wallet",
 		"flo": "genuine copied-report", "gil": "empty nothing-handed-in copied-report",
 		"hal": "duplicate copied-report", "ivy": "duplicate copied-report",
+		"jo": "genuine other-store", "kim": "genuine other-store",
 	}
 	if got := grade("class"); !maps.Equal(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)

@@ -159,6 +159,6 @@ func (a absence) judge(submission Submission, network pin.Network) (Verdict, str
 	case network == pin.Sandbox && submission.Says == nil:
 		return NotFound, "the sandbox has no such transaction; for a public one, pass --devnet or --mainnet"
 	default:
-		return NotFound, fmt.Sprintf("%s has no such transaction in slots %d to %d", network, first, last)
+		return NotFound, fmt.Sprintf("its transaction is not in the history of %s (slots %d to %d)", network, first, last)
 	}
 }

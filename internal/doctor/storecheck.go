@@ -201,7 +201,10 @@ func worstFirst(a, b StoreResult) int {
 }
 
 func (r StoreResult) rank() int {
-	if r.OK {
+	switch {
+	case r.OK:
+		return len(checks) + 1
+	case r.Store == "": // kept together, and apart from the stores that fail
 		return len(checks)
 	}
 	return slices.Index(checks, r.Problems[0].Check)

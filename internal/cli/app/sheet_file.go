@@ -168,7 +168,7 @@ type numberedEntry struct {
 
 func (s Sheet) view() sheetView {
 	v := sheetView{Sheet: s, At: time.Now()}
-	doubtful, fine := sheetSection{Title: "To look at"}, sheetSection{Title: "In order"}
+	doubtful, fine := sheetSection{Title: "Needs attention"}, sheetSection{Title: "All is well"}
 	for i, entry := range s.Entries {
 		e := numberedEntry{entry, i + 1}
 		if e.Tone == Good && len(e.Remarks) > 0 {

@@ -31,14 +31,14 @@ func verifyCommand(a group) *cobra.Command {
 		Use:   "verify PATH|SIGNATURE...",
 		Short: "Check anyone's receipts against the chain alone",
 		Long: `Verify decodes each receipt's transaction and compares all that the chain can
-bear out: program, store, product, quantity, price, mint, buyer, who was really
+confirm: program, store, product, quantity, price, mint, buyer, who was really
 paid, deltas and slot. It needs no key and no journal, and reads this program's
 receipts and the class template's. Give it files, folders (a project, or a folder
 of cloned projects), signatures or explorer links.
 
 Each folder gets the worst verdict among its receipts:
 
-  genuine       the chain bears it out
+  genuine       the chain confirms it
   contradicted  the chain says otherwise; each field is named with both values
   duplicate     it holds, but another folder has the same receipt
   not-found     the node has that part of the history, and no such transaction
@@ -100,11 +100,7 @@ func (a group) verify(ctx context.Context, args []string, report app.SheetFile) 
 	for _, folder := range folders {
 		a.printFolder(folder, len(results) <= fewResults)
 	}
-	summary := fmt.Sprintf("Checked against %s: %s.", receipt.Source(network).Place(), countVerdicts(results))
-	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", summary)
-	if len(folders) > 1 {
-		a.Out.Prosef(toneOf(folders[0].Verdict), "%s", countFolders(folders))
-	}
+	a.Out.Prosef(toneOf(folders[0].Verdict), "%s", sumUp(folders, receipt.Source(network).Place()))
 	notes := limits(results)
 	for _, note := range notes {
 		a.Out.Prosef(app.Faint, "%s", note)
@@ -139,7 +135,7 @@ func toneOf(v audit.Verdict) app.Tone {
 func (a group) printFolder(f *audit.Folder, few bool) {
 	heading := f.Path
 	if f.Verdict != audit.Empty {
-		heading += ": " + countVerdicts(f.Results)
+		heading += ": " + countVerdicts(f.Distinct())
 	}
 	a.Out.Stepf(toneOf(f.Verdict), fmt.Sprintf("%-14s", f.Verdict), "%s", heading)
 	for _, line := range details(f, few) {
@@ -192,8 +188,11 @@ func fileIn(f *audit.Folder, r audit.ReceiptResult) string {
 	return filepath.ToSlash(name)
 }
 
-// countFolders sums up a class, as countVerdicts does its receipts.
-func countFolders(folders []*audit.Folder) string {
+// sumUp counts the verdicts of one folder's receipts, or of a class's folders.
+func sumUp(folders []*audit.Folder, place string) string {
+	if len(folders) == 1 {
+		return fmt.Sprintf("Checked against %s: %s.", place, countVerdicts(folders[0].Distinct()))
+	}
 	var worst []audit.ReceiptResult
 	withFindings := 0
 	for _, f := range folders {
@@ -202,7 +201,8 @@ func countFolders(folders []*audit.Folder) string {
 			withFindings++
 		}
 	}
-	return fmt.Sprintf("Of %d folders: %s; %d with findings.", len(folders), countVerdicts(worst), withFindings)
+	return fmt.Sprintf("Checked %d folders against %s: %s; %d with findings.",
+		len(folders), place, countVerdicts(worst), withFindings)
 }
 
 func countVerdicts(results []audit.ReceiptResult) string {

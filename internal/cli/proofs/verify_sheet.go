@@ -19,12 +19,12 @@ import (
 )
 
 var verdictMeanings = map[audit.Verdict]string{
-	audit.Contradicted: "A receipt says what the chain does not.",
+	audit.Contradicted: "A receipt disagrees with the chain.",
 	audit.NotFound:     "A receipt's transaction is not on the chain.",
 	audit.Duplicate:    "Another folder has the same receipt.",
 	audit.Empty:        "No receipt was handed in.",
 	audit.Unknown:      "Something could not be checked.",
-	audit.Genuine:      "The chain bears out every receipt.",
+	audit.Genuine:      "The chain confirms every receipt.",
 }
 
 // countedVerdicts each have a column of counts in the CSV file.
@@ -87,29 +87,27 @@ func reasons(f *audit.Folder) []string {
 		return []string{verdictMeanings[audit.Empty]}
 	}
 	var lines []string
-	var holding []string // signatures, since a folder may keep a receipt twice
-	var sellers []string
-	for _, r := range f.Results {
+	var sellers []string // one for each genuine purchase
+	for _, r := range f.Distinct() {
 		if r.Verdict != audit.Genuine {
 			lines = append(lines, strings.TrimPrefix(fileIn(f, r)+": "+app.Sentence(reason(r)), ": "))
-		} else if !slices.Contains(holding, r.Signature) {
-			holding = append(holding, r.Signature)
+		} else {
 			sellers = append(sellers, text.Quote(cmp.Or(r.Payment.Store, r.Payment.Payee.String())))
 		}
 	}
 	if len(lines) > most {
 		lines = append(lines[:most-1], fmt.Sprintf("%d more are listed inside.", len(lines)-most+1))
 	}
-	if len(holding) == 0 {
+	if len(sellers) == 0 {
 		return lines
 	}
 	noun := "purchase"
 	if len(lines) > 0 {
 		noun = "other purchase"
 	}
+	purchases := app.Count(len(sellers), noun)
 	slices.Sort(sellers)
-	return append(lines, fmt.Sprintf("The chain bears out %s, from %s.", app.Count(len(holding), noun),
-		audit.Some(slices.Compact(sellers))))
+	return append(lines, fmt.Sprintf("The chain confirms %s, from %s.", purchases, audit.Some(slices.Compact(sellers))))
 }
 
 // reason returns the first thing that is wrong with a receipt.
@@ -118,7 +116,7 @@ func reason(r audit.ReceiptResult) string {
 		return r.Reason
 	}
 	m := r.Mismatches[0]
-	line := cmp.Or(m.Note, fmt.Sprintf("it gives %s as %s, and the chain has %s", m.Field, m.Asked, m.Found))
+	line := cmp.Or(m.Note, fmt.Sprintf("its %s is %s, but the chain has %s", m.Field, m.Asked, m.Found))
 	switch more := len(r.Mismatches) - 1; more {
 	case 0:
 		return line
@@ -132,7 +130,7 @@ func reason(r audit.ReceiptResult) string {
 func folderCells(f *audit.Folder, source receipt.Source) []app.SheetCell {
 	cells := []app.SheetCell{{f.Path}, {string(f.Verdict)}, {string(source)}}
 	for _, v := range countedVerdicts {
-		cells = append(cells, app.SheetCell{strconv.Itoa(audit.VerdictCount(f.Results, v))})
+		cells = append(cells, app.SheetCell{strconv.Itoa(audit.VerdictCount(f.Distinct(), v))})
 	}
 	var stores, buyers, findings app.SheetCell
 	for _, r := range f.Results {

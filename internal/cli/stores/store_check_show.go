@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/doctor"
@@ -42,7 +43,11 @@ func standing(r doctor.StoreResult) (string, app.Tone) {
 }
 
 func (a group) printStores(results []doctor.StoreResult) {
-	const row = "%-38s  %8s  %5s  %s"
+	width := 38
+	for _, r := range results {
+		width = max(width, utf8.RuneCountInString(rowName(r)))
+	}
+	row := "%-" + strconv.Itoa(width) + "s  %8s  %5s  %s"
 	heading := "store"
 	if slices.ContainsFunc(results, func(r doctor.StoreResult) bool { return r.Student != "" }) {
 		heading = "store (student)"
@@ -57,11 +62,7 @@ func (a group) printStores(results []doctor.StoreResult) {
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, tested := storeFigures(r)
-		name := text.Cut(r.Store, 60)
-		if r.Student != "" {
-			name = strings.TrimSpace(name + " (" + text.Cut(r.Student, 30) + ")")
-		}
-		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, name, products, sales, tested)))
+		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, rowName(r), products, sales, tested)))
 		for _, p := range slices.Concat(r.Problems, r.Untested) {
 			if !p.Check.Outage() {
 				explain("  ", p)
@@ -81,9 +82,19 @@ func (a group) printStores(results []doctor.StoreResult) {
 		explain("", p)
 	}
 	if len(silent) > 0 {
+		slices.Sort(silent)
 		a.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s",
-			strings.Join(silent, ", "))
+			strings.Join(slices.Compact(silent), ", "))
 	}
+}
+
+// rowName returns a result's store, and its student if there is one.
+func rowName(r doctor.StoreResult) string {
+	store := text.Cut(r.Store, 60)
+	if r.Student == "" {
+		return store
+	}
+	return strings.TrimSpace(store + " (" + text.Cut(r.Student, 30) + ")")
 }
 
 func storeFigures(r doctor.StoreResult) (products, sales, tested string) {
@@ -128,7 +139,7 @@ func storeSheet(results []doctor.StoreResult, network pin.Network) app.Sheet {
 		sheet.Entries = append(sheet.Entries, storeEntry(r, network))
 	}
 	sheet.Tally(standsOK, "Every check passed.", app.Good)
-	sheet.Tally(standsPartly, "In order, as far as it could be tested.", app.Warn)
+	sheet.Tally(standsPartly, "No check failed, but one could not be run.", app.Warn)
 	sheet.Tally(standsUnchecked, "The node or Gecko did not answer.", app.Warn)
 	sheet.Tally(standsMissing, "No store is named.", app.Bad)
 	sheet.Tally(standsFailing, "A check failed.", app.Bad)
