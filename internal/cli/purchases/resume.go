@@ -23,8 +23,9 @@ func resumeCommand(a group) *cobra.Command {
 		Long: `Resume sends the saved bytes again, finishes the receipt, or proves that the
 bytes have expired. It signs nothing, except to revoke a guard that its
 purchase did not use up. Pass the network flag of the purchase.
-It also writes every evidence file that is missing, and gives a receipt to an
-abandoned purchase that has landed.
+It gives a receipt to an abandoned purchase that has landed. Then it writes the
+evidence files that are missing: for the newest 100 records if it has ended a
+purchase, and otherwise for all.
 
 It exits 4 while anything is pending, else 6 if anything landed as a mismatch,
 else 8 if a URL was paid for and not delivered, else 5 if anything failed
