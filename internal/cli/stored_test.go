@@ -75,4 +75,9 @@ func TestAVersion2HomeOpensWhole(t *testing.T) {
 	// The home's key is gone, and an id with a body needs none.
 	s.must(os.WriteFile(filepath.Join(s.home, "config.toml"), []byte(`keypair = "gone.json"`), 0o600))
 	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 0, strings.TrimSpace(sandbox.Goods))
+	s.expect(s.start("show", "fetched", "--body"), 0, strings.TrimSpace(sandbox.Goods))
+	// The id keeps its binding, headers and all, and its saved payment can be presented again.
+	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched", "-H", "A: b"), 1, "names another request")
+	s.must(os.RemoveAll(filepath.Join(s.home, "bodies")))
+	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 8, "answered the payment with 402")
 }

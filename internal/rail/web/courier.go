@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -110,76 +108,6 @@ type presentation struct {
 	offerExpired bool        // likewise
 }
 
-// fromDisk hands over the goods that an earlier run kept, if there are any.
-func (p *presentation) fromDisk() bool {
-	goods, err := p.Bodies.open(p.state, goodsSlot, p.reply.Goods)
-	if err != nil {
-		if !errors.Is(err, ErrNoAnswer) {
-			p.Lost = err
-		}
-		return false
-	}
-	p.reply.Code, p.reply.Goods = goods.Status, goods.digest
-	if p.Seller == nil {
-		_ = goods.Close()
-	} else {
-		p.handOver(goods.Answer)
-	}
-	return true
-}
-
-// recallOther finds the most useful answer of the earlier runs. That may be the part
-// which a process was writing when it was killed.
-func (p *presentation) recallOther() {
-	if kept, err := p.Bodies.open(p.state, otherSlot, p.reply.Other); err == nil {
-		p.recordOther(kept)
-	}
-	left, err := p.Bodies.open(p.state, arrivingSlot, "")
-	if err != nil {
-		return
-	}
-	if left.Kind == Goods && p.improves(left.Answer) && p.Bodies.move(p.state, arrivingSlot, otherSlot) == nil {
-		p.recordOther(left)
-	} else {
-		_ = left.Close()
-	}
-}
-
-func (p *presentation) recordOther(kept stored) {
-	p.replaceOther(kept)
-	p.recordReply(kept.Status, kept.digest)
-}
-
-func (p *presentation) recordReply(status int, otherDigest string) {
-	p.reply.Other = otherDigest
-	if p.reply.Goods == "" { // else it was delivered once, and that stays the record
-		p.reply.Code = status
-	}
-}
-
-func (p *presentation) replaceOther(kept stored) {
-	if p.other.Answer != nil {
-		_ = p.other.Close()
-	}
-	p.other = kept
-}
-
-// usefulness orders the answers that are not the whole goods.
-var usefulness = []AnswerKind{rejection, redirect, job, Goods}
-
-// keptIsBetter reports whether the kept answer is of more use than a new one of this kind.
-func (p *presentation) keptIsBetter(kind AnswerKind) bool {
-	return p.other.Answer != nil && slices.Index(usefulness, p.other.Kind) > slices.Index(usefulness, kind)
-}
-
-// improves reports whether an answer should replace the kept one. Of two parts, the longer stays.
-func (p *presentation) improves(a *Answer) bool {
-	if p.other.Answer != nil && p.other.Kind == Goods && a.Kind == Goods {
-		return a.size() >= p.other.size()
-	}
-	return !p.keptIsBetter(a.Kind)
-}
-
 func (p *presentation) handOver(a *Answer) {
 	p.Retry.follow(a, p.state.Key.ID)
 	s := p.state
@@ -237,36 +165,6 @@ func (p *presentation) fromSeller(ctx context.Context) {
 	d.end(p.store(d, in))
 }
 
-// refusesPolling reports whether a job's address does not take the payment.
-func refusesPolling(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired ||
-		status == http.StatusForbidden || status == http.StatusMethodNotAllowed
-}
-
-// store downloads an answer, keeps it if it is of use, and returns why it is only a part.
-func (p *presentation) store(d *download, in *incoming) (cut error) {
-	cut = in.copyTo(d, p.Seller.maxBody())
-	var err error
-	switch {
-	case d.Kind == Goods && cut == nil:
-		p.reply.Code, p.reply.Goods, p.reply.Other = d.Status, d.digest(), ""
-		err = p.Bodies.keep(p.state, d, goodsSlot)
-		p.Bodies.remove(fileName(p.state, otherSlot))
-	case p.improves(d.Answer):
-		p.recordReply(d.Status, d.digest())
-		err = p.Bodies.keep(p.state, d, otherSlot)
-	default:
-		p.Bodies.remove(fileName(p.state, arrivingSlot))
-	}
-	if err != nil {
-		p.warn(err)
-	}
-	if cut != nil {
-		p.warn(cut)
-	}
-	return cut
-}
-
 // present sends the request with the payment. If the answer is a job, or an earlier
 // run's was, it polls that instead, and returns the job's result.
 func (p *presentation) present(ctx context.Context) (in *incoming, polled bool, err error) {
@@ -289,33 +187,8 @@ func (p *presentation) present(ctx context.Context) (in *incoming, polled bool, 
 			return nil, false, err
 		}
 	}
-	ticket := func() []byte {
-		body, _ := io.ReadAll(io.NewSectionReader(p.other.file, p.other.start, min(p.other.inFile, maxDemand))) // it has just been checked
-		return Unzipped(p.other.Header, body)
-	}
-	address, ok := request.pollAt(readJob(p.other.Head, ticket).address)
-	if !ok {
-		return nil, false, errors.New("the stored address of the seller's job cannot be read")
-	}
-	in, err = p.poll(ctx, address, p.other.Head)
+	in, err = p.awaitJob(ctx)
 	return in, true, err
-}
-
-// startsJob reports whether an answer that has not settled names an address to poll.
-func (r Request) startsJob(in *incoming) bool {
-	status := readJob(in.Head, in.peek)
-	_, pollable := r.pollAt(status.address)
-	return status.running && pollable
-}
-
-// keepJob stores a job's address, so that a repeat polls it and starts no second job.
-func (p *presentation) keepJob(in *incoming) error {
-	defer in.close()
-	in.Kind = job
-	d := p.Bodies.begin(p.state, in)
-	d.end(p.store(d, in))
-	p.replaceOther(stored{d.Answer, d.digest()})
-	return d.fileErr
 }
 
 func (p *presentation) unseal() (err error) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -111,4 +113,40 @@ func (p *presentation) poll(ctx context.Context, address Request, last Head) (*i
 func namedWait(head Head) time.Duration {
 	seconds, _ := strconv.ParseUint(head.Header.Get("Retry-After"), 10, 16) // else there is none
 	return min(time.Duration(seconds)*time.Second, longestNamedWait)        //nolint:gosec // it has 16 bits
+}
+
+// refusesPolling reports whether a job's address does not take the payment.
+func refusesPolling(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired ||
+		status == http.StatusForbidden || status == http.StatusMethodNotAllowed
+}
+
+// startsJob reports whether an answer that has not settled names an address to poll.
+func (r Request) startsJob(in *incoming) bool {
+	status := readJob(in.Head, in.peek)
+	_, pollable := r.pollAt(status.address)
+	return status.running && pollable
+}
+
+// keepJob stores a job's address, so that a repeat polls it and starts no second job.
+func (p *presentation) keepJob(in *incoming) error {
+	defer in.close()
+	in.Kind = job
+	d := p.Bodies.begin(p.state, in)
+	d.end(p.store(d, in))
+	p.replaceOther(stored{d.Answer, d.digest()})
+	return d.fileErr
+}
+
+// awaitJob polls the job whose address is kept.
+func (p *presentation) awaitJob(ctx context.Context) (*incoming, error) {
+	ticket := func() []byte {
+		body, _ := io.ReadAll(io.NewSectionReader(p.other.file, p.other.start, min(p.other.inFile, maxDemand))) // it has just been checked
+		return Unzipped(p.other.Header, body)
+	}
+	address, ok := p.Seller.Request.pollAt(readJob(p.other.Head, ticket).address)
+	if !ok {
+		return nil, errors.New("the stored address of the seller's job cannot be read")
+	}
+	return p.poll(ctx, address, p.other.Head)
 }

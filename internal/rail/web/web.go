@@ -11,7 +11,7 @@
 //	protocol.go  what differs between protocols; x402.go and mpp.go are the two
 //	courier.go   from a signed payment to the seller's answer; job.go polls for it
 //	answer.go    how the caller reads that while it arrives
-//	bodies.go    how it is kept for a repeat, and prune.go, for how long
+//	kept.go      which answers are kept for a repeat; bodies.go says how, and prune.go how long
 //	retries.go   which request without an id is a retry
 package web
 
