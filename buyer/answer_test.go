@@ -108,7 +108,8 @@ func TestTheGoodsMayBeAHeader(t *testing.T) {
 	for _, status := range statuses {
 		var asked atomic.Int32
 		req := buyer.FetchRequest{ID: fmt.Sprint(status), URL: m.selling(func(s sale) {
-			if asked.Add(1); s.settle() {
+			asked.Add(1)
+			if s.settle() {
 				s.answer(status, "", "Location", "/files/1?key=GOODS", "Set-Cookie", "pass=GOODS")
 			}
 		})}
@@ -335,7 +336,8 @@ func TestARetryWithNoIDGetsWhatItsCallerHungUpOn(t *testing.T) {
 	var sold atomic.Int32
 	req := buyer.FetchRequest{URL: m.selling(func(s sale) {
 		nowPaying()
-		if <-hungUp; s.settle() {
+		<-hungUp
+		if s.settle() {
 			s.say(fmt.Sprint("sale ", sold.Add(1)))
 		}
 	})}

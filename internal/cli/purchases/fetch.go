@@ -122,7 +122,10 @@ func (a group) fetch(ctx context.Context, o fetchOptions) error {
 	switch {
 	case out.unwritten != nil && outcome.Sent:
 		a.Out.Notef("The body was not written (%v). It is stored: repeat the command with --id %s.", out.unwritten, outcome.ID)
-		return cmp.Or(ended, error(app.ExitUndelivered))
+		if ended == nil {
+			return app.ExitUndelivered
+		}
+		return ended
 	case out.unwritten != nil:
 		return out.unwritten
 	case failed:

@@ -122,6 +122,9 @@ func (a group) show(id string) error {
 	}
 	a.Out.Linef("")
 	a.PrintVerdict(o)
+	if o.Sent && o.Response != nil {
+		a.Out.Prosef(app.Plain, "The seller answered %d; --body shows that answer while it is kept.", o.Response.Status)
+	}
 	return app.Document(a.Out, o)
 }
 
