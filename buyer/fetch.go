@@ -167,7 +167,9 @@ func (b *Buyer) storedTerms(ctx context.Context, key payment.Key, request web.Re
 	return "", err
 }
 
-func (b *Buyer) webRail(order payment.Request, rules *policy.Policy, courier *web.Courier, payTo solana.PublicKey) (*web.Fetch, error) {
+func (b *Buyer) webRail(
+	order payment.Request, rules *policy.Policy, courier *web.Courier, payTo solana.PublicKey,
+) (*web.Fetch, error) {
 	builder, err := b.transferBuilder(order, rules)
 	allowed := func(payee solana.PublicKey) *pin.Refusal { return rules.AllowPayee(order.Asked, payee) }
 	return &web.Fetch{TransferBuilder: builder, Courier: courier, PayTo: payTo, Allowed: allowed}, err
@@ -193,6 +195,9 @@ func (b *Buyer) transferBuilder(order payment.Request, rules *policy.Policy) (*r
 	maxLamports, maxFeeLamports := rules.FeeCaps()
 	return &rail.TransferBuilder{
 		Chain: node, Asked: order.Asked, Requester: order.Key.Agent, Budget: rules.Budget, Poll: b.config.Poll,
-		Terms: verify.Terms{MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports, PriorityFee: *cmp.Or(b.settings.PriorityFee, new(uint64))},
+		Terms: verify.Terms{
+			MaxLamports: maxLamports, MaxFeeLamports: maxFeeLamports,
+			PriorityFee: *cmp.Or(b.settings.PriorityFee, new(uint64)),
+		},
 	}, err
 }

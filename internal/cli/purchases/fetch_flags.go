@@ -77,7 +77,8 @@ func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
 	})
 	// These ask for what happens anyway.
 	for flag, short := range map[string]string{
-		"show-error": "S", "no-buffer": "N", "globoff": "g", "progress-bar": "#", "no-progress-meter": "", "basic": "", "path-as-is": "",
+		"show-error": "S", "no-buffer": "N", "globoff": "g", "progress-bar": "#",
+		"no-progress-meter": "", "basic": "", "path-as-is": "",
 	} {
 		f.BoolP(flag, short, false, "")
 	}

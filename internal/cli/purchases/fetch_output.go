@@ -1,6 +1,7 @@
 package purchases
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -98,7 +99,7 @@ func (w *answerWriter) write(call *buyer.Call, begun buyer.Outcome) error {
 		const enough = 4096
 		start, _ := io.ReadAll(io.LimitReader(call, enough)) // the next read meets any error again
 		w.quote(r, start)
-		body = io.MultiReader(strings.NewReader(string(start)), call)
+		body = io.MultiReader(bytes.NewReader(start), call)
 	}
 	var err error
 	switch {
@@ -131,7 +132,8 @@ func (w *answerWriter) writeFile(call *buyer.Call, body io.Reader) error {
 		path += ".part"
 		w.Out.Notef("What came is in %s, and %s is left as it was.", path, w.output)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644) //nolint:gosec // the user's own file, as curl writes it
+	//nolint:gosec // the user's own file, as curl writes it
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,9 @@ func refuseGarbled(rest string) error {
 		unread = append(unread, pair)
 	}
 	names := "(?:" + strings.Join(binding, "|") + ")"
-	lookalike := regexp.MustCompile(`(?i).{0,6}` + names + `(?:(?:\[|%5B)\d*(?:\]|%5D))?(?:\s|%20)*=|%(?:25)?26(?:amp%3B)?` + names + `%(?:25)?3D`)
+	misplaced := `.{0,6}` + names + `(?:(?:\[|%5B)\d*(?:\]|%5D))?(?:\s|%20)*=` // as in ";memo=" or "reference[]="
+	encoded := `%(?:25)?26(?:amp%3B)?` + names + `%(?:25)?3D`                  // as in "%26memo%3D"
+	lookalike := regexp.MustCompile(`(?i)` + misplaced + `|` + encoded)
 	for _, piece := range unread {
 		if found := lookalike.FindString(piece); found != "" {
 			return refuseLink(plain, pin.Text(text.Quote(found)), "that parameter would not be read as the link is written"+askAgain)

@@ -132,8 +132,9 @@ func (d *download) digest() string { return digest(d.size(), d.sum, d.line) }
 // caller still gets the answer, and keep reports the error.
 func (b Bodies) begin(s payment.State, in *incoming) *download {
 	d := &download{Answer: newAnswer(in.Head, in.length), sum: sha256.New()}
-	line, _ := json.Marshal(headLine{Version: bodyFormat, Payment: s.Signed.Signature.String(), Head: in.Head}) // only text and a time
-	d.line = append(line, '\n')
+	head := headLine{Version: bodyFormat, Payment: s.Signed.Signature.String(), Head: in.Head}
+	d.line, _ = json.Marshal(head) // it holds only text and a time
+	d.line = append(d.line, '\n')
 	d.start = int64(len(d.line))
 	d.file, d.fileErr = b.create(fileName(s, arrivingSlot))
 	if d.fileErr == nil {

@@ -91,7 +91,8 @@ func (f *Fetch) Inspect(ctx context.Context, obstacle error, permit func(pin.Pin
 		return permit(p, proposal)
 	}
 	for _, o := range listed.offers {
-		one := Inspected{Protocol: o.protocol.rail(), PriceRaw: o.priceRaw, Mint: o.mint, Payee: o.payee, Splits: o.splits, Obstacle: try(o)}
+		one := Inspected{Protocol: o.protocol.rail(), PriceRaw: o.priceRaw, Mint: o.mint, Payee: o.payee, Splits: o.splits}
+		one.Obstacle = try(o)
 		if noDraft == nil && o.mint == draft.Mint {
 			one.Decimals = &draft.Decimals
 		}

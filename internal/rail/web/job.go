@@ -8,7 +8,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,8 +68,7 @@ func (r Request) pollAt(address string) (Request, bool) {
 	if address == "" || err != nil || text.Origin(target) != r.Origin() {
 		return Request{}, false
 	}
-	poll := Request{method: http.MethodGet, header: http.Header{}}
-	poll.url = &url.URL{Scheme: r.url.Scheme, Host: r.url.Host, Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
+	poll := Request{method: http.MethodGet, url: target, header: http.Header{}}
 	for name, values := range r.header {
 		if !strings.HasPrefix(name, "Content-") && name != "Idempotency-Key" {
 			poll.header[name] = values
@@ -141,7 +139,8 @@ func (p *presentation) keepJob(in *incoming) error {
 // awaitJob polls the job whose address is kept.
 func (p *presentation) awaitJob(ctx context.Context) (*incoming, error) {
 	ticket := func() []byte {
-		body, _ := io.ReadAll(io.NewSectionReader(p.other.file, p.other.start, min(p.other.inFile, maxDemand))) // it has just been checked
+		start := io.NewSectionReader(p.other.file, p.other.start, min(p.other.inFile, maxDemand))
+		body, _ := io.ReadAll(start) // it has just been checked
 		return Unzipped(p.other.Header, body)
 	}
 	address, ok := p.Seller.Request.pollAt(readJob(p.other.Head, ticket).address)

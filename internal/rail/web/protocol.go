@@ -129,7 +129,8 @@ func broken(found string) *pin.Refusal {
 
 func unsupported(found string) *pin.Refusal {
 	return &pin.Refusal{
-		Field: pin.FieldOffer, Asked: pin.Text("x402's scheme exact, or MPP's charge on Solana"), Found: pin.Text(found), Where: pin.InMenu,
+		Field: pin.FieldOffer, Asked: pin.Text("x402's scheme exact, or MPP's charge on Solana"),
+		Found: pin.Text(found), Where: pin.InMenu,
 		Note: "the buyer pays only an exact amount by a plain transfer; ask the seller to offer that",
 	}
 }

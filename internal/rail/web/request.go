@@ -42,7 +42,8 @@ func NewRequest(method, rawURL string, header http.Header, body []byte) (Request
 	method = strings.ToUpper(cmp.Or(strings.TrimSpace(method), http.MethodGet))
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return Request{}, text.WithRemedy(errors.New("the URL must look like https://host/path"), "for a solana: link use `buyer pay`")
+		malformed := errors.New("the URL must look like https://host/path")
+		return Request{}, text.WithRemedy(malformed, "for a solana: link use `buyer pay`")
 	case len(u.Host)+len(u.EscapedPath()) > maxPath:
 		return Request{}, fmt.Errorf("the URL's host and path have more than %d bytes", maxPath)
 	case !isToken(method) || len(method) > 32:
@@ -60,7 +61,7 @@ func NewRequest(method, rawURL string, header http.Header, body []byte) (Request
 		}
 	}
 	if r.header["Payment-Signature"] != nil || r.header["X-Payment"] != nil || carriesCredential(r.header) {
-		return Request{}, errors.New("the request already carries a payment, of which the journal would know nothing; remove that header")
+		return Request{}, errors.New("the request already carries a payment, which the journal lacks; remove that header")
 	}
 	if password, _ := u.User.Password(); u.User != nil && r.header.Get("Authorization") == "" {
 		r.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))

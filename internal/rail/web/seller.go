@@ -84,7 +84,7 @@ func (s *Seller) send(ctx context.Context, r Request, payment http.Header) (*inc
 	}
 
 	start := time.Now()
-	response, err := cmp.Or(s.Transport, sharedTransport()).RoundTrip(out) //nolint:bodyclose // incoming.close does
+	response, err := cmp.Or(s.Transport, sharedTransport()).RoundTrip(out)
 	if err != nil {
 		return nil, s.failure(ctx, "did not answer", err)
 	}
@@ -165,7 +165,8 @@ func (in *incoming) copyTo(w io.Writer, limit int64) error {
 	body := http.MaxBytesReader(nil, io.NopCloser(io.MultiReader(bytes.NewReader(in.start), in.rest)), limit)
 	_, err := io.Copy(w, body)
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return text.WithRemedy(fmt.Errorf("the seller's body was cut off at the limit of %d bytes", limit), "--max-filesize raises it")
+		cut := fmt.Errorf("the seller's body was cut off at the limit of %d bytes", limit)
+		return text.WithRemedy(cut, "--max-filesize raises it")
 	}
 	if in.peekErr != nil {
 		return in.peekErr

@@ -201,7 +201,8 @@ func (f *Fetch) accept(o offer, first *pin.Pin) *pin.Refusal {
 	for _, payee := range (pin.Pin{Authority: o.payee, Splits: o.splits}).Payees() {
 		switch {
 		case !f.PayTo.IsZero() && payee != f.PayTo:
-			return otherPayee(f.PayTo, payee, "the seller names another payee than the one asked for; find out whose that is before you pay it")
+			return otherPayee(f.PayTo, payee,
+				"the seller names another payee than the one asked for; find out whose that is before you pay it")
 		case first != nil && !slices.Contains(first.Payees(), payee):
 			return otherPayee(first.Authority, payee, "the seller has changed its payee since this id's first offer"+retry)
 		}

@@ -90,8 +90,9 @@ func parseDocument(written []byte, where string) (doc x402Document, problem *pin
 		return doc, broken(fmt.Sprintf("more than %d bytes in %s", maxDemand, where))
 	}
 	written, _ = text.Decode(written) // what cannot be decoded is no JSON either
+	readable := json.Unmarshal(written, &doc) == nil
 	switch {
-	case json.Unmarshal(written, &doc) != nil || doc.Version == 0:
+	case !readable || doc.Version == 0:
 		return x402Document{}, nil
 	case doc.Version != 1 && doc.Version != 2:
 		return doc, unsupported(fmt.Sprintf("x402 version %d in %s", doc.Version, where))
