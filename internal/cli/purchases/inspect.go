@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -101,11 +102,11 @@ func describeOffer(o buyer.Offer) string {
 	if o.Mint == nil || o.Payee == nil {
 		return fmt.Sprintf("%s by %s", price, o.Protocol)
 	}
-	described := fmt.Sprintf("%s by %s, in mint %s, to %s", price, o.Protocol, o.Mint, o.Payee)
+	parts := []string{fmt.Sprintf("%s by %s, in mint %s, to %s", price, o.Protocol, o.Mint, o.Payee)}
 	for _, split := range o.Splits {
-		described += fmt.Sprintf("; %d raw of it is split off to %s", split.AmountRaw, split.Payee)
+		parts = append(parts, fmt.Sprintf("%d raw of it is split off to %s", split.AmountRaw, split.Payee))
 	}
-	return described
+	return strings.Join(parts, "; ")
 }
 
 func (a group) quoteJSON(what string, document json.RawMessage) {

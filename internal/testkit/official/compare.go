@@ -2,7 +2,9 @@ package official
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -69,7 +71,8 @@ func (m *Market) Expect(t *testing.T, b *buyer.Buyer, url string, want buyer.Kin
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	request := buyer.FetchRequest{ID: "retried", URL: url}
+	// The tests share a wallet, which pays an id only once from whatever home.
+	request := buyer.FetchRequest{ID: fmt.Sprintf("%x", sha256.Sum256([]byte(t.Name()))), URL: url}
 	request.OnNote = func(note buyer.Note) {
 		switch waiting := strings.HasPrefix(note.Text, "waiting:"); {
 		case waiting && want == buyer.Pending:
