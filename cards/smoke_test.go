@@ -247,6 +247,24 @@ func TestAReportReplacesOnlyWhatProvesNoMore(t *testing.T) {
 	}
 }
 
+func TestReadTheTemplatesReport(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "smoke-report.json")
+	check(os.WriteFile(path, []byte("\ufeff"+`[
+	{"source": "devnet", "case": "2-ticket", "ask": "one ticket", "match": true,
+	 "expected": {"outcome": "refused", "field": ["product", "price_raw"], "shape": "not on the menu"},
+	 "outcome": {"kind": "refused", "step": "pin", "gecko_code": null, "receipt": null, "intent_path": null, "checks": [],
+	  "refusal": {"field": "product", "ok": false, "asked": "ticket", "found": ["Tea"], "where": "menu", "note": ""}}},
+	{"source": "devnet", "case": "1-espresso", "ask": "one espresso", "match": false, "expected": {"outcome": "landed"},
+	 "outcome": {"kind": "not-written", "step": "sign", "refusal": null, "record_path": "C:\\class\\x.json"}}]`), 0o600))
+	report := must(cards.ReadReport(path))
+	if len(report) != 2 || report.Passed() || report[0].Outcome.Refusal.Found.String() != `["Tea"]` {
+		t.Errorf("got %+v", report)
+	}
+	if written, _, err := (cards.Report{{Source: receipt.Sandbox}}).Save(path, "smoke"); err != nil || written == path {
+		t.Errorf("a rehearsal went to %s: %v", written, err)
+	}
+}
+
 func junitOf(verdicts []string) []string {
 	all := []string{"testsuite"}
 	for _, verdict := range verdicts {

@@ -77,7 +77,7 @@ func checkBooks(_ config.Settings, r payment.State) []Finding {
 	if r.End == nil {
 		return nil
 	}
-	made, kind := r.End.Receipt, buyer.Kind(r.End.Kind)
+	made, kind := r.End.Receipt, r.End.Kind
 	var due uint64
 	switch {
 	case (made != nil) != (kind == buyer.Landed || kind == buyer.Mismatch), made != nil && made.Reconciled != (kind == buyer.Landed):
