@@ -8,6 +8,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
@@ -94,4 +95,21 @@ func TestAPayeeThatDemandsAMemoIsPaidOnlyAfterOne(t *testing.T) {
 func TestAStoreTakesNoToken2022(t *testing.T) {
 	m := newMarket(t)
 	m.refuse(m.inRecordedMint("PYUSD"), one("espresso"), "mint: asked 2b1kV6DkPAnxd5ixfnxCpjxmKwqjjaYmCZfHsFu24GXo, found an account of Token-2022")
+}
+
+// With no receipt from the seller, the statement of the Token-2022 account decides.
+func TestAToken2022PaymentIsFoundOrExpires(t *testing.T) {
+	for want, misconduct := range map[buyer.Kind]fault.NodeFault{
+		buyer.Undelivered: fault.Settling(fault.Unpaid()), buyer.Expired: fault.Unpaid(),
+	} {
+		t.Run(string(want), func(t *testing.T) {
+			m := newMarket(t)
+			c := m.inRecordedMint("USDG")
+			ages := fault.Before(func(fault.Call) { _ = m.Advance(200) })
+			c.Chain = m.node(fault.On(fault.Method("getSignaturesForAddress").Nth(3), ages))
+			o, err := m.open(c).Fetch(t.Context(), buyer.FetchRequest{URL: m.behind(misconduct) + "/mpp/split"})
+			m.must(err)
+			m.expect(o, want)
+		})
+	}
 }

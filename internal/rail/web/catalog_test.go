@@ -52,7 +52,7 @@ func search(t *testing.T, c Catalog, words string) Matches {
 func TestSearchRanksByTheWordsAndTheirPlaces(t *testing.T) {
 	c, reads := catalogOf(t, publishing(listings))
 	for words, want := range map[string][]string{
-		" The AIR, quality ": {"Air Quality API: $0.001, with a free tier", "Quality images: not listed", "Maps: $0.005 to $0.03"},
+		"The AIR,  quality?": {"Air Quality API: $0.001, with a free tier", "Quality images: not listed", "Maps: $0.005 to $0.03"},
 		"image":              {"Quality images: not listed"},
 		"map":                {"Maps: $0.005 to $0.03"},
 		"transl":             {"Translation: not listed"},
