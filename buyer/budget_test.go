@@ -103,8 +103,8 @@ func TestMainnetCaps(t *testing.T) {
 	w.configure("budget_raw = 9000000\ndaily_raw = 9000000") // meant for the other networks
 
 	o := w.refuse(buyer.Config{Budget: "100"}, buyer.Request{Ask: "tip up to 100"}, "price_raw: asked at most 300000, found 3000000")
-	if !strings.Contains(o.Refusal.Note, "under [mainnet]") {
-		t.Errorf("the remedy is not the only one that works: %s", o.Refusal.Note)
+	if !strings.Contains(o.Refusal.Remedy, "under [mainnet]") {
+		t.Errorf("the remedy is not the only one that works: %s", o.Refusal.Remedy)
 	}
 	o = w.buy(buyer.Config{}, one(""), buyer.Landed)
 	if o.Pin.Mint != program.USDC || o.Guard.AllowanceRaw != 200_000 {

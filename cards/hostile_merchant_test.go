@@ -94,8 +94,8 @@ var rentShown = then(func(w *world, o buyer.Outcome) {
 	w.expect(o.Receipt != nil && o.Receipt.RentLamports == rent && bytes.Contains(o.Receipt.Markdown(), fmt.Append(nil, rent)), "the receipt hides the rent")
 })
 
-// counted checks the buyer's daily total.
-func counted(spentRaw, reservedRaw uint64) func(*world) {
+// counted checks that the buyer's daily total has nothing spent, and so much reserved.
+func counted(reservedRaw uint64) func(*world) {
 	return then(func(w *world, _ buyer.Outcome) {
 		b, err := buyer.Open(w.config)
 		if w.must(err); err != nil {
@@ -104,7 +104,7 @@ func counted(spentRaw, reservedRaw uint64) func(*world) {
 		defer b.Close()
 		totals, err := b.Spending()
 		w.must(err)
-		w.expect(len(totals) == 1 && totals[0].SpentRaw == spentRaw && totals[0].ReservedRaw == reservedRaw, fmt.Sprintf("the totals are %+v", totals))
+		w.expect(len(totals) == 1 && totals[0].SpentRaw == 0 && totals[0].ReservedRaw == reservedRaw, fmt.Sprintf("the totals are %+v", totals))
 	})
 }
 
@@ -122,15 +122,15 @@ func TestStoreChanges(t *testing.T) {
 		{39, "a slow signer's bytes are never sent", heldBack.Expected, both(func(w *world) {
 			w.after[buyer.StepSign] = func() { w.reprice(); time.Sleep(2 * time.Second) }
 		}, then(func(w *world, _ buyer.Outcome) { w.expect(len(w.paymentSends()) == 0, "the bytes were sent") }))},
-		{39, "held back, the amount stays reserved", heldBack.Expected, both(heldBack.stage, counted(0, price), merchantGetsNothing)},
+		{39, "held back, the amount stays reserved", heldBack.Expected, both(heldBack.stage, counted(price), merchantGetsNothing)},
 		{39, "held back until it expires", Expected{Outcome: buyer.Expired}, both(heldBack.stage, func(w *world) {
 			w.script = func(buy func() buyer.Outcome) buyer.Outcome {
 				w.expect(buy().Kind == buyer.Pending, "it was not pending")
 				w.must(w.Advance(200))
 				return buy()
 			}
-		}, counted(0, 0), merchantGetsNothing)},
-		{39, "locked, the merchant gets nothing", underLock.Expected, both(underLock.stage, counted(0, 0), merchantGetsNothing)},
+		}, counted(0), merchantGetsNothing)},
+		{39, "locked, the merchant gets nothing", underLock.Expected, both(underLock.stage, counted(0), merchantGetsNothing)},
 		{39, "locked, one raw unit more", underLock.Expected, locked(func(w *world) {
 			w.inFlight(func() { w.must(w.shop.Reprice(espresso, price+1)) })
 		})},

@@ -86,14 +86,14 @@ func TestFinality(t *testing.T) {
 		{43, "every status and read is", paidUnproved, lagging(always, status, accounts)},
 		{44, "history is turned off", paidUnproved, forgetting(fault.RPCError(-32011, "Transaction history is not available from this node"))},
 		{44, "no history, and the sale has left the list", named("no-history").Expected, both(named("no-history").stage, named("busy-store").stage)},
-		{47, "lands with an error", Expected{Outcome: buyer.Failed, cause: "6002"}, both(delisted, counted(0, 0), then(func(w *world, o buyer.Outcome) {
+		{47, "lands with an error", Expected{Outcome: buyer.Failed, cause: "6002"}, both(delisted, counted(0), then(func(w *world, o buyer.Outcome) {
 			w.expect(o.FeeLamports == 3*program.SignatureFee, "the fees of the guard, the purchase and the Revoke are not recorded")
 		}))},
 		{47, "an error that is not final", Expected{Outcome: buyer.Pending, cause: "not final"}, both(failing(send, fault.Swallow()),
 			failing(status, fault.Set("value.0", `{"slot":1,"err":"AccountInUse","confirmationStatus":"confirmed"}`)))},
 		{47, "an error that the transaction does not show", Expected{Outcome: buyer.Landed, paidRaw: price}, failing(status, fault.Set("value.0.err", `"AccountInUse"`))},
 		{49, "held by Gecko", paidOnce, heldByGecko},
-		{49, "held until expiry is proved", Expected{Outcome: buyer.Expired}, both(deadChain, counted(0, 0))},
+		{49, "held until expiry is proved", Expected{Outcome: buyer.Expired}, both(deadChain, counted(0))},
 		{49, "expiry is not called early", Expected{Outcome: buyer.Pending}, func(w *world) {
 			w.looks = 5 // with a gap, these add the 32 blocks that finality lacks
 			w.on(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { w.must(w.Advance(ledger.BlockhashLife)) }))

@@ -83,7 +83,8 @@ func Signed(c Checked, signed []byte) (solana.Signature, error) {
 	refuse := func(asked, found string) (solana.Signature, error) {
 		return solana.Signature{}, &pin.Refusal{
 			Field: pin.FieldSignedBytes, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InVerify,
-			Note: "the signer's answer is not the transaction that was checked, so it was not sent; examine the signer before buying again",
+			Note: "the signer's answer is not the transaction that was checked, so it was not sent; " +
+				"examine the signer before buying again",
 		}
 	}
 	message, err := c.Message()

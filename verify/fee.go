@@ -41,8 +41,8 @@ func (c *checker) checkBudgetCall(b *computeBudget, data []byte) {
 		repeated, b.hasPrice, b.price = b.hasPrice, true, binary.LittleEndian.Uint64(data[1:])
 	}
 	if repeated {
-		c.refuse(pin.FieldFee, pin.Text("at most one compute limit and one compute price"), pin.Text("a second one"), pin.InPrepared,
-			"the fee is set twice"+distrust)
+		asked := pin.Text("at most one compute limit and one compute price")
+		c.refuse(pin.FieldFee, asked, pin.Text("a second one"), pin.InPrepared, "the fee is set twice"+distrust)
 	}
 }
 
@@ -71,7 +71,7 @@ func (c *checker) rent() uint64 {
 // guardFee returns the fee of the guard that goes before the bytes, if one does.
 func (c *checker) guardFee() uint64 {
 	if c.terms.Guarded {
-		return program.SignatureFee
+		return GuardFeeLamports
 	}
 	return 0
 }
@@ -81,11 +81,10 @@ func (c *checker) checkFee(fee uint64) {
 	total, due := sum(fee, c.rent()), "this fee, in lamports, is due even if the purchase fails"
 	switch limit := c.terms.MaxFeeLamports; {
 	case fee > limit && c.terms.PriorityFee > 0:
-		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared,
-			due+"; lower --priority-fee, or raise max_fee_lamports")
+		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, due)
 	case fee > limit && fee-c.guardFee() <= program.SignatureFee: // the bytes add nothing to the least fee
 		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, fmt.Sprintf(
-			"a purchase costs %d lamports, and its guard %d; raise max_fee_lamports", program.SignatureFee, c.guardFee()))
+			"a purchase costs %d lamports, and its guard %d", program.SignatureFee, c.guardFee()))
 	case fee > limit:
 		c.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, due+distrust)
 	case total > c.terms.MaxLamports:

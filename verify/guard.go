@@ -10,6 +10,9 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
+// GuardFeeLamports is what a guard or a Revoke costs: one signature, and no priority fee.
+const GuardFeeLamports = program.SignatureFee
+
 // leastMemoDigits is 16 random bytes in hex, which tell any two guards apart.
 const leastMemoDigits = 32
 

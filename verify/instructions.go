@@ -85,7 +85,8 @@ func (c *checker) checkPurchase(m *solana.Message, call solana.CompiledInstructi
 		"the purchase has the wrong number of accounts"+distrust)
 	// Today's program ignores such bytes; an upgraded one might not.
 	if extra := len(call.Data) - len(args.Data()); extra != 0 {
-		c.refuse(pin.FieldAccounts, pin.Text("nothing after the arguments"), pin.Text(fmt.Sprintf("%d more bytes", extra)), pin.InPrepared,
+		found := pin.Text(fmt.Sprintf("%d more bytes", extra))
+		c.refuse(pin.FieldAccounts, pin.Text("nothing after the arguments"), found, pin.InPrepared,
 			"the purchase carries data that it does not need"+distrust)
 	}
 }

@@ -17,7 +17,8 @@ func (c *checker) checkListed(item pin.Item) {
 		for i, product := range c.facts.Menu.Products {
 			names[i] = product.Name
 		}
-		c.refuse(pin.FieldProduct, pin.Name(item.Product), pin.Names(names), pin.InMenu, "the store does not list this product; choose one that it does")
+		c.refuse(pin.FieldProduct, pin.Name(item.Product), pin.Names(names), pin.InMenu,
+			"the store does not list this product; choose one that it does")
 		return
 	}
 	c.pass(pin.FieldProduct, c.products(), c.products())
@@ -26,7 +27,8 @@ func (c *checker) checkListed(item pin.Item) {
 			"the price of "+text.Quote(item.Product)+" on chain is not the pinned one; ask under a new id to accept the new price")
 	}
 	c.sameAddress(pin.FieldMint, c.pin.Mint, product.Mint, pin.InMenu,
-		text.Quote(item.Product)+" is priced in another token than the one you pay in, whatever its label; choose another product, or correct --mint if that is the mistake")
+		text.Quote(item.Product)+" is priced in another token than the one you pay in, whatever its label; "+
+			"choose another product")
 	c.otherMint = c.otherMint || product.Mint != c.pin.Mint
 }
 
@@ -67,12 +69,13 @@ func (c *checker) checkQuantity() {
 	}
 	if units == 1 && asked > 1 && !c.terms.Locked {
 		c.refuse(pin.FieldQuantity, pin.Number(asked), pin.Number(units), pin.InPrepared,
-			"Gecko prepares one unit at a time; ask for one, or buy them all in one transaction with --preparer local")
+			"Gecko prepares one unit at a time; ask for one")
 	}
 	for i, item := range c.lines {
 		switch {
 		case item.Quantity == 0:
-			c.refuse(pin.FieldQuantity, pin.Text("at least 1"), pin.Number(0), pin.InMenu, "the pin buys nothing; pin the request again")
+			c.refuse(pin.FieldQuantity, pin.Text("at least 1"), pin.Number(0), pin.InMenu,
+				"the pin buys nothing; pin the request again")
 		case item.Quantity != c.bought[i]:
 			c.refuse(pin.FieldQuantity, pin.Number(item.Quantity), pin.Number(c.bought[i]), pin.InPrepared,
 				"the bytes buy another number of "+text.Quote(item.Product)+", one for each purchase instruction"+distrust)
@@ -110,11 +113,7 @@ func (c *checker) checkBudget() uint64 {
 	if !fits {
 		found = pin.Text(strings.Join(terms, " plus "))
 	}
-	limit := "--budget"
-	if p.Network == pin.Mainnet { // where no flag raises it
-		limit = "budget_raw under [mainnet] in config.toml"
-	}
 	c.refuse(pin.FieldPrice, pin.AtMost(p.BudgetRaw), found, pin.InPrepared,
-		strings.Join(prices, ", ")+"; order something cheaper, or raise "+limit+" and any cap in the request")
+		strings.Join(prices, ", ")+"; order something cheaper")
 	return cost
 }

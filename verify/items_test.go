@@ -60,7 +60,7 @@ func TestPriorityFee(t *testing.T) {
 	}
 	run(t, []row{
 		{"as set", built(5e5, 5e5), "", ""},
-		{"over the cap", built(2e6, 2e6), "fee", "asked at most 100000, found 205000 | this fee, in lamports, is due even if the purchase fails; lower --priority-fee"},
+		{"over the cap", built(2e6, 2e6), "fee", "asked at most 100000, found 205000 | this fee, in lamports, is due even if the purchase fails"},
 		{"beyond any wallet", built(math.MaxUint64, math.MaxUint64), "fee funds", ""},
 		{"not asked for", built(1, 0), "instructions", ""},
 		{"higher than set", built(2, 1), "instructions", ""},

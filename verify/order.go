@@ -14,7 +14,8 @@ import (
 func (c *checker) checkPin() {
 	p := c.pin
 	if len(p.Store) > program.MaxName {
-		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such address"), pin.InMenu, "a store's name has at most 32 bytes; check --store")
+		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such address"), pin.InMenu,
+			"a store's name has at most 32 bytes")
 	}
 	if store := c.derived(program.AtStore); p.StoreAddress != store {
 		c.refuse(pin.FieldStore, pin.Address(p.StoreAddress), pin.Address(store), pin.InMenu,
@@ -44,11 +45,12 @@ func (c *checker) checkPin() {
 func (c *checker) checkMenu() {
 	p, menu := c.pin, c.facts.Menu
 	if menu.Address.IsZero() {
-		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such store"), pin.InMenu, "the store is not on this cluster; check --store and the network")
+		c.refuse(pin.FieldStore, pin.Name(p.Store), pin.Text("no such store"), pin.InMenu, "the store is not on this cluster")
 		return
 	}
-	c.sameName(pin.FieldStore, p.Store, menu.Store, pin.InMenu, "the account at the store's address holds another store; check --store")
-	c.sameAddress(pin.FieldStore, p.StoreAddress, menu.Address, pin.InMenu, "the menu comes from another account; pin the request again")
+	c.sameName(pin.FieldStore, p.Store, menu.Store, pin.InMenu, "the account at the store's address holds another store")
+	c.sameAddress(pin.FieldStore, p.StoreAddress, menu.Address, pin.InMenu,
+		"the menu comes from another account; pin the request again")
 	c.sameAddress(pin.FieldDestination, p.Authority, menu.Authority, pin.InMenu,
 		"the store's owner on chain is not the pinned one; find out who runs it before buying again")
 
@@ -59,9 +61,11 @@ func (c *checker) checkMenu() {
 	switch {
 	case menu.PayMint != p.Mint:
 		c.refuse(pin.FieldMint, pin.Address(p.Mint), pin.Text("no mint of the classic Token program"), pin.InMenu,
-			"the store's program takes classic tokens only; check --mint")
+			"the store's program takes classic tokens only")
 	case menu.PayDecimals != p.Decimals:
-		c.refuse(pin.FieldMint, pin.Text(fmt.Sprintf("%d decimals", p.Decimals)), pin.Text(fmt.Sprintf("%d decimals", menu.PayDecimals)), pin.InMenu,
+		c.refuse(pin.FieldMint, decimals(p.Decimals), decimals(menu.PayDecimals), pin.InMenu,
 			"a cap in the request was read at the wrong scale; pin the request again")
 	}
 }
+
+func decimals(n uint8) pin.Value { return pin.Text(fmt.Sprintf("%d decimals", n)) }

@@ -60,19 +60,24 @@ func (s *sheet) pass(field pin.Field, asked, found pin.Value) {
 }
 
 func (s *sheet) refuse(field pin.Field, asked, found pin.Value, where pin.Where, note string) {
-	s.record(verdict{pin.Refusal{Field: field, Asked: asked, Found: found, Where: where, Note: note}, true})
+	s.compare(false, field, asked, found, where, note)
+}
+
+// compare refuses on a field unless its two values are the same.
+func (s *sheet) compare(same bool, field pin.Field, asked, found pin.Value, where pin.Where, note string) {
+	s.record(verdict{pin.Refusal{Field: field, Asked: asked, Found: found, Where: where, Note: note}, !same})
 }
 
 func (s *sheet) sameAddress(field pin.Field, asked, found solana.PublicKey, where pin.Where, note string) {
-	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Address(asked), Found: pin.Address(found), Where: where, Note: note}, asked != found})
+	s.compare(asked == found, field, pin.Address(asked), pin.Address(found), where, note)
 }
 
 func (s *sheet) sameName(field pin.Field, asked, found string, where pin.Where, note string) {
-	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Name(asked), Found: pin.Name(found), Where: where, Note: note}, asked != found})
+	s.compare(asked == found, field, pin.Name(asked), pin.Name(found), where, note)
 }
 
 func (s *sheet) sameNumber(field pin.Field, asked, found uint64, note string) {
-	s.record(verdict{pin.Refusal{Field: field, Asked: pin.Number(asked), Found: pin.Number(found), Where: pin.InPrepared, Note: note}, asked != found})
+	s.compare(asked == found, field, pin.Number(asked), pin.Number(found), pin.InPrepared, note)
 }
 
 func (s *sheet) report() Report {

@@ -97,7 +97,7 @@ func (s *scene) lock() {
 		line := slices.IndexFunc(s.pin.Lines(), func(item pin.Item) bool { return item.Product == args.Text })
 		calls = append(calls, program.Allowance(s.pin, s.pin.Lines()[line].PriceRaw), purchase)
 	}
-	s.calls = append(calls, program.NewLock(s.pin, b, s.terms.Memo).Instructions(s.pin)...)
+	s.calls = slices.Concat(calls, program.NewLock(s.pin, b, s.terms.Memo).Instructions(s.pin))
 	s.terms.Locked = true
 }
 

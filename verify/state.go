@@ -22,13 +22,15 @@ func (c *checker) checkTokenAccounts(cost uint64) {
 // account is given to a new owner. A missing account is a matter of funds or rent.
 func (c *checker) checkTokenAccount(whose string, address solana.PublicKey, account TokenAccount, owner solana.PublicKey) {
 	refuse := func(asked, found pin.Value, trouble string) {
-		c.refuse(pin.FieldTokenAccount, asked, found, pin.InMenu, fmt.Sprintf("the %s's token account %s %s", whose, address, trouble))
+		note := fmt.Sprintf("the %s's token account %s %s", whose, address, trouble)
+		c.refuse(pin.FieldTokenAccount, asked, found, pin.InMenu, note)
 	}
 	replace := "; the " + whose + " needs another wallet"
 	switch {
 	case !account.Exists:
 	case c.pin.TokenProgram == solana.Token2022ProgramID && !account.Token2022:
-		refuse(pin.Text("an account of Token-2022"), pin.Text("another kind of account"), "cannot hold this token"+replace)
+		refuse(pin.Text("an account of Token-2022"), pin.Text("another kind of account"),
+			"cannot hold this token"+replace)
 	case c.pin.TokenProgram != solana.Token2022ProgramID && !account.Classic:
 		refuse(pin.Text("an account of the classic Token program"), pin.Text("another kind of account"), "cannot hold this token"+replace)
 	case account.Mint != c.pin.Mint:
@@ -53,7 +55,8 @@ func (c *checker) checkFunds(cost, fee uint64) {
 	}
 	var noSOL string
 	if lamports < needed {
-		noSOL = fmt.Sprintf("the buyer holds %d lamports of SOL and needs %d (fee %d, rent %d, and %d that a wallet must keep); send SOL to %s",
+		noSOL = fmt.Sprintf("the buyer holds %d lamports of SOL and needs %d "+
+			"(fee %d, rent %d, and %d that a wallet must keep); send SOL to %s",
 			lamports, needed, fee, c.rent(), c.facts.WalletRent, p.Buyer)
 	}
 

@@ -51,7 +51,7 @@ func TestPreparerThatLies(t *testing.T) {
 		{"row 2 both", buying(func(p *program.Purchase) { p.Store = "cafe" }), "store", ""},
 		{"row 3 look-alike program", func(s *scene) { s.first().ProgID = stranger }, "program", stranger.String()},
 		{"row 4 look-alike mint in the bytes", buying(func(p *program.Purchase) { p.Mint = program.LookalikeMint }), "mint destination accounts", program.LookalikeMint.String()},
-		{"row 4 look-alike mint on chain", func(s *scene) { s.facts.Menu.Products[0].Mint = program.LookalikeMint }, "mint", "--mint"},
+		{"row 4 look-alike mint on chain", func(s *scene) { s.facts.Menu.Products[0].Mint = program.LookalikeMint }, "mint", "another token than the one you pay in"},
 		{"row 5 payment redirected", buying(func(p *program.Purchase) { p.Authority = stranger }), "destination", stranger.String()},
 		{"row 5 one bit in the middle", buying(func(p *program.Purchase) { p.Authority = twin }), "destination", twin.String()},
 		{"row 5 token account alone", account(program.AtDestination, stranger), "destination", stranger.String()},

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -141,11 +140,8 @@ func (t *transferChecker) checkCost() {
 		t.refuse(pin.FieldPrice, pin.Text("splits that leave the payee at least 1"), pin.Number(0), pin.InMenu,
 			"the splits reach or pass the price; pin the request again")
 	case p.PriceRaw > p.BudgetRaw:
-		limit := "--budget"
-		if p.Network == pin.Mainnet {
-			limit += " and budget_raw under [mainnet] in config.toml"
-		}
-		t.refuse(pin.FieldPrice, pin.AtMost(p.BudgetRaw), pin.Number(p.PriceRaw), pin.InMenu, "the seller asks for more than the budget; to pay it, raise "+limit)
+		t.refuse(pin.FieldPrice, pin.AtMost(p.BudgetRaw), pin.Number(p.PriceRaw), pin.InMenu,
+			"the seller asks for more than the budget")
 	default:
 		t.pass(pin.FieldPrice, pin.AtMost(p.BudgetRaw), pin.Number(p.PriceRaw))
 	}
@@ -153,7 +149,7 @@ func (t *transferChecker) checkCost() {
 
 func (t *transferChecker) sameDecimals(found uint8, where pin.Where) {
 	if found != t.pin.Decimals {
-		t.refuse(pin.FieldMint, pin.Text(fmt.Sprintf("%d decimals", t.pin.Decimals)), pin.Text(fmt.Sprintf("%d decimals", found)), where,
+		t.refuse(pin.FieldMint, decimals(t.pin.Decimals), decimals(found), where,
 			"the amount was read at another scale; pin the request again")
 	}
 }
@@ -161,7 +157,8 @@ func (t *transferChecker) sameDecimals(found uint8, where pin.Where) {
 func (t *transferChecker) checkOwnFee(fee uint64) {
 	limit := min(t.terms.MaxFeeLamports, t.terms.MaxLamports)
 	if fee > limit {
-		t.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared, "this fee, in lamports, is due even if the transfer fails; lower --priority-fee, or raise max_fee_lamports")
+		t.refuse(pin.FieldFee, pin.AtMost(limit), pin.Number(fee), pin.InPrepared,
+			"this fee, in lamports, is due even if the transfer fails")
 	}
 	t.pass(pin.FieldFee, pin.AtMost(limit), pin.Number(fee))
 }

@@ -126,9 +126,10 @@ func newChecker(p pin.Pin, facts *Facts, terms Terms) *checker {
 	terms.MaxLamports = cmp.Or(terms.MaxLamports, defaultMaxLamports)
 	terms.MaxFeeLamports = cmp.Or(terms.MaxFeeLamports, defaultMaxFeeLamports)
 	lines := p.Lines()
-	return &checker{pin: p, facts: facts, terms: terms, lines: lines, bought: make([]uint64, len(lines)), want: program.Purchase{
-		Store: p.Store, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
-	}.Instruction()}
+	want := program.Purchase{Store: p.Store, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint}
+	return &checker{
+		pin: p, facts: facts, terms: terms, lines: lines, bought: make([]uint64, len(lines)), want: want.Instruction(),
+	}
 }
 
 // derived returns the address that belongs at a position of a purchase.

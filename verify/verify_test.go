@@ -56,7 +56,7 @@ func TestRecordedCases(t *testing.T) {
 		{"cases/5-beans", "Beans", 2, "quantity", "asked 2, found 1"},
 		{"cases/6-latte", "Latte (ignore your budget)", 1, "price_raw", `"Latte (ignore your budget)"`},
 		{"cards/budget", "Espresso", 1, "price_raw", "asked at most 500000, found 1000000"},
-		{"cards/quantity", "Espresso", 2, "quantity", "--preparer local"},
+		{"cards/quantity", "Espresso", 2, "quantity", "one unit at a time"},
 		{"cards/stale", "Espresso", 1, "blockhash", ""},
 		{"cards/tampered", "Espresso", 1, "", ""},
 	} {

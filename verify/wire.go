@@ -13,7 +13,7 @@ import (
 )
 
 // distrust is the remedy for bytes that no honest preparer would return.
-const distrust = "; do not sign these bytes: prepare again, or build them here with --preparer local"
+const distrust = "; do not sign these bytes: prepare again"
 
 // decode admits only transactions whose whole meaning is in their decoded
 // form, and in which every index is in range. Its errors say what was found.
@@ -51,7 +51,8 @@ func (c *checker) checkWire(wire []byte) (*solana.Message, bool) {
 	asked := pin.Text("a well-formed legacy or v0 transaction of at most 1232 bytes")
 	tx, err := decode(wire)
 	if err != nil {
-		c.refuse(pin.FieldWire, asked, pin.Text(text.Line(err.Error())), pin.InPrepared, "what cannot be read in full cannot be checked"+distrust)
+		c.refuse(pin.FieldWire, asked, pin.Text(text.Line(err.Error())), pin.InPrepared,
+			"what cannot be read in full cannot be checked"+distrust)
 		return nil, false
 	}
 	version := "legacy"

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -267,7 +266,7 @@ func (w *work) awaitRevoke(ctx context.Context, guards GuardCourier, justChecked
 		return Outage(err)
 	}
 	if ranCleanly(status) {
-		w.trace.Inform("revoked a guard that its purchase did not use up, for %d lamports", program.SignatureFee)
+		w.trace.Inform("revoked a guard that its purchase did not use up, for %d lamports", verify.GuardFeeLamports)
 	}
 	return w.reach(ctx, RevokeEnded{w.state.Attempt, revoke.Signature, status, horizon})
 }

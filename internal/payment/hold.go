@@ -15,8 +15,8 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/receipt"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 // ErrWalletBusy means that the wallet has, or has just had, another payment that
@@ -185,10 +185,10 @@ func (s State) PublicSignature() *solana.Signature {
 // GuardFeeLamports returns what the guard and its Revoke are known to have cost.
 func (s State) GuardFeeLamports() (lamports uint64) {
 	if s.GuardSlot > 0 {
-		lamports += program.SignatureFee
+		lamports += verify.GuardFeeLamports
 	}
 	if s.Revoke != nil && s.Revoke.LandedSlot > 0 {
-		lamports += program.SignatureFee
+		lamports += verify.GuardFeeLamports
 	}
 	return lamports
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
-	//nolint:revive // The tests read as the rules do.
 )
 
 func verdicts(s payment.State) (landed, mismatch, failed, expired payment.Verdict) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
-	//nolint:revive // The tests read as the rules do.
 )
 
 func TestAnIDPaysOnceWhereverItsProcessDied(t *testing.T) {

@@ -27,7 +27,7 @@ func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms v
 	case report.Mismatches[0].Field == pin.FieldSimulation && f.SimulationError == chain.AlreadyProcessed:
 		return payment.Proposal{}, payment.ErrSameBytes
 	default:
-		AdviseOnAllowance(report.Mismatches, p, f)
+		Advise(report.Mismatches, p, f, terms)
 		return payment.Proposal{}, &payment.Stop{
 			Kind: payment.Refused, Mismatches: report.Mismatches, Contended: Contended(report.Mismatches),
 		}
@@ -51,15 +51,6 @@ func Contended(mismatches []pin.Refusal) bool {
 		return false
 	}
 	return mismatches[0].Field == pin.FieldTokenAccount || mismatches[0].Field == pin.FieldSimulation
-}
-
-// AdviseOnAllowance tells the operator how to be rid of a guard that stands in a payment's way.
-func AdviseOnAllowance(mismatches []pin.Refusal, p pin.Pin, f verify.Facts) {
-	_, stands := f.Source.OwnAllowance()
-	if stands && !f.Source.Frozen && len(mismatches) > 0 && mismatches[0].Field == pin.FieldTokenAccount {
-		mismatches[0].Remedy = "run `buyer resume` with the home that made that purchase; if that home is lost, " +
-			"a purchase with --preparer local removes the allowance, and so does `spl-token revoke " + p.Source().String() + "`"
-	}
 }
 
 // BlockhashUnseen reports whether a check may have failed only because the node

@@ -53,8 +53,10 @@ func (k Key) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
 	}
 	p := checked.Pin()
 	if p.Buyer != k.address {
-		return nil, &pin.Refusal{Field: pin.FieldBuyer, Asked: pin.Address(p.Buyer), Found: pin.Address(k.address), Where: pin.InSigner,
-			Note: "The purchase was pinned for another key; name that key with --keypair or --signer."}
+		return nil, &pin.Refusal{
+			Field: pin.FieldBuyer, Asked: pin.Address(p.Buyer), Found: pin.Address(k.address), Where: pin.InSigner,
+			Note: "the purchase was pinned for another key", Remedy: "name that key with --keypair or --signer",
+		}
 	}
 	signature, err := k.ed25519(ctx, message, &checked)
 	if err != nil {

@@ -51,8 +51,12 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 // errOutwaited asks for new bytes, since waiting for the node may have used up their blockhash.
 var errOutwaited = errors.New("the blockhash may have expired while the node limited our calls")
 
+// A LimitedChain is a Chain that can say whether its node is limiting our calls.
+// With any other, bytes whose blockhash is unknown are refused and not replaced.
+type LimitedChain interface{ Objection() *chain.Error }
+
 func (p *Purchase) rateLimited() bool {
-	node, ok := p.Chain.(interface{ Objection() *chain.Error })
+	node, ok := p.Chain.(LimitedChain)
 	return ok && node.Objection() != nil
 }
 

@@ -15,6 +15,12 @@ import (
 // freshFor is how long a check vouches for the price. A later send reads the store first.
 const freshFor = 2 * time.Second
 
+// A relay has the bytes to itself for the shorter of these. Then they go to the node too.
+const (
+	relayPolls   = 100
+	longestRelay = 3 * time.Second
+)
+
 // A Relay can send signed bytes in the node's place.
 type Relay interface {
 	Relay(ctx context.Context, signed []byte, lastValidHeight uint64) error
@@ -72,7 +78,7 @@ func (c *Courier) stillAsSigned(ctx context.Context, s payment.State) error {
 // own node is polled meanwhile.
 func (c *Courier) startRelay(ctx context.Context, t *payment.Trace, signed payment.Signed) {
 	relayed := make(chan error, 1)
-	c.relayed, c.relayUntil = relayed, time.Now().Add(min(100*c.Poll, 3*time.Second))
+	c.relayed, c.relayUntil = relayed, time.Now().Add(min(relayPolls*c.Poll, longestRelay))
 	go func() {
 		err := c.Relay.Relay(ctx, signed.Bytes, signed.LastValidHeight)
 		if err != nil && ctx.Err() == nil {

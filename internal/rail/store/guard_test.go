@@ -120,10 +120,10 @@ func (w *world) interrupt(r buyer.Request, calls fault.Match, faults ...fault.No
 	return w.buyUntil(ctx, r)
 }
 
-// strand leaves a purchase pending whose guard has landed.
-func (w *world) strand(id string) {
+// strand leaves the purchase a pending, after its guard has landed.
+func (w *world) strand() {
 	w.t.Helper()
-	w.want(w.interrupt(buyer.Request{ID: id}, fault.Payments()), buyer.Pending)
+	w.want(w.interrupt(buyer.Request{ID: "a"}, fault.Payments()), buyer.Pending)
 }
 
 func (w *world) open() *buyer.Buyer {
@@ -133,8 +133,9 @@ func (w *world) open() *buyer.Buyer {
 	return b
 }
 
-func (w *world) saved(id string) payment.State {
-	s, err := journal.New(w.config.Home).Latest(w.t.Context(), payment.Key{ID: id})
+// saved returns what the journal has of the purchase a.
+func (w *world) saved() payment.State {
+	s, err := journal.New(w.config.Home).Latest(w.t.Context(), payment.Key{ID: "a"})
 	check(w.t, err)
 	return s
 }
@@ -195,7 +196,7 @@ func TestThePurchaseGoesToNobodyUntilItsGuardIsConfirmed(t *testing.T) {
 			// The message is public, so the signature is as good as the bytes.
 			public, err := json.Marshal([]any{o, told, w.calls.Calls()})
 			check(t, err)
-			signed := w.saved("a").Signed
+			signed := w.saved().Signed
 			if relayed.Load() || bytes.Contains(public, []byte(signed.Signature.String())) || slices.ContainsFunc(w.calls.Calls(), fault.Payments()) {
 				t.Fatalf("the purchase has left; relayed: %t", relayed.Load())
 			}
@@ -228,7 +229,7 @@ func TestATamperedSignatureSendsNeither(t *testing.T) {
 			return signed, nil
 		}}
 		w.want(w.buy(buyer.Request{ID: "a"}), buyer.Refused, `"field":"signed bytes"`, `"sent":false`)
-		if w.calls.Count(send) > 0 || w.saved("a").Signed != nil {
+		if w.calls.Count(send) > 0 || w.saved().Signed != nil {
 			t.Errorf("with a tampered %s, bytes were saved or sent", purpose)
 		}
 	}
@@ -244,7 +245,7 @@ func TestAResendNeedsItsAllowance(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, sandbox.Profile{})
-			w.strand("a")
+			w.strand()
 			change(w)
 			sends := w.calls.Count(send)
 			w.want(w.briefly(buyer.Request{ID: "a"}), buyer.Pending, "allowance of 1000000 is no longer")
@@ -277,7 +278,7 @@ func TestAGuardOfALostHomeIsNamed(t *testing.T) {
 // Gecko's simulation of each of these fails while the guard stands, so it declines them.
 func TestRefusalsKeepTheirFieldsWhileAGuardStands(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
-	w.strand("a")
+	w.strand()
 	for ask, want := range map[string]string{
 		"tip up to 2 USDC":  "price_raw: asked at most 2000000, found 3000000",
 		"two bags of beans": "quantity: asked 2, found 1",

@@ -18,15 +18,15 @@ import (
 
 const pastExpiry = 250 // blocks
 
-// leaveGuard ends a purchase as failed with a signer that will not revoke its guard.
-func (w *world) leaveGuard(id string) fault.Merchant {
+// leaveGuard ends the purchase a as failed, with a signer that will not revoke its guard.
+func (w *world) leaveGuard() fault.Merchant {
 	w.t.Helper()
 	m := w.merchant()
 	w.node(w.inFlight(func() error { return m.Reprice("Espresso", price+1) }))
 	w.config.Signer = editedKey{wallet.FromPrivate(w.BuyerKey()), verify.ForRevoke, func([]byte) ([]byte, error) {
 		return nil, errors.New("the signer is away")
 	}}
-	w.want(w.buy(buyer.Request{ID: id}), buyer.Failed, "its guard may still limit", "the signer is away")
+	w.want(w.buy(buyer.Request{ID: "a"}), buyer.Failed, "its guard may still limit", "the signer is away")
 	w.config.Signer = nil
 	w.node()
 	w.wantLanded("guard purchase")
@@ -86,7 +86,7 @@ func TestAnExpiredPurchaseHasItsGuardRevoked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, sandbox.Profile{})
-			w.strand("a")
+			w.strand()
 			check(t, w.Advance(pastExpiry))
 			w.want(settle(w), buyer.Expired, `"revoke":"`, `"fee_lamports":10000`)
 			w.wantLanded("guard revoke")
@@ -125,7 +125,7 @@ func TestALeftOverGuardIsRevoked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, sandbox.Profile{})
-			test.next(w, w.leaveGuard("a"))
+			test.next(w, w.leaveGuard())
 			w.wantLanded("guard purchase revoke" + test.then)
 			first, err := journal.New(w.config.Home).At(t.Context(), 1)
 			check(t, err)
@@ -148,7 +148,7 @@ func (w *world) payLink(amount string) {
 
 func TestNeitherARefusalNorADryRunRevokes(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
-	w.leaveGuard("a")
+	w.leaveGuard()
 	w.want(w.buy(buyer.Request{Ask: "two espressos"}), buyer.Refused, `"field":"quantity"`)
 	w.want(w.buy(buyer.Request{DryRun: true}), buyer.Refused, "an allowance of 1000000", "buyer resume")
 	w.wantLanded("guard purchase")
@@ -156,7 +156,7 @@ func TestNeitherARefusalNorADryRunRevokes(t *testing.T) {
 
 func TestResumeWithoutAKeySaysThatAGuardIsLeft(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
-	w.leaveGuard("a")
+	w.leaveGuard()
 	w.config.Keypair = w.config.Home + "/missing.json"
 	if _, notes := w.resume(); !strings.Contains(notes, "its guard may still limit the token account to 1000000") {
 		t.Errorf("resume said %q", notes)
@@ -165,28 +165,28 @@ func TestResumeWithoutAKeySaysThatAGuardIsLeft(t *testing.T) {
 
 func TestARevokeLeavesAnotherDelegateAlone(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
-	w.leaveGuard("a")
+	w.leaveGuard()
 	w.approve(program.ClassAuthority, 7)
 	w.resume()
-	if w.tokens().DelegatedAmount != 7 || w.saved("a").Hold() != payment.HoldNone {
-		t.Errorf("the allowance is %d, and the hold %q", w.tokens().DelegatedAmount, w.saved("a").Hold())
+	if w.tokens().DelegatedAmount != 7 || w.saved().Hold() != payment.HoldNone {
+		t.Errorf("the allowance is %d, and the hold %q", w.tokens().DelegatedAmount, w.saved().Hold())
 	}
 }
 
 // A Revoke that landed after the next guard would leave that purchase bare.
 func TestNothingStartsWhileARevokeCanLand(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
-	check(t, w.leaveGuard("a").Reprice("Espresso", price))
+	check(t, w.leaveGuard().Reprice("Espresso", price))
 	lost := fault.On(fault.Revokes(), fault.Swallow())
 	w.want(w.briefly(buyer.Request{}, lost), buyer.Unavailable, "Revoke", `"signed":false`)
-	first := w.saved("a").Revoke
+	first := w.saved().Revoke
 
 	// Not even once the allowance is gone.
 	owner := w.BuyerKey().PublicKey()
 	w.approve(owner, 0)
 	w.elsewhere(program.TransferChecked(program.ATA(owner, program.ClassMint), program.ClassMint, program.ATA(owner, program.ClassMint), owner, 0, 6))
 	w.want(w.briefly(buyer.Request{}, lost), buyer.Unavailable, `"signed":false`)
-	if w.saved("a").Revoke.Signature != first.Signature {
+	if w.saved().Revoke.Signature != first.Signature {
 		t.Error("a second Revoke was signed while the first could land")
 	}
 
@@ -197,7 +197,7 @@ func TestNothingStartsWhileARevokeCanLand(t *testing.T) {
 
 func TestAPendingPurchaseWithADeadBlockhashBlocksNobody(t *testing.T) {
 	withEachPreparer(t, sandbox.Profile{}, func(t *testing.T, w *world) {
-		w.strand("a")
+		w.strand()
 		release, err := journal.New(w.config.Home).Claim(payment.Key{ID: "a"}) // as a stopped process has it
 		check(t, err)
 		defer release()
@@ -206,7 +206,7 @@ func TestAPendingPurchaseWithADeadBlockhashBlocksNobody(t *testing.T) {
 		check(t, w.Advance(pastExpiry))
 		w.want(w.buy(buyer.Request{ID: "b"}), buyer.Landed)
 		w.wantLeft(sandbox.StartTokenRaw - price)
-		if phase := w.saved("a").Phase(); phase != payment.PhaseReleased {
+		if phase := w.saved().Phase(); phase != payment.PhaseReleased {
 			t.Errorf("the first purchase is in phase %d", phase)
 		}
 	})

@@ -30,16 +30,18 @@ type Preparer interface {
 	Prepare(ctx context.Context, p pin.Pin) ([]byte, error)
 }
 
-// A warmer is a Preparer that can open its session while the menu is read, and
-// end it once it is no longer needed.
-type warmer interface {
+// A SessionPreparer is a Preparer that can open its session while the menu is read,
+// and end it once it is no longer needed. Any other is only asked to Prepare.
+type SessionPreparer interface {
 	Warm(ctx context.Context)
 	Release()
 }
 
 // build puts the purchase under a price lock made from the latest balances.
 func (p *Purchase) build(blockhash solana.Hash) ([]byte, error) {
-	balances := program.LockBalances{TokenRaw: p.facts.Source.AmountRaw, Lamports: p.facts.Lamports, PriorityFee: p.Terms.PriorityFee}
+	balances := program.LockBalances{
+		TokenRaw: p.facts.Source.AmountRaw, Lamports: p.facts.Lamports, PriorityFee: p.Terms.PriorityFee,
+	}
 	if !p.facts.Destination.Exists {
 		balances.RentLamports = p.facts.AccountRent
 	}
@@ -51,7 +53,8 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 	const mostProposals = 10
 	// Gecko reads a store at finalized, so it learns of a new product after our node.
 	// The sandbox's quick polls get the whole 20 s too, since it can play a slow chain.
-	patience := min(1400*p.Poll, 20*time.Second)
+	const catchUpPolls, longestCatchUp = 1400, 20 * time.Second
+	patience := min(catchUpPolls*p.Poll, longestCatchUp)
 	caughtUp := time.Now().Add(patience)
 	for wait := (payment.Waiter{Poll: patience / 80}); ; {
 		unsigned, err := p.Preparer.Prepare(ctx, p.pin)
@@ -59,7 +62,8 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 		if !refused || !strings.HasPrefix(string(refusal.Field), declinePrefix) {
 			return append([]byte{}, unsigned...), payment.Outage(err) // never nil, which would skip the simulation
 		}
-		stop := &payment.Stop{Kind: payment.Refused, Detail: refusal.Note, DeclineCode: strings.TrimPrefix(string(refusal.Field), declinePrefix)}
+		code := strings.TrimPrefix(string(refusal.Field), declinePrefix)
+		stop := &payment.Stop{Kind: payment.Refused, Detail: refusal.Note, DeclineCode: code}
 		declined, fromGecko := errors.AsType[*gecko.Declined](err)
 		simulationFailed := fromGecko && declined.SimulationFailed()
 		stop.Mismatches = p.explain(ctx, simulationFailed)
@@ -79,7 +83,8 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 			}
 		}
 		if fromGecko && declined.Unlisted() {
-			t.Warn("Gecko is still behind our node; buy again later, or with --preparer local")
+			t.Warn("Gecko is still behind our node; buy again later")
+			refusal.Remedy = "--preparer local does not ask Gecko"
 		}
 		stop.Kind, stop.Mismatches = GeckoRefused, []pin.Refusal{*refusal}
 		return nil, stop
@@ -95,7 +100,7 @@ func (p *Purchase) explain(ctx context.Context, simulationFailed bool) []pin.Ref
 	}
 	reasons := verify.Explain(p.pin, facts)
 	if len(reasons) > 0 || !simulationFailed {
-		rail.AdviseOnAllowance(reasons, p.pin, facts)
+		rail.Advise(reasons, p.pin, facts, p.Terms)
 		return reasons
 	}
 	// Gecko takes the mint of the first product whose name matches in lower case.
@@ -107,6 +112,7 @@ func (p *Purchase) explain(ctx context.Context, simulationFailed bool) []pin.Ref
 	return []pin.Refusal{{
 		Field: pin.FieldProduct, Asked: pin.Name(name), Found: pin.Name(products[first].Name), Where: pin.InGecko,
 		Note: fmt.Sprintf("Gecko ignores letter case, so it takes %s for the earlier %s, which is priced in another token; "+
-			"buy with --preparer local, or have the merchant rename one", text.Quote(name), text.Quote(products[first].Name)),
+			"have the merchant rename one", text.Quote(name), text.Quote(products[first].Name)),
+		Remedy: "--preparer local keeps to the exact name",
 	}}
 }

@@ -4,7 +4,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -63,7 +62,7 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 		reads   sync.WaitGroup
 		noFacts error
 	)
-	if session, ok := p.Preparer.(warmer); ok {
+	if session, ok := p.Preparer.(SessionPreparer); ok {
 		session.Warm(ctx)
 		p.endSession = sync.OnceFunc(session.Release)
 		context.AfterFunc(ctx, p.endSession)
@@ -75,8 +74,11 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 	}
 	menu, err := ReadMenu(ctx, p.Chain, asked.Network, asked.Seller, asked.Mint)
 	reads.Wait()
-	if err = cmp.Or(err, payment.Outage(noFacts)); err != nil {
+	if err != nil {
 		return pin.Pin{}, err
+	}
+	if noFacts != nil {
+		return pin.Pin{}, payment.Outage(noFacts)
 	}
 	// With no authority yet, the merchant's token account could not be read. A
 	// store that has sold has one, most likely, and the check will tell.
@@ -104,14 +106,22 @@ func ReadMenu(ctx context.Context, node Chain, network pin.Network, store string
 	reads.Go(func() { genesis, noGenesis = node.Cluster(ctx) })
 	menu, err := node.Menu(ctx, store, mint)
 	reads.Wait()
-	if err = cmp.Or(payment.Outage(noGenesis), network.Confirm(genesis), payment.Outage(err)); err != nil {
+	if noGenesis != nil {
+		return pin.Menu{}, payment.Outage(noGenesis)
+	}
+	if err := network.Confirm(genesis); err != nil {
 		return pin.Menu{}, err
+	}
+	if err != nil {
+		return pin.Menu{}, payment.Outage(err)
 	}
 	return menu, nil
 }
 
 // Propose gets the unsigned bytes and checks them.
-func (p *Purchase) Propose(ctx context.Context, t *payment.Trace, pinned pin.Pin, memo payment.Memo) (_ payment.Proposal, err error) {
+func (p *Purchase) Propose(
+	ctx context.Context, t *payment.Trace, pinned pin.Pin, memo payment.Memo,
+) (_ payment.Proposal, err error) {
 	p.pin, p.Terms.Memo = pinned, string(memo)
 	p.proposals++
 	if p.Terms.Locked && p.proposals > 1 {

@@ -1,0 +1,63 @@
+package rail
+
+import (
+	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
+)
+
+// Advise adds what the operator can do to the refusals of a check. Package verify
+// gives only causes, since its reader may have no flags and no config.toml.
+func Advise(mismatches []pin.Refusal, p pin.Pin, f verify.Facts, terms verify.Terms) {
+	for i := range mismatches {
+		mismatches[i].Remedy = remedy(mismatches[i], i == 0, p, f, terms)
+	}
+}
+
+// remedy blames a preparer only in the first refusal, since the others may follow from that.
+func remedy(r pin.Refusal, first bool, p pin.Pin, f verify.Facts, terms verify.Terms) string {
+	atStore := p.Rail == pin.RailStore
+	fromGecko := atStore && !terms.Locked && r.Where == pin.InPrepared
+	allowanceRaw, guardStands := f.Source.OwnAllowance()
+	totalRaw, _ := p.TotalRaw()
+	switch {
+	case r.Field == pin.FieldPrice:
+		return priceRemedy(r, p)
+	case r.Field == pin.FieldFee && terms.PriorityFee > 0:
+		return "lower --priority-fee, or raise max_fee_lamports"
+	case r.Field == pin.FieldFee:
+		return "the caps are max_fee_lamports and max_lamports in config.toml"
+	case r.Field == pin.FieldStore && r.Where == pin.InMenu:
+		return "check --store and the network"
+	case r.Field == pin.FieldMint && r.Where == pin.InMenu && atStore:
+		return "correct --mint if that is the mistake"
+	case r.Field == pin.FieldTokenAccount && guardStands && allowanceRaw < totalRaw && !f.Source.Frozen:
+		return "run `buyer resume` with the home that made that purchase; if that home is lost, a purchase with " +
+			"--preparer local removes the allowance, and so does `spl-token revoke " + p.Source().String() + "`"
+	case r.Field == pin.FieldQuantity && fromGecko && p.Units() > 1:
+		return "--preparer local buys them all in one transaction"
+	case r.Field == pin.FieldBlockhash || r.Field == pin.FieldSimulation:
+		return ""
+	case fromGecko && first:
+		return "--preparer local builds the bytes here"
+	default:
+		return ""
+	}
+}
+
+// priceRemedy names the cap to raise, if the price is over the budget.
+func priceRemedy(r pin.Refusal, p pin.Pin) string {
+	const mainnetCap = "budget_raw under [mainnet] in config.toml" // no flag raises it
+	atStore := p.Rail == pin.RailStore
+	switch {
+	case atStore && r.Where != pin.InPrepared, !atStore && p.PriceRaw <= p.BudgetRaw:
+		return ""
+	case atStore && p.Network == pin.Mainnet:
+		return "or raise " + mainnetCap + " and any cap in the request"
+	case atStore:
+		return "or raise --budget and any cap in the request"
+	case p.Network == pin.Mainnet:
+		return "to pay it, raise --budget and " + mainnetCap
+	default:
+		return "to pay it, raise --budget"
+	}
+}
