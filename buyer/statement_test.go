@@ -58,7 +58,7 @@ func (m market) fetchUnsettled(c buyer.Config, req buyer.FetchRequest) {
 	m.Helper()
 	ctx, giveUp := context.WithCancel(m.Context())
 	defer giveUp()
-	req.OnNote = func(note buyer.Note) {
+	req.OnNote = func(buyer.Note) {
 		if o, _ := m.open(buyer.Config{}).Lookup(req.ID); o.Response != nil && o.Sent {
 			giveUp()
 		}
@@ -69,14 +69,13 @@ func (m market) fetchUnsettled(c buyer.Config, req buyer.FetchRequest) {
 }
 
 // settle resumes the one open payment, which must not need any waiting.
-func (w *world) settle(c buyer.Config, want buyer.Kind) buyer.Outcome {
+func (w *world) settle(c buyer.Config, want buyer.Kind) {
 	w.Helper()
 	outcomes, err := w.open(c).Settle(w.Context(), nil)
 	if err != nil || len(outcomes) != 1 {
 		w.Fatalf("%d payments were open, %v", len(outcomes), err)
 	}
 	w.expect(outcomes[0], want)
-	return outcomes[0]
 }
 
 func TestAPaymentThatItsSellerKeepsExpiresWhateverElseTheWalletDoes(t *testing.T) {

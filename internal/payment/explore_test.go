@@ -144,6 +144,7 @@ func (x *explorer) signingSteps(m model, k int) {
 	case payment.PhaseReserved:
 		x.write(m, k, s, payment.Closed{s.Attempt, payment.End{Kind: payment.Unavailable}})
 		x.write(m, k, s, payment.Released{Attempt: s.Attempt, Signed: x.sign(m, k)})
+	default: // it has been closed
 	}
 }
 

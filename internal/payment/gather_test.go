@@ -105,8 +105,8 @@ func TestARecordOfAnotherTransactionIsNoLine(t *testing.T) {
 }
 
 // sponsor saves a payment whose first signature is its seller's to add, and returns how to land it.
-func (s *stage) sponsor(id string, hint solana.Signature) (land func() payment.Line) {
-	signed, key := signedAt(7, s.slot, s.balance), payment.Key{ID: id}
+func (s *stage) sponsor(hint solana.Signature) (land func() payment.Line) {
+	signed := signedAt(7, s.slot, s.balance)
 	signed.Bytes = slices.Concat([]byte{2}, make([]byte, 64), signed.Bytes[1:], []byte{0}) // as version 0 ends
 	_, err := s.Journal.Apply(s.Context(), key, payment.Opened{1, key, order}, payment.Pinned{1, tea},
 		payment.Reserved{Attempt: 1}, payment.Released{Attempt: 1, Signed: signed}, payment.Replied{1, payment.Reply{Signature: hint}})
@@ -135,7 +135,7 @@ func TestASponsoredPaymentIsFoundByOurOwnSignature(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(s *stage) {
-				s.sponsor("a", test.hint)()
+				s.sponsor(test.hint)()
 				for range 25 {
 					s.move(0)
 				}
@@ -148,7 +148,7 @@ func TestASponsoredPaymentIsFoundByOurOwnSignature(t *testing.T) {
 
 func TestASponsoredPaymentInAlteredBytesDoesNotExpire(t *testing.T) {
 	play(t, func(s *stage) {
-		record := s.sponsor("a", solana.Signature{})().Record
+		record := s.sponsor(solana.Signature{})().Record
 		record.Bytes[len(record.Bytes)-1]++
 		s.slot += 999
 		s.resume(payment.PhaseReleased)
@@ -158,7 +158,7 @@ func TestASponsoredPaymentInAlteredBytesDoesNotExpire(t *testing.T) {
 // Some nodes list from an index that steadily trails their other answers.
 func TestAListingThatTrailsDelaysOnlyAnExpiry(t *testing.T) {
 	play(t, func(s *stage) {
-		s.sponsor("a", solana.Signature{})()
+		s.sponsor(solana.Signature{})()
 		s.slot, s.own.indexLag = s.slot+999, 20
 		start := time.Now()
 		if s.resume(payment.PhaseLanded); time.Since(start) > 0 {
@@ -166,7 +166,7 @@ func TestAListingThatTrailsDelaysOnlyAnExpiry(t *testing.T) {
 		}
 	})
 	play(t, func(s *stage) {
-		s.sponsor("a", solana.Signature{})
+		s.sponsor(solana.Signature{})
 		s.slot, s.own.indexLag = s.slot+999, 20
 		s.resume(payment.PhaseReleased)
 		s.hooks["node horizon"] = func() error { s.slot += 5; return nil }

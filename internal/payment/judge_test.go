@@ -142,6 +142,9 @@ func TestAnExpiryNeedsAStatementThatAddsUp(t *testing.T) {
 		}}, missing, history},
 
 		"a line past its life closes the statement": {[]edit{listed(1183, 1), unlisted(-5), listed(1500, 1), unread}, "expired", waits},
+		"even after other lines":                    {[]edit{listed(1100, 1), listed(1183, 1), unlisted(-5)}, "expired", waits},
+		"or else the balance does":                  {[]edit{listed(1500, 0), showsNoBalance}, "expired", waits},
+		"and what follows that is not read":         {[]edit{listed(2001, 0), unread}, "expired", waits},
 		"one within its life does not":              {[]edit{listed(1182, 1), unlisted(-price)}, missing, history},
 		"nor do two in one slot":                    {[]edit{listed(1500, 1), listed(1500, 1), unlisted(-5)}, missing, history},
 		"nor one that shows no balance":             {[]edit{listed(1500, 0), showsNoBalance, unlisted(-5)}, missing, history},
@@ -152,7 +155,7 @@ func TestAnExpiryNeedsAStatementThatAddsUp(t *testing.T) {
 			[]edit{sponsored, listed(1100, -price), carrying([]byte{2}, other[:], own[:], []byte("altered"))}, "lists it as", waits,
 		},
 		"its signature is in another's memo": {[]edit{sponsored, listed(1100, 0), carrying([]byte{2}, other[:], other[:], own[:])}, "expired", waits},
-		"or in its place in other bytes":     {[]edit{sponsored, listed(1100, 0), carrying([]byte{1}, other[:], own[:])}, "expired", waits},
+		"or in its place in other bytes":     {[]edit{sponsored, listed(1100, 0), carrying([]byte{0x81}, other[:], own[:])}, "expired", waits},
 
 		"the rail's veto": {[]edit{func(e *payment.Evidence) { e.Node.Veto = errors.New("a sale") }}, "a sale, which none", history},
 	})
@@ -192,6 +195,7 @@ func TestAWitnessCanVetoAnExpiryOrSupplyItsStatement(t *testing.T) {
 		"any may replace an unnamed one": {[]edit{noted(payment.UnnamedWitness), witness()}, "expired", waits},
 		"but one must":                   {[]edit{noted(payment.UnnamedWitness)}, "own Witness", payment.NeedWitness},
 		"the noted one is now the node":  {[]edit{noted("first"), isNowTheNode}, "expired", waits},
+		"and the new witness is down":    {[]edit{noted("first"), isNowTheNode, witness(down)}, "the witness node", waits},
 		"and cannot be spoken for":       {[]edit{noted("first"), isNowTheNode, witness(), func(e *payment.Evidence) { down(&e.Node) }}, "down", waits},
 
 		"it stands in for a short history": {[]edit{pruned, witness()}, "expired", waits},
@@ -236,6 +240,9 @@ func TestALandingNeedsOurBytesInAFinalBlock(t *testing.T) {
 		"failed, in other bytes":        {[]edit{fails, otherBytes}, "other bytes", waits},
 		"failed, in a block not final":  {[]edit{fails, notFinal}, "not final yet", waits},
 		"seen, though all else says no": {[]edit{func(e *payment.Evidence) { e.Node.Lookup.Seen = true }}, "not final yet", waits},
+		"the witness has more to show": {[]edit{lands, noRecord, func(e *payment.Evidence) {
+			e.Witness = new(saw("witness", *e.Payment.Signed, ""))
+		}}, "landed", waits},
 		"the witness has less to show": {[]edit{lands, func(e *payment.Evidence) {
 			e.Witness = new(saw("witness", *e.Payment.Signed, ""))
 			e.Witness.Transaction = nil

@@ -224,7 +224,7 @@ func (s *stage) record(signature solana.Signature, change int64) payment.Line {
 	return line
 }
 
-func (s *stage) Deliver(ctx context.Context, t *payment.Trace, state payment.State) (payment.Delivery, error) {
+func (s *stage) Deliver(ctx context.Context, _ *payment.Trace, state payment.State) (payment.Delivery, error) {
 	if saved, _ := s.Journal.Latest(ctx, state.Key); saved.Signed == nil || saved.Signed.Signature != state.Signed.Signature {
 		s.Error("bytes left that the journal does not have")
 	}
