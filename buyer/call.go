@@ -246,6 +246,8 @@ func (c *Call) withAnswer(o Outcome, early bool) Outcome {
 		o.Kind, o.Detail = Undelivered, "the seller was paid and delivered, but "+c.courier.Lost.Error()
 		if errors.Is(c.courier.Lost, web.ErrRemoved) {
 			o.Remedy = keepLonger
+		} else {
+			o.Private = true
 		}
 	case paid && c.answer != nil:
 		o.Kind, o.Detail = Undelivered, whyUndelivered(o.Response)

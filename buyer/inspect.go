@@ -36,9 +36,10 @@ type Offer struct {
 	Splits   []pin.Split       `json:"splits,omitempty"` // parts of the price; Payee gets the rest
 
 	// Payable says that it passes every check and limit now. It may still need approval.
-	Payable bool   `json:"payable"`
-	Reason  string `json:"reason"`           // why not
-	Remedy  string `json:"remedy,omitempty"` // what the operator can do about that
+	Payable bool      `json:"payable"`
+	Field   pin.Field `json:"field,omitempty"`  // on which it would be refused
+	Reason  string    `json:"reason"`           // why not
+	Remedy  string    `json:"remedy,omitempty"` // what the operator can do about that
 }
 
 // Payable reports whether the URL asks for payment in a way that Fetch could pay now.
@@ -93,7 +94,7 @@ func (b *Buyer) Inspect(ctx context.Context, req FetchRequest) (Inspection, erro
 		Description: found.Description, Input: found.Input, InputSchema: found.InputSchema,
 	}
 	if found.Problem != nil {
-		inspection.Reason, _ = explainObstacle(found.Problem)
+		_, inspection.Reason, _ = explainObstacle(found.Problem)
 	}
 	for _, o := range found.Offers {
 		inspection.Offers = append(inspection.Offers, offerOf(o))
@@ -113,17 +114,18 @@ func offerOf(o web.Inspected) Offer {
 		offer.Payee = &o.Payee
 	}
 	if o.Obstacle != nil {
-		offer.Reason, offer.Remedy = explainObstacle(o.Obstacle)
+		offer.Field, offer.Reason, offer.Remedy = explainObstacle(o.Obstacle)
 	}
 	return offer
 }
 
-func explainObstacle(err error) (cause, remedy string) {
+func explainObstacle(err error) (field pin.Field, cause, remedy string) {
 	if stop, ok := errors.AsType[*payment.Stop](err); ok && len(stop.Mismatches) > 0 {
 		err = &stop.Mismatches[0]
 	}
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		return text.Join(refusal.Error(), refusal.Note), refusal.Remedy
+		return refusal.Field, text.Join(refusal.Error(), refusal.Note), refusal.Remedy
 	}
-	return text.Explain(err)
+	cause, remedy = text.Explain(err)
+	return "", cause, remedy
 }

@@ -93,6 +93,7 @@ type Outcome struct {
 	GeckoCode  *string       `json:"gecko_code"`
 	Detail     string        `json:"detail"`           // Gecko's whole reason, or the cause of any other end
 	Remedy     string        `json:"remedy,omitempty"` // what the operator can do about Detail
+	Private    bool          `json:"-"`                // Detail may name the operator's files, so keep it from remote callers
 
 	Signed bool `json:"signed"`
 	Sent   bool `json:"sent"` // the signed bytes left the process, or may have
@@ -158,7 +159,7 @@ func OutcomeOf(r payment.Result) Outcome {
 		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.PriceLocked(), Pin: pinnedOf(r.State),
 		Stored: r.Stored, Detail: r.Gap, Remedy: remedyFor(r), Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
-	o.Repeats = r.Repeats.Count
+	o.Repeats, o.Private = r.Repeats.Count, r.Private
 	for _, step := range r.Steps {
 		o.Steps = append(o.Steps, stepOf(step, r.Checks))
 	}
@@ -172,7 +173,7 @@ func OutcomeOf(r payment.Result) Outcome {
 	if end := r.End; end != nil {
 		o.Kind, o.Detail, o.GeckoCode, o.Abandoned = end.Kind, end.Detail, orNil(end.DeclineCode), end.Abandoned
 		o.Signed, o.Receipt = o.Signed || end.Discarded, end.Receipt
-		o.Remedy = end.Remedy
+		o.Remedy, o.Private = end.Remedy, end.Kind == Unavailable && !end.Public && end.Detail != ""
 		for _, refusal := range end.Mismatches {
 			o.Mismatches = append(o.Mismatches, refusal)
 			o.Refusal = &o.Mismatches[0]

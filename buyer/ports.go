@@ -7,6 +7,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -80,7 +81,7 @@ func (b *Buyer) signer(ctx context.Context) (Signer, error) {
 	}
 	key, err := b.links.KeyWithin(ctx)
 	if errors.Is(err, wallet.ErrNoAnswer) {
-		err = payment.Outage(err)
+		err = payment.Outage(text.Private(err))
 	}
 	return key, err
 }

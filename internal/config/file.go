@@ -107,13 +107,13 @@ func readFile(path string) (file, error) {
 	data = asTyped(data)
 	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&f)
 	if f.Version > fileVersion {
-		return f, fmt.Errorf("%s has version %d, and this buyer reads up to %d; upgrade buyer", path, f.Version, fileVersion)
+		return f, mistakeIn(path, " has version %d, and this buyer reads up to %d; upgrade buyer", f.Version, fileVersion)
 	}
 	if err != nil {
-		return f, fmt.Errorf("%s%s", path, explain(err))
+		return f, mistakeIn(path, "%s", explain(err))
 	}
 	if key := givenTwice(data); key != "" {
-		return f, fmt.Errorf("%s: %s is set twice, in different letter case; keep one", path, text.Quote(key))
+		return f, mistakeIn(path, ": %s is set twice, in different letter case; keep one", text.Quote(key))
 	}
 	f = f.tidy()
 	f.hasContent = len(data) > 0
@@ -122,6 +122,22 @@ func readFile(path string) (file, error) {
 	}
 	return f, nil
 }
+
+// A FileError is a mistake in config.toml.
+type FileError struct {
+	path string
+	rest error // what follows the file's name in the message
+}
+
+func mistakeIn(path, format string, args ...any) error {
+	return &FileError{path, fmt.Errorf(format, args...)}
+}
+
+func (e *FileError) Error() string { return e.path + e.rest.Error() }
+func (e *FileError) Unwrap() error { return e.rest }
+
+// Public returns the message without the folder that holds the file.
+func (e *FileError) Public() string { return FileName + e.rest.Error() }
 
 // explain names the line and the key of a decoding error. It never quotes the
 // file, which may hold a URL with a secret.

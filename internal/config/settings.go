@@ -56,7 +56,7 @@ func (s Settings) Reload() (Settings, error) {
 	case now.seen.Load():
 		s.seen.Store(true)
 	case s.seen.Load():
-		return Settings{}, fmt.Errorf("%s has gone or is empty, and its limits with it; put it back, or restart to run without it", filepath.Join(s.Home, FileName))
+		return Settings{}, mistakeIn(filepath.Join(s.Home, FileName), " has gone or is empty, and its limits with it; put it back, or restart to run without it")
 	}
 	now.flags, now.seen = s.flags, s.seen
 	return now, nil
@@ -83,7 +83,7 @@ func Load(flags Options) (Settings, error) {
 	}
 	limits, err := s.limits(network)
 	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check(), f.Webhook.check()); err != nil {
-		return Settings{}, fmt.Errorf("%s: %w", path, err)
+		return Settings{}, mistakeIn(path, ": %w", err)
 	}
 	if network == pin.Mainnet {
 		limits.onlyMint = f.mainnetMint()

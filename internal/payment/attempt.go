@@ -209,12 +209,12 @@ func (a *attempt) sign(ctx context.Context, proposal Proposal) (signed Signed, e
 	if a.state.Guarded {
 		signed.Guard = &Guard{AllowanceRaw: a.state.TotalRaw()}
 		if signed.Guard.Bytes, err = a.signer.Sign(ctx, proposal.Guard); err != nil {
-			return signed, Outage(err)
+			return signed, Outage(text.Private(err))
 		}
 		a.hasSigned = true
 	}
 	if signed.Bytes, err = a.signer.Sign(ctx, proposal.Checked); err != nil {
-		return signed, Outage(err)
+		return signed, Outage(text.Private(err))
 	}
 	a.hasSigned = true
 	a.tellSigned()
@@ -278,6 +278,7 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 	} else if out, ok := errors.AsType[outage](cause); ok {
 		detail, remedy := text.Explain(out.cause)
 		end.Kind, end.Detail, end.Remedy = Unavailable, whyStopped(ctx)+detail, remedy
+		end.Public = !text.IsPrivate(cause)
 	} else {
 		return a.fault(ctx, cause)
 	}
@@ -303,7 +304,7 @@ func (a *attempt) fault(ctx context.Context, cause error) (Result, error) {
 		last, err := a.Journal.Latest(ctx, a.state.Key)
 		if err == nil && last.Seq == a.state.Seq && last.Signed != nil {
 			a.state = last
-			return a.pending(cause.Error()), nil
+			return a.stuck(cause), nil
 		}
 		// If this fails too, Resume frees the reservation.
 		end := End{Kind: Unavailable, At: time.Now(), Detail: cause.Error(), Discarded: a.hasSigned}

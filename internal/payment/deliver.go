@@ -3,6 +3,8 @@ package payment
 import (
 	"context"
 	"time"
+
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // A Delivery is what came of offering the signed bytes once.
@@ -49,7 +51,7 @@ func (w *work) claimDelivery(ctx context.Context) (release func(), err error) {
 	for {
 		release, err = w.Journal.Claim(key)
 		if err != nil {
-			return nil, err
+			return nil, text.Private(err)
 		}
 		if release != nil {
 			break

@@ -117,6 +117,13 @@ func (w *work) pending(gap string) Result {
 	return r
 }
 
+// stuck is pending for a fault of this machine, whose message may name its files.
+func (w *work) stuck(fault error) Result {
+	r := w.pending(fault.Error())
+	r.Private = true
+	return r
+}
+
 // conclude writes the files of an attempt whose end is in the journal. The
 // result stands even if they cannot be written.
 func (w *work) conclude() Result {

@@ -9,6 +9,8 @@ import (
 type Note struct {
 	Kind NoteKind
 	Text string
+	// Private says that Text holds an error which is for the operator alone.
+	Private bool
 }
 
 // A NoteKind says how long a note matters, so that a front end can place it.
@@ -32,17 +34,17 @@ func (n Note) String() string {
 
 // Note reports what is being waited for.
 func (t *Trace) Note(format string, args ...any) {
-	t.Tell(Note{NoteWait, fmt.Sprintf(format, args...)})
+	t.Tell(Note{Kind: NoteWait, Text: fmt.Sprintf(format, args...)})
 }
 
 // Inform reports something that has happened.
 func (t *Trace) Inform(format string, args ...any) {
-	t.Tell(Note{NoteInfo, fmt.Sprintf(format, args...)})
+	t.Tell(Note{Kind: NoteInfo, Text: fmt.Sprintf(format, args...)})
 }
 
 // Warn reports a warning.
 func (t *Trace) Warn(format string, args ...any) {
-	t.Tell(Note{NoteWarning, fmt.Sprintf(format, args...)})
+	t.Tell(Note{Kind: NoteWarning, Text: fmt.Sprintf(format, args...)})
 }
 
 // Tell reports a note, unless it has just done so. A warning is reported once,

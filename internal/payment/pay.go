@@ -40,10 +40,11 @@ type Request struct {
 // A Result is how a request stands.
 type Result struct {
 	State
-	Stored bool   // it is an earlier run's attempt, and this one signed nothing
-	Gap    string // why it is still open
-	Remedy string // what the operator can do about Gap
-	Need   Need   // what it lacks, if no waiting can close Gap
+	Stored  bool   // it is an earlier run's attempt, and this one signed nothing
+	Gap     string // why it is still open
+	Remedy  string // what the operator can do about Gap
+	Private bool   // Gap is for the operator alone
+	Need    Need   // what it lacks, if no waiting can close Gap
 }
 
 // Pay runs a request as far as it can go. Refusals, outages and doubts are all
@@ -95,7 +96,7 @@ func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
 		}
 		rail, err := req.Rail()
 		if err != nil {
-			return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
+			return w.stuck(err), nil // once bytes are released, every doubt is pending
 		}
 		return w.tidy(ctx, w.settle(ctx, rail, false), req.Signer), nil
 	case w.collected(): // it has had an earlier attempt's answer, and a run has only one
@@ -203,7 +204,9 @@ func (a Asked) unlike(b Asked) pin.Value {
 
 // orphaned closes an unsigned attempt whose process is gone.
 func orphaned(s State) Closed {
-	return Closed{s.Attempt, End{Kind: Unavailable, At: time.Now(), Detail: "its process stopped before any signed bytes were saved or sent"}}
+	return Closed{s.Attempt, End{
+		Kind: Unavailable, At: time.Now(), Detail: "its process stopped before any signed bytes were saved or sent", Public: true,
+	}}
 }
 
 // turnAway answers a request that this call has not recorded.

@@ -80,7 +80,7 @@ func notesOf(key Key, onNote func(Note)) Progress {
 	if onNote == nil {
 		return Progress{}
 	}
-	return Progress{OnNote: func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text}) }}
+	return Progress{OnNote: func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text, note.Private}) }}
 }
 
 // resume waits for an open request's claim, and carries it on.
@@ -112,7 +112,7 @@ func (w *work) carryOn(ctx context.Context, release func()) (Result, error) {
 	}
 	courier, err := w.Courier(last)
 	if err != nil {
-		return w.pending(err.Error()), nil // once bytes are released, every doubt is pending
+		return w.stuck(err), nil // once bytes are released, every doubt is pending
 	}
 	return w.settle(ctx, courier, false), nil
 }

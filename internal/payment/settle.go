@@ -49,7 +49,7 @@ func (w *work) newSettlement(courier Courier) (*settlement, error) {
 func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Result {
 	s, err := w.newSettlement(courier)
 	if err != nil {
-		return w.pending(err.Error())
+		return w.stuck(err)
 	}
 	if err := w.awaitGuard(ctx, courier, justChecked); err != nil {
 		return s.leavePending(ctx, err)
@@ -143,7 +143,7 @@ func (s *settlement) finish(ctx context.Context, verdict Verdict) Result {
 	}
 	s.tellEnd(*verdict.end)
 	if err := s.apply(ctx, verdict); err != nil {
-		return s.pending(fmt.Sprintf("the chain says %s, but that cannot be recorded: %v", verdict.end.Kind, err))
+		return s.stuck(fmt.Errorf("the chain says %s, but that cannot be recorded: %w", verdict.end.Kind, err))
 	}
 	return s.conclude()
 }
@@ -155,6 +155,6 @@ func (s *settlement) leavePending(ctx context.Context, gap error) Result {
 	s.failStep(StepSubmit, cause)
 	_ = s.apply(ctx) // the payment is pending whether or not this is saved
 	r := s.pending(cause)
-	r.Remedy, r.Need = remedy, needOf(gap)
+	r.Remedy, r.Need, r.Private = remedy, needOf(gap), text.IsPrivate(gap)
 	return r
 }

@@ -9,7 +9,7 @@ type told struct{ confirmed, final bool }
 
 func (s *settlement) tellWaiting(gap error) {
 	cause, _ := text.Explain(gap)
-	s.trace.Note("waiting: %s", cause)
+	s.trace.Tell(Note{Kind: NoteWait, Text: "waiting: " + cause, Private: text.IsPrivate(gap)})
 }
 
 // tellProgress reports that the payment is confirmed, and that it is final.

@@ -239,6 +239,8 @@ type End struct {
 	At     time.Time `json:"at"` // by the machine's clock
 	Detail string    `json:"detail,omitempty"`
 	Remedy string    `json:"remedy,omitempty"` // what the operator can do about Detail
+	// Public says of an Unavailable end that its Detail names nothing of this machine.
+	Public bool `json:"public,omitempty"`
 
 	Mismatches  []pin.Refusal `json:"mismatches,omitempty"` // the first is the refusal
 	DeclineCode string        `json:"gecko_code,omitempty"` // if the preparer declined

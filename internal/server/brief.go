@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
@@ -68,9 +67,9 @@ func (p Answer) cut(runes int) Brief {
 		b.Earlier = new(*p.Earlier)
 		b.Earlier.Ask = text.Cut(p.Earlier.Ask, runes)
 	case p.Refusal != nil:
-		b.Detail = text.Cut(ForCallers(p.Refusal.Note), runes)
+		b.Detail = text.Cut(p.Refusal.Note, runes)
 	case p.Kind != buyer.Landed:
-		b.Detail = text.Cut(ForCallers(p.Detail), runes)
+		b.Detail = text.Cut(p.Detail, runes)
 	}
 	return b
 }
@@ -114,15 +113,6 @@ func briefRefusal(r *pin.Refusal, runes int) *Refusal {
 		brief.Try = r.Try
 	}
 	return brief
-}
-
-// ForCallers drops the clauses that name a flag, a command or config.toml. A
-// model that reads one tries to pass it as an argument.
-func ForCallers(note string) string {
-	clauses := slices.DeleteFunc(strings.Split(strings.ReplaceAll(note, ". ", "; "), "; "), func(clause string) bool {
-		return slices.ContainsFunc([]string{"--", "`", "config.toml", " flag"}, func(mark string) bool { return strings.Contains(clause, mark) })
-	})
-	return strings.Join(clauses, "; ")
 }
 
 // compactJSON is text.JSON on one line.

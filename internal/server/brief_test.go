@@ -33,7 +33,7 @@ func everyAnswer(id, words string) (all []Answer) {
 			o := base
 			o.Kind, o.Refusal = buyer.Refused, &pin.Refusal{
 				Field: pin.Field(field), Where: where, Asked: pin.Name(words), Found: pin.Names([]string{words, words}), Suggestions: []string{words, words}, Try: words,
-				Note: "it differs; pass --budget, or run `buyer resume`. Edit config.toml. " + words,
+				Note: "it differs: " + words, Remedy: "pass --budget, run `buyer resume` or edit config.toml",
 			}
 			all = append(all, AnswerOf(o))
 			for _, first := range earlier {

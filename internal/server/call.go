@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -67,8 +66,12 @@ func (c *call) configured() error {
 		return nil
 	}
 	c.note("error", c.broken.Error())
-	cause := strings.ReplaceAll(c.broken.Error(), c.settings.Home+string(filepath.Separator), "")
-	return problem(http.StatusServiceUnavailable, "config_invalid", "this call did nothing, and purchases are stopped until the operator mends this: %s", c.withhold(cause))
+	cause := withheld
+	if mistake, ok := errors.AsType[*config.FileError](c.broken); ok {
+		cause = mistake.Public()
+	}
+	return problem(http.StatusServiceUnavailable, "config_invalid",
+		"this call did nothing, and purchases are stopped until the operator mends the settings: %s", cause)
 }
 
 // note adds a field to the log line.
@@ -131,8 +134,12 @@ func problemOf(ctx context.Context, err error) *Problem {
 	p, public := errors.AsType[*Problem](err)
 	switch {
 	case public:
+	case errors.Is(err, buyer.ErrUnavailable) && text.IsPrivate(err):
+		c.note("error", err.Error())
+		p = problem(http.StatusServiceUnavailable, "unavailable", withheld)
 	case errors.Is(err, buyer.ErrUnavailable):
-		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", c.withhold(strings.TrimPrefix(err.Error(), buyer.ErrUnavailable.Error()+": ")))
+		cause, _ := text.Explain(err)
+		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", strings.TrimPrefix(cause, buyer.ErrUnavailable.Error()+": "))
 	default:
 		c.note("error", err.Error())
 		p = problem(http.StatusInternalServerError, "server_fault", "this call sent nothing; the cause is in the server's log, so ask its operator")

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/httpsig"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 func TestASignedPurchaseLandsOnceAndNamesItsAgent(t *testing.T) {
@@ -178,6 +180,27 @@ func TestPrivateToolsNeedASignature(t *testing.T) {
 	w.expectSales(1)
 }
 
+// A brokenSigner fails with a path that no pattern would recognise as one.
+type brokenSigner struct {
+	buyer.Signer
+	home string
+}
+
+func (s brokenSigner) Sign(context.Context, verify.Checked) ([]byte, error) {
+	return nil, errors.New("no answer from sign-helper:" + filepath.Base(s.home))
+}
+
+// A spoilingSigner puts a file in place of a folder as it signs.
+type spoilingSigner struct {
+	buyer.Signer
+	folder string
+}
+
+func (s spoilingSigner) Sign(ctx context.Context, checked verify.Checked) ([]byte, error) {
+	must(0, errors.Join(os.RemoveAll(s.folder), os.WriteFile(s.folder, nil, 0o600)))
+	return s.Signer.Sign(ctx, checked)
+}
+
 func TestCallersSeeNoPathsOrURLSecrets(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil  func(*world)
@@ -190,7 +213,12 @@ func TestCallersSeeNoPathsOrURLSecrets(t *testing.T) {
 			must(0, os.WriteFile(filepath.Join(w.config.Home, "journal.db"), []byte("not a journal"), 0o600))
 		}, nil, 500, "reason=server_fault"},
 		"no evidence folder": {func(w *world) { w.config.Out = filepath.Join(w.config.Home, "bob.json", "out") }, nil, 500, "reason=server_fault"},
-		"echoing node":       {func(*world) {}, []fault.NodeFault{fault.HTTPStatus(403, "bad key "+nodeSecret)}, 200, "kind=unavailable"},
+		"failing signer":     {func(w *world) { w.config.Signer = brokenSigner{w.config.Signer, w.config.Home} }, nil, 200, "detail=" + withheld},
+		"evidence that cannot be written": {func(w *world) {
+			must(0, os.MkdirAll(filepath.Join(w.config.Home, "evidence"), 0o700))
+			w.config.Signer = spoilingSigner{w.config.Signer, filepath.Join(w.config.Home, "evidence")}
+		}, nil, 200, "kind=landed"},
+		"echoing node": {func(*world) {}, []fault.NodeFault{fault.HTTPStatus(403, "bad key "+nodeSecret)}, 200, "kind=unavailable"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, c.faults...)
@@ -207,6 +235,12 @@ func TestCallersSeeNoPathsOrURLSecrets(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestANodesOwnWordsReachTheCallerEvenIfTheyLookLikeAPath(t *testing.T) {
+	w := newWorld(t, fault.HTTPStatus(403, "no access to /v1/rpc")).start()
+	w.expect(order(w.alice, "a"), 200, "kind=unavailable").says(t, "detail", "/v1/rpc")
+	w.expect(request(w.alice, "GET", "/v1/purchases/a", ""), 200).says(t, "detail", "/v1/rpc")
 }
 
 func TestACallersOwnSlashIsNoPath(t *testing.T) {

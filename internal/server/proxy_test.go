@@ -323,7 +323,7 @@ func TestAQuoteForAURLSignsAndRecordsNothing(t *testing.T) {
 				return s.call("quote", fmt.Sprintf(`{"url": %q%s}`, m.origin+path, more))
 			}
 			quote("/v2", "").has(t, "fits=true", "total_raw=10000").says(t, "offers", `"payable":true`).says(t, "description", "Test goods")
-			quote("/v2", `, "budget_raw": 1`).has(t, "fits=false").says(t, "offers", `"payable":false`)
+			quote("/v2", `, "budget_raw": 1`).has(t, "fits=false").says(t, "offers", `"payable":false,"field":"price_raw","reason":"price_raw`)
 			quote("/free", "").says(t, "next", "no payment")
 			quote("/v2", `, "method": "G T"`).fails(t, "method")
 			s.call("quote", `{"url": "https://other.example/"}`).has(t, "refusal.field=store")

@@ -36,7 +36,7 @@ func refusedQuote(c *call, with payingTool, err error) (quote, error) {
 	told := c.discloseRefusal(*refusal)
 	return quote{
 		Money: "Nothing was paid, and it cannot be bought as asked.", Next: with.remedy(&told),
-		Refusal: briefRefusal(&told, longest), Detail: ForCallers(told.Note),
+		Refusal: briefRefusal(&told, longest), Detail: told.Note,
 	}, nil
 }
 
@@ -120,6 +120,7 @@ func (s *service) quoteURL(ctx context.Context, query urlQuery) (urlQuote, error
 		Description: inspection.Description, Input: inspection.Input, InputSchema: inspection.InputSchema,
 	}
 	payable := slices.IndexFunc(q.Offers, func(o buyer.Offer) bool { return o.Payable })
+	overDaily := slices.IndexFunc(q.Offers, func(o buyer.Offer) bool { return o.Field == pin.FieldBudget })
 	switch {
 	case q.Status != http.StatusPaymentRequired:
 		q.Next = "The seller asked for no payment."
@@ -130,6 +131,9 @@ func (s *service) quoteURL(ctx context.Context, query urlQuery) (urlQuote, error
 		if offer.Decimals != nil {
 			q.Money += " It would cost " + pin.TokensAndRaw(offer.PriceRaw, *offer.Decimals) + "."
 		}
+	case overDaily >= 0:
+		q.Next = "It is over a daily total. Tell the user, or wait."
+		q.FreesAt, err = s.fitsAt(ctx, q.Offers[overDaily].PriceRaw)
 	default:
 		q.Next = "It cannot be paid: see each offer's reason. Tell the user."
 	}

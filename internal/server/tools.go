@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -263,7 +264,11 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (_ contex
 		}
 	}
 	progress := buyer.Progress{
-		OnNote: func(note buyer.Note) { report(ForCallers(callOf(ctx).withhold(note.String()))) },
+		OnNote: func(note buyer.Note) {
+			if note.Kind == payment.NoteWait && !note.Private { // the other kinds are for the operator
+				report(note.Text)
+			}
+		},
 		OnStep: func(step buyer.Step) {
 			report(string(step.Name) + map[bool]string{true: ": ok", false: ": no"}[step.OK])
 		},

@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pinbuy/pinbuy/internal/disk"
+	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 const (
@@ -28,7 +29,7 @@ func patience(caller context.Context) (context.Context, context.CancelFunc) {
 }
 
 func (j *Journal) busy() error {
-	return fmt.Errorf("open the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home)
+	return text.Private(fmt.Errorf("open the journal in %s: it stayed in use; check that no stopped buyer holds it", j.home))
 }
 
 // alone runs one operation while no other process or goroutine has the file.
@@ -43,7 +44,7 @@ func (j *Journal) alone(ctx context.Context, operation func(disk.Locked) error) 
 	if errors.Is(err, disk.ErrBusy) {
 		return j.busy()
 	}
-	return err
+	return text.Private(err)
 }
 
 // A write is a change that waits for a commit.
