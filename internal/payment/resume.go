@@ -114,6 +114,10 @@ func (w *work) carryOn(ctx context.Context, release func()) (Result, error) {
 	if err != nil {
 		return w.stuck(err), nil // once bytes are released, every doubt is pending
 	}
+	if _, collects := courier.(Collector); collects && last.Reply.Goods == "" {
+		// Its process may have stopped between storing the goods and recording them.
+		_, _ = w.offer(ctx, courier)
+	}
 	return w.settle(ctx, courier, false), nil
 }
 

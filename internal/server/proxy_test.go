@@ -17,6 +17,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
@@ -305,6 +306,8 @@ func TestAnAnswerWaitsForNoReceiptAndTheReceiptFollowsAcrossAStop(t *testing.T) 
 	}
 	m.expect(bearing(m.token, request(nil, "GET", "/v1/purchases/a", "")), 200, "kind=delivered")
 	m.stop()
+	// As if the server had been killed between storing b's body and recording that.
+	must(m.options.Buyer.Home().Journal.Apply(t.Context(), payment.Key{Agent: "carol", ID: "b"}, payment.Replied{Attempt: 1}))
 	final.Store(true)
 	m.start()
 	for landed := map[string]bool{}; len(landed) < 2; {
