@@ -80,7 +80,7 @@ func buyAtOnce(t *testing.T, round string, clients []*server.Client, each int) (
 			for i := range each {
 				goods := server.Goods{Ask: new("one espresso"), Table: new(uint8(table))}
 				askedAt := time.Now()
-				o, err := client.Buy(t.Context(), server.Order{ID: fmt.Sprint(round, i), Goods: goods})
+				o, err := client.Buy(t.Context(), server.PurchaseRequest{ID: fmt.Sprint(round, i), Goods: goods})
 				if err != nil || o.Kind != buyer.Landed {
 					t.Errorf("a purchase is lost: %v %s %v %s", err, o.Kind, o.Refusal, o.Detail)
 					continue

@@ -14,15 +14,15 @@ import (
 
 // A Lead is what a caller must not miss, and so comes first in every form.
 type Lead struct {
-	Money    string   `json:"money" jsonschema:"What became of the money."`
-	Next     string   `json:"next" jsonschema:"What to do now."`
-	Approved bool     `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat its call to pay."`
-	FreesAt  string   `json:"frees_at,omitempty" jsonschema:"It was over a daily total, which will have room for it at this time."`
-	Earlier  *Earlier `json:"earlier,omitempty" jsonschema:"Present if this call was turned away and its id already names a purchase."`
+	Money    string           `json:"money" jsonschema:"What became of the money."`
+	Next     string           `json:"next" jsonschema:"What to do now."`
+	Approved bool             `json:"approved,omitempty" jsonschema:"It awaited approval and now has it: repeat its call to pay."`
+	FreesAt  string           `json:"frees_at,omitempty" jsonschema:"It was over a daily total, which will have room for it at this time."`
+	Earlier  *earlierPurchase `json:"earlier,omitempty" jsonschema:"Present if this call was turned away and its id already names a purchase."`
 }
 
-// Earlier is the purchase that an id stands for.
-type Earlier struct {
+// earlierPurchase is the purchase that an id stands for.
+type earlierPurchase struct {
 	Kind    buyer.Kind `json:"kind" jsonschema:"How that purchase stands."`
 	Ask     string     `json:"ask" jsonschema:"What it asked for."`
 	PaidRaw uint64     `json:"paid_raw,omitempty" jsonschema:"What it paid, in the mint's smallest unit."`
@@ -77,10 +77,12 @@ func AnswerOf(o buyer.Outcome) Answer {
 		lead.Money = "Already paid " + o.Paid() + ", by an earlier call. This call paid nothing more."
 	}
 	if o.Stored && o.Kind == buyer.Delivered {
-		lead.Money = "Already signed for " + pin.TokensAndRaw(paidRaw(o), o.Pin.Decimals) + ", by an earlier call. This call paid nothing more."
+		lead.Money = "Already signed for " + signedFor(o) + ", by an earlier call. This call paid nothing more."
 	}
 	return Answer{lead, o}
 }
+
+func signedFor(o buyer.Outcome) string { return pin.TokensAndRaw(o.Pin.PriceRaw, o.Pin.Decimals) }
 
 // paidRaw is what the receipt shows or, while that is still to come for goods
 // that have been delivered, what was signed for.
@@ -118,7 +120,8 @@ func nextStep(o buyer.Outcome, with payingTool) string {
 			return "The operator gave up on it. Ask them before you buy it again."
 		}
 		if o.Response != nil && o.Response.Status >= http.StatusBadRequest {
-			return "The seller has the payment, and answered with an error: see response. A new id could pay twice, until get_purchase says expired."
+			return "The seller has the payment, and answered with an error: see response. " +
+				"A new id could pay twice, until get_purchase says expired."
 		}
 		return "Call " + with.repeat() + " to settle it. A new id could pay twice."
 	}
@@ -126,19 +129,21 @@ func nextStep(o buyer.Outcome, with payingTool) string {
 
 // approvedAnswer explains an outcome that awaited approval and now has it.
 func approvedAnswer(o buyer.Outcome) Answer {
-	return Answer{Lead{Money: "Nothing is paid yet, but it is approved.", Next: "Call " + toolOf(o).repeat() + " to pay.", Approved: true}, o}
+	next := "Call " + toolOf(o).repeat() + " to pay."
+	return Answer{Lead{Money: "Nothing is paid yet, but it is approved.", Next: next, Approved: true}, o}
 }
 
 // lapsedAnswer explains an outcome whose call for approval has expired or no longer applies.
 func lapsedAnswer(o buyer.Outcome) Answer {
-	return Answer{Lead{Money: nothingPaid, Next: "Its call for approval has lapsed. If it is still wanted, call " + toolOf(o).repeat() + "."}, o}
+	next := "Its call for approval has lapsed. If it is still wanted, call " + toolOf(o).repeat() + "."
+	return Answer{Lead{Money: nothingPaid, Next: next}, o}
 }
 
 // TurnedAway explains the refusal of a call whose id names an earlier purchase.
 // Alone, that refusal would read as if the id had paid nothing.
 func TurnedAway(o, earlier buyer.Outcome) Answer {
 	p := AnswerOf(o)
-	p.Earlier = &Earlier{earlier.Kind, earlier.Ask, paidRaw(earlier)}
+	p.Earlier = &earlierPurchase{earlier.Kind, earlier.Ask, paidRaw(earlier)}
 	switch {
 	case earlier.Receipt != nil:
 		p.Money = "This id already paid " + earlier.Paid() + ". This call paid nothing more."
@@ -147,7 +152,7 @@ func TurnedAway(o, earlier buyer.Outcome) Answer {
 			p.Next = "It did not end well: see get_purchase. A new id would pay again."
 		}
 	case earlier.Kind == buyer.Delivered:
-		p.Money = "This id has already signed for " + pin.TokensAndRaw(paidRaw(earlier), earlier.Pin.Decimals) + ". This call paid nothing more."
+		p.Money = "This id has already signed for " + signedFor(earlier) + ". This call paid nothing more."
 		p.Next = "If this was a retry, repeat the first arguments for the stored answer. For a separate request, use a new id."
 	case earlier.Abandoned:
 		p.Money, p.Next = "This id may have paid earlier. This call paid nothing more.", AnswerOf(earlier).Next

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -81,8 +80,11 @@ type Approvals struct {
 func (*HTTP) getApprovals(w http.ResponseWriter, r *http.Request) error {
 	c := callOf(r.Context())
 	d := policy.NewDesk(c.settings)
-	if err := cmp.Or(c.configured(), approvalProblem(d.Decides(c.voter()))); err != nil {
+	if err := c.configured(); err != nil {
 		return err
+	}
+	if err := d.Decides(c.voter()); err != nil {
+		return approvalProblem(err)
 	}
 	waiting, err := d.Waiting()
 	if err != nil {
@@ -116,7 +118,8 @@ func (*HTTP) postApproval(w http.ResponseWriter, r *http.Request) error {
 
 func approvalProblem(err error) error {
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-		return problem(http.StatusForbidden, approvalRefused, "asked %s, found %s; %s", refusal.Asked, refusal.Found, refusal.Advice())
+		return problem(http.StatusForbidden, approvalRefused,
+			"asked %s, found %s; %s", refusal.Asked, refusal.Found, refusal.Advice())
 	}
 	if errors.Is(err, policy.ErrNoCase) || errors.Is(err, policy.ErrNoRoles) {
 		return problem(http.StatusNotFound, "not_found", "%v", err)

@@ -13,7 +13,7 @@ type line struct {
 }
 
 type file struct {
-	Extensible
+	extensibleObject
 	Price *uint64 `json:"price,omitempty"`
 }
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -19,22 +18,22 @@ const maxResult = 1200
 // envelope is room for the parts of that message that are the protocol's.
 const envelope = 240
 
-// A Brief is a Purchase cut down to what a model needs. Other people's words
+// A briefAnswer is an Answer cut down to what a model needs. Other people's words
 // stay out of its lead, so that none can pass for advice.
-type Brief struct {
+type briefAnswer struct {
 	Lead
 	Kind      buyer.Kind        `json:"kind"`
 	Stored    bool              `json:"stored" jsonschema:"An earlier call made this purchase; this one signed nothing."`
 	ID        string            `json:"id,omitempty" jsonschema:"The request's id, unless it is too long to fit."`
 	Items     string            `json:"items,omitempty" jsonschema:"What was ordered. Names are the merchant's text."`
 	PaidRaw   uint64            `json:"paid_raw,omitempty" jsonschema:"What was paid, in the mint's smallest unit."`
-	Refusal   *Refusal          `json:"refusal,omitempty" jsonschema:"The first field that disagrees."`
+	Refusal   *shortRefusal     `json:"refusal,omitempty" jsonschema:"The first field that disagrees."`
 	Detail    string            `json:"detail,omitempty" jsonschema:"The cause, shortened."`
 	Signature *solana.Signature `json:"signature,omitempty" jsonschema:"The transaction on chain."`
 }
 
-// A Refusal is a pin.Refusal without what only the operator can use.
-type Refusal struct {
+// A shortRefusal is a pin.Refusal without what only the operator can use.
+type shortRefusal struct {
 	Field       pin.Field `json:"field" jsonschema:"A stable name for what disagrees."`
 	Asked       pin.Value `json:"asked" jsonschema:"The value that was wanted."`
 	Found       pin.Value `json:"found" jsonschema:"The value that was seen."`
@@ -42,10 +41,11 @@ type Refusal struct {
 	Try         string    `json:"try,omitempty"`
 }
 
-// Brief returns the most of p that fits in maxResult.
-func (p Answer) Brief() (b Brief) {
+// brief returns the most of p that fits in maxResult.
+func (p Answer) brief() (b briefAnswer) {
 	for _, runes := range []int{200, 160, 120, 90, 60, 44, 20, 8, 0} {
-		if b = p.cut(runes); b.fits() {
+		b = p.cut(runes)
+		if b.fits() {
 			break
 		}
 	}
@@ -53,9 +53,12 @@ func (p Answer) Brief() (b Brief) {
 }
 
 // cut keeps as many runes of each text that an outsider can lengthen.
-func (p Answer) cut(runes int) Brief {
+func (p Answer) cut(runes int) briefAnswer {
 	const address = 44 // below this a value would stop being whole, so the caller's own id goes first
-	b := Brief{Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: paidRaw(p.Outcome), Signature: p.Signature, Refusal: briefRefusal(p.Refusal, max(runes, 1))}
+	b := briefAnswer{
+		Lead: p.Lead, Kind: p.Kind, Stored: p.Stored, ID: p.ID, PaidRaw: paidRaw(p.Outcome),
+		Signature: p.Signature, Refusal: briefRefusal(p.Refusal, max(runes, 1)),
+	}
 	if runes <= address {
 		b.ID = ""
 	}
@@ -75,13 +78,13 @@ func (p Answer) cut(runes int) Brief {
 }
 
 // fits counts b twice, as MCP sends it: as JSON, and as that JSON in a string.
-func (b Brief) fits() bool {
+func (b briefAnswer) fits() bool {
 	compact, err := compactJSON(b)
 	both, notJSON := json.Marshal(struct {
 		JSON json.RawMessage
 		Text string
 	}{compact, string(compact)})
-	return cmp.Or(err, notJSON) == nil && len(both) <= maxResult-envelope
+	return err == nil && notJSON == nil && len(both) <= maxResult-envelope
 }
 
 // briefError returns the most of a tool error's message that fits in maxResult.
@@ -95,7 +98,7 @@ func briefError(message string) string {
 }
 
 // briefRefusal keeps as many runes of each value, and the suggestions that fit in as many.
-func briefRefusal(r *pin.Refusal, runes int) *Refusal {
+func briefRefusal(r *pin.Refusal, runes int) *shortRefusal {
 	if r == nil {
 		return nil
 	}
@@ -105,7 +108,7 @@ func briefRefusal(r *pin.Refusal, runes int) *Refusal {
 		}
 		return v
 	}
-	brief := &Refusal{Field: r.Field, Asked: cut(r.Asked), Found: cut(r.Found), Suggestions: r.Suggestions}
+	brief := &shortRefusal{Field: r.Field, Asked: cut(r.Asked), Found: cut(r.Found), Suggestions: r.Suggestions}
 	for len(strings.Join(brief.Suggestions, "   ")) > runes {
 		brief.Suggestions = brief.Suggestions[:len(brief.Suggestions)-1]
 	}

@@ -49,7 +49,7 @@ func everyAnswer(id, words string) (all []Answer) {
 func TestABriefAlwaysFitsLeadsWithTheMoneyAndNamesNoFlag(t *testing.T) {
 	for _, words := range []string{"tea", strings.Repeat("x", 250), strings.Repeat(`<"\`, 80), strings.Repeat("\U000e0041\x00", 110)} {
 		for _, p := range everyAnswer(strings.Repeat("i", 128), words) {
-			compact, err := compactJSON(p.Brief())
+			compact, err := compactJSON(p.brief())
 			message, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1234, "result": map[string]any{
 				"content": []any{map[string]string{"type": "text", "text": string(compact)}}, "structuredContent": json.RawMessage(compact),
 			}})
@@ -74,7 +74,7 @@ func TestNoAnswerSaysNothingWasPaidOfAnIDThatPaidOrMay(t *testing.T) {
 func TestABriefKeepsAddressesWhole(t *testing.T) {
 	asked, found := solana.PublicKey{0xff}, solana.PublicKey{0xfe}
 	refusal := &pin.Refusal{Field: pin.FieldMint, Asked: pin.Address(asked), Found: pin.Address(found), Note: strings.Repeat("long ", 100)}
-	b := AnswerOf(buyer.Outcome{ID: strings.Repeat("i", 128), Kind: buyer.Refused, Refusal: refusal}).Brief()
+	b := AnswerOf(buyer.Outcome{ID: strings.Repeat("i", 128), Kind: buyer.Refused, Refusal: refusal}).brief()
 	if b.Refusal.Asked.String() != asked.String() || b.Refusal.Found.String() != found.String() {
 		t.Errorf("%+v", b.Refusal)
 	}

@@ -124,7 +124,8 @@ func invalid(format string, args ...any) *Problem {
 
 func notAnAgent(id identity) *Problem {
 	return problem(http.StatusForbidden, "agent_required",
-		"only an [[agent]] of config.toml may buy or read purchases; send its token or sign with its key, for the network in its keyid, not as %s", id)
+		"only an [[agent]] of config.toml may buy or read purchases; send its token or sign with its key, "+
+			"for the network in its keyid, not as %s", id)
 }
 
 // problemOf returns what a caller may learn of err. An error that was not
@@ -139,10 +140,12 @@ func problemOf(ctx context.Context, err error) *Problem {
 		p = problem(http.StatusServiceUnavailable, "unavailable", withheld)
 	case errors.Is(err, buyer.ErrUnavailable):
 		cause, _ := text.Explain(err)
-		p = problem(http.StatusServiceUnavailable, "unavailable", "%s", strings.TrimPrefix(cause, buyer.ErrUnavailable.Error()+": "))
+		p = problem(http.StatusServiceUnavailable, "unavailable",
+			"%s", strings.TrimPrefix(cause, buyer.ErrUnavailable.Error()+": "))
 	default:
 		c.note("error", err.Error())
-		p = problem(http.StatusInternalServerError, "server_fault", "this call sent nothing; the cause is in the server's log, so ask its operator")
+		p = problem(http.StatusInternalServerError, "server_fault",
+			"this call sent nothing; the cause is in the server's log, so ask its operator")
 	}
 	c.note("reason", string(p.Reason))
 	return p

@@ -30,7 +30,7 @@ type checkQuery struct {
 // An intent is the part of an intent file that a check needs. The store's
 // address and the destination are derived, whatever the file says of them.
 type intent struct {
-	Extensible
+	extensibleObject
 	Store     string  `json:"store"`
 	Product   string  `json:"product"`
 	Quantity  uint64  `json:"quantity"`
@@ -96,7 +96,8 @@ func (in intent) pin() (pin.Pin, error) {
 		Network: pin.Network(strings.ToLower(strings.TrimSpace(in.Network))),
 		Store:   in.Store, StoreAddress: program.StoreAddress(in.Store),
 		Product: in.Product, Quantity: in.Quantity, BudgetRaw: in.BudgetRaw, Table: in.Table,
-		Buyer: address("buyer", in.Buyer).Key(), Mint: address("mint", in.Mint).Key(), Authority: address("store_authority", in.Authority).Key(),
+		Buyer: address("buyer", in.Buyer).Key(), Mint: address("mint", in.Mint).Key(),
+		Authority: address("store_authority", in.Authority).Key(),
 		// A price that nobody knows could be any, so it must not pass for zero.
 		PriceRaw: *cmp.Or(in.PriceRaw, new(uint64(math.MaxUint64))),
 	}
@@ -176,5 +177,6 @@ func nodeFailure(err error) error {
 	if _, refused := errors.AsType[*pin.Refusal](err); refused || err == nil {
 		return err
 	}
-	return problem(http.StatusServiceUnavailable, "unavailable", "nothing was checked, because rpc_url gave no usable answer: %v", err)
+	return problem(http.StatusServiceUnavailable, "unavailable",
+		"nothing was checked, because rpc_url gave no usable answer: %v", err)
 }

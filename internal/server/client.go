@@ -34,14 +34,15 @@ type Client struct {
 // NewClient returns a client of the server at origin.
 func NewClient(origin string, signer *httpsig.Signer) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(origin))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "" {
 		return nil, errors.New("--url must be the server's origin, with no path, such as https://buyer.example or http://127.0.0.1:8128")
 	}
 	return &Client{u.Scheme + "://" + u.Host, signer.Client(nil)}, nil
 }
 
 // Buy asks for a purchase.
-func (c *Client) Buy(ctx context.Context, o Order) (Answer, error) {
+func (c *Client) Buy(ctx context.Context, o PurchaseRequest) (Answer, error) {
 	body, err := json.Marshal(o)
 	if err != nil {
 		return Answer{}, err

@@ -20,7 +20,7 @@ func TestClientTellsUnsentFromUnknown(t *testing.T) {
 	} {
 		proxy := httptest.NewServer(answer(http.NotFoundHandler()))
 		client := must(NewClient(proxy.URL+"/", ethereum("a")))
-		if _, err := client.Buy(t.Context(), Order{ID: "a"}); !errors.Is(err, ErrNoAnswer) {
+		if _, err := client.Buy(t.Context(), PurchaseRequest{ID: "a"}); !errors.Is(err, ErrNoAnswer) {
 			t.Errorf("%s: %v", name, err)
 		}
 		proxy.Close()
@@ -32,7 +32,7 @@ func TestClientTellsUnsentFromUnknown(t *testing.T) {
 	}
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	if _, err := must(NewClient(gone.URL, ethereum("a"))).Buy(t.Context(), Order{ID: "a"}); !errors.Is(err, buyer.ErrUnavailable) {
+	if _, err := must(NewClient(gone.URL, ethereum("a"))).Buy(t.Context(), PurchaseRequest{ID: "a"}); !errors.Is(err, buyer.ErrUnavailable) {
 		t.Errorf("no server: %v", err)
 	}
 }

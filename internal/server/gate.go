@@ -73,7 +73,8 @@ func (g *gate) enter(needs access, permit func(identity) error, w http.ResponseW
 	c := callOf(r.Context())
 	c.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, cmp.Or(int64(g.limits.BodyBytes), math.MaxInt64)))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large", "send at most %d bytes, or ask the operator to raise --max-body", g.limits.BodyBytes)
+		return nil, problem(http.StatusRequestEntityTooLarge, "body_too_large",
+			"send at most %d bytes, or ask the operator to raise --max-body", g.limits.BodyBytes)
 	} else if err != nil {
 		return nil, invalid("the body did not arrive whole within %s; send it again", slowPeer)
 	}
@@ -88,7 +89,8 @@ func (g *gate) enter(needs access, permit func(identity) error, w http.ResponseW
 	})
 	lane := g.lane(c.identity)
 	if !lane.rate.Allow() {
-		return nil, problem(http.StatusTooManyRequests, "rate_limited", "send at most %d requests a second, or ask the operator to raise --rate", g.limits.Rate)
+		return nil, problem(http.StatusTooManyRequests, "rate_limited",
+			"send at most %d requests a second, or ask the operator to raise --rate", g.limits.Rate)
 	}
 	if err != nil {
 		return nil, err
@@ -96,7 +98,8 @@ func (g *gate) enter(needs access, permit func(identity) error, w http.ResponseW
 	leave = func() { lane.inFlight.Add(-1) }
 	if most := int64(g.limits.InFlight); lane.inFlight.Add(1) > most && most > 0 {
 		leave()
-		return nil, problem(http.StatusServiceUnavailable, "too_many_in_flight", "%d requests are already running; wait for one, or ask the operator to raise --max-in-flight", most)
+		return nil, problem(http.StatusServiceUnavailable, "too_many_in_flight",
+			"%d requests are already running; wait for one, or ask the operator to raise --max-in-flight", most)
 	}
 	return leave, nil
 }
@@ -157,7 +160,8 @@ func (g *gate) identify(needs access, r *http.Request, permit func(identity) err
 		return id, problem(http.StatusForbidden, "token_needs_https",
 			"a token is accepted only on loopback or behind an https --origin; tell the operator, who should also replace this one")
 	case tokenAgent == "":
-		return id, problem(http.StatusUnauthorized, invalidToken, "no agent has this token; ask the operator for one from `buyer agent add`")
+		return id, problem(http.StatusUnauthorized, invalidToken,
+			"no agent has this token; ask the operator for one from `buyer agent add`")
 	default:
 		id.agent = tokenAgent
 	}

@@ -49,7 +49,8 @@ func (s *service) purchase(ctx context.Context, q purchaseQuery) (Answer, error)
 	c := callOf(ctx)
 	outcome, err := s.lookup(c, q.ID)
 	if errors.Is(err, buyer.ErrNotFound) {
-		err = problem(http.StatusNotFound, "not_found", "you have no purchase with the id %s; ask for it under that same id", text.Quote(q.ID))
+		err = problem(http.StatusNotFound, "not_found",
+			"you have no purchase with the id %s; ask for it under that same id", text.Quote(q.ID))
 	}
 	if err != nil {
 		return Answer{}, err
@@ -88,7 +89,10 @@ func (s *service) list(ctx context.Context, q listQuery) (purchaseList, error) {
 		if err != nil {
 			return purchaseList{}, err
 		}
-		list.Purchases = append(list.Purchases, listed{o.ID, o.Kind, c.explain(o).Approved, paidRaw(o), text.Cut(o.Ask, 200), o.Network, o.At})
+		list.Purchases = append(list.Purchases, listed{
+			ID: o.ID, Kind: o.Kind, Approved: c.explain(o).Approved, PaidRaw: paidRaw(o),
+			Ask: text.Cut(o.Ask, 200), Network: o.Network, At: o.At,
+		})
 	}
 	return list, nil
 }

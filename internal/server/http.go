@@ -106,8 +106,9 @@ func (h *HTTP) logged(w http.ResponseWriter, r *http.Request) {
 	// Clients add slashes and follow no redirect. A signature is still checked
 	// against RequestURI, which is the path as it was sent.
 	r.URL.RawPath = path.Clean(r.URL.EscapedPath())
-	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath)                                                        // EscapedPath made it
-	defer func() { c.log(h.Log.Info().Str("from", r.RemoteAddr).Int("status", recorded.status), began) }() // also for an aborted answer
+	r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // EscapedPath made it
+	// An answer that is aborted gets its line too.
+	defer func() { c.log(h.Log.Info().Str("from", r.RemoteAddr).Int("status", recorded.status), began) }()
 	h.mux.ServeHTTP(recorded, r)
 }
 
@@ -217,11 +218,12 @@ func (h *HTTP) permitBuying(id identity, r *http.Request) error {
 	if err := h.permitAgent(id, r); err != nil || h.AllowBuy {
 		return err
 	}
-	return problem(http.StatusForbidden, "buying_disabled", "this server does not buy; ask its operator to start it with --allow-buy")
+	return problem(http.StatusForbidden, "buying_disabled",
+		"this server does not buy; ask its operator to start it with --allow-buy")
 }
 
 func (h *HTTP) postPurchase(w http.ResponseWriter, r *http.Request) error {
-	order, err := read[Order](callOf(r.Context()).body)
+	order, err := read[PurchaseRequest](callOf(r.Context()).body)
 	if err != nil {
 		return err
 	}

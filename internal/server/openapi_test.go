@@ -105,7 +105,7 @@ func TestOpenAPIDescribesAnOrder(t *testing.T) {
 		Properties map[string]any
 	}
 	must(0, json.Unmarshal([]byte(document(openAPI()).at("components.schemas.Order")), &documented))
-	served := argumentSchema[Order]()
+	served := argumentSchema[PurchaseRequest]()
 	if !slices.Equal(documented.Required, served.Required) || !slices.Equal(slices.Sorted(maps.Keys(documented.Properties)), slices.Sorted(maps.Keys(served.Properties))) {
 		t.Errorf("documented %v, served %v", documented, served.PropertyOrder)
 	}

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -55,7 +54,8 @@ func (p *preparedAnswer) search(value json.RawMessage, depth int) error {
 		inner []json.RawMessage
 		err   error
 	)
-	switch value = unstring(value); value[0] {
+	value = unstring(value)
+	switch value[0] {
 	case '{':
 		inner, err = p.open(value)
 	case '[':
@@ -63,10 +63,15 @@ func (p *preparedAnswer) search(value json.RawMessage, depth int) error {
 	case '"':
 		inner, err = events(value)
 	}
-	for _, part := range inner {
-		err = cmp.Or(err, p.search(part, depth+1))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, part := range inner {
+		if err := p.search(part, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // open keeps an object that is an answer, and returns what it may wrap.
@@ -115,7 +120,8 @@ func events(quoted json.RawMessage) (messages []json.RawMessage, _ error) {
 		return nil, cutShort
 	}
 	for line := range strings.Lines(strings.TrimPrefix(stream, "\ufeff") + "\n\n") {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, "data:"):
 			data = strings.TrimSpace(data + "\n" + line[len("data:"):])
 		case line != "" || data == "":

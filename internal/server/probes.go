@@ -71,7 +71,10 @@ func (h *HTTP) ready(w http.ResponseWriter, r *http.Request) error {
 	}
 	trusted, broken := h.gate.rosters.current()
 	judge("config", broken)
-	judge("roles", h.checks.roles.result(ctx, func(context.Context) error { _, err := policy.LoadRoles(trusted.settings.Roles); return err }))
+	judge("roles", h.checks.roles.result(ctx, func(context.Context) error {
+		_, err := policy.LoadRoles(trusted.settings.Roles)
+		return err
+	}))
 	judge("journal", h.checks.journal.result(ctx, func(ctx context.Context) error { _, err := h.journal.Open(ctx); return err }))
 	judge("node", h.checks.node.result(ctx, h.checkNode))
 	if h.spends() {

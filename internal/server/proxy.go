@@ -26,7 +26,8 @@ func (h *HTTP) permitFetching(id identity, r *http.Request) error {
 	if err := h.permitAgent(id, r); err != nil || h.AllowFetch {
 		return err
 	}
-	return problem(http.StatusForbidden, "fetching_disabled", "this server pays for no URL; ask its operator to start it with --allow-fetch")
+	return problem(http.StatusForbidden, "fetching_disabled",
+		"this server pays for no URL; ask its operator to start it with --allow-fetch")
 }
 
 func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
@@ -134,7 +135,7 @@ func (h *HTTP) writeOutcome(ctx context.Context, w http.ResponseWriter, o buyer.
 	if err != nil {
 		return err
 	}
-	status := http.StatusBadGateway
+	var status int
 	switch o.Kind {
 	case buyer.Refused, buyer.AwaitingApproval, buyer.Mismatch:
 		status = http.StatusPaymentRequired
@@ -143,6 +144,8 @@ func (h *HTTP) writeOutcome(ctx context.Context, w http.ResponseWriter, o buyer.
 		w.Header().Set("Retry-After", "1")
 	case buyer.Pending:
 		status = http.StatusGatewayTimeout
+	default:
+		status = http.StatusBadGateway
 	}
 	answer.Response = nil // a 402 must hold no offers
 	setOutcomeHeaders(w.Header(), o)

@@ -91,7 +91,7 @@ func (m *market) read(response *http.Response, status int, headers ...string) do
 
 func (m *market) gets(r *http.Request, status int, headers ...string) document {
 	m.Helper()
-	return m.read(must(m.RoundTrip(r)), status, headers...)
+	return m.read(must(m.RoundTrip(r)), status, headers...) //nolint:bodyclose // read closes it
 }
 
 func (m *market) expectPayments(n uint64) {
@@ -115,7 +115,7 @@ func TestTheProxyPaysOnceForAnIDUnderTheSameRulesAsTheTool(t *testing.T) {
 	m := newMarket(t)
 	m.start()
 	m.gets(m.ask("GET", "/v2", "", "Idempotency-Key: a"), 200, "Buyer-Id: a", "Buyer-Paid-Raw: 10000", "Buyer-Stored-At: ").has(t, "goods=paid for")
-	again := must(m.RoundTrip(m.ask("GET", "/v2", "", `Idempotency-Key: "a"`, "Buyer-Authorization: Bearer refreshed")))
+	again := must(m.RoundTrip(m.ask("GET", "/v2", "", `Idempotency-Key: "a"`, "Buyer-Authorization: Bearer refreshed"))) //nolint:bodyclose // read closes it
 	m.read(again, 200, "Buyer-Id: a", "Content-Type: application/json").has(t, "goods=paid for")
 	must(time.Parse(time.RFC3339, again.Header.Get("Buyer-Stored-At")))
 	m.expect(bearing(m.token, request(nil, "POST", "/mcp", toolCall("fetch", fetchOf("a", m.origin+"/v2")))), 200, "result.structuredContent.stored=true").
@@ -196,8 +196,8 @@ func TestARedirectLeadsBackThroughTheProxyAndPaysNoMore(t *testing.T) {
 	}
 	m.start()
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
-	m.read(must(client.Do(m.ask("POST", "/job", "", "Idempotency-Key: a"))), 200).has(t, "uri=/echo?result=1", "Cookie=session=1", "Authorization=")
-	m.read(must(client.Do(m.ask("POST", "/dearer", "", "Idempotency-Key: b"))), 402).has(t, "refusal.field=price_raw")
+	m.read(must(client.Do(m.ask("POST", "/job", "", "Idempotency-Key: a"))), 200).has(t, "uri=/echo?result=1", "Cookie=session=1", "Authorization=") //nolint:bodyclose // read closes it
+	m.read(must(client.Do(m.ask("POST", "/dearer", "", "Idempotency-Key: b"))), 402).has(t, "refusal.field=price_raw")                               //nolint:bodyclose // read closes it
 	m.gets(m.ask("GET", "/away", ""), 303, "Location: https://files.example/1?k=2", "Buyer-Paid-Raw: 10000")
 	if cookies := client.Jar.Cookies(&url.URL{Scheme: "http", Host: m.address, Path: proxyPrefix + "https/other.example/"}); len(cookies) > 0 {
 		t.Errorf("another seller would get %v", cookies)
@@ -237,6 +237,7 @@ func TestACallerThatHangsUpLosesNothingAndItsRetryPaysNothing(t *testing.T) {
 				m.start()
 				ctx, hangUp := context.WithCancel(t.Context())
 				response := must(m.RoundTrip(m.ask("POST", "/stream", "prompt", headers...).WithContext(ctx)))
+				defer response.Body.Close()
 				readFirst(t, response)
 				hangUp()
 				id := response.Header.Get("Buyer-Id")
@@ -270,6 +271,7 @@ func TestASellerThatNeverEndsIsCutOffAndItsPartIsCalledAPart(t *testing.T) {
 	m.streaming("/stream")
 	m.start()
 	response := must(m.RoundTrip(m.ask("GET", "/stream", "", "Idempotency-Key: a")))
+	defer response.Body.Close()
 	readFirst(t, response)
 	if rest, err := io.ReadAll(response.Body); err == nil {
 		t.Errorf("it ended as if it were whole, after %q", rest)

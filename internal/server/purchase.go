@@ -10,24 +10,24 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// An Order is all that a caller may choose about a purchase. The network, node
+// A PurchaseRequest is all that a caller may choose about a purchase. The network, node
 // and mint are the operator's, so naming one is an error.
-type Order struct {
+type PurchaseRequest struct {
 	ID string `json:"id" jsonschema:"Names this request: up to 128 letters, digits and ._:@+=-. Reuse it on every retry."`
 	Goods
 }
 
 // Goods is what an order asks for, in words or as items.
 type Goods struct {
-	Ask       *string `json:"ask,omitempty" blank:"kept" jsonschema:"The order in plain words, such as: one espresso. Give this or items."`
-	Items     []Item  `json:"items,omitempty" jsonschema:"The order as exact names from get_menu, with counts. Give this or ask."`
-	Store     string  `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
-	BudgetRaw *uint64 `json:"budget_raw,omitempty" blank:"kept" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap; leave it out for that cap."`
-	Table     *uint8  `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
+	Ask       *string     `json:"ask,omitempty" blank:"kept" jsonschema:"The order in plain words, such as: one espresso. Give this or items."`
+	Items     []orderItem `json:"items,omitempty" jsonschema:"The order as exact names from get_menu, with counts. Give this or ask."`
+	Store     string      `json:"store,omitempty" jsonschema:"The store's name; by default the operator's."`
+	BudgetRaw *uint64     `json:"budget_raw,omitempty" blank:"kept" jsonschema:"The most to pay, in the mint's smallest unit. It can only lower the operator's cap; leave it out for that cap."`
+	Table     *uint8      `json:"table,omitempty" jsonschema:"The table to serve, 0 to 255."`
 }
 
-// An Item is a pin.Item as a caller gives it.
-type Item struct {
+// An orderItem is a pin.Item as a caller gives it.
+type orderItem struct {
 	Product  string `json:"product" jsonschema:"The name, exactly as the menu has it."`
 	Quantity uint64 `json:"quantity" jsonschema:"How many."`
 	PriceRaw uint64 `json:"price_raw,omitempty" blank:"kept" jsonschema:"The price of one unit that you expect. Unless it is 0, any other price is refused."`
@@ -62,9 +62,12 @@ func checkHasID(id string) error {
 	return nil
 }
 
-func (s *service) buy(ctx context.Context, o Order) (Answer, error) {
+func (s *service) buy(ctx context.Context, o PurchaseRequest) (Answer, error) {
+	if err := checkHasID(o.ID); err != nil {
+		return Answer{}, err
+	}
 	request, err := o.request(ctx)
-	if err = cmp.Or(checkHasID(o.ID), err); err != nil {
+	if err != nil {
 		return Answer{}, err
 	}
 	request.ID = o.ID
@@ -156,7 +159,7 @@ type briefMenu struct {
 	Decimals  *uint8         `json:"decimals,omitempty"`
 	Products  []briefProduct `json:"products,omitempty"`
 	Unpayable []string       `json:"unpayable,omitempty" jsonschema:"Products priced in another token than the wallet's."`
-	Refusal   *Refusal       `json:"refusal,omitempty"`
+	Refusal   *shortRefusal  `json:"refusal,omitempty"`
 }
 
 type briefProduct struct {

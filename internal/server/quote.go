@@ -15,15 +15,15 @@ import (
 
 // A quote says what an order or a URL would cost. It signs and records nothing.
 type quote struct {
-	Money         string   `json:"money" jsonschema:"What it would cost. A quote pays nothing."`
-	Next          string   `json:"next" jsonschema:"What to do now."`
-	TotalRaw      *uint64  `json:"total_raw,omitempty" jsonschema:"The whole price now, in the mint's smallest unit."`
-	Fits          bool     `json:"fits" jsonschema:"The total is within the cap and what is left of the daily total."`
-	NeedsApproval bool     `json:"needs_approval,omitempty" jsonschema:"A payment would wait for people to approve it."`
-	FreesAt       string   `json:"frees_at,omitempty" jsonschema:"When the daily total will have room for it."`
-	Pin           *pin.Pin `json:"pin,omitempty"`
-	Refusal       *Refusal `json:"refusal,omitempty" jsonschema:"Why there is no price."`
-	Detail        string   `json:"detail,omitempty" jsonschema:"More about the refusal."`
+	Money         string        `json:"money" jsonschema:"What it would cost. A quote pays nothing."`
+	Next          string        `json:"next" jsonschema:"What to do now."`
+	TotalRaw      *uint64       `json:"total_raw,omitempty" jsonschema:"The whole price now, in the mint's smallest unit."`
+	Fits          bool          `json:"fits" jsonschema:"The total is within the cap and what is left of the daily total."`
+	NeedsApproval bool          `json:"needs_approval,omitempty" jsonschema:"A payment would wait for people to approve it."`
+	FreesAt       string        `json:"frees_at,omitempty" jsonschema:"When the daily total will have room for it."`
+	Pin           *pin.Pin      `json:"pin,omitempty"`
+	Refusal       *shortRefusal `json:"refusal,omitempty" jsonschema:"Why there is no price."`
+	Detail        string        `json:"detail,omitempty" jsonschema:"More about the refusal."`
 }
 
 // refusedQuote turns a refusal into a quote, and passes any other error on.

@@ -50,7 +50,8 @@ func (s *rosters) current() (*roster, error) {
 	if err != nil {
 		return s.last, err
 	}
-	if s.last, s.saved = next, nil; bytes.Equal(before, s.file()) { // or it changed meanwhile
+	s.last, s.saved = next, nil
+	if bytes.Equal(before, s.file()) { // or it changed meanwhile
 		s.saved = before
 	}
 	return next, nil

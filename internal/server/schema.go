@@ -72,9 +72,10 @@ func describe(s *jsonschema.Schema) {
 
 // meanings describes the fields of the public types, which carry no MCP tags.
 var meanings = map[string]string{
-	"id":            "The request's id.",
-	"ask":           "What was asked for.",
-	"kind":          "landed, mismatch and undelivered have paid, delivered awaits its receipt, and pending may still pay. No other kind has paid tokens.",
+	"id":  "The request's id.",
+	"ask": "What was asked for.",
+	"kind": "landed, mismatch and undelivered have paid, delivered awaits its receipt, " +
+		"and pending may still pay. No other kind has paid tokens.",
 	"step":          "The last step that ran.",
 	"steps":         "Every step that ran.",
 	"pin":           "The exact purchase, fixed before any transaction existed.",

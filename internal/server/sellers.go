@@ -79,7 +79,8 @@ func (s *service) fetchRequest(c *call, r sellerRequest) (buyer.FetchRequest, er
 	parsed, err := web.NewRequest(r.method, r.url, r.header, r.body)
 	switch {
 	case errors.Is(err, buyer.ErrTooLarge):
-		return request, problem(http.StatusRequestEntityTooLarge, "body_too_large", "send at most %d bytes to a seller", buyer.MaxRequestBody)
+		return request, problem(http.StatusRequestEntityTooLarge, "body_too_large",
+			"send at most %d bytes to a seller", buyer.MaxRequestBody)
 	case err != nil:
 		cause, _ := text.Explain(err)
 		return request, invalid("%s", cause)

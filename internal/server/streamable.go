@@ -38,7 +38,8 @@ func streamable(tools *mcp.Server, mediaType string) http.Handler {
 func (h *HTTP) permitSameOrigin(_ identity, r *http.Request) error {
 	reached, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if !h.proxied && isLoopback(reached) && !namesLoopback(&url.URL{Host: r.Host}) {
-		return problem(http.StatusForbidden, "cross_origin", "this server is not %s; use its loopback address, or ask the operator to give that URL as --origin", text.Quote(r.Host))
+		return problem(http.StatusForbidden, "cross_origin",
+			"this server is not %s; use its loopback address, or ask the operator to give that URL as --origin", text.Quote(r.Host))
 	}
 	if err := new(http.CrossOriginProtection).Check(r); err != nil {
 		return problem(http.StatusForbidden, "cross_origin", "a page of another origin cannot use this server: %v", err)

@@ -37,7 +37,8 @@ func (t *throttle) wait(ctx context.Context, agent string) error {
 	delay, refusals := t.takeTurn(agent)
 	if delay > longestSlowdown {
 		p := problem(http.StatusTooManyRequests, "refused_too_often",
-			"your last %d requests were all refused, so new ones are slowed; read a refusal, and change the request before you repeat it", refusals)
+			"your last %d requests were all refused, so new ones are slowed; read a refusal, "+
+				"and change the request before you repeat it", refusals)
 		p.retryAfter = int(math.Ceil((delay - longestSlowdown).Seconds()))
 		return p
 	}

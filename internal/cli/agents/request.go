@@ -20,7 +20,7 @@ import (
 )
 
 type requestOptions struct {
-	order      server.Order
+	order      server.PurchaseRequest
 	table      uint8
 	url        string
 	status     string
