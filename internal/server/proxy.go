@@ -2,13 +2,12 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,10 +35,10 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// A client that follows a redirect sends its key again, with another URL. It
-	// gets the answer there, but no payment follows a redirect.
-	if h.redirects.has(redirectKey(c.agent, id, asked.url)) {
-		id, asked.budgetRaw = "", new(uint64)
+	// A client follows a redirect by itself, and sends its key again if it has one.
+	// It gets the answer there, but a seller cannot lead it on to a second payment.
+	if target, redirected := cutRedirectMark(asked.url); redirected {
+		id, asked.url, asked.budgetRaw = "", target, new(uint64)
 	}
 	request, err := h.fetchRequest(c, asked)
 	if refused, ok := turnedAway(c, id, err); ok {
@@ -67,7 +66,7 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 		return h.writeOutcome(ctx, w, outcome)
 	}
 	c.noteOutcome(outcome)
-	h.writeSellersHeader(w, c, id, asked.url, outcome)
+	writeSellersHeader(w, asked.url, outcome)
 	if err := stream(w, payment); err != nil {
 		// An answer that simply stopped would pass for a whole one.
 		c.note("error", err.Error())
@@ -168,7 +167,7 @@ func writeForClients[T any](w http.ResponseWriter, status int, mediaType string,
 
 // writeSellersHeader passes the seller's status and headers on, except those that
 // would speak for this server's own origin.
-func (h *HTTP) writeSellersHeader(w http.ResponseWriter, c *call, id, rawURL string, o buyer.Outcome) {
+func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome) {
 	asked, _ := url.Parse(rawURL) // readProxyRequest has parsed it
 	header := endToEnd(o.Response.Header)
 	maps.DeleteFunc(header, func(name string, _ []string) bool {
@@ -176,16 +175,8 @@ func (h *HTTP) writeSellersHeader(w http.ResponseWriter, c *call, id, rawURL str
 			name == "Alt-Svc" || name == "Strict-Transport-Security"
 	})
 	confineCookies(header, asked)
-	if location, err := asked.Parse(header.Get("Location")); err == nil && header.Get("Location") != "" {
-		// A client sends its token wherever the same API points it, so that must be here.
-		if text.Origin(location) == text.Origin(asked) {
-			header.Set("Location", proxyPath(asked)+location.RequestURI())
-		} else {
-			header.Set("Location", location.String())
-		}
-		if id != "" {
-			h.redirects.add(redirectKey(c.agent, id, asked.Scheme+"://"+asked.Host+location.RequestURI()))
-		}
+	if location := header.Get("Location"); location != "" {
+		header.Set("Location", proxiedLocation(asked, location, o.Response.Status/100 == 3))
 	}
 	if o.Response.Partial { // so that the client reads the part, and then sees it break off
 		header.Del("Content-Length")
@@ -205,8 +196,34 @@ func ProxyPath(origin string) string { return proxyPrefix + strings.Replace(orig
 // proxyPath spells the host as the caller did, since a cookie's path must match to the letter.
 func proxyPath(seller *url.URL) string { return ProxyPath(seller.Scheme + "://" + seller.Host) }
 
-func redirectKey(agent, id, url string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", agent, id, url)))
+// redirectMark ends the query of a redirect that leads back to the proxy.
+const redirectMark = "buyer-redirected=1"
+
+// proxiedLocation makes an address at the seller's own origin lead through the
+// proxy, since a client sends its token wherever the same API points it.
+func proxiedLocation(asked *url.URL, location string, isRedirect bool) string {
+	target, err := asked.Parse(strings.ReplaceAll(location, `\`, "%5C")) // some clients take it for a slash
+	if err != nil {
+		return ""
+	}
+	sameOrigin := text.Origin(target) == text.Origin(asked)
+	if isRedirect && (sameOrigin || strings.HasPrefix(path.Clean(target.Path), proxyPrefix)) {
+		if target.RawQuery != "" {
+			target.RawQuery += "&"
+		}
+		target.RawQuery += redirectMark
+	}
+	if sameOrigin {
+		return proxyPath(asked) + target.RequestURI()
+	}
+	return target.String()
+}
+
+func cutRedirectMark(rawURL string) (target string, found bool) {
+	if target, found := strings.CutSuffix(rawURL, "?"+redirectMark); found {
+		return target, true
+	}
+	return strings.CutSuffix(rawURL, "&"+redirectMark)
 }
 
 // confineCookies keeps a seller's cookies to its own part of the proxy. All

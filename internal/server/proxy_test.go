@@ -194,7 +194,11 @@ func TestARedirectLeadsBackThroughTheProxyAndPaysNoMore(t *testing.T) {
 			out.WriteHeader(http.StatusSeeOther)
 		})
 	}
+	m.sell("/round", func(out http.ResponseWriter, r *http.Request) { http.Redirect(out, r, m.url("/v2"), http.StatusFound) })
 	m.start()
+	for _, path := range []string{"/dearer", "/round"} { // with no key, nothing else would stop a second payment
+		m.read(must(http.DefaultClient.Do(m.ask("GET", path, ""))), 402).has(t, "refusal.field=price_raw") //nolint:bodyclose // read closes it
+	}
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
 	m.read(must(client.Do(m.ask("POST", "/job", "", "Idempotency-Key: a"))), 200).has(t, "uri=/echo?result=1", "Cookie=session=1", "Authorization=") //nolint:bodyclose // read closes it
 	m.read(must(client.Do(m.ask("POST", "/dearer", "", "Idempotency-Key: b"))), 402).has(t, "refusal.field=price_raw")                               //nolint:bodyclose // read closes it
@@ -202,7 +206,7 @@ func TestARedirectLeadsBackThroughTheProxyAndPaysNoMore(t *testing.T) {
 	if cookies := client.Jar.Cookies(&url.URL{Scheme: "http", Host: m.address, Path: proxyPrefix + "https/other.example/"}); len(cookies) > 0 {
 		t.Errorf("another seller would get %v", cookies)
 	}
-	m.expectPayments(3)
+	m.expectPayments(5)
 }
 
 // streaming sells a stream that sends "first", and "last" once it is released.

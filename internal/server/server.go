@@ -51,7 +51,6 @@ type service struct {
 	observed  recentSet // the outcomes that have been counted
 	throttle  throttle
 	receipts  receipts
-	redirects recentSet     // the Locations that the proxy has handed out under an id
 	unsettled chan struct{} // holds a value once a purchase has been left pending
 }
 
