@@ -127,22 +127,22 @@ func (s *Seller) takeCharge(header string, how chargeRoute) (solana.Signature, e
 	expires, _ := time.Parse(time.RFC3339, c.Challenge.Expires)
 	switch {
 	case c.Challenge.ID != c.Challenge.ownID():
-		return solana.Signature{}, InvalidChallenge
+		return solana.Signature{}, invalidChallenge
 	case time.Now().After(expires):
 		return solana.Signature{}, PaymentExpired
 	}
 	tx, signed, err := s.complete(c.Payload.Transaction, !how.ownFee)
 	if err != nil || !s.paysExactly(&tx.Message, s.legs(how)) {
-		return solana.Signature{}, VerificationFailed
+		return solana.Signature{}, verificationFailed
 	}
 	// Only the simulation stops a credential that has already paid.
 	run, err := s.ledger.Simulate(signed, ledger.SimulateOptions{VerifySignatures: true})
 	if err != nil || run.Err != nil {
-		return solana.Signature{}, VerificationFailed
+		return solana.Signature{}, verificationFailed
 	}
 	sent, err := s.ledger.Send(signed, ledger.SendOptions{})
 	if err != nil || sent.Err != nil {
-		return solana.Signature{}, VerificationFailed
+		return solana.Signature{}, verificationFailed
 	}
 	return sent.Signature, nil
 }

@@ -19,7 +19,7 @@ const (
 	ChallengeHeader       = "Www-Authenticate"
 	CredentialHeader      = "Authorization"
 	OtherCredentialHeader = "Payment-Authorization" // for a seller that needs Authorization for a key
-	ReceiptHeader         = "Payment-Receipt"
+	receiptHeader         = "Payment-Receipt"
 )
 
 // A Challenge is one way to pay by MPP. Its fields are as loose as the wire, so
@@ -102,10 +102,10 @@ func (c Challenge) Write(w http.ResponseWriter, problem SellerReason) {
 // MPP's problems. Like the official server's, they hide why a payment was not taken.
 const (
 	PaymentRequired     SellerReason = "payment-required"
-	MalformedCredential SellerReason = "malformed-credential"
-	InvalidChallenge    SellerReason = "invalid-challenge"
+	malformedCredential SellerReason = "malformed-credential"
+	invalidChallenge    SellerReason = "invalid-challenge"
 	PaymentExpired      SellerReason = "payment-expired"
-	VerificationFailed  SellerReason = "verification-failed"
+	verificationFailed  SellerReason = "verification-failed"
 )
 
 type credential struct {
@@ -129,7 +129,7 @@ func CredentialOf(r *http.Request) string {
 func readCredential(header string) (c credential, err error) {
 	document, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(header, "Payment "))
 	if err != nil || json.Unmarshal(document, &c) != nil || c.Payload.Type != "transaction" {
-		return c, MalformedCredential
+		return c, malformedCredential
 	}
 	return c, nil
 }
@@ -137,6 +137,6 @@ func readCredential(header string) (c credential, err error) {
 // DeliverWithReceipt answers with the goods and MPP's receipt for a transaction.
 func DeliverWithReceipt(w http.ResponseWriter, signature solana.Signature) {
 	receipt := fmt.Appendf(nil, `{"method":"solana","status":"success","reference":%q}`, signature)
-	w.Header().Set(ReceiptHeader, base64.RawURLEncoding.EncodeToString(receipt))
+	w.Header().Set(receiptHeader, base64.RawURLEncoding.EncodeToString(receipt))
 	Deliver(w)
 }

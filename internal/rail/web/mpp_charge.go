@@ -145,7 +145,8 @@ func (c charge) fillSplits(o *offer, d demand) *pin.Refusal {
 		return broken(fmt.Sprintf("splits that leave nothing of the amount %d", o.priceRaw))
 	}
 	if unsigned, _ := program.BuildTransfer(trial, solana.Hash{}, "", 0); len(unsigned) > program.MaxTransaction {
-		return broken(fmt.Sprintf("splits and memos that take %d bytes, where a transaction holds %d", len(unsigned), program.MaxTransaction))
+		return broken(fmt.Sprintf("splits and memos that take %d bytes, where a transaction holds %d",
+			len(unsigned), program.MaxTransaction))
 	}
 	return nil
 }
