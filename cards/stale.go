@@ -35,11 +35,6 @@ func acceptanceOf(unsigned []byte, facts verify.Facts) acceptance {
 	return acceptance{tx.Message.RecentBlockhash, facts.LastValidHeight}
 }
 
-// heightOf returns the chain's height: its latest blockhash has a whole life left.
-func heightOf(facts verify.Facts) uint64 {
-	return facts.LastValidHeight - min(facts.LastValidHeight, blockhashLife)
-}
-
 // agedBytes are a stale card's bytes, prepared before its turn so that they
 // grow old while other cards play. They stand in for the preparer.
 type agedBytes struct {
@@ -87,8 +82,8 @@ type movableClock interface {
 func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, facts verify.Facts) (verify.Facts, error) {
 	// Both heights are bounds, so a node that still accepts the bytes gets some slack.
 	const slack = blockhashLife / 5
-	for facts.BlockhashValid && heightOf(facts) <= w.accepted.lastValid+slack {
-		left := w.accepted.lastValid - min(w.accepted.lastValid, heightOf(facts))
+	for facts.BlockhashValid && facts.Height() <= w.accepted.lastValid+slack {
+		left := w.accepted.lastValid - min(w.accepted.lastValid, facts.Height())
 		err := w.letPass(ctx, left+1)
 		if err == nil {
 			facts, err = w.Chain.Facts(ctx, p, unsigned)
@@ -97,7 +92,7 @@ func (w *watch) outwait(ctx context.Context, p pin.Pin, unsigned []byte, facts v
 			return facts, err
 		}
 	}
-	if height := heightOf(facts); !facts.BlockhashValid && height > 0 {
+	if height := facts.Height(); !facts.BlockhashValid && height > 0 {
 		facts.Expiry = &verify.Expiry{LastValid: min(w.accepted.lastValid, height-1), Height: height}
 	}
 	return facts, nil

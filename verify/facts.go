@@ -47,6 +47,13 @@ type Facts struct {
 	NoHistory error
 }
 
+// blockhashLife is for how many blocks a node accepts a blockhash.
+const blockhashLife = 150
+
+// Height returns the chain's block height, or zero if the node gave none. It
+// follows from LastValidHeight, since the latest blockhash has its whole life left.
+func (f Facts) Height() uint64 { return f.LastValidHeight - min(f.LastValidHeight, blockhashLife) }
+
 // An Expiry gives the block heights that show a blockhash to have expired.
 type Expiry struct {
 	LastValid uint64 // no later block could hold the transaction

@@ -53,12 +53,7 @@ func (c *checker) checkFunds(cost, fee uint64) {
 	if spent > 0 && (lamports != spent || c.terms.Guarded) {
 		needed = sum(spent, c.facts.WalletRent)
 	}
-	var noSOL string
-	if lamports < needed {
-		noSOL = fmt.Sprintf("the buyer holds %d lamports of SOL and needs %d "+
-			"(fee %d, rent %d, and %d that a wallet must keep); send SOL to %s",
-			lamports, needed, fee, c.rent(), c.facts.WalletRent, p.Buyer)
-	}
+	lacksSOL := lamports < needed
 
 	switch {
 	case !source.Exists || source.AmountRaw < cost:
@@ -66,13 +61,17 @@ func (c *checker) checkFunds(cost, fee uint64) {
 		if !source.Exists {
 			note += ", and has no token account for it"
 		}
-		note += "; send that token to " + p.Buyer.String()
-		if noSOL != "" {
-			note += ". Also, " + noSOL
+		if lacksSOL {
+			note += fmt.Sprintf("; it also holds %d lamports of SOL and needs %d; send both to %s", lamports, needed, p.Buyer)
+		} else {
+			note += "; send that token to " + p.Buyer.String()
 		}
 		c.refuse(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw), pin.InMenu, c.unlessMint(note))
-	case noSOL != "":
-		c.refuse(pin.FieldFunds, pin.Number(needed), pin.Number(lamports), pin.InMenu, noSOL)
+	case lacksSOL:
+		note := fmt.Sprintf("the buyer holds %d lamports of SOL and needs %d "+
+			"(fee %d, rent %d, and %d that a wallet must keep); send SOL to %s",
+			lamports, needed, fee, c.rent(), c.facts.WalletRent, p.Buyer)
+		c.refuse(pin.FieldFunds, pin.Number(needed), pin.Number(lamports), pin.InMenu, note)
 	default:
 		c.pass(pin.FieldFunds, pin.Number(cost), pin.Number(source.AmountRaw))
 	}
@@ -86,12 +85,24 @@ func (c *checker) checkBlockhash(hash solana.Hash) {
 		c.pass(pin.FieldBlockhash, asked, found)
 		return
 	}
-	cause := "the blockhash has expired or belongs to another cluster"
-	if e := c.facts.Expiry; e != nil {
-		cause = fmt.Sprintf("the transaction expired: it was valid until block %d at the latest, and the chain is at %d",
-			e.LastValid, e.Height)
+	c.refuse(pin.FieldBlockhash, asked, found, pin.InPrepared, c.facts.whyExpired()+"; it is safe to buy again")
+}
+
+// whyExpired describes a blockhash that the node does not accept. No node says in
+// which block an old blockhash was made, so one that it never accepted may also
+// be another cluster's, or made up.
+func (f Facts) whyExpired() string {
+	const onArrival = "the transaction had expired when it arrived, or was never valid on this cluster"
+	switch height := f.Height(); {
+	case f.Expiry != nil:
+		return fmt.Sprintf("the transaction expired: it was valid until block %d at the latest, and the chain is at %d",
+			f.Expiry.LastValid, f.Expiry.Height)
+	case height > blockhashLife:
+		return fmt.Sprintf("%s: the chain is at block %d, and accepts no blockhash from before block %d",
+			onArrival, height, height-blockhashLife)
+	default:
+		return onArrival
 	}
-	c.refuse(pin.FieldBlockhash, asked, found, pin.InPrepared, cause+"; it is safe to buy again")
 }
 
 // checkSimulation saves the fee of a transaction that would fail.

@@ -94,6 +94,10 @@ func TestPreparerThatLies(t *testing.T) {
 		{"row 14 stale bytes", func(s *scene) {
 			s.facts.BlockhashValid, s.facts.SimulationError = false, "BlockhashNotFound"
 		}, "blockhash simulation", "safe to buy again"},
+		{"row 14 stale on arrival", func(s *scene) { s.facts.BlockhashValid, s.facts.LastValidHeight = false, 1340 }, "blockhash",
+			"had expired when it arrived, or was never valid on this cluster: the chain is at block 1190, and accepts no blockhash from before block 1040"},
+		{"row 14 stale, with no height", func(s *scene) { s.facts.BlockhashValid, s.facts.LastValidHeight = false, 0 }, "blockhash",
+			"had expired when it arrived, or was never valid on this cluster; it is safe"},
 	})
 }
 
@@ -199,7 +203,7 @@ func TestChainStateAndPins(t *testing.T) {
 			s.repin(func(p *pin.Pin) { p.PriceRaw = 0 })
 			s.facts.Source = verify.TokenAccount{}
 		}, "funds", "no token account"},
-		{"row 36 neither tokens nor SOL", func(s *scene) { s.facts.Source.AmountRaw, s.facts.Lamports = 0, 0 }, "funds", "send SOL"},
+		{"row 36 neither tokens nor SOL", func(s *scene) { s.facts.Source.AmountRaw, s.facts.Lamports = 0, 0 }, "funds", "lamports of SOL and needs 655240; send both to"},
 		{"row 36 one lamport short", lamports(5000 + accountRent - 1), "funds", "found 1493439"},
 		{"row 36 wallet ends empty", lamports(5000 + accountRent), "", ""},
 		{"row 36 wallet ends below its rent", lamports(5000 + accountRent + walletRent - 1), "funds", "asked 2143680, found 2143679"},

@@ -61,16 +61,17 @@ func Inspect(p pin.Pin, unsigned []byte, facts *Facts) Report {
 }
 
 // Explain returns the reasons, in a Report's order, for which a preparer of
-// single units might decline the pin. It needs no bytes.
-func Explain(p pin.Pin, facts Facts) []pin.Refusal {
-	c := newChecker(p, &facts, Terms{})
+// single units might decline the pin. It needs no bytes. The SOL that it asks for
+// is all that the purchase needs under these terms, a guard's fee included.
+func Explain(p pin.Pin, facts Facts, terms Terms) []pin.Refusal {
+	c := newChecker(p, &facts, terms)
 	c.checkPin()
 	c.checkMenu()
 	c.bought[0] = 1
 	c.checkQuantity()
 	cost := c.checkBudget()
 	c.checkTokenAccounts(cost)
-	c.checkFunds(cost, program.SignatureFee)
+	c.checkFunds(cost, program.SignatureFee+c.guardFee())
 	return c.report().Mismatches
 }
 

@@ -173,9 +173,17 @@ func TestExplain(t *testing.T) {
 			s := newScene()
 			s.facts.BlockhashValid = false // there are no bytes, so no node was asked
 			row.edit(s)
-			expect(t, verify.Explain(s.pin, s.facts), row.want, row.says)
+			expect(t, verify.Explain(s.pin, s.facts, verify.Terms{}), row.want, row.says)
 		})
 	}
+}
+
+func TestExplainAsksForTheGuardsFeeToo(t *testing.T) {
+	s := newScene()
+	s.facts.Lamports = 0
+	needed := s.facts.WalletRent + program.SignatureFee + verify.GuardFeeLamports
+	reasons := verify.Explain(s.pin, s.facts, verify.Terms{Guarded: true})
+	expect(t, reasons, "funds", fmt.Sprintf("asked %d, found 0", needed))
 }
 
 func TestLines(t *testing.T) {

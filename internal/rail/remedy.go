@@ -1,6 +1,7 @@
 package rail
 
 import (
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -35,6 +36,8 @@ func remedy(r pin.Refusal, first bool, p pin.Pin, f verify.Facts, terms verify.T
 			"--preparer local removes the allowance, and so does `spl-token revoke " + p.Source().String() + "`"
 	case r.Field == pin.FieldQuantity && fromGecko && p.Units() > 1:
 		return "--preparer local buys them all in one transaction"
+	case r.Field == pin.FieldFunds && first && atStore && p.Network == pin.Devnet:
+		return devnetFundsRemedy(p, f.Source.AmountRaw < totalRaw)
 	case r.Field == pin.FieldBlockhash || r.Field == pin.FieldSimulation:
 		return ""
 	case fromGecko && first:
@@ -42,6 +45,15 @@ func remedy(r pin.Refusal, first bool, p pin.Pin, f verify.Facts, terms verify.T
 	default:
 		return ""
 	}
+}
+
+// devnetFundsRemedy says where test funds come from. The class's faucet has SOL
+// and the class's tokens, and any other token is a student's own.
+func devnetFundsRemedy(p pin.Pin, lacksToken bool) string {
+	if lacksToken && p.Mint != program.ClassMint && p.Mint != program.LookalikeMint {
+		return "the token's maker can do that with `buyer store give`"
+	}
+	return "or run `buyer setup --devnet`"
 }
 
 // priceRemedy names the cap to raise, if the price is over the budget.

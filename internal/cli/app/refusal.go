@@ -62,5 +62,13 @@ func (a *App) Shorten(s string, rows int) string {
 		return s
 	}
 	half := (most - len(gap)) / 2
-	return string(runes[:half]) + gap + string(runes[len(runes)-half:])
+	head, tail := string(runes[:half]), string(runes[len(runes)-half:])
+	// Half of an address or an amount would mislead, so whole words are kept.
+	if i := strings.LastIndexByte(head, ' '); i > len(head)/2 {
+		head = head[:i]
+	}
+	if i := strings.IndexByte(tail, ' '); i >= 0 && i < len(tail)/2 {
+		tail = tail[i+1:]
+	}
+	return head + gap + tail
 }

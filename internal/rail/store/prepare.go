@@ -98,7 +98,7 @@ func (p *Purchase) explain(ctx context.Context, simulationFailed bool) []pin.Ref
 	if err != nil {
 		return nil
 	}
-	reasons := verify.Explain(p.pin, facts)
+	reasons := verify.Explain(p.pin, facts, p.Terms)
 	if len(reasons) > 0 || !simulationFailed {
 		rail.Advise(reasons, p.pin, facts, p.Terms)
 		return reasons
