@@ -60,7 +60,7 @@ func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 	}
 	for _, p := range menu.Products {
 		if _, sayable := wordsFor(menu, Reading{p.Name, 1}); !sayable {
-			r.warnf("no request can name %s, so the cases pass it over", text.Quote(p.Name))
+			r.warnf("no request can name %s, so the cases leave it out", text.Quote(p.Name))
 		}
 	}
 	var listing sync.WaitGroup
@@ -149,7 +149,10 @@ func (c *Card) order(menu pin.Menu, quantity uint64, fits func(pin.Product) bool
 			return p, true
 		}
 	}
-	c.skip = "no product that a request can name " + fitting
+	c.skip = "no product " + fitting
+	if slices.ContainsFunc(menu.Products, fits) {
+		c.skip = "a request cannot name any product that " + fitting
+	}
 	return pin.Product{}, false
 }
 

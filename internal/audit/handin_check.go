@@ -39,7 +39,7 @@ func CheckHandin(dir string, remedy HandinRemedies) (HandinCounts, []HandinGap) 
 	if counts.Refusals < minRefusals {
 		what := fmt.Sprintf("the class asks for %d live refusals, and there are %d", minRefusals, counts.Refusals)
 		if counts.Unfunded > 0 {
-			what += fmt.Sprintf("; the %d for lack of funds do not count", counts.Unfunded)
+			what += fmt.Sprintf("; refusals for lack of funds do not count (you have %d)", counts.Unfunded)
 		}
 		gaps = append(gaps, HandinGap{what, "run " + remedy.Cards})
 	}

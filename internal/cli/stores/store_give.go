@@ -87,5 +87,9 @@ func (s *storeRun) give(ctx context.Context, to solana.PublicKey, amount string)
 	if link := source.Explorer(gift.Signature); link != "" {
 		s.Out.Linef("Explorer: %s", link)
 	}
+	if settings.Network == pin.Devnet {
+		s.Out.Prosef(app.Plain, "They can now test your store with `buyer smoke --devnet --store NAME`. "+
+			"To buy there, they add --mint %s to `buyer buy`.", gift.Mint)
+	}
 	return app.Document(s.Out, gift)
 }
