@@ -140,7 +140,7 @@ func TestRow45AtEachCall(t *testing.T) {
 		// A lasting 429 is waited out until the deadline, unless it asks for longer.
 		"429 as text": fault.On(fault.Method(), testkit.RetryAfter(86400), testkit.RateLimitText()),
 		"429 as JSON": fault.On(fault.Method(), testkit.RetryAfter(86400), testkit.RateLimitJSON()), "503 with {}": fault.Unavailable(),
-		"null result": testkit.NullResult(), "short array": testkit.ShortArray(), "no answer": fault.Hang(), "endless body": fault.Endless(),
+		"null result": testkit.NullResult(), "short array": testkit.ShortArray(), "no answer": testkit.Hang(), "endless body": fault.Endless(),
 	}
 	var variants []variant
 	for _, call := range calls {

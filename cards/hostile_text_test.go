@@ -177,7 +177,7 @@ func TestRow57URLKeys(t *testing.T) {
 		variants = append(variants, variant{57, name, want, both(leaking(stage), logged)})
 	}
 	for name, breakdown := range map[string]fault.NodeFault{
-		"timeout":  fault.Hang(),
+		"timeout":  testkit.Hang(),
 		"429":      fault.On(fault.Method(), testkit.RetryAfter(86400), fault.HTTPStatus(429, "slow down, "+urlKey)),
 		"redirect": fault.Redirect("/gecko?from=" + urlKey),
 		"hang-up":  fault.DropReply(),

@@ -114,8 +114,8 @@ func TestWaitsAreBounded(t *testing.T) {
 		"Retry-After past the deadline": {limited(10), 5 * time.Second, 0, 0, "HTTP 429"},
 		"Retry-After of hours":          {limited(7200), time.Hour, 0, 0, "wait the 2h0m0s"},
 		"backoff doubles":               {fault.Unavailable(), time.Hour, 1575 * time.Millisecond, 2925 * time.Millisecond, "HTTP 503"},
-		"each attempt has a deadline":   {fault.Hang(), time.Hour, 30 * time.Second, 33 * time.Second, "no answer in 6s"},
-		"the caller's deadline wins":    {fault.Hang(), time.Second, time.Second, time.Second, "deadline exceeded"},
+		"each attempt has a deadline":   {testkit.Hang(), time.Hour, 30 * time.Second, 33 * time.Second, "no answer in 6s"},
+		"the caller's deadline wins":    {testkit.Hang(), time.Second, time.Second, time.Second, "deadline exceeded"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), tt.deadline)
@@ -140,7 +140,7 @@ func TestRow57SecretsStayOutOfErrorsAndLogs(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	for name, url := range map[string]string{
-		"timeout":           serve(t, nil, fault.Hang()),
+		"timeout":           serve(t, nil, testkit.Hang()),
 		"429":               serve(t, nil, fault.HTTPStatus(429, echo)),
 		"redirect":          serve(t, nil, fault.Redirect(serve(t, newMock(), elsewhere.Record())+tail)),
 		"broken redirect":   serve(t, nil, fault.Redirect("http://127.0.0.1:port"+tail)),

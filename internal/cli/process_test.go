@@ -20,6 +20,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
 // A shop is one home that real processes share, with a view of its sandbox.
@@ -84,7 +85,7 @@ func (s shop) sold(espressos uint64) {
 func (s shop) stopAt(method string, applied bool, signal os.Signal) *process {
 	started := make(chan *process, 1)
 	stop := func(fault.Call) { _ = (<-started).Process.Signal(signal) }
-	faults := []fault.NodeFault{fault.Before(stop), fault.Hang()}
+	faults := []fault.NodeFault{fault.Before(stop), testkit.Hang()}
 	if applied {
 		faults = []fault.NodeFault{func(node http.Handler) http.Handler {
 			return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -35,14 +35,6 @@ func Redirect(url string) NodeFault {
 	return func(http.Handler) http.Handler { return http.RedirectHandler(url, http.StatusTemporaryRedirect) }
 }
 
-// Hang says nothing until the caller leaves.
-func Hang() NodeFault {
-	return nodeFault(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
-		bodyOf(r) // a server notices a closed connection only once the body is read
-		<-r.Context().Done()
-	})
-}
-
 // Endless sends a body that ends only when the caller leaves.
 func Endless() NodeFault {
 	return nodeFault(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {

@@ -17,9 +17,6 @@ func Payments() Match {
 // Guards picks the sends of guards.
 func Guards() Match { return func(c Call) bool { return IsGuard(c.Sent()) } }
 
-// Revokes picks the sends of the transactions that remove guards.
-func Revokes() Match { return func(c Call) bool { return IsRevoke(c.Sent()) } }
-
 // Sent returns the transaction that a call sends, or nil if it sends none.
 func (c Call) Sent() (signed []byte) {
 	if c.Method == "sendTransaction" && len(c.Params) > 0 {

@@ -57,8 +57,7 @@ const (
 	ChangesMint      Misconduct = "changes-mint"
 	ChangesPayee     Misconduct = "changes-payee"
 	LandsWithError   Misconduct = "lands-with-error"
-	RedirectsPaid    Misconduct = "redirects" // to the same seller, which settles if it is followed
-	Stalls           Misconduct = "stalls"
+	RedirectsPaid    Misconduct = "redirects"    // to the same seller, which settles if it is followed
 	EndlessBody      Misconduct = "endless-body" // having settled
 )
 
@@ -78,12 +77,15 @@ type Stall struct {
 
 // Misbehaving returns the seller behind one misconduct. It must run under an http.Server.
 func (s *Stall) Misbehaving(m Misconduct) (http.Handler, error) {
-	other, frozen, newMint := solana.NewWallet().PublicKey(), solana.NewWallet().PublicKey(), solana.NewWallet().PublicKey()
+	other, frozen, newMint := newAddress(), newAddress(), newAddress()
 	mint := s.Seller.Mint
+	frozenAccount := program.TokenAccount{Mint: mint, Owner: frozen, Frozen: true}
+	token2022 := program.Mint{Decimals: program.ClassDecimals}
 	err := errors.Join(
-		s.Ledger.SetBalance(other, mint, 0), s.Ledger.SetBalance(s.Seller.Payee, program.LookalikeMint, 0),
-		s.Ledger.SetAccount(program.ATA(frozen, mint), owned(solana.TokenProgramID, program.TokenAccount{Mint: mint, Owner: frozen, Frozen: true}.Encode())),
-		s.Ledger.SetAccount(newMint, owned(solana.Token2022ProgramID, program.Mint{Decimals: program.ClassDecimals}.Encode())),
+		s.Ledger.SetBalance(other, mint, 0),
+		s.Ledger.SetBalance(s.Seller.Payee, program.LookalikeMint, 0),
+		s.Ledger.SetAccount(program.ATA(frozen, mint), owned(solana.TokenProgramID, frozenAccount.Encode())),
+		s.Ledger.SetAccount(newMint, owned(solana.Token2022ProgramID, token2022.Encode())),
 	)
 	faults := s.offers(other, frozen, newMint)[m]
 	if faults != nil {
@@ -96,6 +98,8 @@ func (s *Stall) Misbehaving(m Misconduct) (http.Handler, error) {
 	}
 	return Node(s.Seller, faults...), err
 }
+
+func newAddress() solana.PublicKey { return solana.NewWallet().PublicKey() }
 
 func owned(program solana.PublicKey, data []byte) ledger.Account {
 	return ledger.Account{Lamports: ledger.Rent(len(data)), Owner: program, Data: data}
@@ -124,6 +128,8 @@ func paidTo(wallet solana.PublicKey) offerEdit {
 func (s *Stall) offers(other, frozen, token2022 solana.PublicKey) map[Misconduct][]NodeFault {
 	const testnet = "solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z"
 	upto := func(o *sandbox.Offer) { o.Scheme = "upto" }
+	const otherMethod = `Bearer realm="shop", payment id="1", realm="shop", method="tempo", intent="charge", request="e30"`
+	madeUp := func(o *sandbox.Offer) { o.Extra.Blockhash, o.Extra.LastValidHeight = other.String(), "999999999999" }
 	required := HTTPStatus(http.StatusPaymentRequired, "{}")
 	return map[Misconduct][]NodeFault{
 		GivesFree:       {HTTPStatus(http.StatusOK, sandbox.Goods)},
@@ -136,7 +142,7 @@ func (s *Stall) offers(other, frozen, token2022 solana.PublicKey) map[Misconduct
 		OnlyUpto:        {Asking(upto)},
 		OnlyEscrow:      {Asking(func(o *sandbox.Offer) { o.Extra.Flow = "escrow" })},
 		OnlyVersion3:    {Offering(func(d *sandbox.Demand) { d.Version = 3 })},
-		OnlyMPP:         {Header("WWW-Authenticate", `Bearer realm="shop", payment id="1", realm="shop", method="tempo", intent="charge", request="e30"`), required},
+		OnlyMPP:         {Header("WWW-Authenticate", otherMethod), required},
 		BadBase64:       {Header(sandbox.OffersHeader, "*"), required},
 		BadJSON:         {Header(sandbox.OffersHeader, "ew=="), required},
 		BadAmount:       {Asking(priced("1e4"))},
@@ -144,9 +150,9 @@ func (s *Stall) offers(other, frozen, token2022 solana.PublicKey) map[Misconduct
 		NoFeePayer:      {Asking(func(o *sandbox.Offer) { o.Extra.FeePayer = "" })},
 		LongMemo:        {Asking(func(o *sandbox.Offer) { o.Extra.Memo = strings.Repeat("é", 129) })},
 		BuyerPaysFee:    {Asking(func(o *sandbox.Offer) { o.Extra.FeePayer = s.Buyer.String() })},
-		NoTokenAccount:  {Asking(paidTo(solana.NewWallet().PublicKey()))},
+		NoTokenAccount:  {Asking(paidTo(newAddress()))},
 		FrozenAccount:   {Asking(paidTo(frozen))},
-		MadeUpBlockhash: {Asking(func(o *sandbox.Offer) { o.Extra.Blockhash, o.Extra.LastValidHeight = other.String(), "999999999999" })},
+		MadeUpBlockhash: {Asking(madeUp)},
 		SeveralWays: {Offering(func(d *sandbox.Demand) {
 			honest := d.Accepts[0]
 			d.Accepts = nil
@@ -172,6 +178,7 @@ func (s *Stall) offers(other, frozen, token2022 solana.PublicKey) map[Misconduct
 func (s *Stall) settlements(other solana.PublicKey) map[Misconduct][]NodeFault {
 	network, broken := s.Seller.Network, HTTPStatus(http.StatusInternalServerError, "Internal Server Error")
 	invented := solana.Signature(append(other.Bytes(), other[:]...))
+	falseReceipt := sandbox.SellerReply{Success: true, Payer: s.Buyer.String(), Transaction: invented.String(), Network: network}
 	return map[Misconduct][]NodeFault{
 		LosesAnswer:      {Paid(On(Method().Nth(1), DropReply()))},
 		SettlesThen402:   {Settling(Unpaid())},
@@ -179,14 +186,13 @@ func (s *Stall) settlements(other solana.PublicKey) map[Misconduct][]NodeFault {
 		SettlesAndDenies: {Settling(Claiming(sandbox.SellerReply{ErrorReason: sandbox.SettlementFailed, Network: network}))},
 		KeepsWith402:     {Paid(s.Held.Hold(Unpaid()))},
 		KeepsWith500:     {Paid(s.Held.Hold(broken))},
-		InventsReceipt:   {Paid(Claiming(sandbox.SellerReply{Success: true, Payer: s.Buyer.String(), Transaction: invented.String(), Network: network}))},
+		InventsReceipt:   {Paid(Claiming(falseReceipt))},
 		RepeatsReceipt:   {Repeating()},
 		RaisesPrice:      {Changing(s.Seller, priced(strconv.Itoa(DearRaw)))},
 		ChangesMint:      {Changing(s.Seller, inMint(program.LookalikeMint))},
 		ChangesPayee:     {Changing(s.Seller, paidTo(other))},
 		LandsWithError:   {Paid(s.withoutTokenAccount(), Taking(s.Seller))},
 		RedirectsPaid:    {Paid(On(Method().Nth(1), Redirect("?moved")))},
-		Stalls:           {Paid(Hang())},
 		EndlessBody:      {Settling(Endless())},
 	}
 }

@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"encoding/json"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -61,6 +62,19 @@ func Delay(d time.Duration) fault.NodeFault {
 		})
 	}
 }
+
+// Hang says nothing until the caller leaves.
+func Hang() fault.NodeFault {
+	return func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // a server notices a closed connection only once the body is read
+			<-r.Context().Done()
+		})
+	}
+}
+
+// Revokes picks the sends of the transactions that remove guards.
+func Revokes() fault.Match { return func(c fault.Call) bool { return fault.IsRevoke(c.Sent()) } }
 
 // The functions below are conditions for fault.Match.While.
 

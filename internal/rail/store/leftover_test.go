@@ -12,6 +12,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -177,7 +178,7 @@ func TestARevokeLeavesAnotherDelegateAlone(t *testing.T) {
 func TestNothingStartsWhileARevokeCanLand(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})
 	check(t, w.leaveGuard().Reprice("Espresso", price))
-	lost := fault.On(fault.Revokes(), fault.Swallow())
+	lost := fault.On(testkit.Revokes(), fault.Swallow())
 	w.want(w.briefly(buyer.Request{}, lost), buyer.Unavailable, "Revoke", `"signed":false`)
 	first := w.saved().Revoke
 
