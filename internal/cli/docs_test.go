@@ -76,7 +76,7 @@ func TestDocumentedLinksExist(t *testing.T) {
 
 func TestEveryCommandIsDocumentedAndHasAnExample(t *testing.T) {
 	page := pages(t)[filepath.FromSlash("../../docs/commands.md")]
-	for _, cmd := range rootCommand(group{&app.App{Out: &app.Printer{}}}).Commands() {
+	for _, cmd := range rootCommand(&app.App{Out: &app.Printer{}}).Commands() {
 		cobras := cmd.Name() == "help" || cmd.Name() == "completion"
 		if !cobras && !cmd.IsAdditionalHelpTopicCommand() && (cmd.Example == "" || !strings.Contains(page, "`"+cmd.Name())) {
 			t.Errorf("%s lacks an example or a line in docs/commands.md", cmd.Name())

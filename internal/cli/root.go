@@ -23,16 +23,13 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// A group is the app as the root command sees it.
-type group struct{ *app.App }
-
 // Run runs one command and returns its exit code. A release build passes its version.
 func Run(stamp string, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	a := group{&app.App{In: os.Stdin, Out: &app.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}}
+	a := &app.App{In: os.Stdin, Out: &app.Printer{Out: os.Stdout, Err: os.Stderr}, Version: version(stamp)}
 	defer a.Close()
 	wantsJSON := slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 	if err := refuseSecrets(args); err != nil {
@@ -67,7 +64,7 @@ func Run(stamp string, args []string) int {
 	return code
 }
 
-func rootCommand(a group) *cobra.Command {
+func rootCommand(a *app.App) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "buyer",
 		Short: "Buy exactly what was asked from a let_me_buy store on Solana",
@@ -85,13 +82,13 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
 		PersistentPreRunE: a.Start,
 	}
 	a.AddFlags(root)
-	addGroup(root, "Buy:", purchases.Commands(a.App))
-	addGroup(root, proofsHeading, proofs.Commands(a.App))
-	addGroup(root, "Set up:", append(prepare.Commands(a.App), stores.Command(a.App)))
-	addGroup(root, "Work with agents:", agents.Commands(a.App))
+	addGroup(root, "Buy:", purchases.Commands(a))
+	addGroup(root, proofsHeading, proofs.Commands(a))
+	addGroup(root, "Set up:", append(prepare.Commands(a), stores.Command(a)))
+	addGroup(root, "Work with agents:", agents.Commands(a))
 	root.AddCommand(versionCommand(a))
 	expandPaths(root)
-	a.tighten(root)
+	tighten(a, root)
 	return root
 }
 

@@ -42,5 +42,5 @@ func TestEveryWordForAPathIsKnown(t *testing.T) {
 			visit(sub)
 		}
 	}
-	visit(rootCommand(group{&app.App{Out: &app.Printer{}}}))
+	visit(rootCommand(&app.App{Out: &app.Printer{}}))
 }

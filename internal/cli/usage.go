@@ -6,16 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 // tighten replaces cobra's answers that would mislead a script: text where JSON
 // was asked for, and exit 0 for a help topic or a shell that does not exist.
-func (a group) tighten(root *cobra.Command) {
+func tighten(a *app.App, root *cobra.Command) {
 	asked := root.Flags().BoolP("version", "v", false, "print the version")
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		if *asked {
-			return a.printVersion()
+			return printVersion(a)
 		}
 		return a.ListCommands(cmd, args)
 	}

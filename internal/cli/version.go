@@ -9,17 +9,17 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 )
 
-func versionCommand(a group) *cobra.Command {
+func versionCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
 		Example: "  buyer version --json",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.printVersion() },
+		RunE:    func(*cobra.Command, []string) error { return printVersion(a) },
 	}
 }
 
-func (a group) printVersion() error {
+func printVersion(a *app.App) error {
 	platform := runtime.GOOS + "/" + runtime.GOARCH
 	a.Out.Linef("buyer %s (%s, %s)", a.Version, runtime.Version(), platform)
 	return app.Document(a.Out, struct {

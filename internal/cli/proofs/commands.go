@@ -7,7 +7,8 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 )
 
-// A group is the app as this package's commands see it.
+// A group is the shared App under a type of this package, so that the work of
+// each command can be a method.
 type group struct{ *app.App }
 
 // Commands returns the package's commands.

@@ -19,20 +19,16 @@ import (
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
 
-// A group is the app as this package's commands see it.
-type group struct{ *app.App }
-
 // A storeRun is one of the store commands, with its flags.
 type storeRun struct {
-	group
+	*app.App
 	path, owner string
 	yes         bool
 }
 
 // Command returns `buyer store`, with its subcommands.
-func Command(shared *app.App) *cobra.Command {
-	a := group{shared}
-	s := &storeRun{group: a}
+func Command(a *app.App) *cobra.Command {
+	s := &storeRun{App: a}
 	cmd := &cobra.Command{
 		Use:   "store",
 		Short: "Publish and run a store of your own",
@@ -67,7 +63,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 	}
 	publish.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask before removing products, or before spending SOL on mainnet")
 	closing.Flags().BoolVarP(&s.yes, "yes", "y", false, "do not ask")
-	cmd.AddCommand(checkCommand(a))
+	cmd.AddCommand(s.checkCommand())
 	return cmd
 }
 

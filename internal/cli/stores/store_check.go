@@ -18,7 +18,7 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-func checkCommand(a group) *cobra.Command {
+func (s *storeRun) checkCommand() *cobra.Command {
 	var (
 		list   string
 		report app.SheetFile
@@ -53,7 +53,7 @@ tested because the node or Gecko did not answer.`,
 			if err != nil {
 				return err
 			}
-			return a.checkStores(cmd.Context(), rows, report)
+			return s.checkStores(cmd.Context(), rows, report)
 		},
 	}
 	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, or a roster saved from a spreadsheet as CSV")
@@ -143,33 +143,33 @@ func projectsIn(ctx context.Context, dir string) []doctor.RosterRow {
 	return rows
 }
 
-func (a group) checkStores(ctx context.Context, rows []doctor.RosterRow, report app.SheetFile) error {
-	links, err := a.Links()
+func (s *storeRun) checkStores(ctx context.Context, rows []doctor.RosterRow, report app.SheetFile) error {
+	links, err := s.Links()
 	if err != nil {
 		return err
 	}
-	checker := doctor.StoreChecker{Network: links.Settings.Network, Progress: a.Counting("stores")}
+	checker := doctor.StoreChecker{Network: links.Settings.Network, Progress: s.Counting("stores")}
 	if checker.Node, err = links.Node(); err != nil {
 		return err
 	}
 	if checker.Gecko, err = links.Gecko(); err != nil {
 		return err
 	}
-	stop := a.Out.Heartbeat()
+	stop := s.Out.Heartbeat()
 	results, err := checker.RunRoster(ctx, rows)
 	stop()
 	if err != nil {
 		return err
 	}
 
-	a.printStores(results)
+	s.printStores(results)
 	summary := summarize(results, checker.Network)
 	_, tone := standing(results[0])
-	a.Out.Prosef(tone, "%s", summary)
-	err = errors.Join(app.Document(a.Out, struct {
+	s.Out.Prosef(tone, "%s", summary)
+	err = errors.Join(app.Document(s.Out, struct {
 		Network pin.Network          `json:"network"`
 		Stores  []doctor.StoreResult `json:"stores"`
-	}{checker.Network, results}), a.WriteSheet(report, storeSheet(results, checker.Network)))
+	}{checker.Network, results}), s.WriteSheet(report, storeSheet(results, checker.Network)))
 	if err != nil || results[0].OK {
 		return err
 	}

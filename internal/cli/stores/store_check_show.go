@@ -42,7 +42,7 @@ func standing(r doctor.StoreResult) (string, app.Tone) {
 	}
 }
 
-func (a group) printStores(results []doctor.StoreResult) {
+func (s *storeRun) printStores(results []doctor.StoreResult) {
 	width := 38
 	for _, r := range results {
 		width = max(width, utf8.RuneCountInString(rowName(r)))
@@ -52,17 +52,17 @@ func (a group) printStores(results []doctor.StoreResult) {
 	if slices.ContainsFunc(results, func(r doctor.StoreResult) bool { return r.Student != "" }) {
 		heading = "store (student)"
 	}
-	a.Out.Tonef(app.Faint, "%-9s"+row, "result", heading, "products", "sales", "bytes passed for")
+	s.Out.Tonef(app.Faint, "%-9s"+row, "result", heading, "products", "sales", "bytes passed for")
 	explain := func(indent string, p doctor.StoreProblem) {
-		a.Out.Prosef(app.Plain, "%s%s: %s", indent, p.Check, p.Detail)
-		a.Out.Prosef(app.Faint, "%s  remedy: %s", indent, p.Remedy)
+		s.Out.Prosef(app.Plain, "%s%s: %s", indent, p.Check, p.Detail)
+		s.Out.Prosef(app.Faint, "%s  remedy: %s", indent, p.Remedy)
 	}
 	var outages []doctor.StoreProblem // each is told once, below the table
 	var silent []string               // and so are the stores with no channel
 	for _, r := range results {
 		word, tone := standing(r)
 		products, sales, tested := storeFigures(r)
-		a.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, rowName(r), products, sales, tested)))
+		s.Out.Tonef(tone, "%s", strings.TrimSpace(fmt.Sprintf("%-9s"+row, word, rowName(r), products, sales, tested)))
 		for _, p := range slices.Concat(r.Problems, r.Untested) {
 			if !p.Check.Outage() {
 				explain("  ", p)
@@ -74,7 +74,7 @@ func (a group) printStores(results []doctor.StoreResult) {
 			if note.Check == doctor.CheckChannel && len(results) > 1 {
 				silent = append(silent, r.Store)
 			} else {
-				a.Out.Prosef(app.Plain, "  note: %s", note.Detail)
+				s.Out.Prosef(app.Plain, "  note: %s", note.Detail)
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func (a group) printStores(results []doctor.StoreResult) {
 	}
 	if len(silent) > 0 {
 		slices.Sort(silent)
-		a.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s",
+		s.Out.Prosef(app.Faint, "note: these name no Telegram channel, which the class allows: %s",
 			strings.Join(slices.Compact(silent), ", "))
 	}
 }
