@@ -39,6 +39,6 @@ func (n Network) Confirm(found solana.Hash) error {
 	}
 	return &Refusal{
 		Field: FieldCluster, Asked: Text(string(n)), Found: Text(name), Where: InMenu,
-		Note: "the node serves another cluster; change the network flag or --rpc",
+		Note: "the node serves another cluster", Remedy: "change the network flag or --rpc",
 	}
 }

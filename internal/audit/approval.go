@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
@@ -11,7 +10,7 @@ import (
 
 // checkApproval verifies a record's votes under the bundle of their day, and
 // that they are about this purchase rather than borrowed from another.
-func checkApproval(s config.Settings, r payment.State) []Finding {
+func checkApproval(j *journal.Journal, r payment.State) []Finding {
 	if r.Approval == nil {
 		return nil
 	}
@@ -26,7 +25,7 @@ func checkApproval(s config.Settings, r payment.State) []Finding {
 	if signed && r.At.After(c.Subject.Expires) {
 		return finding(problemApproval, "it was pinned after its approval had expired")
 	}
-	bundle, err := policy.CasesIn(journal.New(s.Home)).Bundle(context.Background(), c)
+	bundle, err := policy.CasesIn(j).Bundle(context.Background(), c)
 	if err == nil {
 		err = c.Verify(bundle, signed)
 	}

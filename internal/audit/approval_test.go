@@ -48,7 +48,7 @@ func TestApprovalsAreVerified(t *testing.T) {
 		c := must(policy.ParseCase(r.Approval))
 		change(&r, &c)
 		r.Approval = must(json.Marshal(c))
-		if found := checkApproval(s.Settings, r); len(found) != 1 || !strings.Contains(found[0].Detail, words) {
+		if found := checkApproval(journal.New(s.Settings.Home), r); len(found) != 1 || !strings.Contains(found[0].Detail, words) {
 			t.Errorf("want %q, got %+v", words, found)
 		}
 	}

@@ -6,6 +6,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pinbuy/pinbuy/internal/config"
@@ -91,13 +92,6 @@ type Options struct {
 	Surveyed, Progress func(done, total int)
 }
 
-// A check examines one record with no network. Run adds the record's id to
-// each finding.
-type check func(config.Settings, payment.State) []Finding
-
-// checks run on every record.
-var checks = []check{checkBytes, checkBooks, checkApproval}
-
 // Run audits a home. It holds one page of records and the names of the
 // evidence files, and asks the node one question at a time. An error means that
 // the audit could not be made.
@@ -131,10 +125,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	debits := newDebitSearch(records, o.Settings.Network)
 	err = records.Within(context.WithoutCancel(ctx), period, func(r payment.State) bool {
 		debits.note(r)
-		var found []Finding
-		for _, check := range checks {
-			found = append(found, check(o.Settings, r)...)
-		}
+		found := slices.Concat(checkBytes(r), checkBooks(r), checkApproval(records, r))
 		if r.Signed != nil && r.Pin != nil {
 			result.Counts.Signed++
 			contradicted, gap := node.check(ctx, r)

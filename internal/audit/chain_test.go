@@ -11,7 +11,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/chain"
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/pin"
@@ -65,13 +64,13 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 		s.expect(t, "", "")
 		for i := range landed.Signed.Bytes {
 			r := clone(landed)
-			if r.Signed.Bytes[i] ^= 1; len(checkBytes(config.Settings{}, r)) == 0 {
+			if r.Signed.Bytes[i] ^= 1; len(checkBytes(r)) == 0 {
 				t.Errorf("%s: byte %d changed unnoticed", builder, i)
 			}
 		}
 		for i := 0; landed.Guarded && i < len(landed.Signed.Guard.Bytes); i++ {
 			r := clone(landed)
-			if r.Signed.Guard.Bytes[i] ^= 1; len(checkBytes(config.Settings{}, r)) == 0 {
+			if r.Signed.Guard.Bytes[i] ^= 1; len(checkBytes(r)) == 0 {
 				t.Errorf("byte %d of the guard changed unnoticed", i)
 			}
 		}
@@ -83,7 +82,7 @@ func TestEveryChangedByteIsFound(t *testing.T) {
 			"lock":     func(r *payment.State) { r.Guarded = !r.Guarded },
 		} {
 			r := clone(landed)
-			if change(&r); len(checkBytes(config.Settings{}, r)) == 0 {
+			if change(&r); len(checkBytes(r)) == 0 {
 				t.Errorf("%s: another %s went unnoticed", builder, name)
 			}
 		}

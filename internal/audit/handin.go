@@ -39,8 +39,8 @@ type HandinGap struct {
 }
 
 // HandinAttempts returns the journal's attempts at stores on the given clusters, newest first.
-func HandinAttempts(ctx context.Context, home string, sources ...receipt.Source) (attempts []payment.State, err error) {
-	err = journal.New(home).Each(ctx, func(s payment.State) bool {
+func HandinAttempts(ctx context.Context, j *journal.Journal, sources ...receipt.Source) (attempts []payment.State, err error) {
+	err = j.Each(ctx, func(s payment.State) bool {
 		if slices.Contains(sources, s.Source) && s.Asked.Rail == pin.RailStore {
 			attempts = append(attempts, s)
 		}

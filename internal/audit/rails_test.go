@@ -86,7 +86,7 @@ func TestEveryWayToPay(t *testing.T) {
 				s.expect(t, problemChain, words)
 			}
 			r.Signed.Signature[0]++
-			if len(checkBytes(s.Settings, r)) != 1 {
+			if len(checkBytes(r)) != 1 {
 				t.Error("another signature passed for the buyer's")
 			}
 		})
@@ -104,7 +104,7 @@ func TestLockedBytesWithAPriorityFee(t *testing.T) {
 		checked, _ := verify.Check(*r.Pin, must(program.BuildLocked(*r.Pin, program.NewLock(*r.Pin, held, ""), facts.LatestBlockhash)), facts, verify.Terms{Locked: true, PriorityFee: held.PriorityFee})
 		r.Signed.Bytes, r.Signed.Before.BuyerRaw = must(wallet.FromPrivate(s.box.BuyerKey()).Sign(t.Context(), checked)), held.TokenRaw
 		r.Signed.Signature = must(verify.Signed(checked, r.Signed.Bytes))
-		if found := checkBytes(s.Settings, r); len(found) != 0 {
+		if found := checkBytes(r); len(found) != 0 {
 			t.Errorf("with rent %d: %v", rent, found)
 		}
 	}

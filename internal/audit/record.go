@@ -7,7 +7,6 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
-	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
@@ -17,7 +16,7 @@ import (
 
 // checkBytes confirms that the pin's buyer signed the pinned purchase and
 // nothing else, so that another transaction cannot stand in for it.
-func checkBytes(_ config.Settings, r payment.State) (findings []Finding) {
+func checkBytes(r payment.State) (findings []Finding) {
 	if r.Signed == nil {
 		return nil
 	}
@@ -70,7 +69,7 @@ func sponsored(r payment.State) bool { return r.Signed != nil && r.Signed.Sponso
 
 // checkBooks confirms that a record agrees with itself, above all that the
 // daily total counts what was paid.
-func checkBooks(_ config.Settings, r payment.State) []Finding {
+func checkBooks(r payment.State) []Finding {
 	if r.Source != receipt.Recorded && string(r.Source) != string(r.Asked.Network) {
 		return finding(problemMislabelled, "the journal marks it %s, but it was asked on %s", r.Source, r.Asked.Network)
 	}

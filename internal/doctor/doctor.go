@@ -15,7 +15,6 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
-	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
 	"github.com/pinbuy/pinbuy/internal/roles"
 	"github.com/pinbuy/pinbuy/internal/wallet"
@@ -170,7 +169,7 @@ func (e *exam) freeze() {
 }
 
 func (e *exam) purchases() {
-	records, err := journal.New(e.Home).Open(context.Background())
+	records, err := e.links.Journal.Open(context.Background())
 	if err != nil {
 		e.add("purchases", Failed, err.Error(), "do as that says, then run "+e.command("resume"))
 		return

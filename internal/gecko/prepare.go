@@ -71,7 +71,7 @@ func ReadPrepared(answer json.RawMessage, network pin.Network) ([]byte, error) {
 	if !unnamed && a.Network != label(network) {
 		return nil, &pin.Refusal{
 			Field: pin.FieldCluster, Asked: pin.Text(label(network)), Found: pin.Name(text.Cut(a.Network, 100)), Where: pin.InPrepared,
-			Note: "Gecko answered for another network; check the network flag and --gecko",
+			Note: "Gecko answered for another network", Remedy: "check the network flag and --gecko",
 		}
 	}
 	if a.Refused {
@@ -97,7 +97,7 @@ func decodeUnsigned(transaction json.RawMessage) ([]byte, error) {
 	}
 	return nil, &pin.Refusal{
 		Field: pin.FieldWire, Asked: pin.Text("a transaction in base64"), Found: pin.Text(found), Where: pin.InPrepared,
-		Note: "Gecko's answer holds nothing that can be checked; try again, or use --preparer local",
+		Note: "Gecko's answer holds nothing that can be checked; try again", Remedy: "--preparer local builds the bytes here",
 	}
 }
 

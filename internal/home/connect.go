@@ -114,7 +114,7 @@ func (l *Links) KeyWithin(ctx context.Context) (wallet.Key, error) {
 		}
 		key, err := wallet.Load(l.Settings.Keypair)
 		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) && l.Settings.Network != pin.Sandbox {
-			refusal.Note = missingKey(l.Settings.Network)
+			refusal.Remedy = missingKey(l.Settings.Network)
 		}
 		return key, err
 	})

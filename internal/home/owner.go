@@ -38,9 +38,9 @@ func (l *Links) Owner() (wallet.Manager, error) {
 			seed := sha256.Sum256([]byte("pinbuy sandbox owner"))
 			key, err = wallet.FromPrivate(solana.PrivateKey(ed25519.NewKeyFromSeed(seed[:]))), nil
 		case pin.Devnet:
-			refusal.Note = "run `buyer setup --devnet`, or name the owner's key file with --owner"
+			refusal.Remedy = "run `buyer setup --devnet`, or name the owner's key file with --owner"
 		default:
-			refusal.Note = "run `buyer wallet new --mainnet --owner`, or name the owner's key file with --owner"
+			refusal.Remedy = "run `buyer wallet new --mainnet --owner`, or name the owner's key file with --owner"
 		}
 	}
 	return key.Manager(), err

@@ -152,7 +152,7 @@ func (m Merchant) checkMints(ctx context.Context, products []program.Product) (m
 		}
 		mint, err := m.Node.Mint(ctx, p.Mint)
 		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-			refusal.Note = "Correct the \"mint\" of " + text.Quote(p.Name) + " in the store file; `buyer wallet show` lists your tokens."
+			refusal.Remedy = "Correct the \"mint\" of " + text.Quote(p.Name) + " in the store file; `buyer wallet show` lists your tokens."
 		}
 		if err != nil {
 			return nil, err

@@ -183,7 +183,7 @@ func (r *run) findToken(ctx context.Context) (token, error) {
 	// A devnet reset wipes the mint, and its key makes it again.
 	key, badKey := r.mintKey()
 	if t.key = key; badKey == nil && key.Address() != t.address {
-		refusal.Note = "This is saved as your own token. To make a new one, remove own_mint from config.toml, or mint from the class's devnet.json."
+		refusal.Remedy = "This is saved as your own token. To make a new one, remove own_mint from config.toml, or mint from the class's devnet.json."
 		return t, refusal
 	}
 	return t, badKey

@@ -198,8 +198,8 @@ func GitDir(dir string) string {
 	}
 }
 
-func refuse(asked, found, note string) *pin.Refusal {
-	return &pin.Refusal{Field: pin.FieldKey, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InSigner, Note: note}
+func refuse(asked, found, remedy string) *pin.Refusal {
+	return &pin.Refusal{Field: pin.FieldKey, Asked: pin.Text(asked), Found: pin.Text(found), Where: pin.InSigner, Remedy: remedy}
 }
 
 // missing is the refusal of a file that does not exist.

@@ -43,10 +43,10 @@ func keyFile(t *testing.T, dir, content string) string {
 func refused(t *testing.T, err error, want string) {
 	t.Helper()
 	r, ok := errors.AsType[*pin.Refusal](err)
-	if !ok || r.Field != pin.FieldKey || !strings.Contains(r.Error(), want) || r.Note == "" {
+	if !ok || r.Field != pin.FieldKey || !strings.Contains(r.Error(), want) || r.Advice() == "" {
 		t.Fatalf("got %v, want a refusal on key that says %q", err, want)
 	}
-	if all := r.Error() + r.Note; strings.Contains(all, "201,") || strings.Contains(all, secret.String()[:12]) {
+	if all := r.Error() + r.Advice(); strings.Contains(all, "201,") || strings.Contains(all, secret.String()[:12]) {
 		t.Fatalf("the refusal shows the secret: %s", all)
 	}
 }

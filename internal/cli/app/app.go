@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pinbuy/pinbuy/internal/config"
+	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -34,6 +36,10 @@ type App struct {
 
 	Started bool // the command line was understood
 	Closers []func() error
+
+	opening    sync.Mutex
+	opened     *home.Links
+	openedWith config.Options
 
 	unheeded string         // the running purchase's warning that is held back
 	pinShown bool           // by the running purchase's check
@@ -109,9 +115,6 @@ func (a *App) Start(cmd *cobra.Command, _ []string) error {
 	}
 	return nil
 }
-
-// Settings resolves the flags against the environment and config.toml.
-func (a *App) Settings() (config.Settings, error) { return config.Load(a.flags()) }
 
 // Attended reports whether a person at a terminal can answer a question.
 func (a *App) Attended() bool { return term.IsTerminal(int(a.In.Fd())) }

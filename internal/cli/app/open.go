@@ -3,10 +3,12 @@ package app
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 )
@@ -40,15 +42,31 @@ func (a *App) Open(c buyer.Config) (*buyer.Buyer, error) {
 	return b, err
 }
 
-// Links returns the network's clients, which last for the command.
+// Links returns the command's opened home. It is opened once, and again only if
+// the flags have changed, as when a command falls back to the sandbox.
 func (a *App) Links() (*home.Links, error) {
-	settings, err := a.Settings()
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	flags := a.flags()
+	if a.opened != nil && reflect.DeepEqual(a.openedWith, flags) {
+		return a.opened, nil
+	}
+	settings, err := config.Load(flags)
 	if err != nil {
 		return nil, err
 	}
-	links := home.New(settings, a.Log)
-	a.Closers = append(a.Closers, links.Close)
-	return links, nil
+	a.opened, a.openedWith = home.New(settings, a.Log), flags
+	a.Closers = append(a.Closers, a.opened.Close)
+	return a.opened, nil
+}
+
+// Settings returns the flags, resolved against the environment and config.toml.
+func (a *App) Settings() (config.Settings, error) {
+	opened, err := a.Links()
+	if err != nil {
+		return config.Settings{}, err
+	}
+	return opened.Settings, nil
 }
 
 // NamesKey reports whether the command line names a key. A command that signs

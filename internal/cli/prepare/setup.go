@@ -55,7 +55,7 @@ func (a group) setup(ctx context.Context, funder, faucet string) error {
 	if funder != "" {
 		key, err := wallet.Load(funder)
 		if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
-			refusal.Note = "This is the key of --funder. " + refusal.Note
+			refusal.Remedy = "This is the key of --funder. " + refusal.Remedy
 			return refusal
 		}
 		o.Funder = new(key.Manager())

@@ -59,11 +59,12 @@ func (a group) handIn(ctx context.Context, dir, recordings string) error {
 	if a.Chosen == pin.Mainnet {
 		sources = append(sources, receipt.Mainnet)
 	}
-	settings, err := a.Settings()
+	links, err := a.Links()
 	if err != nil {
 		return err
 	}
-	attempts, err := audit.HandinAttempts(ctx, settings.Home, sources...)
+	settings := links.Settings
+	attempts, err := audit.HandinAttempts(ctx, links.Journal, sources...)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/pinbuy/pinbuy/internal/audit"
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/text"
@@ -72,7 +70,9 @@ func folderEntry(f *audit.Folder, source receipt.Source) app.SheetEntry {
 		detail := app.SheetDetail{Label: cmp.Or(fileIn(f, r), "result")}
 		if p := r.Payment; p != nil {
 			about = append(about, fmt.Sprintf("%s, %s raw, slot %d", p.Summary(), p.StoreDeltaRaw, p.Slot))
-			detail.Link = source.Explorer(solana.MustSignatureFromBase58(r.Signature))
+			if signature, err := text.Signature(r.Signature); err == nil {
+				detail.Link = source.Explorer(signature)
+			}
 		}
 		detail.Text = strings.Join(append(about, r.Explain()...), "; ")
 		entry.Details = append(entry.Details, detail)

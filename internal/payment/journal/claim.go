@@ -18,7 +18,7 @@ import (
 func (j *Journal) Claim(key payment.Key) (release func(), err error) {
 	dir := filepath.Join(j.home, "claims")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the home folder: %w; choose a writable one with --home", err)
+		return nil, fmt.Errorf("make the home folder: %w; choose a writable one", err)
 	}
 	sum := sha256.Sum256([]byte(key.String()))
 	path := filepath.Join(dir, fmt.Sprintf("%x", sum[:16]))

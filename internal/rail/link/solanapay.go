@@ -36,10 +36,11 @@ func (s *SolanaPay) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (pin.
 	if l.Mint != s.Asked.Mint {
 		refusal := &pin.Refusal{
 			Field: pin.FieldMint, Asked: pin.Address(s.Asked.Mint), Found: pin.Address(l.Mint), Where: pin.InMenu,
-			Note: "the link asks for another token, whatever its label; pass that address as --mint only if you mean to spend it",
+			Note: "the link asks for another token, whatever its label", Remedy: "pass that address as --mint only if you mean to spend it",
 		}
 		if l.Mint.IsZero() {
-			refusal.Found, refusal.Note = pin.Text("SOL"), "no budget here covers SOL; ask the merchant for a link with spl-token"
+			refusal.Found, refusal.Remedy = pin.Text("SOL"), ""
+			refusal.Note = "no budget here covers SOL; ask the merchant for a link with spl-token"
 		}
 		return pin.Pin{}, refusal
 	}
