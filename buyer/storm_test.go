@@ -61,7 +61,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 		} else if point == len(points) {
 			config.Chain = crashesOnSend{config.Chain}
 		}
-		// A locked purchase may wait for another that only its own caller can move on.
+		// Some callers give up while they wait.
 		req.OnNote = func(buyer.Note) {
 			if config.PrepareWith == buyer.BuildLocal && random.IntN(4) == 0 {
 				giveUp()
@@ -98,13 +98,18 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 	}
 	work.Wait()
 
-	b := w.open(buyer.Config{Witness: w.node()})
+	// Blocks keep coming, or bytes that were signed as their blockhash died could never expire.
+	sealing := fault.On(fault.Method("getEpochInfo"), fault.Before(func(fault.Call) { _ = w.Advance(50) }))
+	b := w.open(buyer.Config{Chain: w.node(sealing), Witness: w.node()})
 	_, err = b.Resume(t.Context(), nil)
 	w.must(err)
 	attempts, err := b.Log(10 * requests)
 	w.must(err)
 	bySignature, kinds := map[solana.Signature]buyer.Outcome{}, map[buyer.Kind]int{}
 	for _, o := range attempts {
+		if o.Kind == buyer.Pending {
+			t.Errorf("%s is still pending: %+v", o.ID, o.Steps[len(o.Steps)-1])
+		}
 		if kinds[o.Kind]++; o.Signature != nil {
 			bySignature[*o.Signature] = o
 		}
@@ -112,11 +117,14 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 	landed, err := w.Transactions()
 	w.must(err)
 	payments := map[string]int{}
-	for _, tx := range landed {
+	for i, tx := range landed {
 		if fault.IsGuard(tx.Bytes) || fault.IsRevoke(tx.Bytes) {
 			continue
 		}
 		o := bySignature[tx.Signature]
+		if !o.Locked && (i == 0 || o.Guard == nil || landed[i-1].Signature != o.Guard.Signature) {
+			t.Errorf("request %s did not land directly after its own guard", o.ID)
+		}
 		if tx.Err != nil {
 			w.expect(o, buyer.Failed)
 			continue
