@@ -131,10 +131,11 @@ func TestProxyFirstByte(t *testing.T) {
 	report(t, "a stream's first byte by proxy, ms late", median(delays[1:]).ms, atMost(20), "after the seller wrote it")
 }
 
-// The seller and the node both hold every request for 50 ms.
+// The seller and the node both hold every request for 50 ms. Blocks come at a
+// cluster's pace, so that no blockhash expires while its caller waits for a core.
 func TestProxyCallers(t *testing.T) {
 	const delay, each = 50 * time.Millisecond, 8
-	n := newNetwork(t, delay)
+	n := networkLike(t, sandbox.Profile{BlockTime: 400 * time.Millisecond}, testkit.Delay(delay))
 	seller := httptest.NewServer(fault.Node(n.Seller(), testkit.Delay(delay)))
 	t.Cleanup(seller.Close)
 	p := startProxy(t, n.rpc, n.keypair, seller.URL)
