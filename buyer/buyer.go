@@ -59,7 +59,7 @@ type Config struct {
 
 	Out      string // the folder for evidence files
 	Recorded bool   // mark results as replayed from a recording, and ignore the class's set-up
-	// KeepRepeats gives every refusal a record and files of its own, as a test of
+	// KeepRepeats gives every repeat a record and files of its own, as a test of
 	// refusals needs. Otherwise identical refusals within an hour share one.
 	KeepRepeats bool
 

@@ -120,7 +120,7 @@ type Outcome struct {
 	Steps     []Step         `json:"steps"`
 	Warnings  []string       `json:"warnings,omitempty"`
 
-	// Repeats counts the later attempts that were refused in just the same way.
+	// Repeats counts the later attempts that ended unsigned in just the same way.
 	// They share the first one's record, its files and its At.
 	Repeats uint64 `json:"repeats,omitempty"`
 

@@ -288,7 +288,7 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 		a.failStep("", end.Detail)
 	}
 	events := []Event{Closed{a.state.Attempt, end}}
-	if end.mayMerge() && a.RemoveFiles != nil {
+	if a.state.mayMerge(end) && a.RemoveFiles != nil {
 		events = append(events, Merged{a.state.Attempt, a.RemoveFiles})
 	}
 	if err := a.apply(ctx, events...); err != nil {

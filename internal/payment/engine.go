@@ -18,7 +18,7 @@ type Engine struct {
 	// beforehand whether it could.
 	WriteFiles func(State) error
 	CheckFiles func(Order) error
-	// RemoveFiles removes those files, so that a repeated refusal can share an
+	// RemoveFiles removes those files, so that a repeated attempt can share an
 	// earlier one's. If it is nil, every attempt keeps a record of its own.
 	RemoveFiles func(State) error
 	// RevokeSigner is asked by Resume, and only to revoke a guard that is left over. It may be nil.

@@ -102,7 +102,7 @@ func Next(s State, event Event) (State, error) {
 		next.End = &e.End
 	case Merged:
 		inOrder = phase == PhaseClosed && s.RecordedAs == nil && s.Repeats.Count == 0
-		valid = inOrder && s.End.mayMerge() && e.RemoveFiles != nil
+		valid = inOrder && s.mayMerge(*s.End) && e.RemoveFiles != nil
 	case Abandoned:
 		inOrder, valid = phase == PhaseReleased, true
 		next.End = &End{

@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
-// A request that is refused costs its caller nothing, so a caller in a loop could
-// fill the disk with records. Refusals that say the same therefore share one.
+// An attempt that signs nothing costs its caller nothing, so a caller in a loop could
+// fill the disk with records. Those that have a pin or a refusal, and so have files,
+// share one record if they say the same. Of the others, the journal keeps the latest.
 
-// RepeatWindow is how long a refusal's record takes in its repeats.
+// RepeatWindow is how long a record takes in its repeats.
 const RepeatWindow = time.Hour
 
 // Repeats counts the later attempts that share a record.
@@ -27,9 +28,15 @@ type Merged struct {
 	RemoveFiles func(State) error
 }
 
-// mayMerge reports whether an attempt was refused, or told to wait, before any signature was made.
-func (e End) mayMerge() bool {
-	return !e.Discarded && (len(e.Mismatches) > 0 || e.Kind == AwaitingApproval)
+// mayMerge reports whether an attempt with this end has a pin or a refusal, and made no signature.
+func (s State) mayMerge(end End) bool {
+	return !end.Discarded && (s.Pin != nil || len(end.Mismatches) > 0)
+}
+
+// EndedUnpinned reports whether an attempt ended with neither a pin nor a refusal,
+// as a free answer does. It has no files, and nothing rests on its record.
+func (s State) EndedUnpinned() bool {
+	return s.Phase() == PhaseClosed && s.Pin == nil && len(s.End.Mismatches) == 0
 }
 
 // Fingerprint is the same for two closed attempts that differ only in their id

@@ -149,7 +149,21 @@ func (p *Policy) awaitVotes(t *payment.Trace, s payment.State, status roleStatus
 	if err := errors.Join(contents.keep(c, p.content), recordCase(t, c)); err != nil {
 		return err
 	}
+	p.forgetIfDecided(s.Key, rules, c)
 	return &payment.Stop{Kind: payment.AwaitingApproval, Detail: rules.Status(c) + voided}
+}
+
+// forgetIfDecided covers a last vote that came between reading a case and saving its
+// content: the voter found nothing to remove. If the journal cannot be read, the
+// content goes when the case expires.
+func (p *Policy) forgetIfDecided(key payment.Key, rules *Roles, c Case) {
+	if c.Subject.ContentDigest == "" {
+		return
+	}
+	latest, err := CasesIn(p.journal).Latest(p.caller, key)
+	if err == nil && (latest.Digest != c.Digest || latest.Denial() != nil || len(rules.Missing(latest)) == 0) {
+		contentsOf(p.settings.Home).forget(c)
+	}
 }
 
 // requireApproval refuses a pin that lacks an approval which it needs. What it

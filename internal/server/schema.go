@@ -102,7 +102,7 @@ var meanings = map[string]string{
 	"at":            "When the attempt began.",
 	"locked":        "The transaction fails on chain if the price changes.",
 	"stored":        "An earlier call made this purchase; this one signed nothing.",
-	"repeats":       "How many identical refusals share this record.",
+	"repeats":       "How many identical unsigned attempts share this record.",
 	"abandoned":     "The operator gave up on a pending purchase.",
 	"warnings":      "What the operator should know.",
 

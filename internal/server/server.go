@@ -15,6 +15,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
@@ -82,13 +83,17 @@ func (s *service) start(ctx context.Context, settle bool) (stop func()) {
 	}
 }
 
-// keepTidying removes what was kept for approvers once its call for approval has expired.
+// keepTidying removes what has been kept for long enough, even while no request comes:
+// what approvers were to see, and sellers' answers.
 func (s *service) keepTidying(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() {
 		for ctx.Err() == nil {
 			policy.ForgetExpired(s.Settings.Home)
+			if settings, err := s.Settings.Reload(); err == nil { // the usual limits may be lower than the file's
+				web.BodiesOf(settings.Home).Prune(settings.KeepBodies.MaxAge(), settings.KeepBodies.MaxBytes())
+			}
 			waitFor(ctx, time.After(time.Minute))
 		}
 	})

@@ -12,7 +12,8 @@ import (
 
 // A refusal costs the caller nothing and the home a record, so a caller that is
 // only ever refused is slowed. After freeRefusals in a row, each further one
-// spaces its calls by slowdownStep more, up to longestSlowdown.
+// spaces its calls by slowdownStep more, up to longestSlowdown. A call for approval,
+// and an outage after the pin, cost the home as much and count as refusals here.
 const (
 	freeRefusals    = 50
 	slowdownStep    = 100 * time.Millisecond
@@ -37,8 +38,8 @@ func (t *throttle) wait(ctx context.Context, agent string) error {
 	delay, refusals := t.takeTurn(agent)
 	if delay > longestSlowdown {
 		p := problem(http.StatusTooManyRequests, "refused_too_often",
-			"your last %d requests were all refused, so new ones are slowed; read a refusal, "+
-				"and change the request before you repeat it", refusals)
+			"your last %d requests all ended unpaid, so new ones are slowed; read why, "+
+				"and wait or change the request before you repeat it", refusals)
 		p.retryAfter = int(math.Ceil((delay - longestSlowdown).Seconds()))
 		return p
 	}
@@ -72,7 +73,7 @@ func (t *throttle) observe(o buyer.Outcome) {
 	switch {
 	case o.Sent && !o.Stored, o.Kind == buyer.Free:
 		delete(t.streaks, o.Agent)
-	case o.Kind == buyer.Refused, o.Kind == buyer.GeckoRefused:
+	case o.Kind == buyer.Refused, o.Kind == buyer.GeckoRefused, leavesUnpaidPin(o):
 		if t.streaks == nil {
 			t.streaks = map[string]*streak{}
 		}
@@ -81,4 +82,11 @@ func (t *throttle) observe(o buyer.Outcome) {
 		}
 		t.streaks[o.Agent].refusals++
 	}
+}
+
+// leavesUnpaidPin reports whether a call has added an id or a record that the home keeps
+// for good, and paid nothing. Asking again under the same id, as a poll does, adds neither.
+func leavesUnpaidPin(o buyer.Outcome) bool {
+	unpaid := o.Kind == buyer.AwaitingApproval || o.Kind == buyer.Unavailable
+	return unpaid && o.Pin != nil && (o.Attempt == 1 || o.Repeats == 0)
 }

@@ -54,3 +54,28 @@ func TestAnAgentThatIsOnlyRefusedIsSlowedUntilItPays(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyUnpaidCallsThatGrowTheHomeAreSlowed(t *testing.T) {
+	pinned := new(buyer.Pinned)
+	for name, c := range map[string]struct {
+		outcome buyer.Outcome
+		slowed  bool
+	}{
+		"calls for approval under new ids": {buyer.Outcome{Kind: buyer.AwaitingApproval, Pin: pinned, Attempt: 1}, true},
+		"polls of one call":                {buyer.Outcome{Kind: buyer.AwaitingApproval, Pin: pinned, Attempt: 9, Repeats: 8}, false},
+		"one outage under new ids":         {buyer.Outcome{Kind: buyer.Unavailable, Pin: pinned, Attempt: 1, Repeats: 8}, true},
+		"outages that each read anew":      {buyer.Outcome{Kind: buyer.Unavailable, Pin: pinned, Attempt: 9}, true},
+		"outages before the pin":           {buyer.Outcome{Kind: buyer.Unavailable, Attempt: 1}, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var th throttle
+			for range 2 * freeRefusals {
+				th.observe(c.outcome)
+			}
+			th.takeTurn("")
+			if delay, _ := th.takeTurn(""); (delay > 0) != c.slowed {
+				t.Errorf("%s: a delay of %s", name, delay)
+			}
+		})
+	}
+}

@@ -28,7 +28,8 @@ func logCommand(a group) *cobra.Command {
 		Long: `Log lists the journal's latest attempts on every network, newest first, and
 then the chosen network's totals for the last 24 hours.
 
-Identical refusals within an hour share one line, which counts them.
+Identical refusals, dry runs and calls for approval within an hour share one line,
+which counts them. Of free answers and early outages, the latest 10,000 are kept.
 
 With --csv it prints every attempt instead, for the books: on devnet or mainnet,
 only that network's. Names are kept from running as a spreadsheet's formulas,

@@ -21,6 +21,9 @@ func (j *Journal) Apply(ctx context.Context, key payment.Key, events ...payment.
 			return err
 		}
 		s, err = j.steps(tx, key, before, events...)
+		if err == nil && s.Seq != before.Seq && s.EndedUnpinned() {
+			return j.keepUnpinned(tx, before, s)
+		}
 		return err
 	})
 	if err != nil {

@@ -182,7 +182,8 @@ func (j *Journal) Events(ctx context.Context, after uint64, limit int) (events [
 	return events, err
 }
 
-// RemoveEvents takes delivered events out of the outbox.
+// RemoveEvents takes delivered events out of the outbox. One that waited until its
+// record was removed had nothing left to deliver, and counts as dropped.
 func (j *Journal) RemoveEvents(ctx context.Context, numbers []uint64) error {
 	if len(numbers) == 0 {
 		return nil
@@ -193,8 +194,16 @@ func (j *Journal) RemoveEvents(ctx context.Context, numbers []uint64) error {
 			return err
 		}
 		for _, n := range numbers {
-			if outbox.in(tx).Get(number(n)) == nil {
+			stored := outbox.in(tx).Get(number(n))
+			if stored == nil {
 				continue
+			}
+			event, err := decode[Event](j, stored)
+			if err != nil {
+				return err
+			}
+			if event.Decision == nil && attempts.in(tx).Get(number(event.Seq)) == nil {
+				status.Dropped++
 			}
 			if err := outbox.in(tx).Delete(number(n)); err != nil {
 				return err

@@ -39,7 +39,8 @@ const (
 	times     bucket = "times"     // keys of an attempt's time and sequence number
 	holds     bucket = "holds"     // wallet and sequence number to payment.Holder
 	abandoned bucket = "abandoned" // sequence numbers that were abandoned and have no receipt
-	refusals  bucket = "refusals"  // a refusal's fingerprint to its latest record
+	refusals  bucket = "refusals"  // an unsigned attempt's fingerprint to its latest record
+	unpinned  bucket = "unpinned"  // sequence numbers of the records that are removed in time
 
 	memos      bucket = "memos"      // payment.Memo to sequence number
 	unrecorded bucket = "unrecorded" // network, tag and signature to payment.Unrecorded
@@ -49,7 +50,7 @@ const (
 // buckets are the journal's own. Any other holds the policy's documents.
 var buckets = []bucket{
 	meta, attempts, requests, open, reserved, signatures, spending, settled, times, holds, refusals, outbox,
-	abandoned, memos, unrecorded, unread,
+	abandoned, unpinned, memos, unrecorded, unread,
 }
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(b)) }
@@ -59,13 +60,18 @@ type Journal struct {
 	home string
 	now  func() time.Time
 
+	maxUnpinned uint64 // tests lower it
+
 	inUse  chan struct{} // full while one of this process's callers has the file
 	writes *disk.Group[*write]
 }
 
 // New returns the journal in home. The first write creates it.
 func New(home string) *Journal {
-	return &Journal{home: home, now: time.Now, inUse: make(chan struct{}, 1), writes: new(disk.Group[*write])}
+	return &Journal{
+		home: home, now: time.Now, maxUnpinned: maxUnpinned,
+		inUse: make(chan struct{}, 1), writes: new(disk.Group[*write]),
+	}
 }
 
 func (j *Journal) path() string { return filepath.Join(j.home, "journal.db") }

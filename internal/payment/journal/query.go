@@ -25,8 +25,8 @@ func (j *Journal) latest(tx *bolt.Tx, key payment.Key) (payment.State, error) {
 	return j.attemptOf(tx, key, entry)
 }
 
-// At returns the attempt with a sequence number, or the zero State if it was
-// refused and has been merged into an earlier record.
+// At returns the attempt with a sequence number, or the zero State if it signed
+// nothing and has been merged into an earlier record or removed.
 func (j *Journal) At(ctx context.Context, seq uint64) (s payment.State, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
 		s, err = j.at(tx, seq)
