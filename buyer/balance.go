@@ -7,6 +7,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // A Balance is what the wallet holds.
@@ -39,15 +41,19 @@ func (b *Buyer) Balance(ctx context.Context) (Balance, error) {
 	return balance, payment.Outage(err)
 }
 
-// FreesAt returns when payments of at least amountRaw, in the pay mint, will have
-// stopped counting against an agent's daily total, or with "" against everyone's.
-// The time is zero if less than that is counted.
-func (b *Buyer) FreesAt(ctx context.Context, agent string, amountRaw uint64) (time.Time, error) {
-	scope := payment.DailyScope{Network: b.settings.Network, Mint: b.settings.Mint, Agent: agent}
-	wait, frees, err := b.journal.UntilFreed(ctx, scope, amountRaw, b.chainTime())
-	if !frees {
+// FitsAt returns when an amount of the pay mint will fit every daily total that binds
+// it, if nothing else is paid meanwhile: everyone's, the agent's and the seller's.
+// The agent and the seller may be "". The time is zero if the amount fits now, or
+// if waiting alone will not make room for it.
+func (b *Buyer) FitsAt(ctx context.Context, agent string, rail pin.Rail, seller string, amountRaw uint64) (time.Time, error) {
+	rules, err := policy.New(ctx, b.settings, b.journal, policy.Request{Agent: agent})
+	if err != nil {
 		return time.Time{}, err
 	}
-	// The total runs on the chain's clock, and the caller on the machine's.
-	return time.Now().Add(wait + time.Second).UTC().Truncate(time.Second), err
+	wait, err := rules.UntilFits(rail, seller, amountRaw, b.chainTime)
+	if err != nil || wait == 0 {
+		return time.Time{}, err
+	}
+	// The totals run on the chain's clock, and the caller on the machine's.
+	return time.Now().Add(wait + time.Second).UTC().Truncate(time.Second), nil
 }

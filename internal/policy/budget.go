@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -128,6 +129,37 @@ func (p *Policy) Limits(mint solana.PublicKey) (limits []payment.DailyLimit) {
 	add(orUnlimited(p.agent.DailyRaw), p.req.Agent, "")
 	add(p.sellerLimits().dailyRaw, "", p.asked.Seller)
 	return limits
+}
+
+// UntilFits returns how long it takes until an amount of the pay mint fits every daily
+// limit at a seller. It is zero if it fits now, or if no wait would make room for it.
+func (p *Policy) UntilFits(
+	rail pin.Rail, seller string, amountRaw uint64, chainTime func() time.Time,
+) (longest time.Duration, _ error) {
+	p.asked = payment.Asked{Network: p.settings.Network, Rail: rail, Seller: seller, Mint: p.settings.Mint}
+	limits := p.Limits(p.settings.Mint)
+	if len(limits) == 0 {
+		return 0, nil
+	}
+	now := chainTime()
+	for _, limit := range limits {
+		usage, err := p.journal.Usage(p.caller, limit.Scope, now)
+		switch {
+		case err != nil:
+			return 0, err
+		case amountRaw <= usage.Left(limit.TotalRaw):
+			continue
+		case amountRaw > limit.TotalRaw || usage.ReservedRaw > limit.TotalRaw-amountRaw:
+			return 0, nil
+		}
+		mayStay := limit.TotalRaw - amountRaw - usage.ReservedRaw
+		wait, frees, err := p.journal.UntilFreed(p.caller, limit.Scope, usage.SpentRaw-mayStay, now)
+		if err != nil || !frees {
+			return 0, err
+		}
+		longest = max(longest, wait)
+	}
+	return longest, nil
 }
 
 // Explain returns the refusal of a payment that is over a daily limit.

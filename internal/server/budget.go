@@ -56,9 +56,9 @@ func (s *service) budget(ctx context.Context, q budgetQuery) (allowance, error) 
 	switch {
 	case a.LeftRaw == nil:
 	case q.TotalRaw != nil:
-		a.FreesAt, err = s.fitsAt(ctx, *q.TotalRaw)
+		a.FreesAt, err = s.fitsAt(ctx, pin.RailStore, "", *q.TotalRaw)
 	default:
-		a.FreesAt, err = s.fitsAt(ctx, *a.LeftRaw+1)
+		a.FreesAt, err = s.fitsAt(ctx, pin.RailStore, "", *a.LeftRaw+1)
 	}
 	return a, err
 }
@@ -134,35 +134,13 @@ func (s *service) spending(whose string) (buyer.Spending, error) {
 	return buyer.Spending{}, err
 }
 
-// fitsAt returns when an amount will fit every daily total that binds the caller,
-// if nothing else is paid meanwhile. It returns "" if the amount fits now, or
-// if waiting alone will not make room for it.
-func (s *service) fitsAt(ctx context.Context, amountRaw uint64) (string, error) {
-	var latest time.Time
-	for _, whose := range callOf(ctx).dailyScopes() {
-		total, err := s.spending(whose)
-		if err != nil {
-			return "", err
-		}
-		if total.DailyRaw == nil || amountRaw <= *total.LeftRaw {
-			continue
-		}
-		if amountRaw > *total.DailyRaw || total.ReservedRaw > *total.DailyRaw-amountRaw {
-			return "", nil
-		}
-		mayStay := *total.DailyRaw - amountRaw - total.ReservedRaw
-		at, err := s.Buyer.FreesAt(ctx, whose, total.SpentRaw-mayStay)
-		if err != nil {
-			return "", err
-		}
-		if at.After(latest) {
-			latest = at
-		}
+// fitsAt is Buyer.FitsAt for the caller, as an answer writes it. The seller may be "".
+func (s *service) fitsAt(ctx context.Context, rail pin.Rail, seller string, amountRaw uint64) (string, error) {
+	at, err := s.Buyer.FitsAt(ctx, callOf(ctx).agent, rail, seller, amountRaw)
+	if at.IsZero() {
+		return "", err
 	}
-	if latest.IsZero() {
-		return "", nil
-	}
-	return latest.Format(time.RFC3339), nil
+	return at.Format(time.RFC3339), nil
 }
 
 func (a allowance) needsApproval(totalRaw uint64) bool {

@@ -118,7 +118,7 @@ func (s *service) explainCall(ctx context.Context, outcome buyer.Outcome) (Answe
 	case outcome.Attempt > 0:
 		if outcome.Refusal.Field == pin.FieldBudget && outcome.Pin != nil {
 			total, _ := outcome.Pin.TotalRaw()
-			answer.FreesAt, _ = s.fitsAt(ctx, total) // the refusal stands without the time
+			answer.FreesAt, _ = s.fitsAt(ctx, outcome.Rail, outcome.Pin.Store, total) // the refusal stands without it
 		}
 		if answer.FreesAt != "" {
 			answer.Next = "The daily total is used up until frees_at. Tell the user, or ask again then."

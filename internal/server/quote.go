@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/policy"
+	"github.com/pinbuy/pinbuy/internal/rail/web"
 	"github.com/pinbuy/pinbuy/pin"
 )
 
@@ -64,9 +65,10 @@ func (s *service) quoteGoods(ctx context.Context, goods Goods) (quote, error) {
 		q.Next = "That is over the cap of " + pin.TokensAndRaw(p.BudgetRaw, p.Decimals) + " on one purchase. Order less."
 	case storeLeft != nil && total > *storeLeft:
 		q.Next = "Only " + pin.TokensAndRaw(*storeLeft, p.Decimals) + " of this store's daily total is left. Order less, or wait."
+		q.FreesAt, err = s.fitsAt(ctx, pin.RailStore, p.Store, total)
 	case allowed.LeftRaw != nil && total > *allowed.LeftRaw:
 		q.Next = "Only " + pin.TokensAndRaw(*allowed.LeftRaw, p.Decimals) + " of the daily total is left. Order less, or wait."
-		q.FreesAt, err = s.fitsAt(ctx, total)
+		q.FreesAt, err = s.fitsAt(ctx, pin.RailStore, p.Store, total)
 	case !s.AllowBuy || p.Buyer.IsZero():
 		q.Fits, q.Next = true, "This server cannot buy now: it has no key, or buying is off. Tell the user."
 	case p.Units() > 1 && !s.Settings.Local:
@@ -133,11 +135,19 @@ func (s *service) quoteURL(ctx context.Context, query urlQuery) (urlQuote, error
 		}
 	case overDaily >= 0:
 		q.Next = "It is over a daily total. Tell the user, or wait."
-		q.FreesAt, err = s.fitsAt(ctx, q.Offers[overDaily].PriceRaw)
+		q.FreesAt, err = s.fitsAtURL(ctx, query.URL, q.Offers[overDaily].PriceRaw)
 	default:
 		q.Next = "It cannot be paid: see each offer's reason. Tell the user."
 	}
 	return q, err
+}
+
+func (s *service) fitsAtURL(ctx context.Context, url string, amountRaw uint64) (string, error) {
+	request, err := web.NewRequest(http.MethodGet, url, nil, nil)
+	if err != nil {
+		return "", err
+	}
+	return s.fitsAt(ctx, pin.RailX402, request.Origin(), amountRaw)
 }
 
 func (s *service) inspectURL(ctx context.Context, query urlQuery) (buyer.Inspection, error) {

@@ -69,7 +69,8 @@ func TestAQuoteAndTheBudgetSpendNothing(t *testing.T) {
 
 	w.configure(func(s string) string { return s + "[[allow]]\nstore = 'dev3pack-cafe'\ndaily_raw = 2000000\n" })
 	alice.call("quote", `{"ask": "one espresso"}`).has(t, "fits=true")
-	alice.call("quote", `{"ask": "beans"}`).has(t, "fits=false").says(t, "next", "this store's daily total")
+	alice.call("quote", `{"ask": "beans"}`).has(t, "fits=false").says(t, "next", "this store's daily total").says(t, "frees_at", "Z")
+	alice.call("buy", `{"id": "over", "ask": "beans"}`).has(t, "refusal.field=budget").says(t, "frees_at", "Z")
 
 	must(0, policy.Freeze(w.config.Home))
 	alice.call("get_budget", `{"total_raw": 1}`).has(t, "frozen=true", "fits=false")
