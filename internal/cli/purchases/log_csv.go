@@ -45,7 +45,7 @@ func (a group) writeBooks(ctx context.Context, period journal.Period, limit int)
 	out := csv.NewWriter(a.Out.Out)
 	_ = out.Write(bookColumns) // the writer keeps its first error
 	read, written := 0, 0
-	err = records.Within(ctx, period, func(s payment.State) bool {
+	err = records.WithinBriefly(ctx, period, func(s payment.State) bool {
 		read++
 		progress(read, max(read, total))
 		if !belongsInBooks(s, b.Network()) {

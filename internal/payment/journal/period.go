@@ -42,6 +42,21 @@ func (j *Journal) Within(ctx context.Context, period Period, visit func(payment.
 	return scan(ctx, j, period, func(s payment.State) bool { return !period.Holds(s.At) || visit(s) })
 }
 
+// WithinBriefly is Within with no steps and checks, which take most of the time to read.
+func (j *Journal) WithinBriefly(ctx context.Context, period Period, visit func(payment.State) bool) error {
+	type brief struct {
+		payment.State
+		Steps  skipped `json:"steps"`
+		Checks skipped `json:"checks"`
+	}
+	return scan(ctx, j, period, func(b brief) bool { return !period.Holds(b.At) || visit(b.State) })
+}
+
+// skipped takes any JSON value, and keeps none of it.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
 // Count returns how many attempts Within would read, for a display of progress.
 func (j *Journal) Count(ctx context.Context, period Period) (count int, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
