@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -180,4 +181,14 @@ func TestCheckReadsTheCallersNode(t *testing.T) {
 	check("/node", fields{"network": "devnet"}).has(t, "field=cluster", "found=sandbox")
 	check("/moved", nil).has(t, "field=rpc_url")
 	w.expectSales(0)
+}
+
+func TestTheStudentsGuideProvesADeployment(t *testing.T) {
+	call := must(os.ReadFile("../../docs/check-purchase.json"))
+	answer := newWorld(t).start().expect(request(nil, "POST", "/mcp", string(call)), 200)
+	const promised = `"passed":false,"field":"quantity","asked":2,"found":1`
+	guide := must(os.ReadFile("../../docs/student.md"))
+	if !strings.Contains(string(answer), promised) || !strings.Contains(string(guide), promised) {
+		t.Errorf("the guide and the answer must both have %s; the answer is %s", promised, answer)
+	}
 }
