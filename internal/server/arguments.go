@@ -25,10 +25,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// extensibleObject is embedded in a struct whose JSON may have keys that it lacks,
+// Extensible is embedded in a struct whose JSON may have keys that it lacks,
 // such as a file that only gains fields. In any other struct such a key is an
 // error, or a misspelt limit would be dropped in silence.
-type extensibleObject struct{}
+type Extensible struct{}
 
 // readArguments decodes arguments into the struct T. A field is optional if its json
 // tag says omitempty. An optional one that is null or blank is left out, unless
@@ -181,7 +181,7 @@ func (f field) String() string { return f.name }
 
 func fieldsOf(t reflect.Type) (fields []field, extensible bool) {
 	for _, f := range reflect.VisibleFields(t) {
-		extensible = extensible || f.Type == reflect.TypeFor[extensibleObject]()
+		extensible = extensible || f.Type == reflect.TypeFor[Extensible]()
 		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
 			fields = append(fields, field{f, name, options == "omitempty"})
 		}

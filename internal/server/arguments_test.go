@@ -13,7 +13,7 @@ type line struct {
 }
 
 type file struct {
-	extensibleObject
+	Extensible
 	Price *uint64 `json:"price,omitempty"`
 }
 

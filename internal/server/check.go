@@ -30,7 +30,7 @@ type checkQuery struct {
 // An intent is the part of an intent file that a check needs. The store's
 // address and the destination are derived, whatever the file says of them.
 type intent struct {
-	extensibleObject
+	Extensible
 	Store     string  `json:"store"`
 	Product   string  `json:"product"`
 	Quantity  uint64  `json:"quantity"`

@@ -240,7 +240,7 @@ func TestACallerThatHangsUpLosesNothingAndItsRetryPaysNothing(t *testing.T) {
 				release := m.streaming("/stream")
 				m.start()
 				ctx, hangUp := context.WithCancel(t.Context())
-				response := must(m.RoundTrip(m.ask("POST", "/stream", "prompt", headers...).WithContext(ctx)))
+				response := must(m.RoundTrip(m.ask("POST", "/stream", "prompt", headers...).WithContext(ctx))) //nolint:bodyclose // the next line does
 				defer response.Body.Close()
 				readFirst(t, response)
 				hangUp()
@@ -274,7 +274,7 @@ func TestASellerThatNeverEndsIsCutOffAndItsPartIsCalledAPart(t *testing.T) {
 	m.config.Timeout = 6 * time.Second
 	m.streaming("/stream")
 	m.start()
-	response := must(m.RoundTrip(m.ask("GET", "/stream", "", "Idempotency-Key: a")))
+	response := must(m.RoundTrip(m.ask("GET", "/stream", "", "Idempotency-Key: a"))) //nolint:bodyclose // the next line does
 	defer response.Body.Close()
 	readFirst(t, response)
 	if rest, err := io.ReadAll(response.Body); err == nil {
