@@ -131,6 +131,12 @@ func isClosed(signal <-chan struct{}) bool {
 // to pass on and a body to read. A 402 that was not paid does not count.
 func (c *Call) Answered() bool { return isClosed(c.begun) && c.answer != nil }
 
+// Lost reports whether the goods were delivered once and are no longer stored, so that
+// the answer is only what the seller says to a payment that it has already taken.
+func (c *Call) Lost() bool {
+	return c.Answered() && c.courier.Lost != nil && c.answer.Kind != web.Goods
+}
+
 // awaitAnswer reports whether there is an answer, once that is known.
 func (c *Call) awaitAnswer() (answered bool, _ error) {
 	select {

@@ -62,7 +62,7 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	case err != nil:
 		return err
-	case !payment.Answered():
+	case !payment.Answered(), payment.Lost():
 		return h.writeOutcome(ctx, w, outcome)
 	}
 	c.noteOutcome(outcome)

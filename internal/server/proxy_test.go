@@ -8,6 +8,8 @@ import (
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -347,4 +349,27 @@ func TestAQuoteForAURLSignsAndRecordsNothing(t *testing.T) {
 			m.expectPayments(0)
 		})
 	}
+}
+
+func TestARepeatSaysThatItsAnswerWasRemoved(t *testing.T) {
+	m := newMarket(t)
+	m.start()
+	m.gets(m.ask("GET", "/v2", "", "Idempotency-Key: a"), 200)
+	m.awaitKind("a", buyer.Landed)
+
+	// A server removes old answers as it starts, with no request.
+	old := time.Now().AddDate(0, 0, -31)
+	stored := must(filepath.Glob(filepath.Join(m.config.Home, "bodies", "*")))[0]
+	must(0, os.Chtimes(stored, old, old))
+	stop := newService(m.options.Options).keepTidying(t.Context())
+	for _, err := os.Stat(stored); err == nil; _, err = os.Stat(stored) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	stop()
+
+	for range 2 {
+		m.gets(m.ask("GET", "/v2", "", "Idempotency-Key: a"), 502, "Buyer-Kind: undelivered").
+			says(t, "error.message", "has been removed")
+	}
+	m.expectPayments(1)
 }

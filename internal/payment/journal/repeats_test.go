@@ -99,3 +99,18 @@ func TestNothingThatWasSignedIsEverMerged(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedDryRunsAndOutagesShareARecordToo(t *testing.T) {
+	j := New(t.TempDir())
+	for _, kind := range []payment.Kind{payment.Checked, payment.Unavailable} {
+		for i := range 3 {
+			id := fmt.Sprint(kind, i)
+			begin(t, j, id)
+			must(t, apply(j, id,
+				payment.Closed{Attempt: 1, End: payment.End{Kind: kind}}, payment.Merged{Attempt: 1, RemoveFiles: removeNothing}))
+		}
+	}
+	if got, want := records(t, j, Period{}), []string{"unavailable0+2", "checked0+2"}; !slices.Equal(got, want) {
+		t.Errorf("records %v, want %v", got, want)
+	}
+}
