@@ -12,7 +12,7 @@ func TestShortenKeepsWholeWords(t *testing.T) {
 	if !cut {
 		t.Fatalf("nothing was left out of %q", short)
 	}
-	for _, word := range strings.Fields(head + " " + tail) {
+	for word := range strings.FieldsSeq(head + " " + tail) {
 		if word != address {
 			t.Errorf("%q is part of an address", word)
 		}
