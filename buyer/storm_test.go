@@ -100,7 +100,7 @@ func TestAThousandRequestsThroughFaults(t *testing.T) {
 
 	// Blocks keep coming, or bytes that were signed as their blockhash died could never expire.
 	sealing := fault.On(fault.Method("getEpochInfo"), fault.Before(func(fault.Call) { _ = w.Advance(50) }))
-	b := w.open(buyer.Config{Chain: w.node(sealing), Witness: w.node()})
+	b := w.open(buyer.Config{Chain: w.node(sealing), Witness: base.Witness})
 	_, err = b.Resume(t.Context(), nil)
 	w.must(err)
 	attempts, err := b.Log(10 * requests)
