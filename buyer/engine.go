@@ -1,6 +1,7 @@
 package buyer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,12 +22,29 @@ func (b *Buyer) newEngine() *payment.Engine {
 	engine := &payment.Engine{
 		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
 		RevokeSigner: func(ctx context.Context) (payment.Signer, error) { return b.signer(ctx) },
-		WriteFiles:   func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) }, CheckFiles: home.CheckEvidence,
+		WriteFiles:   func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) },
+		CheckFiles:   home.CheckEvidence,
+		Describe:     describe,
 	}
 	if !b.config.KeepRepeats {
 		engine.RemoveFiles = func(s payment.State) error { return home.RemoveIntent(b.settings.Home, s) }
 	}
 	return engine
+}
+
+// describe names each part of a request as its caller knows it.
+func describe(a payment.Asked) []string {
+	return []string{
+		a.Ask,
+		"store " + a.Seller,
+		"network " + string(a.Network),
+		"buyer " + a.Buyer.String(),
+		"mint " + a.Mint.String(),
+		fmt.Sprint("table ", a.Table),
+		"budget " + cmp.Or(a.Budget, "default"),
+		"rail " + a.Rail.Name(),
+		"terms " + cmp.Or(a.Terms, "none"),
+	}
 }
 
 // courier returns what follows an earlier run's payment on its rail.

@@ -29,8 +29,8 @@ import (
 // The pure files have pure tests, which take milliseconds.
 var targets = []struct{ pkg, files, tests string }{
 	{"internal/payment", "judge statement", "AnExpiryNeeds|AWitnessCan|ALandingNeeds|AVerdict"},
-	{"internal/payment", "state next hold budget pay attempt queue guard engine lookback", "."},
-	{"internal/payment", "settle deliver gather books probe nodes resume", "."},
+	{"internal/payment", "state next hold budget pay attempt queue guard revoke engine lookback", "."},
+	{"internal/payment", "settle deliver gather history probe ports resume", "."},
 	{"internal/payment/journal", "apply budget spending lapse holds abandoned", "."},
 	{"internal/rail/store", "veto", "Vetoes"},
 }

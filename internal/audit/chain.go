@@ -34,11 +34,11 @@ type witness struct {
 	config.Settings
 	dial func(context.Context) (Node, error)
 
-	node    Node
-	horizon receipt.Horizon
-	books   payment.Books
-	missed  bool  // the node has lacked a transaction
-	trouble error // after the first outage, the node is left in peace
+	node       Node
+	horizon    receipt.Horizon
+	statements payment.Statements
+	missed     bool  // the node has lacked a transaction
+	trouble    error // after the first outage, the node is left in peace
 }
 
 // errForgotten is a node's silence about a time that its history does not cover.
@@ -135,7 +135,7 @@ func (w *witness) find(ctx context.Context, r payment.State) (payment.Lookup, er
 	if r.End.Receipt != nil {
 		return payment.Lookup{Signature: r.End.Receipt.Signature}, nil
 	}
-	lookup, err := w.books.Find(ctx, w.node, r, w.horizon)
+	lookup, err := w.statements.Find(ctx, w.node, r, w.horizon)
 	if r.Signed.Sponsored() && lookup.Seen && !lookup.Final { // so far only the seller says that it is this payment
 		return lookup, errAlive
 	}

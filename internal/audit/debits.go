@@ -45,7 +45,8 @@ func (d *debitSearch) note(r payment.State) {
 		return
 	}
 	account := payment.AccountOf(*r.Pin)
-	if first, known := d.firstSlot[account]; !known || r.Signed.Before.Slot < first {
+	first, known := d.firstSlot[account]
+	if !known || r.Signed.Before.Slot < first {
 		d.firstSlot[account] = r.Signed.Before.Slot
 	}
 	d.known[r.Signed.Signature] = true
@@ -75,7 +76,9 @@ func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error 
 }
 
 // listUnknown returns the account's final transactions that no record names, newest first.
-func (d *debitSearch) listUnknown(ctx context.Context, node Node, account payment.PayingAccount) (unknown []receipt.Mention, _ error) {
+func (d *debitSearch) listUnknown(
+	ctx context.Context, node Node, account payment.PayingAccount,
+) (unknown []receipt.Mention, _ error) {
 	for page := (receipt.Page{Final: true}); ; {
 		entries, err := node.Signatures(ctx, account.Address, page)
 		if err != nil {
@@ -96,7 +99,10 @@ func (d *debitSearch) listUnknown(ctx context.Context, node Node, account paymen
 	}
 }
 
-func (d *debitSearch) read(ctx context.Context, node Node, account payment.PayingAccount, unknown []receipt.Mention, result *Result) error {
+// read adds those of the unknown transactions that took tokens from the account.
+func (d *debitSearch) read(
+	ctx context.Context, node Node, account payment.PayingAccount, unknown []receipt.Mention, result *Result,
+) error {
 	guarded := map[solana.Hash]bool{} // a purchase on Gecko's bytes has its tag in a guard with the same blockhash
 	for _, entry := range slices.Backward(unknown) {
 		tx, err := node.Transaction(ctx, entry.Signature)
@@ -113,7 +119,8 @@ func (d *debitSearch) read(ctx context.Context, node Node, account payment.Payin
 		switch {
 		case recorded, d.known[posting.OwnSignature]:
 		case posting.DebitRaw > 0:
-			result.addDebit(OtherDebit{entry.Signature, receipt.Time{Time: entry.BlockTime}, account.Mint, posting.DebitRaw, tagged})
+			at := receipt.Time{Time: entry.BlockTime}
+			result.addDebit(OtherDebit{entry.Signature, at, account.Mint, posting.DebitRaw, tagged})
 		case tagged:
 			guarded[posting.Blockhash] = true
 		}

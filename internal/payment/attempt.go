@@ -17,7 +17,7 @@ const staleCheck = time.Second
 // An attempt takes a request to the point of no return. It is the only holder
 // of a signer for payments, and anything may stop it.
 type attempt struct {
-	*work
+	*run
 	req    Request
 	rail   Rail
 	signer Signer
@@ -29,11 +29,13 @@ type attempt struct {
 	newBlockhash Waiter
 }
 
-func (a *attempt) run(ctx context.Context) (_ Result, err error) {
-	if a.signer, err = a.req.Signer(); err != nil {
-		return a.turnAway(ctx, err)
+func (a *attempt) start(ctx context.Context) (_ Result, err error) {
+	a.signer, err = a.req.Signer()
+	if err != nil {
+		return a.reject(ctx, err)
 	}
-	if a.rail, err = a.req.Rail(); err != nil {
+	a.rail, err = a.req.Rail()
+	if err != nil {
 		return Result{}, err
 	}
 	// A node that cannot be set up must not come to light after the signature.
@@ -49,7 +51,7 @@ func (a *attempt) run(ctx context.Context) (_ Result, err error) {
 	if err := a.pinAndRelease(ctx, nodes); err != nil {
 		return a.stop(ctx, err)
 	}
-	return a.tidy(ctx, a.settle(ctx, a.rail, true), a.revokeSigner), nil
+	return a.removeLeftover(ctx, a.settle(ctx, a.rail, true), a.revokeSigner), nil
 }
 
 // pinAndRelease checks the payment again for as long as only other payments stand in its way.
@@ -208,12 +210,14 @@ func (a *attempt) sign(ctx context.Context, proposal Proposal) (signed Signed, e
 	signed = Signed{Baseline: proposal.Baseline, Envelope: proposal.Envelope, Memo: a.memo}
 	if a.state.Guarded {
 		signed.Guard = &Guard{AllowanceRaw: a.state.TotalRaw()}
-		if signed.Guard.Bytes, err = a.signer.Sign(ctx, proposal.Guard); err != nil {
+		signed.Guard.Bytes, err = a.signer.Sign(ctx, proposal.Guard)
+		if err != nil {
 			return signed, Outage(text.Private(err))
 		}
 		a.hasSigned = true
 	}
-	if signed.Bytes, err = a.signer.Sign(ctx, proposal.Checked); err != nil {
+	signed.Bytes, err = a.signer.Sign(ctx, proposal.Checked)
+	if err != nil {
 		return signed, Outage(text.Private(err))
 	}
 	a.hasSigned = true
@@ -292,7 +296,7 @@ func (a *attempt) stop(ctx context.Context, cause error) (Result, error) {
 		events = append(events, Merged{a.state.Attempt, a.RemoveFiles})
 	}
 	if err := a.apply(ctx, events...); err != nil {
-		return a.turnAway(ctx, err)
+		return a.reject(ctx, err)
 	}
 	return a.conclude(), nil
 }
@@ -304,16 +308,16 @@ func (a *attempt) fault(ctx context.Context, cause error) (Result, error) {
 		last, err := a.Journal.Latest(ctx, a.state.Key)
 		if err == nil && last.Seq == a.state.Seq && last.Signed != nil {
 			a.state = last
-			return a.stuck(cause), nil
+			return a.pendingOnFault(cause), nil
 		}
 		// If this fails too, Resume frees the reservation.
 		end := End{Kind: Unavailable, At: time.Now(), Detail: cause.Error(), Discarded: a.hasSigned}
 		_ = a.apply(ctx, Closed{a.state.Attempt, end})
 	}
-	return a.turnAway(ctx, cause)
+	return a.reject(ctx, cause)
 }
 
-// What follows is how the steps above are told. No rule reads it.
+// The functions below only report progress.
 
 func (a *attempt) tellPinned() {
 	a.trace.pinned(a.state)

@@ -27,17 +27,17 @@ type Collector interface {
 }
 
 // offer delivers the signed bytes once, and saves the seller's reply.
-func (w *work) offer(ctx context.Context, courier Courier) (Delivery, error) {
+func (r *run) offer(ctx context.Context, courier Courier) (Delivery, error) {
 	if collector, collects := courier.(Collector); collects && !collector.Collected() {
-		release, err := w.claimDelivery(ctx)
+		release, err := r.claimDelivery(ctx)
 		if err != nil {
 			return Delivery{}, err
 		}
 		defer release()
 	}
-	delivery, err := courier.Deliver(ctx, w.trace, w.state)
-	if delivery.Reply != (Reply{}) && delivery.Reply != w.state.Reply {
-		w.saveReply(ctx, delivery.Reply)
+	delivery, err := courier.Deliver(ctx, r.trace, r.state)
+	if delivery.Reply != (Reply{}) && delivery.Reply != r.state.Reply {
+		r.saveReply(ctx, delivery.Reply)
 	}
 	return delivery, err
 }
@@ -45,62 +45,62 @@ func (w *work) offer(ctx context.Context, courier Courier) (Delivery, error) {
 // claimDelivery waits until no other caller is asking for this request's goods,
 // and then reads what the last one got. It is apart from the request's own claim,
 // which is held until the payment is final.
-func (w *work) claimDelivery(ctx context.Context) (release func(), err error) {
-	key := Key{Agent: w.state.Key.Agent, ID: w.state.Key.ID + " delivery"} // no id has a space
-	wait := Waiter{Poll: w.Poll / 4}
+func (r *run) claimDelivery(ctx context.Context) (release func(), err error) {
+	key := Key{Agent: r.state.Key.Agent, ID: r.state.Key.ID + " delivery"} // no id has a space
+	wait := Waiter{Poll: r.Poll / 4}
 	for {
-		release, err = w.Journal.Claim(key)
+		release, err = r.Journal.Claim(key)
 		if err != nil {
 			return nil, text.Private(err)
 		}
 		if release != nil {
 			break
 		}
-		w.trace.Note("waiting for the answer that another caller of %s is getting", w.state.Key)
+		r.trace.Note("waiting for the answer that another caller of %s is getting", r.state.Key)
 		if !wait.Pause(ctx) {
 			return nil, ctx.Err()
 		}
 	}
-	last, err := w.Journal.Latest(ctx, w.state.Key)
+	last, err := r.Journal.Latest(ctx, r.state.Key)
 	if err != nil {
 		release()
 		return nil, err
 	}
-	if last.Seq == w.state.Seq {
-		w.state.Reply = last.Reply
+	if last.Seq == r.state.Seq {
+		r.state.Reply = last.Reply
 	}
 	return release, nil
 }
 
 // saveReply writes nothing else, since the request's claim may be another caller's.
-func (w *work) saveReply(ctx context.Context, reply Reply) {
-	next, err := w.Journal.Apply(ctx, w.state.Key, Replied{w.state.Attempt, reply})
+func (r *run) saveReply(ctx context.Context, reply Reply) {
+	next, err := r.Journal.Apply(ctx, r.state.Key, Replied{r.state.Attempt, reply})
 	if err != nil {
-		w.trace.Warn("the seller's reply is not saved: %v", err)
+		r.trace.Warn("the seller's reply is not saved: %v", err)
 		return
 	}
-	w.state = next
+	r.state = next
 }
 
 // redeliver gets the goods of an earlier run's payment, if the request repeats
 // it and it may have paid. That can cost nothing more, so it needs neither a node
 // nor the request's claim.
-func (w *work) redeliver(ctx context.Context) error {
-	if w.collector == nil || w.collector.Collected() {
+func (r *run) redeliver(ctx context.Context) error {
+	if r.collector == nil || r.collector.Collected() {
 		return nil
 	}
-	last, err := w.Journal.Latest(ctx, w.state.Key)
+	last, err := r.Journal.Latest(ctx, r.state.Key)
 	if err != nil {
 		return err
 	}
 	mayHavePaid := last.Paid() || last.Phase() == PhaseReleased
-	if !mayHavePaid || w.state.Asked.spelledAs(last.Asked) != last.Asked {
+	if !mayHavePaid || r.state.Asked.spelledAs(last.Asked) != last.Asked {
 		return nil
 	}
-	earlier := &work{Engine: w.Engine, state: last, trace: w.trace}
-	_, _ = earlier.offer(ctx, w.collector) // the chain decides, whatever came of it
+	earlier := &run{Engine: r.Engine, state: last, trace: r.trace}
+	_, _ = earlier.offer(ctx, r.collector) // the chain decides, whatever came of it
 	return nil
 }
 
 // collected reports whether this run has asked for its goods.
-func (w *work) collected() bool { return w.collector != nil && w.collector.Collected() }
+func (r *run) collected() bool { return r.collector != nil && r.collector.Collected() }

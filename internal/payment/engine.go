@@ -13,8 +13,8 @@ type Engine struct {
 	// Nodes and Courier are asked for when a payment needs them.
 	Nodes   func() (Nodes, error)
 	Courier func(State) (Courier, error)
-	// WriteFiles derives an attempt's evidence files from its state, and words
-	// its own error for the reader. CheckFiles, which may be nil, finds out
+	// WriteFiles derives an attempt's evidence files from its state, and its error
+	// is shown as it is. CheckFiles, which may be nil, finds out
 	// beforehand whether it could.
 	WriteFiles func(State) error
 	CheckFiles func(Order) error
@@ -23,15 +23,18 @@ type Engine struct {
 	RemoveFiles func(State) error
 	// RevokeSigner is asked by Resume, and only to revoke a guard that is left over. It may be nil.
 	RevokeSigner func(context.Context) (Signer, error)
+	// Describe names each part of a request, in the same order for any two, so that
+	// a refusal can say where they differ. If it is nil, the refusal gives only their words.
+	Describe func(Asked) []string
 	// Poll is the shortest pause between two questions to the chain.
 	Poll time.Duration
 
-	books  Books
-	probes probes
+	statements Statements
+	probes     probes
 }
 
-// A work is one caller's work on one request.
-type work struct {
+// A run is one call of Pay or Resume for one id: its last saved state and its progress.
+type run struct {
 	*Engine
 	state  State
 	trace  *Trace
@@ -39,57 +42,60 @@ type work struct {
 	// These are as in Request.
 	collector Collector
 	noWait    bool
-	// until, if set, ends the following of a payment early; see enough.
-	until func(State) bool
-	batch *batch // nil unless the work is part of a Resume
+	// followUntil, if set, ends the following of a payment early; see mayStopFollowing.
+	followUntil func(State) bool
+	batch       *batch // nil unless the run is part of a Resume
 }
 
-func (e *Engine) work(s State, progress Progress) *work {
-	return &work{Engine: e, state: s, trace: newTrace(progress)}
+func (e *Engine) newRun(s State, progress Progress) *run {
+	return &run{Engine: e, state: s, trace: newTrace(progress)}
 }
 
 // takeOver continues an attempt that an earlier run began.
-func (w *work) takeOver(s State) {
-	w.state, w.stored = s, true
-	w.trace.resume(s)
+func (r *run) takeOver(s State) {
+	r.state, r.stored = s, true
+	r.trace.resume(s)
 }
 
 // apply saves events, and with them the story so far. An attempt is opened by
 // its first write, which spares a commit.
-func (w *work) apply(ctx context.Context, events ...Event) error {
-	var first []Event
-	if w.state.Seq == 0 {
-		first = append(first, Opened{w.state.Attempt, w.state.Key, w.state.Order})
+func (r *run) apply(ctx context.Context, events ...Event) error {
+	var all []Event
+	if r.state.Seq == 0 {
+		all = append(all, Opened{r.state.Attempt, r.state.Key, r.state.Order})
 	}
-	story := w.trace.current()
-	next, err := w.Journal.Apply(ctx, w.state.Key, append(append(first, Noted{w.state.Attempt, story}), events...)...)
+	all = append(all, Noted{r.state.Attempt, r.trace.current()})
+	all = append(all, events...)
+	next, err := r.Journal.Apply(ctx, r.state.Key, all...)
 	if err == nil {
-		w.state = next
+		r.state = next
 	}
 	return err
 }
 
-// claim waits for the request's holder, if it has one, and then returns the
-// attempt that it began to wait for. The release is nil if the time ran out.
-func (w *work) claim(ctx context.Context) (release func(), awaited *State, err error) {
-	for wait := (Waiter{Poll: w.Poll}); ; {
-		if release, err = w.Journal.Claim(w.state.Key); release != nil || err != nil {
+// claim takes the request's id for this run. If another caller has it, claim waits,
+// and awaited is that caller's attempt. The release is nil if the time ran out.
+func (r *run) claim(ctx context.Context) (release func(), awaited *State, err error) {
+	for wait := (Waiter{Poll: r.Poll}); ; {
+		release, err = r.Journal.Claim(r.state.Key)
+		if release != nil || err != nil {
 			return release, awaited, err
 		}
 		if awaited == nil {
-			last, err := w.Journal.Latest(ctx, w.state.Key)
-			if awaited = &last; err != nil {
+			last, err := r.Journal.Latest(ctx, r.state.Key)
+			if err != nil {
 				return nil, nil, err
 			}
+			awaited = &last
 		}
 		// The holder may be waiting for finality, and the goods need not.
-		if err := w.redeliver(ctx); err != nil {
+		if err := r.redeliver(ctx); err != nil {
 			return nil, nil, err
 		}
-		if w.noWait && w.collected() {
+		if r.noWait && r.collected() {
 			return nil, awaited, nil
 		}
-		w.trace.Note("waiting for another process that holds %s", w.state.Key)
+		r.trace.Note("waiting for another process that holds %s", r.state.Key)
 		if !wait.Pause(ctx) {
 			return nil, awaited, nil
 		}
@@ -97,40 +103,41 @@ func (w *work) claim(ctx context.Context) (release func(), awaited *State, err e
 }
 
 // failStep reports that a step has failed; "" is the one under way.
-func (w *work) failStep(name StepName, detail string) {
+func (r *run) failStep(name StepName, detail string) {
 	if name != "" {
-		w.trace.Begin(name)
+		r.trace.Begin(name)
 	}
-	w.trace.record(false, detail)
-	w.trace.report()
+	r.trace.record(false, detail)
+	r.trace.report()
 }
 
-func (w *work) result() Result {
-	r := Result{State: w.state, Stored: w.stored}
-	r.Story = w.trace.current()
-	return r
+func (r *run) result() Result {
+	result := Result{State: r.state, Stored: r.stored}
+	result.Story = r.trace.current()
+	return result
 }
 
-func (w *work) pending(gap string) Result {
-	r := w.result()
-	r.Gap = gap
-	return r
+func (r *run) pending(gap string) Result {
+	result := r.result()
+	result.Gap = gap
+	return result
 }
 
-// stuck is pending for a fault of this machine, whose message may name its files.
-func (w *work) stuck(fault error) Result {
-	r := w.pending(fault.Error())
-	r.Private = true
-	return r
+// pendingOnFault reports a payment that a fault of this machine keeps open. The fault's message
+// may name its files.
+func (r *run) pendingOnFault(fault error) Result {
+	result := r.pending(fault.Error())
+	result.Private = true
+	return result
 }
 
 // conclude writes the files of an attempt whose end is in the journal. The
 // result stands even if they cannot be written.
-func (w *work) conclude() Result {
-	if err := w.WriteFiles(w.state); err != nil {
-		w.trace.Warn("%v", err)
+func (r *run) conclude() Result {
+	if err := r.WriteFiles(r.state); err != nil {
+		r.trace.Warn("%v", err)
 	}
-	return w.result()
+	return r.result()
 }
 
 // A Waiter pauses from one Poll up to four as a wait drags on, with jitter so

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
@@ -21,9 +23,9 @@ type Vetoer interface {
 // An inquiry reads the Evidence for one payment. It decides only what is worth
 // reading: whatever it leaves out or gets no answer to, Judge counts as missing.
 type inquiry struct {
-	nodes   Nodes
-	courier Courier
-	books   *Books
+	nodes      Nodes
+	courier    Courier
+	statements *Statements
 	// used is the last listing that the inquiry has had from each node. It takes
 	// none again, and none that is as old as since.
 	used       map[Host]uint64
@@ -31,9 +33,9 @@ type inquiry struct {
 	wrongHints map[Host]bool // the seller's signature is another transaction's
 }
 
-func newInquiry(nodes Nodes, courier Courier, books *Books, since uint64) *inquiry {
+func newInquiry(nodes Nodes, courier Courier, statements *Statements, since uint64) *inquiry {
 	return &inquiry{
-		nodes: nodes, courier: courier, books: books, since: since,
+		nodes: nodes, courier: courier, statements: statements, since: since,
 		used: map[Host]uint64{}, wrongHints: map[Host]bool{},
 	}
 }
@@ -95,15 +97,22 @@ func (q *inquiry) query(ctx context.Context, node Node, s State, withHorizon, mu
 func (q *inquiry) find(ctx context.Context, node Node, s State, r *NodeReport, mustProve bool) {
 	if s.Signed.Sponsored() {
 		r.Lookup, r.Transaction = q.followHint(ctx, node, s)
-	} else if status, err := node.Status(ctx, s.Signed.Signature); err != nil {
-		r.Trouble = err
 	} else {
-		r.Lookup = &Lookup{status, s.Signed.Signature}
+		r.askStatus(ctx, node, s.Signed.Signature)
 	}
 	proving := mustProve && s.Signed.Outlived(r.Horizon)
 	if !r.seen() && (proving || s.Signed.Sponsored()) {
 		q.search(ctx, node, s, r)
 	}
+}
+
+func (r *NodeReport) askStatus(ctx context.Context, node Node, signature solana.Signature) {
+	status, err := node.Status(ctx, signature)
+	if err != nil {
+		r.Trouble = err
+		return
+	}
+	r.Lookup = &Lookup{status, signature}
 }
 
 // followHint tries the signature that the seller gave. A hint that leads nowhere,
@@ -135,7 +144,7 @@ func (q *inquiry) followHint(ctx context.Context, node Node, s State) (*Lookup, 
 // search reads the statement, and looks for the payment in it.
 func (q *inquiry) search(ctx context.Context, node Node, s State, r *NodeReport) {
 	vetoer, _ := q.courier.(Vetoer)
-	read := q.books.read(ctx, node, s, r.Horizon, vetoer, max(q.since, q.used[r.Host]))
+	read := q.statements.read(ctx, node, s, r.Horizon, vetoer, max(q.since, q.used[r.Host]))
 	q.used[r.Host] = read.number
 	r.Statement, r.Veto = &read.Statement, read.veto
 	if read.err != nil {
@@ -181,9 +190,9 @@ func (q *inquiry) readReceipt(ctx context.Context, node Node, s State, r *NodeRe
 
 // Find asks a node whether it knows a signed payment, as a settlement would. The
 // horizon is one that the node has just given.
-func (b *Books) Find(ctx context.Context, node Node, s State, horizon receipt.Horizon) (Lookup, error) {
+func (all *Statements) Find(ctx context.Context, node Node, s State, horizon receipt.Horizon) (Lookup, error) {
 	r := NodeReport{Host: node.Host(), Horizon: horizon}
-	newInquiry(Nodes{Own: node}, nil, b, 0).find(ctx, node, s, &r, false)
+	newInquiry(Nodes{Own: node}, nil, all, 0).find(ctx, node, s, &r, false)
 	if r.Lookup == nil {
 		return Lookup{}, r.missing(errors.New("the node gave no answer"))
 	}

@@ -92,8 +92,8 @@ type (
 	}
 )
 
-// reach is Next for the events that set Milestones.
-func (s State) reach(event Event) (next Milestones, inOrder, valid bool) {
+// nextMilestones is Next for the events that set Milestones.
+func (s State) nextMilestones(event Event) (next Milestones, inOrder, valid bool) {
 	next = s.Milestones
 	if s.Signed == nil {
 		return next, false, false
@@ -286,9 +286,9 @@ func (h Holder) BlocksRevoke() bool {
 	return h.Exclusive && (h.Hold == HoldInFlight || h.Hold == HoldConfirmed || h.Hold == HoldRevoking)
 }
 
-// HasFlown reports whether a change of hold ends the flight of signed bytes, which
+// EndsFlight reports whether a change of hold ends the flight of signed bytes, which
 // may have moved the wallet's balances.
-func HasFlown(before, after Hold) bool {
+func EndsFlight(before, after Hold) bool {
 	return before != after && (before == HoldInFlight || before == HoldRevoking)
 }
 

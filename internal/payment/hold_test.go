@@ -208,7 +208,7 @@ func TestOnlyAnExclusivePaymentMindsOneThatHasJustEnded(t *testing.T) {
 	}
 	for _, hold := range []payment.Hold{payment.HoldReserved, payment.HoldInFlight, payment.HoldConfirmed, payment.HoldLeftover, payment.HoldRevoking} {
 		flies := hold == payment.HoldInFlight || hold == payment.HoldRevoking
-		if payment.HasFlown(hold, payment.HoldNone) != flies || payment.HasFlown(hold, hold) {
+		if payment.EndsFlight(hold, payment.HoldNone) != flies || payment.EndsFlight(hold, hold) {
 			t.Errorf("the end of %q is counted wrongly", hold)
 		}
 	}

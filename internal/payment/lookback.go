@@ -57,10 +57,11 @@ type Debit struct {
 	AmountRaw    uint64           `json:"amount_raw"`
 }
 
-// Refusal turns away the request that u has paid for.
+// Refusal refuses the request that u has paid for.
 func (u Unrecorded) Refusal(id string) *pin.Refusal {
 	return &pin.Refusal{
-		Field: pin.FieldRequest, Where: pin.OnChain, Asked: pin.Name(id), Found: pin.Text("paid in " + u.Paid.Signature.String()),
+		Field: pin.FieldRequest, Where: pin.OnChain,
+		Asked: pin.Name(id), Found: pin.Text("paid in " + u.Paid.Signature.String()),
 		Note: fmt.Sprintf("this wallet paid %d raw under this id on %s, and this home has no record of it; "+
 			"take a new id only for a separate purchase", u.Paid.AmountRaw, u.Time.UTC().Format(time.DateOnly)),
 	}
@@ -196,7 +197,9 @@ func (l *listing) tagged(account PayingAccount, upTo uint64) (found []Unrecorded
 		}
 		memo, ours := MemoIn(entry.Memo, account.Wallet)
 		if ours && entry.Error == "" && (entry.Slot >= upTo || !l.follows(upTo)) {
-			found = append(found, Unrecorded{Account: account, Memo: memo, Signature: entry.Signature, Slot: entry.Slot, Time: at})
+			found = append(found, Unrecorded{
+				Account: account, Memo: memo, Signature: entry.Signature, Slot: entry.Slot, Time: at,
+			})
 		}
 	}
 	return found

@@ -28,7 +28,8 @@ type Posting struct {
 
 // PostingOf reads a transaction's effect on an account.
 func PostingOf(tx receipt.Transaction, account PayingAccount) (p Posting) {
-	if change := tx.Tokens[account.Address]; change.Before > change.After {
+	change := tx.Tokens[account.Address]
+	if change.Before > change.After {
 		p.DebitRaw = change.Before - change.After
 	}
 	parsed, err := solana.TransactionFromBytes(tx.Bytes)
@@ -36,7 +37,8 @@ func PostingOf(tx receipt.Transaction, account PayingAccount) (p Posting) {
 		return p // the buyer signs nothing that it cannot read
 	}
 	p.Blockhash = parsed.Message.RecentBlockhash
-	if i := slices.Index(parsed.Message.AccountKeys, account.Wallet); i >= 0 && i < len(parsed.Signatures) {
+	i := slices.Index(parsed.Message.AccountKeys, account.Wallet)
+	if i >= 0 && i < len(parsed.Signatures) {
 		p.OwnSignature = parsed.Signatures[i]
 	}
 	return p

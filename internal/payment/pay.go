@@ -50,85 +50,93 @@ type Result struct {
 // Pay runs a request as far as it can go. Refusals, outages and doubts are all
 // results. An error is a fault of this machine, and means that this call sent nothing.
 func (e *Engine) Pay(ctx context.Context, req Request) (Result, error) {
-	w := e.work(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress)
-	defer w.trace.mute()
+	r := e.runFor(req)
+	defer r.trace.mute()
 	if !req.DryRun {
-		w.collector, w.noWait = req.Collector, req.NoWait
+		r.collector, r.noWait = req.Collector, req.NoWait
 	}
-	adopted, err := w.name(ctx, req)
+	adopted, err := r.chooseID(ctx, req)
 	if err != nil {
-		return w.turnAway(ctx, err)
+		return r.reject(ctx, err)
 	}
-	release, awaited, err := w.claim(ctx)
+	release, awaited, err := r.claim(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	if release != nil {
 		defer release()
 	}
-	last, err := e.Journal.Latest(ctx, w.state.Key)
+	last, err := e.Journal.Latest(ctx, r.state.Key)
 	if err != nil {
 		return Result{}, err
 	}
-	w.state.Asked = w.state.Asked.spelledAs(last.Asked)
-	if refusal := mayRepeat(last, w.state.Asked); refusal != nil {
-		return w.turnAway(ctx, refusal)
+	r.state.Asked = r.state.Asked.spelledAs(last.Asked)
+	if refusal := r.refuseReuse(last); refusal != nil {
+		return r.reject(ctx, refusal)
 	}
-	if w.collector != nil && last.Signed != nil {
-		if err := w.redeliver(ctx); err != nil {
+	if r.collector != nil && last.Signed != nil {
+		if err := r.redeliver(ctx); err != nil {
 			return Result{}, err
 		}
-		if last, err = e.Journal.Latest(ctx, w.state.Key); err != nil {
+		last, err = e.Journal.Latest(ctx, r.state.Key)
+		if err != nil {
 			return Result{}, err
 		}
 	}
 	// A caller who waited for an attempt wants its result, not another try.
-	waitedForIt := w.collected() || awaited != nil && last.Signed != nil && (awaited.End == nil || awaited.Seq != last.Seq)
-	switch phase := last.Phase(); {
+	endedWhileWaiting := awaited != nil && last.Signed != nil && (awaited.End == nil || awaited.Seq != last.Seq)
+	waitedForIt := endedWhileWaiting || r.collected()
+	phase := last.Phase()
+	switch {
 	case release == nil:
-		return w.heldElsewhere(last), nil
+		return r.heldElsewhere(last), nil
 	case last.Paid(), last.End != nil && (adopted || waitedForIt):
-		w.takeOver(last)
-		return w.conclude(), nil
+		r.takeOver(last)
+		return r.conclude(), nil
 	case phase == PhaseReleased:
-		if w.takeOver(last); req.DryRun {
-			return w.pending("a dry run settles nothing"), nil
+		r.takeOver(last)
+		if req.DryRun {
+			return r.pending("a dry run settles nothing"), nil
 		}
 		rail, err := req.Rail()
 		if err != nil {
-			return w.stuck(err), nil // once bytes are released, every doubt is pending
+			return r.pendingOnFault(err), nil // once bytes are released, every doubt is pending
 		}
-		return w.tidy(ctx, w.settle(ctx, rail, false), req.Signer), nil
-	case w.collected(): // it has had an earlier attempt's answer, and a run has only one
-		return w.heldElsewhere(last), nil
+		return r.removeLeftover(ctx, r.settle(ctx, rail, false), req.Signer), nil
+	case r.collected(): // it has had an earlier attempt's answer, and a run has only one
+		return r.heldElsewhere(last), nil
 	case phase > PhaseUnused && phase < PhaseReleased:
 		if _, err := e.Journal.Apply(ctx, last.Key, orphaned(last)); err != nil {
-			return w.turnAway(ctx, err)
+			return r.reject(ctx, err)
 		}
 	}
-	w.state.Attempt, w.state.FirstPin = last.Attempt+1, last.firstPin()
-	return (&attempt{work: w, req: req}).run(ctx)
+	r.state.Attempt, r.state.FirstPin = last.Attempt+1, last.firstPin()
+	return (&attempt{run: r, req: req}).start(ctx)
+}
+
+func (e *Engine) runFor(req Request) *run {
+	return e.newRun(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress)
 }
 
 // NewID makes up an id for a request that has none.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// name gives a request that has no id the one of an identical payment which is
+// chooseID gives a request that has no id the one of an identical payment which is
 // still in flight, since it is most likely a retry. Otherwise it makes an id up.
-func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
+func (r *run) chooseID(ctx context.Context, req Request) (adopted bool, _ error) {
 	if req.Key.ID != "" && req.Adopt == nil {
 		return false, nil
 	}
-	w.state.Key.ID = cmp.Or(req.Key.ID, NewID())
+	r.state.Key.ID = cmp.Or(req.Key.ID, NewID())
 	if req.DryRun {
 		return false, nil
 	}
-	earlier, err := w.Journal.Open(ctx)
+	earlier, err := r.Journal.Open(ctx)
 	if err != nil {
 		return false, err
 	}
 	if req.Unanswered != "" {
-		last, err := w.Journal.Latest(ctx, Key{Agent: req.Key.Agent, ID: req.Unanswered})
+		last, err := r.Journal.Latest(ctx, Key{Agent: req.Key.Agent, ID: req.Unanswered})
 		if err != nil {
 			return false, err
 		}
@@ -142,11 +150,11 @@ func (w *work) name(ctx context.Context, req Request) (adopted bool, _ error) {
 			continue
 		}
 		if other.End == nil {
-			w.trace.Inform("the same request is still pending as %s; settling that one instead of paying again", other.Key)
+			r.trace.Inform("the same request is still pending as %s; settling that one instead of paying again", other.Key)
 		} else {
-			w.trace.Inform("the same request was paid as %s and its answer did not arrive; taking that one over", other.Key)
+			r.trace.Inform("the same request was paid as %s and its answer did not arrive; taking that one over", other.Key)
 		}
-		w.state.Key, w.state.Asked = other.Key, other.Asked
+		r.state.Key, r.state.Asked = other.Key, other.Asked
 		return true, nil
 	}
 	return false, nil
@@ -164,82 +172,84 @@ func (a Asked) spelledAs(b Asked) Asked {
 	return a
 }
 
-// mayRepeat words Next's refusal to let an id stand for two things, or return once abandoned.
-func mayRepeat(last State, asked Asked) *pin.Refusal {
+// refuseReuse returns a refusal if the id belongs to another request or was
+// abandoned. Next enforces that; this explains it.
+func (r *run) refuseReuse(last State) *pin.Refusal {
 	refusal := &pin.Refusal{Field: pin.FieldRequest, Where: pin.InSigner}
+	asked := r.state.Asked
 	switch {
 	case last.Attempt > 0 && last.Asked != asked:
 		kind := Pending
 		if last.End != nil {
 			kind = last.End.Kind
 		}
-		refusal.Asked, refusal.Found = asked.unlike(last.Asked), last.Asked.unlike(asked)
-		refusal.Note = fmt.Sprintf("the id %s names another request, which is %s; repeat that one exactly, or take a new id for a separate purchase", last.Key.ID, kind)
+		refusal.Asked, refusal.Found = r.difference(asked, last.Asked), r.difference(last.Asked, asked)
+		refusal.Note = fmt.Sprintf("the id %s names another request, which is %s; "+
+			"repeat that one exactly, or take a new id for a separate purchase", last.Key.ID, kind)
 	case last.Phase() == PhaseAbandoned:
 		refusal.Asked, refusal.Found = pin.Name(last.Key.ID), pin.Text("an abandoned purchase")
-		refusal.Note = "it may have paid; `buyer resume` gives it a receipt if it has, so run that before you ask again under a new id"
+		refusal.Note = "it may have paid, and then resuming gives it a receipt; resume before you ask again under a new id"
 	default:
 		return nil
 	}
 	return refusal
 }
 
-// unlike describes those parts of a that are not as in b.
-func (a Asked) unlike(b Asked) pin.Value {
-	parts := func(x Asked) []string {
-		return []string{
-			x.Ask, "store " + x.Seller, "network " + string(x.Network), "buyer " + x.Buyer.String(), "mint " + x.Mint.String(),
-			fmt.Sprint("table ", x.Table), "budget " + cmp.Or(x.Budget, "default"),
-			"rail " + x.Rail.Name(), "terms " + cmp.Or(x.Terms, "none"),
+// difference describes those parts of a that are not as in b.
+func (e *Engine) difference(a, b Asked) pin.Value {
+	if e.Describe == nil {
+		return pin.Name(a.Ask)
+	}
+	var differing []string
+	others := e.Describe(b)
+	for i, part := range e.Describe(a) {
+		if part != others[i] {
+			differing = append(differing, part)
 		}
 	}
-	var own []string
-	for i, part := range parts(a) {
-		if part != parts(b)[i] {
-			own = append(own, part)
-		}
-	}
-	return pin.Name(strings.Join(own, ", "))
+	return pin.Name(strings.Join(differing, ", "))
 }
 
 // orphaned closes an unsigned attempt whose process is gone.
 func orphaned(s State) Closed {
 	return Closed{s.Attempt, End{
-		Kind: Unavailable, At: time.Now(), Detail: "its process stopped before any signed bytes were saved or sent", Public: true,
+		Kind: Unavailable, At: time.Now(), Public: true,
+		Detail: "its process stopped before any signed bytes were saved or sent",
 	}}
 }
 
-// turnAway answers a request that this call has not recorded.
-func (w *work) turnAway(ctx context.Context, cause error) (Result, error) {
+// reject answers a request that this call has not recorded.
+func (r *run) reject(ctx context.Context, cause error) (Result, error) {
 	if errors.Is(cause, ErrOutOfOrder) || errors.Is(cause, ErrUsedUp) || errors.Is(cause, ErrOtherRequest) {
-		last, err := w.Journal.Latest(ctx, w.state.Key)
-		if refusal := mayRepeat(last, w.state.Asked); refusal != nil {
-			return w.turnAway(ctx, refusal)
+		last, err := r.Journal.Latest(ctx, r.state.Key)
+		if refusal := r.refuseReuse(last); refusal != nil {
+			return r.reject(ctx, refusal)
 		}
-		return w.heldElsewhere(last), err
+		return r.heldElsewhere(last), err
 	}
 	refusal, refused := errors.AsType[*pin.Refusal](cause)
 	if !refused {
 		return Result{}, cause
 	}
-	w.failStep(StepPin, refusal.Error())
-	w.state = State{Key: w.state.Key, Order: w.state.Order, Place: Place{At: w.state.At}, End: &End{Kind: Refused, Mismatches: []pin.Refusal{*refusal}}}
-	return w.result(), nil
+	r.failStep(StepPin, refusal.Error())
+	end := End{Kind: Refused, Mismatches: []pin.Refusal{*refusal}}
+	r.state = State{Key: r.state.Key, Order: r.state.Order, Place: Place{At: r.state.At}, End: &end}
+	return r.result(), nil
 }
 
 // Refuse answers a request that is not fit to be recorded.
 func (e *Engine) Refuse(ctx context.Context, req Request, cause error) (Result, error) {
-	return e.work(State{Key: req.Key, Order: req.Order, Place: Place{At: time.Now()}}, req.Progress).turnAway(ctx, cause)
+	return e.runFor(req).reject(ctx, cause)
 }
 
 // heldElsewhere reports a request that another caller is working on.
-func (w *work) heldElsewhere(last State) Result {
-	w.stored = true
+func (r *run) heldElsewhere(last State) Result {
+	r.stored = true
 	if last.Paid() || last.Attempt > 0 && last.End == nil {
-		w.takeOver(last)
+		r.takeOver(last)
 	}
 	if last.Paid() {
-		return w.result()
+		return r.result()
 	}
-	return w.pending("another process holds this request")
+	return r.pending("another process holds this request")
 }

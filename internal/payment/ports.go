@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
@@ -55,7 +57,7 @@ type Policy interface {
 	Screen(t *Trace, s State) error
 	// Permit is the one decision between the check and the signature.
 	Permit(t *Trace, s State) (Permit, error)
-	// Explain words the refusal of a payment that is over a daily total.
+	// Explain returns the refusal of a payment that is over a daily total.
 	Explain(*OverError) *pin.Refusal
 }
 
@@ -140,4 +142,54 @@ func Outage(err error) error {
 		return err
 	}
 	return outage{err}
+}
+
+// A Host names the machine behind a node's URL, and holds no secret.
+type Host string
+
+// Hosts that no URL names. Payments are stored with them, so they never change.
+const (
+	// Private runs inside this process. It has a chain of its own, although other
+	// chains have the same genesis hash.
+	Private Host = "this process"
+	// UnnamedWitness is a program's own witness that names no host. Any other may take its place.
+	UnnamedWitness Host = "the program's own Witness"
+)
+
+// A Node is a Solana node. An error means "no answer", never "not there".
+type Node interface {
+	Host() Host
+	Cluster(ctx context.Context) (solana.Hash, error)
+	Horizon(ctx context.Context) (receipt.Horizon, error)
+	Status(ctx context.Context, signature solana.Signature) (receipt.Status, error)
+	Transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error)
+	// ReadFinal returns a pin's accounts at a finalized slot, no older than minSlot.
+	ReadFinal(ctx context.Context, p pin.Pin, minSlot uint64) (receipt.Read, error)
+	// Signatures lists one page of the transactions that named an address, newest
+	// first. A page shorter than its limit is the node's last.
+	Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error)
+}
+
+// ErrNoListing is wrapped by the error of a node that will never list an account's
+// transactions. If that is because a program's own node has no such method, the
+// error also wraps errors.ErrUnsupported.
+var ErrNoListing = errors.New("the node cannot list an account's transactions")
+
+// Nodes are the sources of evidence.
+type Nodes struct {
+	Own     Node
+	Witness Node // nil if there is none
+	// OwnCannotList says that Own is a program's own node, with no method for listings.
+	OwnCannotList bool
+}
+
+// nodes returns the sources of evidence. A witness on our own node's host would
+// only repeat it, so it counts as none.
+func (r *run) nodes() (Nodes, error) {
+	nodes, err := r.Nodes()
+	if err == nil && nodes.Witness != nil && nodes.Witness.Host() == nodes.Own.Host() {
+		r.trace.Warn("the witness is ignored: it is on %s, as your node is", nodes.Own.Host())
+		nodes.Witness = nil
+	}
+	return nodes, err
 }

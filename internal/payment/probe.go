@@ -16,7 +16,7 @@ import (
 
 // A probe finds out, before anything is signed, whether the nodes answer what a
 // settlement will ask. It runs beside the rail's check, so it costs no round trip.
-// That check asks our own node for its cluster and a status, and the look back for a listing.
+// That check asks our own node for its cluster and a status, and the look-back for a listing.
 type probe struct {
 	stop               context.CancelFunc
 	running            sync.WaitGroup
@@ -24,18 +24,18 @@ type probe struct {
 	ownLists           bool
 }
 
-func (w *work) startProbe(ctx context.Context, nodes Nodes) *probe {
-	p, pinned := &probe{ownLists: !nodes.OwnCannotList}, *w.state.Pin
+func (r *run) startProbe(ctx context.Context, nodes Nodes) *probe {
+	p, pinned := &probe{ownLists: !nodes.OwnCannotList}, *r.state.Pin
 	ctx, p.stop = context.WithCancel(ctx)
 	p.running.Go(func() {
-		p.ownErr = w.probes.once(ctx, nodes.Own.Host(), func() error {
+		p.ownErr = r.probes.once(ctx, nodes.Own.Host(), func() error {
 			_, err := nodes.Own.Horizon(ctx)
 			return err
 		})
 	})
 	if nodes.Witness != nil {
 		p.running.Go(func() {
-			p.witnessErr = w.probes.once(ctx, nodes.Witness.Host(), func() error {
+			p.witnessErr = r.probes.once(ctx, nodes.Witness.Host(), func() error {
 				return probeWitness(ctx, nodes.Witness, pinned)
 			})
 		})

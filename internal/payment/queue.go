@@ -142,7 +142,7 @@ func (a *attempt) awaitWallet(ctx context.Context) error {
 				return err
 			}
 		}
-		err = a.help(ctx, blocking, readSlot)
+		err = a.unblock(ctx, blocking, readSlot)
 		if errors.Is(err, ErrWalletBusy) {
 			readSlot = 0 // a Revoke waits for confirmed payments too
 		} else if err != nil {
@@ -154,19 +154,19 @@ func (a *attempt) awaitWallet(ctx context.Context) error {
 	}
 }
 
-// help does what one of the blockers needs, if no other caller is there to do it.
+// unblock does what one of the blockers needs, if no other caller is there to do it.
 // Guards come last, since a Revoke must wait for the payments in flight.
-func (a *attempt) help(ctx context.Context, blocking []Holder, readSlot uint64) error {
+func (a *attempt) unblock(ctx context.Context, blocking []Holder, readSlot uint64) error {
 	for _, h := range blocking {
 		if h.Hold != HoldLeftover && h.Hold != HoldRevoking {
-			return a.adopt(ctx, h, readSlot)
+			return a.continueOrphan(ctx, h, readSlot)
 		}
 	}
 	earlier, err := a.Journal.At(ctx, blocking[0].Seq)
 	if err != nil {
 		return err
 	}
-	return a.Engine.work(earlier, Progress{OnNote: a.req.Progress.OnNote}).removeGuard(ctx, a.revokeSigner)
+	return a.Engine.newRun(earlier, Progress{OnNote: a.req.Progress.OnNote}).removeGuard(ctx, a.revokeSigner)
 }
 
 // revokeSigner keeps a dry run from signing, should a Revoke that it follows expire.
@@ -177,23 +177,23 @@ func (a *attempt) revokeSigner() (Signer, error) {
 	return a.signer, nil
 }
 
-// adopt carries on a payment whose process is gone, until it no longer blocks this attempt.
-func (a *attempt) adopt(ctx context.Context, h Holder, readSlot uint64) error {
+// continueOrphan continues a payment whose process is gone, until it no longer blocks this attempt.
+func (a *attempt) continueOrphan(ctx context.Context, h Holder, readSlot uint64) error {
 	release, err := a.Journal.Claim(h.Key)
 	if release == nil {
 		return err
 	}
-	orphan := a.Engine.work(State{Key: h.Key}, Progress{OnNote: a.req.Progress.OnNote})
-	orphan.until = func(s State) bool { return s.Hold() == HoldLeftover || !s.Holder().Blocks(a.state, readSlot) }
-	result, err := orphan.carryOn(ctx, release)
-	if err == nil && result.End == nil && !orphan.enough() {
+	orphan := a.Engine.newRun(State{Key: h.Key}, Progress{OnNote: a.req.Progress.OnNote})
+	orphan.followUntil = func(s State) bool { return s.Hold() == HoldLeftover || !s.Holder().Blocks(a.state, readSlot) }
+	result, err := orphan.continueClaimed(ctx, release)
+	if err == nil && result.End == nil && !orphan.mayStopFollowing() {
 		return errStillBusy
 	}
 	return err
 }
 
-// enough reports whether the caller that carries this payment on has no more need to.
-func (w *work) enough() bool { return w.until != nil && w.until(w.state) }
+// mayStopFollowing reports whether the caller that continues an orphaned payment has what it needs.
+func (r *run) mayStopFollowing() bool { return r.followUntil != nil && r.followUntil(r.state) }
 
 // markDead records which blockers can no longer land. It takes no claim, so that
 // neither a stopped process nor an abandoned payment can hold the wallet for good.
@@ -210,7 +210,7 @@ func (a *attempt) markDead(ctx context.Context, blocking []Holder) {
 	for _, h := range blocking {
 		other, err := a.Journal.At(ctx, h.Seq)
 		if err == nil && other.Signed != nil {
-			a.Engine.work(other, Progress{}).recordMilestones(ctx, receipt.Status{}, horizon)
+			a.Engine.newRun(other, Progress{}).recordMilestones(ctx, receipt.Status{}, horizon)
 		}
 	}
 }

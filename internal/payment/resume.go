@@ -41,32 +41,32 @@ func (e *Engine) Resume(ctx context.Context, onNote func(Note)) ([]Result, error
 		return nil, err
 	}
 	progressOf := func(key Key) Progress { return notesOf(key, onNote) }
-	all := &batch{turns: make(chan struct{}, together), since: e.books.listings.Load()}
-	workOn := func(s State) *work {
-		w := e.work(s, progressOf(s.Key))
-		w.batch = all
-		w.trace.resume(s)
-		return w
+	all := &batch{turns: make(chan struct{}, together), since: e.statements.listings.Load()}
+	runOf := func(s State) *run {
+		r := e.newRun(s, progressOf(s.Key))
+		r.batch = all
+		r.trace.resume(s)
+		return r
 	}
 
 	var group errgroup.Group
 	results, found := make([]Result, len(open)), make([]*Result, len(abandoned))
 	for i, s := range open {
 		group.Go(func() (err error) {
-			results[i], err = workOn(s).resume(ctx)
+			results[i], err = runOf(s).resume(ctx)
 			return err
 		})
 	}
 	for i, s := range abandoned {
 		group.Go(func() error {
-			found[i] = workOn(s).findAbandoned(ctx)
+			found[i] = runOf(s).findAbandoned(ctx)
 			return nil
 		})
 	}
 	err = group.Wait()
-	for _, r := range found {
-		if r != nil {
-			results = append(results, *r)
+	for _, result := range found {
+		if result != nil {
+			results = append(results, *result)
 		}
 	}
 	if err != nil {
@@ -83,57 +83,57 @@ func notesOf(key Key, onNote func(Note)) Progress {
 	return Progress{OnNote: func(note Note) { onNote(Note{note.Kind, key.String() + ": " + note.Text, note.Private}) }}
 }
 
-// resume waits for an open request's claim, and carries it on.
-func (w *work) resume(ctx context.Context) (Result, error) {
-	release, _, err := w.claim(ctx)
+// resume waits for an open request's claim, and continues it.
+func (r *run) resume(ctx context.Context) (Result, error) {
+	release, _, err := r.claim(ctx)
 	if release == nil {
-		return w.pending("another process holds this request"), err
+		return r.pending("another process holds this request"), err
 	}
-	return w.carryOn(ctx, release)
+	return r.continueClaimed(ctx, release)
 }
 
-// carryOn takes a claimed request as far as it can go with no new signature, and releases it.
-func (w *work) carryOn(ctx context.Context, release func()) (Result, error) {
+// continueClaimed takes a claimed request as far as it can go with no new signature, and releases it.
+func (r *run) continueClaimed(ctx context.Context, release func()) (Result, error) {
 	defer release()
-	last, err := w.Journal.Latest(ctx, w.state.Key)
+	last, err := r.Journal.Latest(ctx, r.state.Key)
 	if err != nil {
 		return Result{}, err
 	}
-	w.state = last
-	w.trace.resume(last)
+	r.state = last
+	r.trace.resume(last)
 	switch {
 	case last.End != nil:
-		return w.result(), nil
+		return r.result(), nil
 	case last.Signed == nil:
-		if err := w.apply(ctx, orphaned(last)); err != nil {
-			return w.turnAway(ctx, err)
+		if err := r.apply(ctx, orphaned(last)); err != nil {
+			return r.reject(ctx, err)
 		}
-		return w.conclude(), nil
+		return r.conclude(), nil
 	}
-	courier, err := w.Courier(last)
+	courier, err := r.Courier(last)
 	if err != nil {
-		return w.stuck(err), nil // once bytes are released, every doubt is pending
+		return r.pendingOnFault(err), nil // once bytes are released, every doubt is pending
 	}
 	if _, collects := courier.(Collector); collects && last.Reply.Goods == "" {
 		// Its process may have stopped between storing the goods and recording them.
-		_, _ = w.offer(ctx, courier)
+		_, _ = r.offer(ctx, courier)
 	}
-	return w.settle(ctx, courier, false), nil
+	return r.settle(ctx, courier, false), nil
 }
 
 // findAbandoned asks once whether an abandoned payment has landed after all,
 // and returns nil unless it has. It never delivers the bytes.
-func (w *work) findAbandoned(ctx context.Context) *Result {
-	defer w.batch.takeTurn()()
-	courier, err := w.Courier(w.state)
+func (r *run) findAbandoned(ctx context.Context) *Result {
+	defer r.batch.takeTurn()()
+	courier, err := r.Courier(r.state)
 	if err != nil {
 		return nil
 	}
-	s, err := w.newSettlement(courier)
+	s, err := r.newSettlement(courier)
 	if err != nil {
 		return nil
 	}
-	evidence := s.inquiry.seekLanding(ctx, w.state)
+	evidence := s.inquiry.seekLanding(ctx, r.state)
 	verdict := Judge(evidence)
 	if verdict.end == nil || verdict.end.Receipt == nil {
 		return nil

@@ -19,9 +19,9 @@ const briskRounds = 6
 // A settlement follows released bytes to their end. It gathers evidence, asks
 // Judge, and delivers the same bytes again. It has no way to sign others.
 type settlement struct {
-	*work
+	*run
 	inquiry *inquiry
-	told    told
+	told    struct{ confirmed, final bool } // what it reports only once
 
 	rounds                    int
 	waiter                    Waiter
@@ -30,34 +30,34 @@ type settlement struct {
 	undelivered               error // why the last delivery failed
 }
 
-func (w *work) newSettlement(courier Courier) (*settlement, error) {
-	nodes, err := w.nodes()
+func (r *run) newSettlement(courier Courier) (*settlement, error) {
+	nodes, err := r.nodes()
 	if err != nil {
 		return nil, err
 	}
-	since := w.books.listings.Load()
-	if w.batch != nil {
-		since = w.batch.since
+	since := r.statements.listings.Load()
+	if r.batch != nil {
+		since = r.batch.since
 	}
-	w.trace.Begin(StepSubmit)
-	return &settlement{work: w, inquiry: newInquiry(nodes, courier, &w.books, since), waiter: Waiter{Poll: w.Poll}}, nil
+	r.trace.Begin(StepSubmit)
+	return &settlement{run: r, inquiry: newInquiry(nodes, courier, &r.statements, since), waiter: Waiter{Poll: r.Poll}}, nil
 }
 
 // settle never returns an error: once bytes are released, every doubt is pending.
 // Bytes that come straight from the check leave at once. Any others wait until
 // the node has shown that it is on their cluster and has not seen them.
-func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Result {
-	s, err := w.newSettlement(courier)
+func (r *run) settle(ctx context.Context, courier Courier, justChecked bool) Result {
+	s, err := r.newSettlement(courier)
 	if err != nil {
-		return w.stuck(err)
+		return r.pendingOnFault(err)
 	}
-	if err := w.awaitGuard(ctx, courier, justChecked); err != nil {
+	if err := r.awaitGuard(ctx, courier, justChecked); err != nil {
 		return s.leavePending(ctx, err)
 	}
 	if justChecked {
 		s.deliver(ctx)
-		if w.noWait {
-			return w.pending("the chain has not been asked yet")
+		if r.noWait {
+			return r.pending("the chain has not been asked yet")
 		}
 		s.nextHorizon = time.Now().Add(horizonPolls * s.Poll)
 	}
@@ -70,7 +70,7 @@ func (w *work) settle(ctx context.Context, courier Courier, justChecked bool) Re
 		if ctx.Err() == nil { // else the gap says only that the time is up
 			gap = verdict.Gap
 		}
-		if verdict.Need() != NeedNothing || w.noWait || s.enough() {
+		if verdict.Need() != NeedNothing || r.noWait || s.mayStopFollowing() {
 			return s.leavePending(ctx, gap)
 		}
 		s.tellWaiting(gap)
@@ -143,7 +143,7 @@ func (s *settlement) finish(ctx context.Context, verdict Verdict) Result {
 	}
 	s.tellEnd(*verdict.end)
 	if err := s.apply(ctx, verdict); err != nil {
-		return s.stuck(fmt.Errorf("the chain says %s, but that cannot be recorded: %w", verdict.end.Kind, err))
+		return s.pendingOnFault(fmt.Errorf("the chain says %s, but that cannot be recorded: %w", verdict.end.Kind, err))
 	}
 	return s.conclude()
 }
@@ -157,4 +157,38 @@ func (s *settlement) leavePending(ctx context.Context, gap error) Result {
 	r := s.pending(cause)
 	r.Remedy, r.Need, r.Private = remedy, needOf(gap), text.IsPrivate(gap)
 	return r
+}
+
+// What follows only reports progress.
+
+// This file tells the caller how a settlement is going. It decides nothing.
+
+func (s *settlement) tellWaiting(gap error) {
+	cause, _ := text.Explain(gap)
+	s.trace.Tell(Note{Kind: NoteWait, Text: "waiting: " + cause, Private: text.IsPrivate(gap)})
+}
+
+// tellProgress reports that the payment is confirmed, and that it is final.
+func (s *settlement) tellProgress(e Evidence) {
+	for _, r := range []*NodeReport{&e.Node, e.Witness} {
+		switch {
+		case r == nil || !r.seen() || s.told.final:
+		case r.Lookup.Final:
+			s.trace.Done("final in slot %d", r.Lookup.Slot)
+			s.told.final = true
+		case r.Lookup.Confirmed && r.Lookup.Error == "" && !s.told.confirmed:
+			s.trace.Note("confirmed in slot %d; the receipt follows once that block is final", r.Lookup.Slot)
+			s.told.confirmed = true
+		}
+	}
+}
+
+func (s *settlement) tellEnd(end End) {
+	if end.Receipt == nil {
+		s.failStep(StepSubmit, end.Detail)
+		return
+	}
+	s.trace.Begin(StepReceipt)
+	s.trace.record(end.Receipt.Reconciled, end.Receipt.Changes())
+	s.trace.report()
 }

@@ -7,19 +7,31 @@
 //	   └────────┴─────────┴→ closed        ├→ abandoned           the id is used up
 //	        (nothing left the process)     └→ failed | expired    the id may try again
 //
-// Read the files in this order:
+// A payment is also never charged more than its pin, and it always ends.
 //
-//	state.go   what is known about an attempt
-//	next.go    every way in which that may change; the journal allows no other
-//	hold.go    which payments of a wallet may be in flight together, and their guards
-//	judge.go   which evidence ends a released payment, and statement.go, which proves an expiry
-//	ports.go   what the engine needs from a rail, a policy, a signer and a journal
-//	pay.go     what a request id's history allows
-//	attempt.go from a request to the point of no return, and queue.go, where it waits its turn
-//	guard.go   landing a guard, and revoking one that is left over
-//	settle.go  from there to an end, and gather.go and books.go, which read the evidence
+// Start with the files that decide. They are pure, and the others only gather what they need:
 //
-// The first four are pure. They decide, and the others only gather what they need.
+//	state.go      what is known about an attempt
+//	next.go       every way in which that may change; the journal allows no other
+//	hold.go       which payments of a wallet may be in flight together, and their guards
+//	budget.go     the daily totals
+//	judge.go      which evidence ends a released payment
+//	statement.go  the proof that one has expired
+//
+// Then follow a request:
+//
+//	ports.go      what the engine needs from a rail, a policy, a signer, a journal and a node
+//	engine.go     the Engine, and a run: one caller's work on one id
+//	pay.go        what the id's history allows
+//	attempt.go    from a request to the point of no return, by way of
+//	              lookback.go, which finds other homes' payments by the memo of tag.go,
+//	              probe.go, which tests the nodes, and queue.go, where it waits its turn
+//	guard.go      landing a guard before its payment leaves
+//	settle.go     from there to an end; deliver.go sends, and gather.go and history.go read the evidence
+//	revoke.go     removing a guard that is left over
+//	resume.go     the same for every payment that an earlier run left open
+//
+// trace.go reports progress, and repeat.go lets identical refusals share a record.
 package payment
 
 import (

@@ -33,7 +33,7 @@ func (j *Journal) keepApart(tx *bolt.Tx, before, s payment.State, event payment.
 	if before.Hold() == s.Hold() {
 		return nil
 	}
-	if payment.HasFlown(before.Hold(), s.Hold()) {
+	if payment.EndsFlight(before.Hold(), s.Hold()) {
 		name := []byte(walletName(s))
 		if err := settled.in(tx).Put(name, number(toNumber(settled.in(tx).Get(name))+1)); err != nil {
 			return err

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"math/big"
@@ -134,4 +135,31 @@ func redate(tx *bolt.Tx, table string, now time.Time) error {
 func (j *Journal) lags(tx *bolt.Tx, network pin.Network, now time.Time) bool {
 	last, err := decode[clockReading](j, meta.in(tx).Get(clockKey(network)))
 	return err == nil && now.Before(last.Chain) && j.now().Sub(last.Chain).Abs() < j.now().Sub(now).Abs()
+}
+
+// UntilFreed returns how long it takes until payments of at least amountRaw have
+// left a daily total's window. It reports false if the window holds less than
+// that. A zero chainTime is estimated.
+func (j *Journal) UntilFreed(
+	ctx context.Context, scope payment.DailyScope, amountRaw uint64, chainTime time.Time,
+) (wait time.Duration, frees bool, err error) {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
+		totals := spending.in(tx).Bucket([]byte(scopeName(scope)))
+		if totals == nil {
+			return nil
+		}
+		start := j.orEstimate(tx, scope.Network, chainTime).Add(-payment.Window)
+		cursor := totals.Cursor()
+		cursor.Seek(timeKey(start))
+		_, before := cursor.Prev()
+		wanted := new(big.Int).Add(new(big.Int).SetBytes(before), new(big.Int).SetUint64(amountRaw))
+		for at, total := cursor.Seek(timeKey(start)); at != nil; at, total = cursor.Next() {
+			if new(big.Int).SetBytes(total).Cmp(wanted) >= 0 {
+				wait, frees = time.UnixMicro(int64(toNumber(at))).Sub(start), true
+				break
+			}
+		}
+		return nil
+	})
+	return wait, frees, err
 }

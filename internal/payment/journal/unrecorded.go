@@ -66,7 +66,9 @@ func (j *Journal) ListedUpTo(ctx context.Context, account payment.PayingAccount)
 
 // NoteListed keeps those of tagged whose memo no attempt has. If upTo is not
 // zero, it becomes the account's ListedUpTo in the same commit.
-func (j *Journal) NoteListed(ctx context.Context, account payment.PayingAccount, tagged []payment.Unrecorded, upTo uint64) error {
+func (j *Journal) NoteListed(
+	ctx context.Context, account payment.PayingAccount, tagged []payment.Unrecorded, upTo uint64,
+) error {
 	lacking := func(tx *bolt.Tx) []payment.Unrecorded {
 		return slices.DeleteFunc(slices.Clone(tagged), func(u payment.Unrecorded) bool {
 			return lookUp(tx, memos, []byte(u.Memo)) != nil || lookUp(tx, unrecorded, unrecordedKey(u)) != nil
@@ -84,8 +86,10 @@ func (j *Journal) NoteListed(ctx context.Context, account payment.PayingAccount,
 	}
 	return j.update(ctx, func(tx *bolt.Tx) error {
 		for _, u := range lacking(tx) {
-			err := errors.Join(put(unrecorded.in(tx), unrecordedKey(u), u), unread.in(tx).Put(unreadKey(u), unrecordedKey(u)))
-			if err != nil {
+			if err := put(unrecorded.in(tx), unrecordedKey(u), u); err != nil {
+				return err
+			}
+			if err := unread.in(tx).Put(unreadKey(u), unrecordedKey(u)); err != nil {
 				return err
 			}
 		}
@@ -98,12 +102,15 @@ func (j *Journal) NoteListed(ctx context.Context, account payment.PayingAccount,
 
 // Unrecorded returns those that have a tag, and the account's unread ones of the
 // day before chainTime. A zero chainTime is estimated.
-func (j *Journal) Unrecorded(ctx context.Context, account payment.PayingAccount, tag payment.Tag, chainTime time.Time) (found []payment.Unrecorded, err error) {
+func (j *Journal) Unrecorded(
+	ctx context.Context, account payment.PayingAccount, tag payment.Tag, chainTime time.Time,
+) (found []payment.Unrecorded, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
 		since := j.orEstimate(tx, account.Network, chainTime).Add(-payment.Window)
 		own := tagPrefix(account.Network, tag)
 		records := valuesFrom(tx, unrecorded, own, own)
-		for _, key := range valuesFrom(tx, unread, accountName(account), append(accountName(account), timeKey(since)...)) {
+		dayStart := append(accountName(account), timeKey(since)...)
+		for _, key := range valuesFrom(tx, unread, accountName(account), dayStart) {
 			if !bytes.HasPrefix(key, own) {
 				records = append(records, unrecorded.in(tx).Get(key))
 			}

@@ -24,24 +24,24 @@ const (
 	closingPatience = 2 * time.Minute
 )
 
-// Books keep what has been read of token accounts' statements, so that one listing
+// Statements keep what has been read of token accounts' statements, so that one listing
 // serves all payments of an account and no transaction is read twice. The zero
 // value is ready, and safe for concurrent use.
-type Books struct {
-	mu       sync.Mutex
-	books    map[bookName]*book
-	listings atomic.Uint64 // how many have been started; each takes the next number
+type Statements struct {
+	mu        sync.Mutex
+	histories map[historyKey]*accountHistory
+	listings  atomic.Uint64 // how many have been started; each takes the next number
 }
 
-// Each node has books of its own, or a witness would repeat our own node's word.
-type bookName struct {
+// Each node has a history of its own, or a witness would repeat our own node's word.
+type historyKey struct {
 	host    Host
 	account solana.PublicKey
 }
 
-// A book is one node's statement of one account.
-type book struct {
-	inUse chan struct{} // full while a payment reads or extends the book
+// An accountHistory is what one node has shown of one account.
+type accountHistory struct {
+	inUse chan struct{} // full while a payment reads or extends the history
 
 	// The latest listing.
 	number   uint64
@@ -65,61 +65,61 @@ type reading struct {
 	err    error // why some of it is missing
 }
 
-func (b *Books) bookOf(host Host, account solana.PublicKey) *book {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	name := bookName{host, account}
-	if b.books == nil {
-		b.books = map[bookName]*book{}
+func (all *Statements) historyOf(host Host, account solana.PublicKey) *accountHistory {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	name := historyKey{host, account}
+	if all.histories == nil {
+		all.histories = map[historyKey]*accountHistory{}
 	}
-	if b.books[name] == nil {
-		b.books[name] = &book{inUse: make(chan struct{}, 1), records: map[solana.Signature]*receipt.Transaction{}}
+	if all.histories[name] == nil {
+		all.histories[name] = &accountHistory{inUse: make(chan struct{}, 1), records: map[solana.Signature]*receipt.Transaction{}}
 	}
-	return b.books[name]
+	return all.histories[name]
 }
 
 // read returns a payment's statement, from a listing whose number is above since.
 // If the horizon is past the payment's life, the statement has a closing balance.
-func (b *Books) read(ctx context.Context, node Node, s State, h receipt.Horizon, vetoer Vetoer, since uint64) reading {
-	book := b.bookOf(node.Host(), s.Pin.Source())
+func (all *Statements) read(ctx context.Context, node Node, s State, h receipt.Horizon, vetoer Vetoer, since uint64) reading {
+	history := all.historyOf(node.Host(), s.Pin.Source())
 	select {
-	case book.inUse <- struct{}{}:
-		defer func() { <-book.inUse }()
+	case history.inUse <- struct{}{}:
+		defer func() { <-history.inUse }()
 	case <-ctx.Done():
 		return reading{number: since, err: ctx.Err()}
 	}
-	if len(book.records) > maxRecords {
-		clear(book.records)
+	if len(history.records) > maxRecords {
+		clear(history.records)
 	}
 
 	deadSlot, outlived := s.Signed.deadSlot(h), s.Signed.Outlived(h)
-	closingServes := book.closing.Slot >= deadSlot && (vetoer == nil || book.seller == s.Asked.Seller)
+	closingServes := history.closing.Slot >= deadSlot && (vetoer == nil || history.seller == s.Asked.Seller)
 	var closeErr error
-	if book.number <= since || outlived && (!book.closed || !closingServes) {
-		number := b.listings.Add(1)
+	if history.number <= since || outlived && (!history.closed || !closingServes) {
+		number := all.listings.Add(1)
 		if outlived {
-			closeErr = book.listAfterClosing(ctx, node, s, h, closingServes)
+			closeErr = history.listAfterClosing(ctx, node, s, h, closingServes)
 		}
 		// Only "not there" needs the closing balance. A landing shows in any listing.
 		if !outlived || closeErr != nil {
-			if err := book.list(ctx, node, s, 0); err != nil {
+			if err := history.list(ctx, node, s, 0); err != nil {
 				return reading{number: since, err: err}
 			}
 		}
-		book.number = number
+		history.number = number
 	}
 
-	r := reading{number: book.number}
-	r.err = book.complete(ctx, node, s, deadSlot)
-	r.Statement = book.statement()
+	r := reading{number: history.number}
+	r.err = history.complete(ctx, node, s, deadSlot)
+	r.Statement = history.statement()
 	if r.err == nil {
 		r.err = closeErr
 	}
 	if r.err != nil || !outlived || vetoer == nil || vetoer.Veto(s, r.Statement) == nil {
 		return r
 	}
-	r.err = book.readRecords(ctx, node, r.Since(s)) // a later line may explain what the rail sees
-	r.Statement = book.statement()
+	r.err = history.readRecords(ctx, node, r.Since(s)) // a later line may explain what the rail sees
+	r.Statement = history.statement()
 	r.veto = vetoer.Veto(s, r.Statement)
 	return r
 }
@@ -127,37 +127,37 @@ func (b *Books) read(ctx context.Context, node Node, s State, h receipt.Horizon,
 // listAfterClosing reads the account, and then a listing that has reached that read.
 // Some nodes list from an index that always trails, so after a failure the same
 // read is kept: a newer one would be out of reach again.
-func (b *book) listAfterClosing(ctx context.Context, node Node, s State, h receipt.Horizon, closingServes bool) error {
-	awaited := closingServes && !b.closed && time.Since(b.closingAt) < closingPatience
+func (a *accountHistory) listAfterClosing(ctx context.Context, node Node, s State, h receipt.Horizon, closingServes bool) error {
+	awaited := closingServes && !a.closed && time.Since(a.closingAt) < closingPatience
 	if !awaited {
 		closing, err := node.ReadFinal(ctx, *s.Pin, h.Slot)
 		if err != nil {
 			return err
 		}
-		b.closing, b.seller, b.closingAt, b.closed = closing, s.Asked.Seller, time.Now(), false
+		a.closing, a.seller, a.closingAt, a.closed = closing, s.Asked.Seller, time.Now(), false
 	}
-	return b.list(ctx, node, s, b.closing.Slot)
+	return a.list(ctx, node, s, a.closing.Slot)
 }
 
 // list starts a new listing, which closes at closingSlot unless that is zero.
-func (b *book) list(ctx context.Context, node Node, s State, closingSlot uint64) error {
+func (a *accountHistory) list(ctx context.Context, node Node, s State, closingSlot uint64) error {
 	mentions, err := node.Signatures(ctx, s.Pin.Source(), receipt.Page{
 		Final: true, MinSlot: closingSlot, Limit: firstPage,
 	})
 	if err != nil {
 		return err
 	}
-	if b.closed && closingSlot == 0 {
-		b.closing = receipt.Read{} // it has served, and is not one that is still awaited
+	if a.closed && closingSlot == 0 {
+		a.closing = receipt.Read{} // it has served, and is not one that is still awaited
 	}
-	b.mentions, b.whole, b.closed = mentions, len(mentions) < firstPage, closingSlot > 0
+	a.mentions, a.whole, a.closed = mentions, len(mentions) < firstPage, closingSlot > 0
 	return nil
 }
 
 // complete lists back to before a payment's check, and reads the lines that decide it.
-func (b *book) complete(ctx context.Context, node Node, s State, deadSlot uint64) error {
-	for !b.whole {
-		oldest := b.mentions[len(b.mentions)-1]
+func (a *accountHistory) complete(ctx context.Context, node Node, s State, deadSlot uint64) error {
+	for !a.whole {
+		oldest := a.mentions[len(a.mentions)-1]
 		if oldest.Slot <= s.Signed.Before.Slot {
 			break
 		}
@@ -166,14 +166,14 @@ func (b *book) complete(ctx context.Context, node Node, s State, deadSlot uint64
 		if err != nil {
 			return err
 		}
-		b.mentions, b.whole = append(b.mentions, older...), len(older) < page.Limit
+		a.mentions, a.whole = append(a.mentions, older...), len(older) < page.Limit
 	}
 	for {
-		lines, _ := b.statement().period(s, deadSlot)
+		lines, _ := a.statement().period(s, deadSlot)
 		if !slices.ContainsFunc(lines, func(line Line) bool { return line.Record == nil }) {
 			return nil
 		}
-		if err := b.readRecords(ctx, node, lines); err != nil {
+		if err := a.readRecords(ctx, node, lines); err != nil {
 			return err
 		}
 	}
@@ -181,7 +181,7 @@ func (b *book) complete(ctx context.Context, node Node, s State, deadSlot uint64
 
 // readRecords reads the lines that have no record yet. One failure does not stop
 // the others, since any of them may be the payment.
-func (b *book) readRecords(ctx context.Context, node Node, lines []Line) error {
+func (a *accountHistory) readRecords(ctx context.Context, node Node, lines []Line) error {
 	var (
 		reads errgroup.Group
 		mu    sync.Mutex
@@ -201,20 +201,20 @@ func (b *book) readRecords(ctx context.Context, node Node, lines []Line) error {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			b.records[line.Signature] = &tx
+			a.records[line.Signature] = &tx
 			return nil
 		})
 	}
 	return reads.Wait()
 }
 
-func (b *book) statement() (st Statement) {
-	if b.closed {
-		st.After = b.closing
+func (a *accountHistory) statement() (st Statement) {
+	if a.closed {
+		st.After = a.closing
 	}
-	st.Lines = make([]Line, len(b.mentions))
-	for i, mention := range b.mentions {
-		st.Lines[i] = Line{mention, b.records[mention.Signature]}
+	st.Lines = make([]Line, len(a.mentions))
+	for i, mention := range a.mentions {
+		st.Lines[i] = Line{mention, a.records[mention.Signature]}
 	}
 	return st
 }
