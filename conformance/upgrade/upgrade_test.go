@@ -17,9 +17,13 @@ import (
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 )
 
-const release = "22b2af9"
+func TestWhatEachReleaseLeftPendingIsSettled(t *testing.T) {
+	for _, release := range []string{"22b2af9", "3d9dbdf"} {
+		t.Run(release, func(t *testing.T) { settleWhatWasLeftBy(t, release) })
+	}
+}
 
-func TestWhatTheReleaseLeftPendingIsSettled(t *testing.T) {
+func settleWhatWasLeftBy(t *testing.T, release string) {
 	dir := t.TempDir()
 	released, current := filepath.Join(dir, "released"), filepath.Join(dir, "current")
 	build := `mkdir "$0/src" && git archive "$1" | tar -x -C "$0/src" && go build -C "$0/src" -trimpath -o "$2" ./cmd/buyer && go build -o "$3" ./cmd/buyer`
