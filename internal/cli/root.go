@@ -87,7 +87,6 @@ It runs on a built-in sandbox, with no key, network or money, unless you pass
 	addGroup(root, "Set up:", append(prepare.Commands(a), stores.Command(a)))
 	addGroup(root, "Work with agents:", agents.Commands(a))
 	root.AddCommand(versionCommand(a))
-	expandPaths(root)
 	tighten(a, root)
 	return root
 }

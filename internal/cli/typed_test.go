@@ -26,18 +26,20 @@ func init() {
 	}
 }
 
-// A path is known by its word in the help, so a new word for one would be missed.
-func TestEveryWordForAPathIsKnown(t *testing.T) {
+func TestWhateverTheHelpCallsAPathIsMarkedAsOne(t *testing.T) {
 	signs := regexp.MustCompile(`(?i)\b(files?|dir|directory|folder|path|keypair|out|output)\b`)
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			name, _ := pflag.UnquoteUsage(f)
-			_, expands := f.Value.(pathValue)
+			_, expands := f.Value.(app.PathValue)
 			if signs.MatchString(f.Name+" "+name) && f.Value.Type() != "bool" && !expands {
-				t.Errorf("%s --%s calls its value %q; use one of %v", cmd.CommandPath(), f.Name, name, pathWords)
+				t.Errorf("%s --%s calls its value %q, and is not marked as a path", cmd.CommandPath(), f.Name, name)
 			}
 		})
+		if arguments, _, _ := strings.Cut(cmd.Use, "--"); signs.MatchString(arguments) && cmd.RunE != nil && cmd.PreRun == nil {
+			t.Errorf("%s does not expand its arguments", cmd.CommandPath())
+		}
 		for _, sub := range cmd.Commands() {
 			visit(sub)
 		}

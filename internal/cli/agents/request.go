@@ -74,6 +74,7 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 	app.AddTableFlag(cmd, &o.table)
 	f.StringVar(&o.status, "status", "", "show how the request with this `id` stands, and buy nothing")
 	f.StringVar(&o.ethKey, "eth-key", "", "sign with the Ethereum key in this `file`, 64 hex digits")
+	app.MarkPath(f, "eth-key")
 	f.Uint64Var(&o.chainID, "chain-id", 1, "the Ethereum chain `id` in the keyid")
 	f.BoolVar(&o.printKeyID, "print-keyid", false, "print the keyid that the server must trust, and send nothing")
 	f.DurationVar(&o.timeout, "timeout", 2*time.Minute, "how long to wait for the answer")

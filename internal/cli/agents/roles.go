@@ -60,6 +60,7 @@ func rolesVerbCommand(a group, verb roles.Verb) *cobra.Command {
 	}
 	for _, label := range verb.Needs {
 		option(string(label), fmt.Sprintf("JSON `file` of the %s (required)", label))
+		app.MarkPath(cmd.Flags(), string(label))
 		cmd.Example += fmt.Sprintf(" --%s %[1]s.json", label)
 	}
 	option("format", "`form` of the report: json (default) or text")

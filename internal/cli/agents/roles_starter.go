@@ -19,8 +19,9 @@ import (
 
 func rolesInitCommand(a group) *cobra.Command {
 	return &cobra.Command{
-		Use:   "init [FILE]",
-		Short: "Write a bundle with requester, buyer, reviewer and approver roles",
+		Use:    "init [FILE]",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Write a bundle with requester, buyer, reviewer and approver roles",
 		Long: `Write a bundle for purchases to FILE, by default roles.json in the home folder.
 An existing file is never replaced. Scopes have the form orders/NETWORK/STORE;
 none reaches mainnet until you add it. It prints the config.toml lines that

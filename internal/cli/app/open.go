@@ -106,6 +106,7 @@ func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
 	}))
 	f.Func("budget-raw", "the same in `units` of the mint's smallest size (default 2000000; on mainnet 300000)", OneLimit(SetNumber(&c.BudgetRaw)))
 	f.StringVar(&c.Out, "out", "", "`folder` for intents, receipts and refusals (default: evidence/<network> in the home folder)")
+	MarkPath(f, "out")
 	f.StringVar((*string)(&a.Flags.PrepareWith), "preparer", "", "who builds the bytes: `gecko|local`; local buys any quantity under a price lock (default gecko)")
 	f.StringVar((*string)(&a.Flags.RelayVia), "relay", "", "who sends Gecko's bytes: `node|gecko` (default node)")
 	f.Func("priority-fee", "with --preparer local, `micro-lamports` for each compute unit, such as 10000 (default none)", SetNumber(&a.Flags.PriorityFee))

@@ -11,6 +11,7 @@ import (
 // AddSheetFlag gives a command that checks many things --report.
 func AddSheetFlag(cmd *cobra.Command, file *SheetFile, row string) {
 	cmd.Flags().Func("report", "also write each "+row+"'s result to this `file`: an .html page, or a .csv", file.Set)
+	MarkPath(cmd.Flags(), "report")
 	_ = cmd.MarkFlagFilename("report", "csv", "html")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/spf13/cobra"
 
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/program"
@@ -48,6 +49,7 @@ With --like it has the limits, errors and lags of a real service:
 	f.StringVar(&o.listen, "listen", "127.0.0.1:0", "loopback `address` to serve on; port 0 picks a free one")
 	f.StringVar(&o.like, "like", "", "behave like this `profile`; see above")
 	f.StringArrayVar(&o.storeFiles, "store-file", nil, "add the store in this store.json `file`; repeatable")
+	app.MarkPath(f, "store-file")
 	f.BoolVar(&o.reset, "reset", false, "start the chain afresh; the journal is kept")
 	return cmd
 }

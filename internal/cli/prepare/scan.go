@@ -15,8 +15,9 @@ import (
 func scanCommand(a group) *cobra.Command {
 	var staged, install bool
 	cmd := &cobra.Command{
-		Use:   "scan [PATH...]",
-		Short: "Look for secret keys before they reach git",
+		Use:    "scan [PATH...]",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Look for secret keys before they reach git",
 		Long: `Look for secret keys in the files that git tracks or would add, or in the paths
 you name. Each finding gives the file, the line and the rule, never the secret.
 

@@ -34,6 +34,7 @@ and run it again at any point: it does only what is left.`,
 		},
 	}
 	cmd.Flags().StringVar(&funder, "funder", "", "key `file` of a wallet that pays the SOL needed")
+	app.MarkPath(cmd.Flags(), "funder")
 	cmd.Flags().StringVar(&faucet, "faucet", "", "base `URL` of the class faucet (default: Gecko's server)")
 	return cmd
 }

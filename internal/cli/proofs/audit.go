@@ -22,8 +22,9 @@ func auditCommand(a group) *cobra.Command {
 	var o audit.Options
 	var period journal.Period
 	cmd := &cobra.Command{
-		Use:   "audit [SMOKE-REPORT...]",
-		Short: "Check the journal against the chain, and the evidence files against the journal",
+		Use:    "audit [SMOKE-REPORT...]",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Check the journal against the chain, and the evidence files against the journal",
 		Long: `Audit writes each receipt again from its pin, its signed bytes and the chain,
 and confirms that no failed, expired or abandoned purchase landed. It names each
 evidence file or row of a smoke report that is edited, missing, unknown to the
@@ -51,6 +52,7 @@ the node did not answer, 2 bad usage or a damaged journal.`,
 		},
 	}
 	cmd.Flags().StringVar(&o.Copy, "out", "", "also check the copies of evidence files in this `folder`")
+	app.MarkPath(cmd.Flags(), "out")
 	_ = cmd.MarkFlagDirname("out")
 	app.AddSinceFlag(cmd, &period)
 	return cmd

@@ -28,8 +28,9 @@ type cardsOptions struct {
 func cardsCommand(a group) *cobra.Command {
 	var o cardsOptions
 	cmd := &cobra.Command{
-		Use:   "cards [NAME | FILE]...",
-		Short: "Play failure cards, and prove that each pays nothing it should not",
+		Use:    "cards [NAME | FILE]...",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Play failure cards, and prove that each pays nothing it should not",
 		Long: `Cards plays the defence deck (quantity, budget, tampered, stale), the cards
 you name, or your own card files. A card matches only when the pin, the outcome,
 the field, both values and the chain agree with it. Only a card that expects to

@@ -20,7 +20,9 @@ func (a group) addResultFlags(cmd *cobra.Command, report, out *string, defaultOu
 	a.AddFullFlag(cmd)
 	cmd.Flags().StringVar(report, "report", "",
 		"write the class's smoke-report.json to this `file`, or JUnit if it ends in .xml")
+	app.MarkPath(cmd.Flags(), "report")
 	cmd.Flags().StringVar(out, "out", "", "`folder` for intents, receipts and refusals (default: "+defaultOut+")")
+	app.MarkPath(cmd.Flags(), "out")
 	_ = cmd.MarkFlagDirname("out")
 	// A run can spend a token, so a report with nowhere to go stops it first.
 	cmd.PreRunE = func(*cobra.Command, []string) error { return cards.CanSave(*report) }

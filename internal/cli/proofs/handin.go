@@ -45,8 +45,10 @@ Exit codes: 0 the hand-in is complete, 1 something is missing.`,
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", ".", "the `folder` to write to, usually your repository")
+	app.MarkPath(cmd.Flags(), "out")
 	cmd.Flags().StringVar(&recordings, "recordings", "",
 		"`folder` of the class's six recorded cases (default: "+audit.RecordedCases+" in --out)")
+	app.MarkPath(cmd.Flags(), "recordings")
 	_ = errors.Join(cmd.MarkFlagDirname("out"), cmd.MarkFlagDirname("recordings"))
 	return cmd
 }

@@ -11,14 +11,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
 func replayCommand(a group) *cobra.Command {
 	var report, out string
 	cmd := &cobra.Command{
-		Use:   "replay PATH...",
-		Short: "Run recorded purchases through the pipeline, with no key or network",
+		Use:    "replay PATH...",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Run recorded purchases through the pipeline, with no key or network",
 		Long: `Replay runs recordings in the class's fixture format, or from "buy --record".
 A folder stands for its .json files. Each is played on a sandbox seeded from it,
 which executes the recorded signed bytes. Results are marked as recorded, and

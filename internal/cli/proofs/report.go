@@ -58,6 +58,7 @@ results are marked as not live, and have no explorer link.`,
 		limit = int(n)
 		return nil
 	})
+	app.MarkPath(cmd.Flags(), "file")
 	_ = cmd.MarkFlagFilename("file", "html")
 	return cmd
 }

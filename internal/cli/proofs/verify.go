@@ -28,8 +28,9 @@ const (
 func verifyCommand(a group) *cobra.Command {
 	var report app.SheetFile
 	cmd := &cobra.Command{
-		Use:   "verify PATH|SIGNATURE...",
-		Short: "Check anyone's receipts against the chain alone",
+		Use:    "verify PATH|SIGNATURE...",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Check anyone's receipts against the chain alone",
 		Long: `Verify decodes each receipt's transaction and compares all that the chain can
 confirm: program, store, product, quantity, price, mint, buyer, who was really
 paid, deltas and slot. It needs no key and no journal, and reads this program's

@@ -75,6 +75,7 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		}
 		return nil
 	})
+	app.MarkPath(f, "order")
 	f.Func("card", "inject a failure: `tampered|stale`; never on mainnet", func(s string) error {
 		if o.extras.Fault = cards.Fault(strings.TrimSpace(s)); o.extras.Fault == "" {
 			return app.ErrEmpty
@@ -82,6 +83,7 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 		return nil
 	})
 	f.StringVar(&o.extras.Record, "record", "", "keep the run in this `file`, for \"buyer replay\"")
+	app.MarkPath(f, "record")
 	app.Complete(cmd, "card", string(cards.Tampered), string(cards.Stale))
 	return cmd
 }

@@ -61,6 +61,7 @@ Exit codes: 0 landed, delivered, free or checked, 1 refused, 2 bad usage,
 	f := cmd.Flags()
 	f.Lookup("timeout").Usage = "how long to wait in all, such as 30s (default 4m)"
 	f.StringVarP(&o.output, "output", "o", "", "write the body to this `file`")
+	app.MarkPath(f, "output")
 	f.BoolVarP(&o.include, "include", "i", false, "write the status and headers before the body, whatever the status")
 	f.BoolVar(&o.request.NoWait, "no-wait", false, "end once the answer is stored; \"buyer resume\" writes the receipt")
 	f.BoolVarP(&o.fail, "fail", "f", false, "exit 1, with no body, if a free answer's status is 400 or more")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/pinbuy/pinbuy/internal/cli/app"
 )
 
 // A curlLine is a request as curl's flags give it. Nothing is read or checked
@@ -62,6 +64,7 @@ func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
 		return nil
 	})
 	f.StringVarP(&c.upload, "upload-file", "T", "", "")
+	app.MarkPath(f, "upload-file")
 	f.StringVarP(&c.userAgent, "user-agent", "A", "", "")
 	f.StringVarP(&c.referer, "referer", "e", "", "")
 	f.StringVarP(&c.user, "user", "u", "", "")

@@ -49,6 +49,7 @@ needed approval: as one JSON document, or with --out as the four files that
 	a.AddFullFlag(cmd)
 	cmd.Flags().BoolVar(&lifecycle, "lifecycle", false, "export its reviews and approval as role contract documents")
 	cmd.Flags().StringVar(&out, "out", "", "save those documents in this new `folder`")
+	app.MarkPath(cmd.Flags(), "out")
 	cmd.Flags().BoolVar(&body, "body", false, "write the stored body of a fetch to standard output")
 	cmd.Flags().BoolVarP(&include, "include", "i", false, "with --body, write the status and headers first")
 	cmd.MarkFlagsMutuallyExclusive("body", "lifecycle")

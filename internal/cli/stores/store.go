@@ -41,6 +41,7 @@ them. Without --devnet or --mainnet, everything happens on the sandbox.`,
 		RunE: a.ListCommands,
 	}
 	cmd.PersistentFlags().StringVar(&s.path, "store-file", config.DefaultStoreFile, "the store's `file`")
+	app.MarkPath(cmd.PersistentFlags(), "store-file")
 	sub := func(name, short, flags string, run func(context.Context) error) *cobra.Command {
 		c := &cobra.Command{
 			Use: name, Short: short, Example: "  buyer store " + name + " --devnet" + flags, Args: cobra.NoArgs,
@@ -93,6 +94,7 @@ func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *ho
 
 func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.owner, "owner", "", "key `file` of the store's owner (default: the one that setup made)")
+	app.MarkPath(cmd.Flags(), "owner")
 }
 
 func (s *storeRun) ownerKey(links *home.Links) (wallet.Manager, error) {

@@ -24,8 +24,9 @@ func (s *storeRun) checkCommand() *cobra.Command {
 		report app.SheetFile
 	)
 	cmd := &cobra.Command{
-		Use:   "check NAME... | FOLDER | --list FILE",
-		Short: "Test any number of stores, with no key and no funds",
+		Use:    "check NAME... | FOLDER | --list FILE",
+		PreRun: app.ExpandPathArgs,
+		Short:  "Test any number of stores, with no key and no funds",
 		Long: `Check tests each store as a buyer would meet it:
 
   store     it exists
@@ -57,6 +58,7 @@ tested because the node or Gecko did not answer.`,
 		},
 	}
 	cmd.Flags().StringVar(&list, "list", "", "a `file` of names, or a roster saved from a spreadsheet as CSV")
+	app.MarkPath(cmd.Flags(), "list")
 	app.JudgesLive(cmd)
 	app.AddSheetFlag(cmd, &report, "store")
 	return cmd
