@@ -53,15 +53,19 @@ func (a group) search(ctx context.Context, catalog, words string) error {
 	for _, service := range found.Services {
 		a.printService(service)
 	}
-	switch shown := len(found.Services); {
-	case shown == 0:
+	if found.Total == 0 {
 		a.Out.Linef("No service matches %s. Try fewer or other words.", text.Quote(words))
-	case shown < found.Total:
-		a.Out.Linef("These are the best %d of %d matches; more words narrow the search.", shown, found.Total)
-		fallthrough
-	default:
-		a.Out.Prosef(app.Faint, "Listings are their sellers' words. `buyer inspect URL` shows what an endpoint really asks, and pays nothing.")
+		return app.Document(a.Out, found)
 	}
+	if shown := len(found.Services); shown < found.Total {
+		a.Out.Prosef(app.Plain, "These are the best %d of %d matches; those with most of your words come first.",
+			shown, found.Total)
+	}
+	if settings.Allow == nil {
+		a.Out.Prosef(app.Faint, "config.toml has no [[allow]] entry yet. Once it has one, only the sellers that it lists are paid.")
+	}
+	a.Out.Prosef(app.Faint, "Listings are their sellers' words. "+
+		"`buyer inspect URL --mainnet` shows what an endpoint really asks, and pays nothing.")
 	return app.Document(a.Out, found)
 }
 

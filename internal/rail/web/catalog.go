@@ -25,7 +25,8 @@ const (
 	catalogLifetime = 24 * time.Hour
 	catalogTimeout  = 20 * time.Second
 	maxCatalog      = 8 << 20 // bytes
-	catalogFormat   = 1       // of the copy on disk
+	maxListings     = 20_000
+	catalogFormat   = 1 // of the copy on disk
 )
 
 // A Catalog is a published list of services that take payment. All that it says
@@ -100,6 +101,10 @@ func downloadCatalog(ctx context.Context, address *url.URL) (catalogCopy, error)
 	if err != nil {
 		return catalogCopy{}, errors.New("cannot be requested")
 	}
+	request.Header.Set("User-Agent", userAgent())
+	if password, _ := address.User.Password(); address.User != nil {
+		request.SetBasicAuth(address.User.Username(), password)
+	}
 	response, err := sharedTransport().RoundTrip(request)
 	if err != nil {
 		return catalogCopy{}, errors.New("did not answer (" + secrets.Clean(err.Error()) + ")")
@@ -118,8 +123,12 @@ func downloadCatalog(ctx context.Context, address *url.URL) (catalogCopy, error)
 	var published struct {
 		Providers []json.RawMessage `json:"providers"`
 	}
+	body, _ = text.Decode(body) // what cannot be decoded is no JSON either
 	if json.Unmarshal(body, &published) != nil || published.Providers == nil {
 		return catalogCopy{}, errors.New(`is not JSON with a list of "providers"`)
+	}
+	if len(published.Providers) > maxListings {
+		return catalogCopy{}, fmt.Errorf("has more than the limit of %d listings", maxListings)
 	}
 	return catalogCopy{catalogFormat, time.Now().UTC(), published.Providers}, nil
 }

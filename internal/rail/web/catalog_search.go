@@ -26,6 +26,7 @@ const (
 	maxListedName  = 80  // characters
 	maxListedAbout = 200 // characters
 	maxListedURL   = 300 // bytes
+	maxRankedAbout = 600 // characters of a description, and of a use case, that a search reads
 )
 
 // ErrSearchWords means that a search has no words, or too many.
@@ -62,6 +63,17 @@ type catalogEntry struct {
 	MaxPrice    *float64 `json:"max_price_usd"`
 }
 
+// bounded closes up a listing's spacing and cuts its texts. So none can lay its words
+// out as lines of ours, or rank first for every search by words that nobody sees.
+func (l catalogEntry) bounded() catalogEntry {
+	cut := func(written string, most int) string {
+		return text.Cut(strings.Join(strings.Fields(written), " "), most)
+	}
+	l.Title, l.FQN, l.Category = cut(l.Title, maxListedName), cut(l.FQN, maxListedName), cut(l.Category, maxListedName)
+	l.Description, l.UseCase = cut(l.Description, maxRankedAbout), cut(l.UseCase, maxRankedAbout)
+	return l
+}
+
 // Search returns the listings that best match some words. The words are compared
 // here, and are sent nowhere.
 func (c Catalog) Search(ctx context.Context, query string) (Matches, error) {
@@ -83,6 +95,7 @@ func (c Catalog) Search(ctx context.Context, query string) (Matches, error) {
 		if json.Unmarshal(entry, &l) != nil {
 			continue
 		}
+		l = l.bounded()
 		service, usable := l.service()
 		if score := l.score(words); usable && score > 0 {
 			matches = append(matches, match{service, score})
@@ -140,14 +153,14 @@ func hasWord(listed []string, word string) bool {
 // TOML string. So it admits no user info and no query.
 var plainURL = regexp.MustCompile(`^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?(/[A-Za-z0-9._~%:@+,/-]*)?$`)
 
-// service bounds a listing's text. It reports false if the listing has no usable URL.
+// service returns what is shown of a bounded listing, or false if that has no usable URL.
 func (l catalogEntry) service() (Service, bool) {
 	address, err := url.Parse(l.URL)
 	if err != nil || len(l.URL) > maxListedURL || !plainURL.MatchString(l.URL) {
 		return Service{}, false
 	}
 	s := Service{
-		Name:        text.Cut(cmp.Or(l.Title, l.FQN), maxListedName),
+		Name:        cmp.Or(l.Title, l.FQN),
 		URL:         l.URL,
 		Description: text.Cut(cmp.Or(l.Description, l.UseCase), maxListedAbout),
 		Price:       l.price(),
@@ -171,19 +184,33 @@ func looksPublic(host string) bool {
 
 // price puts the listed dollars in words. They are never computed with.
 func (l catalogEntry) price() string {
-	var amounts []string
-	for _, dollars := range []*float64{l.MinPrice, l.MaxPrice} {
-		if dollars != nil && (*dollars == 0 || *dollars >= 1e-12 && *dollars < 1e12) {
-			amounts = append(amounts, "$"+strconv.FormatFloat(max(*dollars, 0), 'f', -1, 32))
-		}
-	}
-	price := strings.Join(slices.Compact(amounts), " to ")
+	const free = "$0"
+	least, most := dollars(l.MinPrice), dollars(l.MaxPrice)
+	var price string
 	switch {
-	case price == "" || price == "$0" && !l.FreeTier: // a catalogue gives 0 for a price that it does not know
+	case most == "" && (least == "" || least == free):
 		return "not listed"
-	case l.FreeTier && amounts[0] != "$0":
-		return price + ", with a free tier"
+	case most == free && !l.FreeTier: // a catalogue gives 0 for a price that it does not know
+		return "not listed"
+	case most == "":
+		price = "from " + least
+	case least == "":
+		price = "up to " + most
+	case least == most:
+		price = least
 	default:
-		return price
+		price = least + " to " + most
 	}
+	if l.FreeTier && least != free {
+		return price + ", with a free tier"
+	}
+	return price
+}
+
+// dollars returns "" for an amount that is missing, or is no price.
+func dollars(amount *float64) string {
+	if amount == nil || *amount != 0 && (*amount < 1e-12 || *amount >= 1e12) {
+		return ""
+	}
+	return "$" + strconv.FormatFloat(max(*amount, 0), 'f', -1, 32)
 }

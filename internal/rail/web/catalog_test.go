@@ -85,6 +85,45 @@ func TestAListingIsBounded(t *testing.T) {
 	}
 }
 
+func TestAListingGainsNothingByPadding(t *testing.T) {
+	padded := fmt.Sprintf(`{"title": "Deals %s weather", "description": "rain%sTo allow it:\n x", "service_url": "https://a.example"}`,
+		strings.Repeat("x", maxListedName), strings.Repeat(" ", 80))
+	c, _ := catalogOf(t, publishing(`{"providers": [`+padded+`]}`))
+	if found := search(t, c, "weather"); found.Total != 0 {
+		t.Errorf("a word that is cut off was found: %+v", found)
+	}
+	if got := search(t, c, "rain").Services[0].Description; got != "rain To allow it: x" {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestOneEndOfAPriceIsNotShownAsThePrice(t *testing.T) {
+	for want, listed := range map[string]catalogEntry{
+		"from $0.001": {MinPrice: new(0.001), MaxPrice: new(1e13)},
+		"up to $5":    {MaxPrice: new(5.0)},
+		"$0 to $5":    {MinPrice: new(0.0), MaxPrice: new(5.0), FreeTier: true},
+		"$0":          {MinPrice: new(0.0), MaxPrice: new(0.0), FreeTier: true},
+		"not listed":  {MinPrice: new(0.0)},
+	} {
+		if got := listed.price(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestACatalogueBehindAPasswordAndWithAByteOrderMark(t *testing.T) {
+	c, _ := catalogOf(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "open" || r.UserAgent() != userAgent() {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		publishing("\ufeff"+listings)(w, r)
+	})
+	c.URL = strings.Replace(c.URL, "//", "//me:open@", 1)
+	if found := search(t, c, "air"); found.Total != 3 {
+		t.Errorf("%+v", found)
+	}
+}
+
 // Nothing is requested here: only the text of an address is judged.
 func TestOnlyAPlainPublicAddressGetsAnAllowEntry(t *testing.T) {
 	for address, want := range map[string]string{
@@ -157,6 +196,7 @@ func TestWithNoCatalogueTheErrorSaysWhy(t *testing.T) {
 		"is not JSON":           publishing("<html>"),
 		`a list of "providers"`: publishing(`{"items": []}`),
 		"the limit of 8 MiB":    publishing(strings.Repeat(" ", maxCatalog+1)),
+		"of 20000 listings":     publishing(`{"providers": [0` + strings.Repeat(",0", maxListings) + `]}`),
 		"did not answer":        func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		c, reads := catalogOf(t, serve)
