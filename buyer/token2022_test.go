@@ -8,7 +8,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
+	"github.com/pinbuy/pinbuy/internal/merchant"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
@@ -89,6 +91,17 @@ func TestAPayeeThatDemandsAMemoIsPaidOnlyAfterOne(t *testing.T) {
 	const refused = "token_account: one that demands a memo"
 	if got := strings.Join(m.payEveryWay(c, "/v2/memo", "/mpp", "/mpp/memo"), ", "); got != refused+", "+refused+", landed, landed" {
 		t.Error(got)
+	}
+}
+
+func TestAWalletsToken2022IsCounted(t *testing.T) {
+	m := newMarket(t)
+	mint := m.inRecordedMint("PYUSD").Mint
+	node, err := chain.New(m.serve(m.NodeHandler()), chain.Options{})
+	m.must(err)
+	_, held, err := merchant.Balances(t.Context(), node, m.BuyerKey().PublicKey(), mint, program.ClassMint)
+	if err != nil || held[0].Raw != 1_000_000 || held[1].Raw != sandbox.StartTokenRaw {
+		t.Errorf("%+v, %v", held, err)
 	}
 }
 

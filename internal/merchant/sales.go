@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Books are a store's recent sales beside what its owner really holds. The
@@ -80,7 +81,10 @@ func Balances(ctx context.Context, node *chain.Client, owner solana.PublicKey, m
 	addresses, holdings := []solana.PublicKey{owner}, []Holding{}
 	for i, mint := range mints {
 		if !mint.IsZero() && !slices.Contains(mints[:i], mint) {
-			addresses, holdings = append(addresses, program.ATA(owner, mint)), append(holdings, Holding{Mint: mint})
+			// A mint belongs to one token program, so at most one of its two accounts exists.
+			in2022 := pin.Pin{Mint: mint, TokenProgram: solana.Token2022ProgramID}.TokenAccount(owner)
+			addresses = append(addresses, program.ATA(owner, mint), in2022)
+			holdings = append(holdings, Holding{Mint: mint})
 		}
 	}
 	accounts, err := node.Accounts(ctx, addresses...)
@@ -89,8 +93,9 @@ func Balances(ctx context.Context, node *chain.Client, owner solana.PublicKey, m
 	}
 	for i, a := range accounts[1:] {
 		// A token account can be handed to someone else and keep its address.
-		if token, ok := program.DecodeTokenAccount(a.Data); ok && a.Owner == solana.TokenProgramID && token.Owner == owner {
-			holdings[i].Raw, holdings[i].Frozen = token.Amount, token.Frozen
+		token, _, ok := program.DecodeAnyTokenAccount(a.Owner, a.Data)
+		if ok && token.Owner == owner {
+			holdings[i/2].Raw, holdings[i/2].Frozen = token.Amount, token.Frozen
 		}
 	}
 	return accounts[0].Lamports, holdings, nil
