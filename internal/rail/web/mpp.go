@@ -48,8 +48,9 @@ func (mpp) read(d demand) (listed listing) {
 
 // offer reads one challenge, and what it says of the resource.
 func (c challenge) offer(d demand) (o offer, description string) {
-	o = offer{protocol: mpp{}, name: "MPP"}
-	if o.refusal = c.otherKind(d); o.refusal != nil {
+	o = offer{protocol: mpp{}, name: "MPP", refusal: c.otherKind(d)}
+	if o.refusal != nil {
+		o.fit = fitsOtherBuyers
 		return o, c.parameters["description"]
 	}
 	var asked charge
@@ -58,7 +59,8 @@ func (c challenge) offer(d demand) (o offer, description string) {
 		o.refusal = broken("an MPP request that is not JSON in base64url, or has terms of the wrong type")
 		return o, c.parameters["description"]
 	}
-	if o.refusal = asked.fill(&o, d); o.refusal == nil {
+	o.refusal = asked.fill(&o, d)
+	if o.refusal == nil {
 		o.refusal = c.unusable(d)
 	}
 	o.envelope, _ = json.Marshal(c.parameters) // a map of strings always encodes
@@ -113,7 +115,8 @@ func (c challenge) unusable(d demand) *pin.Refusal {
 	}
 	if now := time.Now(); now.After(expires) {
 		return &pin.Refusal{
-			Field: pin.FieldOffer, Asked: pin.Text("a challenge that is valid at " + now.UTC().Format(time.RFC3339)), Where: pin.InMenu,
+			Field: pin.FieldOffer, Where: pin.InMenu,
+			Asked: pin.Text("a challenge that is valid at " + now.UTC().Format(time.RFC3339)),
 			Found: pin.Text("one that expired at " + expires.UTC().Format(time.RFC3339)),
 			Note:  "the first time is this machine's; if it is wrong, set the clock, and otherwise tell the seller",
 		}
@@ -201,10 +204,11 @@ func (p *presentation) renew(ctx context.Context, in *incoming) (*incoming, erro
 			continue
 		}
 		in.close()
-		var err error
-		if p.header, err = p.protocol.header(o.envelope, p.state.Signed.Bytes); err != nil {
+		header, err := p.protocol.header(o.envelope, p.state.Signed.Bytes)
+		if err != nil {
 			return nil, err
 		}
+		p.header = header
 		return p.send(ctx, p.Seller.Request)
 	}
 	return in, nil

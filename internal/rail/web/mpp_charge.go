@@ -75,6 +75,9 @@ func (c charge) fill(o *offer, d demand) *pin.Refusal {
 		o.terms.FeePayer, _ = text.Address(details.FeePayerKey)
 	}
 	badSplits := c.fillSplits(o, d)
+	if network == d.network && o.mint == d.mint {
+		o.fit = fitsThisBuyer
+	}
 
 	isVersion0 := func(version json.RawMessage) bool { return string(version) == "0" }
 	switch {

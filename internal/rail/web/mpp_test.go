@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -153,6 +154,63 @@ func TestAChallengeIsRefusedByName(t *testing.T) {
 	offMainnet.network = pin.Devnet
 	if refusal := (mpp{}).read(offMainnet).offers[0].refusal; refusal == nil || refusal.Field != pin.FieldCluster {
 		t.Errorf("no network was not taken for mainnet: %v", refusal)
+	}
+}
+
+// A real gateway offers each charge in three tokens, and other sellers add other methods.
+func TestOfSeveralChallengesTheBuyersOwnIsExplained(t *testing.T) {
+	plain, inUSDT := challengeFor("", ""), challengeFor(`,"currency":"USDT"`, "")
+	onDevnet := challengeFor(`,"methodDetails":{"network":"devnet"}`, "")
+	tempo, session := strings.Replace(plain, "solana", "tempo", 1), strings.Replace(plain, "charge", "session", 1)
+	opening := challengeFor(`,"methodDetails":{"splits":[{"recipient":WALLET,"amount":"1","ataCreationRequired":true}]}`, "")
+	for _, row := range []struct{ nearer, farther, want string }{
+		{plain + ", expires=2020-01-01T00:00:00Z", inUSDT, "offer: one that expired"},
+		{plain + ", header=Cookie", inUSDT, "offer: a challenge that wants"},
+		{opening, inUSDT, "token_account: "},
+		{inUSDT, onDevnet, "mint: Es9v"},
+		{onDevnet, tempo, `cluster: "devnet"`},
+		{onDevnet, session, `cluster: "devnet"`},
+	} {
+		for _, d := range []demand{inUSDC(row.nearer, row.farther), inUSDC(row.farther, row.nearer)} {
+			d.body = func() []byte {
+				return []byte(`{"x402Version": 2, "accepts": [{"scheme": "exact", "network": "eip155:8453"}]}`)
+			}
+			_, err := readListing(d).payable(func(offer) *pin.Refusal { return nil })
+			refusal, _ := errors.AsType[*pin.Refusal](err)
+			if refusal == nil || !strings.HasPrefix(fmt.Sprint(refusal.Field, ": ", refusal.Found), row.want) {
+				t.Errorf("got %v, want %s", err, row.want)
+			}
+		}
+	}
+}
+
+func TestAtOnePriceASponsoredChargeComesFirst(t *testing.T) {
+	sponsored := challengeFor(`,"methodDetails":{"feePayer":true,"feePayerKey":WALLET}`, "")
+	offers, err := mpp{}.read(inUSDC(challengeFor("", ""), sponsored)).payable(func(offer) *pin.Refusal { return nil })
+	if err != nil || offers[0].terms.FeePayer.IsZero() {
+		t.Errorf("%+v, %v", offers, err)
+	}
+}
+
+func TestAMemoMustNotPublishAKey(t *testing.T) {
+	header := http.Header{"X-Api-Key": {"header-secret"}, "Idempotency-Key": {"my-own-id-1"}}
+	query := "?api_key=query%2Fsecret&order=INV-2026-0042&keyword=umbrellas&token=" + program.USDC.String()
+	request, _ := NewRequest("", "https://me:url-password@seller.example/"+query, header, nil)
+	for memo, refused := range map[string]bool{
+		"/?api_key=query%2Fsecret": true, "query/secret": true, "for header-secret": true, "me:url-password": true,
+		"INV-2026-0042 umbrellas my-own-id-1 " + program.USDC.String(): false,
+	} {
+		for _, terms := range []string{
+			`,"externalId":"` + memo + `"`,
+			`,"methodDetails":{"splits":[{"recipient":WALLET,"amount":"1","memo":"` + memo + `"}]}`,
+		} {
+			d := inUSDC(challengeFor(terms, ", header=Payment-Authorization"))
+			d.request, d.body = request, func() []byte { return nil }
+			o := readListing(d).offers[0]
+			if kept := fmt.Sprint(o.refusal, o.terms.Memo, o.splits); (o.refusal != nil) != refused || strings.Contains(kept, memo) == refused {
+				t.Errorf("%s: %s", terms, kept)
+			}
+		}
 	}
 }
 

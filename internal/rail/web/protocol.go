@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -83,6 +84,7 @@ type offer struct {
 	// refusal says why the buyer cannot pay it. The other fields then hold
 	// whatever could be read.
 	refusal *pin.Refusal
+	fit     fit
 
 	priceRaw     uint64
 	mint, payee  solana.PublicKey
@@ -95,6 +97,15 @@ type offer struct {
 	// the signed bytes, so that the header is the same whenever it is presented.
 	envelope json.RawMessage
 }
+
+// A fit says whether an offer was meant for a buyer like this one, payable or not.
+type fit int
+
+const (
+	fitsOtherBuyers   fit = iota - 1 // it is for another chain, or another kind of payment
+	fitsOtherSettings                // it is on another network, or in another token
+	fitsThisBuyer
+)
 
 // A report is what a seller says of a payment. It is not signed, so it only says
 // where to look and what to tell the reader.
@@ -109,7 +120,9 @@ type report struct {
 func readListing(d demand) (all listing) {
 	for _, p := range protocols {
 		one := p.read(d)
-		all.offers = append(all.offers, one.offers...)
+		for _, o := range one.offers {
+			all.offers = append(all.offers, o.unlessItPublishesKeys(d.request))
+		}
 		all.problem = cmp.Or(all.problem, one.problem)
 		all.description = cmp.Or(all.description, one.description)
 		if all.input == nil {
@@ -118,6 +131,25 @@ func readListing(d demand) (all listing) {
 	}
 	all.problem = cmp.Or(all.problem, broken("a 402 with no x402 JSON in the body, and no MPP challenge"))
 	return all
+}
+
+// unlessItPublishesKeys refuses an offer with one of the request's keys in a memo, as
+// when a seller puts the whole URL there. A memo is recorded, and is on chain for good.
+func (o offer) unlessItPublishesKeys(r Request) offer {
+	memos := []string{o.terms.Memo}
+	for _, split := range o.splits {
+		memos = append(memos, split.Memo)
+	}
+	if !slices.ContainsFunc(memos, r.hasKeyIn) {
+		return o
+	}
+	o.terms.Memo, o.splits = "", pin.Splits{}
+	o.refusal = cmp.Or(o.refusal, &pin.Refusal{
+		Field: pin.FieldOffer, Asked: pin.Text("a memo that is fit to publish"), Where: pin.InMenu,
+		Found: pin.Text("one that repeats a key or a password of the request"),
+		Note:  "the payment would put it on chain for anyone to read; send the request without it, or tell the seller",
+	})
+	return o
 }
 
 func broken(found string) *pin.Refusal {

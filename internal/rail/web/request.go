@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,6 +104,32 @@ func (r Request) redact(said string) string {
 // HideKeys removes the secrets of the URL and the headers from a seller's text that
 // is only shown to the caller. The body's words stay, since an error is often about them.
 func (r Request) HideKeys(said string) string { return r.secrets().Hide(said) }
+
+// keyName matches the names under which a header or a query gives a credential.
+var keyName = regexp.MustCompile(`(?i)(auth|authorization|cookie|key|password|secret|token)$`)
+
+// hasKeyIn reports whether a seller's text repeats a credential of the request. It is
+// narrower than redact, since a seller may well repeat an order's number or an address.
+func (r Request) hasKeyIn(said string) bool {
+	const shortestKey = 8
+	if said == "" {
+		return false
+	}
+	password, _ := r.url.User.Password()
+	keys := []string{password}
+	for _, named := range []map[string][]string{r.header, r.url.Query()} {
+		for name, values := range named {
+			if keyName.MatchString(name) && name != "Idempotency-Key" {
+				keys = append(keys, strings.Fields(strings.Join(values, " "))...) // "Bearer" is too short to count
+			}
+		}
+	}
+	return slices.ContainsFunc(keys, func(key string) bool {
+		address, _ := text.Address(key)
+		repeated := strings.Contains(said, key) || strings.Contains(said, url.QueryEscape(key))
+		return repeated && len(key) >= shortestKey && address.IsZero()
+	})
+}
 
 // secrets leaves out a value that is too short to be one, which would only garble the text.
 func (r Request) secrets(keys ...string) remote.Secrets {

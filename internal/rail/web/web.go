@@ -156,36 +156,50 @@ func (f *Fetch) readOffers(in *incoming) (listing, error) {
 	return listed, listed.problem
 }
 
-// nearness orders the fields on which an offer is turned down, from the offer
-// that was never meant for this buyer to the one that only costs too much.
+// nearness orders the fields on which offers of one fit are turned down, up to the
+// offer that only costs too much.
 var nearness = []pin.Field{pin.FieldCluster, pin.FieldOffer, pin.FieldMint, pin.FieldDestination, pin.FieldPrice}
+
+// byNearness orders refused offers, so that the one which most concerns the buyer is last.
+func byNearness(a, b offer) int {
+	return cmp.Or(
+		cmp.Compare(a.fit, b.fit),
+		cmp.Compare(slices.Index(nearness, a.refusal.Field), slices.Index(nearness, b.refusal.Field)))
+}
+
+// byCost orders offers by price, and at one price puts first those whose seller pays the fee.
+func byCost(a, b offer) int {
+	feesDue := func(o offer) int {
+		if o.terms.FeePayer.IsZero() {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(a.priceRaw, b.priceRaw), cmp.Compare(feesDue(a), feesDue(b)))
+}
 
 // payable returns the offers that their protocol and accept let through, cheapest
 // first. If there is none, it returns the refusal of the offer that came nearest.
 func (l listing) payable(accept func(offer) *pin.Refusal) ([]offer, error) {
-	var (
-		offers  []offer
-		nearest *pin.Refusal
-	)
+	var offers, refused []offer
 	for _, o := range l.offers {
-		refusal := o.refusal
-		if refusal == nil {
-			refusal = accept(o)
+		if o.refusal == nil {
+			o.refusal = accept(o)
 		}
-		switch {
-		case refusal == nil:
+		if o.refusal == nil {
 			offers = append(offers, o)
-		case nearest == nil || slices.Index(nearness, refusal.Field) > slices.Index(nearness, nearest.Field):
-			nearest = refusal
+		} else {
+			refused = append(refused, o)
 		}
 	}
 	if len(offers) == 0 {
+		nearest := slices.MaxFunc(refused, byNearness).refusal
 		if len(l.offers) > 1 {
 			nearest.Note += fmt.Sprintf(" (the nearest of %d offers)", len(l.offers))
 		}
 		return nil, nearest
 	}
-	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(a.priceRaw, b.priceRaw) })
+	slices.SortStableFunc(offers, byCost)
 	return offers, nil
 }
 

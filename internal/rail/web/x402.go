@@ -172,7 +172,14 @@ func (doc x402Document) readOffer(d demand, whole json.RawMessage) offer {
 	o.terms.FeePayer, _ = text.Address(written.Extra.FeePayer)
 	o.terms.Memo = written.Extra.Memo
 
-	switch otherKind := written.otherKind(d); {
+	otherKind := written.otherKind(d)
+	switch {
+	case !strings.HasPrefix(written.Network, "solana"):
+		o.fit = fitsOtherBuyers
+	case otherKind == nil && o.mint == d.mint:
+		o.fit = fitsThisBuyer
+	}
+	switch {
 	case otherKind != nil:
 		o.refusal = otherKind
 	case malformed != nil:
