@@ -1,10 +1,12 @@
 package buyer_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,11 +15,14 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/buyer"
+	"github.com/pinbuy/pinbuy/internal/chain"
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/verify"
 )
 
 func (m market) behind(faults ...fault.NodeFault) string {
@@ -217,6 +222,105 @@ func TestAnExpiredChallengeIsRenewedOnlyOnThePinnedTerms(t *testing.T) {
 			}
 		})
 	}
+}
+
+// An unluckyNode makes the first transfer that it is shown a copy of other bytes, in
+// place, as if the two had drawn the same compute budget.
+type unluckyNode struct {
+	*chain.Client
+	once *sync.Once
+	with *[]byte // if nil, it is set instead
+}
+
+func (n unluckyNode) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.Facts, error) {
+	if unsigned != nil {
+		n.once.Do(func() {
+			if *n.with == nil {
+				*n.with = slices.Clone(unsigned)
+			}
+			copy(unsigned, *n.with)
+		})
+	}
+	return n.Client.Facts(ctx, p, unsigned)
+}
+
+func TestTwoIDsThatDrawOneMessageEachPay(t *testing.T) {
+	for name, row := range map[string]struct {
+		firstIsHeld, otherHome bool
+		signatures             int // of the second id
+	}{
+		"the journal has it":                {firstIsHeld: true, signatures: 2},
+		"the chain has it":                  {signatures: 1},
+		"the chain has it, of another home": {otherHome: true, signatures: 1},
+	} {
+		for _, path := range []string{"/mpp", "/mpp/own-fee"} {
+			t.Run(name+path, func(t *testing.T) {
+				m := newMarket(t)
+				var drawn []byte
+				var signatures int
+				fetch := func(seller, id string, noWait bool) buyer.Outcome {
+					signatures = 0
+					o, err := m.open(buyer.Config{
+						Chain:  unluckyNode{m.node().(*chain.Client), new(sync.Once), &drawn},
+						Signer: signerHook{wallet.FromPrivate(m.BuyerKey()), func() { signatures++ }},
+					}).Fetch(t.Context(), buyer.FetchRequest{URL: seller + path, ID: id, NoWait: noWait})
+					m.must(err)
+					return o
+				}
+				if row.firstIsHeld {
+					m.expect(fetch(m.behind(fault.Paid(m.stall.Held.Hold(fault.Unpaid()))), "a", true), buyer.Pending)
+				} else {
+					m.expect(fetch(m.behind(), "a", false), buyer.Landed)
+				}
+				if row.otherHome {
+					m.home = t.TempDir()
+				}
+				m.expect(fetch(m.behind(), "b", false), buyer.Landed)
+				if signatures != row.signatures {
+					t.Errorf("the second id signed %d times", signatures)
+				}
+				m.stall.Held.Release()
+				m.spent(2 * sandbox.PriceRaw)
+			})
+		}
+	}
+}
+
+func TestASellersOwnLimitsBindItsCharges(t *testing.T) {
+	m := newMarket(t)
+	seller := m.behind()
+	refusedBy := func(limit string, want pin.Field) {
+		m.configure(fmt.Sprintf("[[allow]]\norigin = %q\n%s\n", seller, limit))
+		if o := m.fetch(buyer.FetchRequest{URL: seller + "/mpp/split"}, buyer.Refused); o.Refusal.Field != want || o.Signed {
+			t.Errorf("%s: %v", limit, o.Refusal)
+		}
+	}
+	refusedBy("budget_raw = 9999", pin.FieldPrice) // more than any one leg
+	m.configure("")
+	m.fetch(buyer.FetchRequest{URL: seller + "/mpp/split"}, buyer.Landed)
+	refusedBy("daily_raw = 19999", pin.FieldBudget)
+	m.spent(sandbox.PriceRaw)
+}
+
+func TestAnApprovalOfAChargeCoversItsSplits(t *testing.T) {
+	people := newTeam(t)
+	people.bundle("sandbox/dev3pack-cafe", "sandbox/**")
+	m := market{people.world, &fault.Stall{Buyer: people.wallet.Address()}}
+	var splitRaw atomic.Uint64
+	request := buyer.FetchRequest{ID: "a", URL: m.charging(func(c *sandbox.Challenge, charge *sandbox.Charge) {
+		fault.Costing(espresso)(c, charge)
+		fault.Splitting(m.Seller().Payee, splitRaw.Load())(c, charge)
+	}) + "/mpp/split"}
+	for _, raw := range []uint64{1, 2} {
+		splitRaw.Store(raw)
+		m.fetch(request, buyer.AwaitingApproval)
+		for _, key := range []wallet.Key{people.reviewer, people.approver} {
+			_, err := people.vote("a", key, true)
+			m.must(err)
+		}
+	}
+	m.fetch(request, buyer.Landed) // under a fresh challenge
+	m.spent(espresso)
 }
 
 func TestCallersAtOnePriceEachPayOnceThroughTheTransport(t *testing.T) {

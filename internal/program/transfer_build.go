@@ -15,9 +15,9 @@ import (
 const NonceDigits = 32
 
 // BuildTransfer returns the unsigned transaction for a pin. The nonce is our own
-// memo, on a link and on an x402 payment whose seller gave none, and it sets an MPP payment's compute limit.
-// The priority fee, in micro-lamports for each compute unit, applies only where the
-// buyer pays the fee.
+// memo, on a link and on an x402 payment whose seller gave none, and it sets an MPP
+// payment's compute budget. The priority fee, in micro-lamports for each compute
+// unit, applies only where the buyer pays the fee.
 func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee uint64) ([]byte, error) {
 	return BuildMeasured(p, blockhash, nonce, priorityFee, 0)
 }

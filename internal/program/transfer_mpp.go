@@ -23,6 +23,10 @@ const (
 	mostLimits   = 1 << 16
 )
 
+// sponsoredPrices is how many compute prices a sponsored charge draws from. The highest
+// is a tenth of what servers accept, and adds at most 205 lamports to a fee of 10,000.
+const sponsoredPrices = 1 << 10
+
 // LegsOf returns a pin's transfers in order, each with its memo.
 func LegsOf(p pin.Pin, t Terms) []pin.Split {
 	legs := p.Legs()
@@ -34,8 +38,9 @@ func LegsOf(p pin.Pin, t Terms) []pin.Split {
 //
 // An MPP server rejects any memo that it did not ask for, so two requests at one
 // price and blockhash would be one message, of which only one can land. The nonce
-// therefore sets the compute limit. Should two still agree, the journal refuses
-// the second, which is then built again.
+// therefore sets the compute limit and, under a sponsor, the compute price. Should
+// two still agree, the journal refuses the second, which is then built again. Two
+// homes of one wallet have only the draw to keep them apart.
 func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
 	var calls []solana.Instruction
 	var needed uint32
@@ -53,7 +58,7 @@ func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64, units uin
 
 	price := min(priorityFee, maxChargePrice)
 	if !t.FeePayer.IsZero() {
-		price = 1
+		price = 1 + binary.LittleEndian.Uint64(drawn[4:])%sponsoredPrices
 	}
 	return append(computeBudget(limit, price), calls...)
 }
