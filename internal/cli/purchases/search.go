@@ -62,7 +62,8 @@ func (a group) search(ctx context.Context, catalog, words string) error {
 			shown, found.Total)
 	}
 	if settings.Allow == nil {
-		a.Out.Prosef(app.Faint, "config.toml has no [[allow]] entry yet. Once it has one, only the sellers that it lists are paid.")
+		a.Out.Prosef(app.Faint, "config.toml has no [[allow]] entry yet. "+
+			"Once it has one, only the sellers that it lists are paid.")
 	}
 	a.Out.Prosef(app.Faint, "Listings are their sellers' words. "+
 		"`buyer inspect URL --mainnet` shows what an endpoint really asks, and pays nothing.")
