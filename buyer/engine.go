@@ -20,7 +20,7 @@ import (
 
 func (b *Buyer) newEngine() *payment.Engine {
 	engine := &payment.Engine{
-		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Poll: b.config.Poll,
+		Journal: b.journal, Nodes: b.nodes, Courier: b.courier, Guards: b.guards, Poll: b.config.Poll,
 		RevokeSigner: func(ctx context.Context) (payment.Signer, error) { return b.signer(ctx) },
 		WriteFiles:   func(s payment.State) error { return home.WriteEvidence(b.settings.Home, s) },
 		CheckFiles:   home.CheckEvidence,
@@ -49,20 +49,34 @@ func describe(a payment.Asked) []string {
 
 // courier returns what follows an earlier run's payment on its rail.
 func (b *Buyer) courier(s payment.State) (payment.Courier, error) {
-	if network := s.Asked.Network; network != b.settings.Network {
-		return nil, fmt.Errorf("it was signed for %s, and this buyer is on %s", network, b.settings.Network)
+	node, err := b.chainOf(s)
+	if err != nil {
+		return nil, err
 	}
-	node, err := b.chain()
 	switch s.Asked.Rail {
 	case pin.RailStore:
-		return &store.Courier{Chain: node, Poll: b.config.Poll}, err
+		return &store.Courier{Chain: node, Poll: b.config.Poll}, nil
 	case pin.RailTransfer:
-		return &link.TransferCourier{Chain: node, Poll: b.config.Poll}, err
+		return &link.TransferCourier{Chain: node, Poll: b.config.Poll}, nil
 	case pin.RailX402:
-		return &web.Courier{Bodies: web.BodiesOf(b.settings.Home)}, err
+		return &web.Courier{Bodies: web.BodiesOf(b.settings.Home)}, nil
 	default:
 		return nil, fmt.Errorf("this buyer knows no rail named %s; upgrade it", text.Quote(string(s.Asked.Rail)))
 	}
+}
+
+// guards returns what revokes a guard. Only a store purchase leaves one, but it stands in the way of any rail.
+func (b *Buyer) guards(s payment.State) (payment.GuardCourier, error) {
+	node, err := b.chainOf(s)
+	return &store.Courier{Chain: node, Poll: b.config.Poll}, err
+}
+
+// chainOf returns the buyer's node, unless the payment is another network's.
+func (b *Buyer) chainOf(s payment.State) (Chain, error) {
+	if s.Asked.Network != b.settings.Network {
+		return nil, fmt.Errorf("it was signed for %s, and this buyer is on %s", s.Asked.Network, b.settings.Network)
+	}
+	return b.chain()
 }
 
 // order fills in what a request has on every rail. The caller adds the rest of

@@ -165,8 +165,9 @@ func OutcomeOf(r payment.Result) Outcome {
 	}
 	if r.Signed != nil {
 		o.Signed, o.Sent, o.Signature = true, true, r.PublicSignature()
-		o.Guard, o.FeeLamports = guardOf(r.State), r.FeeLamports()
+		o.Guard = guardOf(r.State)
 	}
+	o.FeeLamports = r.FeeLamports()
 	if r.Seq != 0 {
 		o.IntentPath, o.RecordPath = orNil(home.IntentPath(r.State)), orNil(home.ResultPath(r.State))
 	}

@@ -82,13 +82,11 @@ func (o Outcome) AboutMoney() string {
 		return "Paid " + o.Paid() + ", but the seller did not deliver."
 	case Delivered:
 		return "Signed for " + pin.TokensAndRaw(o.Pin.PriceRaw, o.Pin.Decimals) + "; the chain has yet to confirm it."
-	case Failed, Expired:
+	case Failed, Expired, Checked, Free, Refused, GeckoRefused, Unavailable:
 		if o.FeeLamports == 0 {
 			return "Nothing was paid."
 		}
 		return fmt.Sprintf("No tokens were paid, only %d lamports in fees.", o.FeeLamports)
-	case Checked, Free, Refused, GeckoRefused, Unavailable:
-		return "Nothing was paid."
 	case AwaitingApproval:
 		return "Nothing is paid yet: it needs approval."
 	default: // a kind that is not known is not known to have cost nothing

@@ -77,6 +77,13 @@ func (a *attempt) pinAndRelease(ctx context.Context, nodes Nodes) error {
 		switch {
 		case errors.Is(err, ErrWalletBusy):
 			err = a.awaitWallet(ctx)
+		case errors.Is(err, errCheckAgain):
+			err = nil
+		case a.metStrayGuard(err, nodes):
+			err = a.revokeStrayGuard(ctx)
+			if err == nil || errors.Is(err, ErrWalletBusy) {
+				err = a.awaitWallet(ctx)
+			}
 		case errors.Is(err, ErrSameBytes):
 			err = a.awaitBlockhash(ctx)
 		default:
@@ -86,6 +93,17 @@ func (a *attempt) pinAndRelease(ctx context.Context, nodes Nodes) error {
 			return err
 		}
 	}
+}
+
+// metStrayGuard reports whether a check failed only for a guard that this attempt may
+// revoke. Without a look-back, nothing shows that the guard's purchase can no longer land.
+func (a *attempt) metStrayGuard(checkErr error, nodes Nodes) bool {
+	return failedOnlyForAGuard(checkErr) && !a.req.DryRun && !nodes.OwnCannotList && a.state.mayRevokeStray()
+}
+
+func failedOnlyForAGuard(checkErr error) bool {
+	stop, stopped := errors.AsType[*Stop](checkErr)
+	return stopped && stop.OnlyAGuard
 }
 
 // pin makes the payment durable before any transaction exists.

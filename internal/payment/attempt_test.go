@@ -209,3 +209,12 @@ func TestASlowProbeIsNoReasonToCheckAgain(t *testing.T) {
 		s.counted("propose", 1)
 	})
 }
+
+func TestASlowLookBackIsFollowedByAFreshCheck(t *testing.T) {
+	play(t, func(s *stage) {
+		s.hooks["node listing"] = func() error { time.Sleep(5 * time.Second); return nil }
+		s.pay("a", payment.PhaseLanded)
+		s.counted("propose", 2)
+		s.counted("sign", 1)
+	})
+}

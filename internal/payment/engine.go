@@ -21,6 +21,8 @@ type Engine struct {
 	// RemoveFiles removes those files, so that a repeated attempt can share an
 	// earlier one's. If it is nil, every attempt keeps a record of its own.
 	RemoveFiles func(State) error
+	// Guards returns what revokes a guard on an attempt's token account, whatever its rail.
+	Guards func(State) (GuardCourier, error)
 	// RevokeSigner is asked by Resume, and only to revoke a guard that is left over. It may be nil.
 	RevokeSigner func(context.Context) (Signer, error)
 	// Describe names each part of a request, in the same order for any two, so that

@@ -95,6 +95,10 @@ func (q *inquiry) query(ctx context.Context, node Node, s State, withHorizon, mu
 
 // find looks for the payment under the signature that it should have, and then in the statement.
 func (q *inquiry) find(ctx context.Context, node Node, s State, r *NodeReport, mustProve bool) {
+	if s.PublicSignature() == nil { // it has not left the process, and to ask would give it away
+		r.Lookup = new(Lookup)
+		return
+	}
 	if s.Signed.Sponsored() {
 		r.Lookup, r.Transaction = q.followHint(ctx, node, s)
 	} else {

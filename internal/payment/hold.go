@@ -54,6 +54,10 @@ type Milestones struct {
 	Revoke *Revoke `json:"revoke,omitempty"` // the latest
 	// GuardGone says that a guard which might have been left over is not on the token account.
 	GuardGone bool `json:"guard_gone,omitempty"`
+
+	// StrayRevoke removes a guard that a lost home left in this payment's way. It is
+	// the one milestone that comes before the payment is signed.
+	StrayRevoke *Revoke `json:"stray_revoke,omitempty"`
 }
 
 // The events that set Milestones.
@@ -78,7 +82,12 @@ type (
 		Attempt
 		Revoke Revoke
 	}
-	// RevokeEnded says that a Revoke is confirmed, or that the horizon is past its life.
+	// StrayRevokeSigned saves a StrayRevoke before it leaves. An attempt has at most one.
+	StrayRevokeSigned struct {
+		Attempt
+		Revoke Revoke
+	}
+	// RevokeEnded says that either kind of Revoke is confirmed, or that the horizon is past its life.
 	RevokeEnded struct {
 		Attempt
 		Signature solana.Signature
@@ -95,9 +104,6 @@ type (
 // nextMilestones is Next for the events that set Milestones.
 func (s State) nextMilestones(event Event) (next Milestones, inOrder, valid bool) {
 	next = s.Milestones
-	if s.Signed == nil {
-		return next, false, false
-	}
 	switch e := event.(type) {
 	case GuardConfirmed:
 		next.GuardSlot = e.Slot
@@ -107,21 +113,28 @@ func (s State) nextMilestones(event Event) (next Milestones, inOrder, valid bool
 		return next, s.Hold() == HoldInFlight && !s.awaitsGuard(), e.Slot > 0
 	case Outlived:
 		next.DeadSlot = e.Horizon.Slot
-		return next, s.DeadSlot == 0, s.Signed.Outlived(e.Horizon)
+		return next, s.Signed != nil && s.DeadSlot == 0, s.Signed != nil && s.Signed.Outlived(e.Horizon)
 	case RevokeSigned:
 		next.Revoke = &e.Revoke
-		return next, s.Hold() == HoldLeftover, len(e.Revoke.Bytes) > 0 && !e.Revoke.Signature.IsZero()
+		return next, s.Hold() == HoldLeftover, e.Revoke.isSigned()
+	case StrayRevokeSigned:
+		next.StrayRevoke = &e.Revoke
+		return next, s.mayRevokeStray(), e.Revoke.isSigned()
 	case RevokeEnded:
-		if s.Hold() != HoldRevoking || e.Signature != s.Revoke.Signature {
+		if s.Hold() != HoldRevoking || e.Signature != s.latestRevoke().Signature {
 			return next, false, false
 		}
-		ended := *s.Revoke
+		ended := *s.latestRevoke()
 		if ranCleanly(e.Status) {
 			ended.LandedSlot = e.Status.Slot
 		} else if ended.Baseline.Outlived(e.Horizon) {
 			ended.DeadSlot = e.Horizon.Slot
 		}
-		next.Revoke = &ended
+		if s.Signed == nil {
+			next.StrayRevoke = &ended
+		} else {
+			next.Revoke = &ended
+		}
 		return next, true, !ended.mayLand()
 	case GuardGone:
 		next.GuardGone = true
@@ -138,6 +151,21 @@ func ranCleanly(status receipt.Status) bool {
 
 func (r *Revoke) mayLand() bool { return r != nil && r.LandedSlot == 0 && r.DeadSlot == 0 }
 
+func (r *Revoke) hasLanded() bool { return r != nil && r.LandedSlot > 0 }
+
+func (r *Revoke) isSigned() bool { return len(r.Bytes) > 0 && !r.Signature.IsZero() }
+
+// latestRevoke returns the only Revoke of the attempt that could still land, or nil.
+// A StrayRevoke has ended before its attempt is signed.
+func (s State) latestRevoke() *Revoke {
+	if s.Signed == nil {
+		return s.StrayRevoke
+	}
+	return s.Revoke
+}
+
+func (s State) mayRevokeStray() bool { return s.Phase() == PhasePinned && s.StrayRevoke == nil }
+
 // fitsGuard reports whether signed bytes have a guard exactly if their order needs one.
 func (s State) fitsGuard(signed Signed) bool {
 	guard := signed.Guard
@@ -149,14 +177,17 @@ func (s State) fitsGuard(signed Signed) bool {
 }
 
 // awaitsGuard reports whether a released payment has a guard that was never confirmed.
-func (s State) awaitsGuard() bool { return s.Signed.Guard != nil && s.GuardSlot == 0 }
+func (s State) awaitsGuard() bool {
+	return s.Signed != nil && s.Signed.Guard != nil && s.GuardSlot == 0
+}
 
 // guardKnownFrom returns the first slot at which the token account shows all that
 // the guard and its Revoke will ever do. An older read could miss either.
 func (s State) guardKnownFrom() uint64 {
+	revoke := s.latestRevoke()
 	switch {
-	case s.Revoke != nil:
-		return max(s.Revoke.LandedSlot, s.Revoke.DeadSlot)
+	case revoke != nil:
+		return max(revoke.LandedSlot, revoke.DeadSlot)
 	case s.End != nil && s.End.Receipt != nil:
 		return s.End.Receipt.Slot
 	case s.GuardSlot > 0:
@@ -187,7 +218,7 @@ func (s State) GuardFeeLamports() (lamports uint64) {
 	if s.GuardSlot > 0 {
 		lamports += verify.GuardFeeLamports
 	}
-	if s.Revoke != nil && s.Revoke.LandedSlot > 0 {
+	if s.Revoke.hasLanded() {
 		lamports += verify.GuardFeeLamports
 	}
 	return lamports
@@ -195,10 +226,14 @@ func (s State) GuardFeeLamports() (lamports uint64) {
 
 // FeeLamports returns every fee that the attempt is known to have cost.
 func (s State) FeeLamports() uint64 {
-	if s.End == nil {
-		return s.GuardFeeLamports()
+	lamports := s.GuardFeeLamports()
+	if s.StrayRevoke.hasLanded() {
+		lamports += verify.GuardFeeLamports
 	}
-	return add(s.End.FeeLamports, s.GuardFeeLamports())
+	if s.End != nil {
+		lamports = add(lamports, s.End.FeeLamports)
+	}
+	return lamports
 }
 
 // A Hold says how an attempt occupies its wallet.
@@ -221,10 +256,10 @@ func (s State) Hold() Hold {
 	switch {
 	case s.Phase() == PhaseReserved:
 		return HoldReserved
+	case s.latestRevoke().mayLand():
+		return HoldRevoking
 	case s.Signed == nil:
 		return HoldNone
-	case s.Revoke.mayLand():
-		return HoldRevoking
 	case cannotLand && s.guardMayStand():
 		return HoldLeftover
 	case cannotLand:
@@ -259,8 +294,9 @@ type Holder struct {
 
 // Holder sums the attempt up for the others.
 func (s State) Holder() Holder {
+	exclusive := s.Exclusive || s.Hold() == HoldRevoking // a Revoke runs alone, whoever signed it
 	return Holder{
-		Key: s.Key, Seq: s.Seq, Mint: s.Asked.Mint, Exclusive: s.Exclusive,
+		Key: s.Key, Seq: s.Seq, Mint: s.Asked.Mint, Exclusive: exclusive,
 		Hold: s.Hold(), ConfirmedSlot: s.ConfirmedSlot,
 	}
 }
@@ -308,7 +344,7 @@ func (w Wallet) Admit(s State, event Event) error {
 		busy = outOfDate || len(w.blocking(s, e.Reservation.ReadSlot)) > 0
 	case Released: // a guard may have been left over, or a Revoke sent, while the signer worked
 		busy = len(w.blocking(s, e.Signed.Before.Slot)) > 0
-	case RevokeSigned:
+	case RevokeSigned, StrayRevokeSigned:
 		busy = slices.ContainsFunc(w.Holders, Holder.BlocksRevoke)
 	}
 	if busy {

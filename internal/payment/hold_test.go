@@ -213,3 +213,35 @@ func TestOnlyAnExclusivePaymentMindsOneThatHasJustEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrayRevokeRunsAloneAndEndsBeforeItsPaymentIsReserved(t *testing.T) {
+	stray, reserves := payment.StrayRevokeSigned{Attempt: 1, Revoke: teaRevoke}, payment.Reserved{Attempt: 1}
+	pinned := after(payment.State{}, payment.Opened{Attempt: 1, Key: key, Order: order}, payment.Pinned{Attempt: 1, Pin: tea})
+	revoking := after(pinned, stray)
+	closed := after(revoking, payment.Closed{Attempt: 1, End: payment.End{Kind: payment.Unavailable}})
+	revoked := after(revoking, payment.RevokeEnded{
+		Attempt: 1, Signature: teaRevoke.Signature, Status: receipt.Status{Seen: true, Confirmed: true, Slot: 2010},
+	})
+	for name, test := range map[string]struct {
+		state payment.State
+		event payment.Event
+	}{
+		"reserving while it can land": {revoking, reserves},
+		"a second one":                {revoked, stray},
+		"one after the reservation":   {reservedAs(order), stray},
+		"one after the signature":     {released(), stray},
+		"one that is not signed":      {pinned, payment.StrayRevokeSigned{Attempt: 1}},
+		"dropping its record":         {closed, payment.Merged{Attempt: 1, RemoveFiles: func(payment.State) error { return nil }}},
+	} {
+		if _, err := payment.Next(test.state, test.event); err == nil {
+			t.Errorf("%s is allowed", name)
+		}
+	}
+	wallet := payment.Wallet{Holders: []payment.Holder{closed.Holder()}}
+	if wallet.Admit(pinned, reserves) == nil || wallet.Admit(pinned, stray) == nil {
+		t.Error("another payment or Revoke may start beside it")
+	}
+	if s := after(revoked, reserves); s.Hold() != payment.HoldReserved || s.FeeLamports() != 5000 {
+		t.Errorf("afterwards the hold is %q, and the fees are %d", s.Hold(), s.FeeLamports())
+	}
+}

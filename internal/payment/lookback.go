@@ -3,7 +3,9 @@ package payment
 // This file keeps an id from paying again after its home was lost or restored.
 // Before it signs, an attempt lists what is new on the paying account. A
 // transaction there that has our tag and that the journal lacks is Unrecorded.
-// If our key signed it and it paid, it uses its id up and counts as spent.
+// If our key signed it and it paid, it uses its id up and counts as spent. If it
+// is a guard whose purchase can still land, nothing is signed until that is decided,
+// since any payment or Revoke of ours could remove the guard.
 
 import (
 	"context"
@@ -26,7 +28,12 @@ const (
 	lookBackSlots = uint64(lookBackTime / (400 * time.Millisecond))
 	// firstPage is short, since little is new between two payments.
 	firstPage = 20
+	// slowLookBack is how long after the check a look-back may end before the check is repeated.
+	slowLookBack = 3 * time.Second
 )
+
+// errCheckAgain means that the look-back has outlasted the proposal beside it.
+var errCheckAgain = errors.New("the check is out of date")
 
 // A PayingAccount is the token account that a wallet pays from.
 type PayingAccount struct {
@@ -85,22 +92,34 @@ type UnrecordedLog interface {
 // proposeUnlessPaid gets a proposal and, at the same time, looks back on the chain.
 func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal, checkedAt time.Time, _ error) {
 	var listing errgroup.Group
-	if !a.listed {
+	isFirst := !a.listed
+	if isFirst {
 		account := AccountOf(*a.state.Pin)
 		listing.Go(func() error { return listNew(ctx, a.Journal, node, account, a.trace) })
 	}
 	proposal, proposeErr := a.propose(ctx)
 	checkedAt = time.Now()
+	maySign := proposeErr == nil || failedOnlyForAGuard(proposeErr)
+
+	reader := &debitReader{node: node, trace: a.trace, poll: a.Poll}
 	lookErr := listing.Wait()
 	if lookErr == nil {
 		a.listed = true
-		lookErr = a.refuseIfPaid(ctx, node, proposal.Baseline.ChainTime)
+		lookErr = a.refuseIfPaid(ctx, reader, proposal.Baseline.ChainTime, maySign)
 	}
-	// That the id has paid matters more than any other refusal, which would invite a new id.
-	if _, paid := errors.AsType[*pin.Refusal](lookErr); paid || proposeErr == nil {
+	_, paid := errors.AsType[*pin.Refusal](lookErr)
+	switch {
+	case paid: // this matters more than any other refusal, which would invite a new id
 		return proposal, checkedAt, lookErr
+	case !maySign:
+		return proposal, checkedAt, proposeErr
+	case lookErr != nil:
+		return proposal, checkedAt, lookErr
+	case reader.waited, isFirst && time.Since(checkedAt) > slowLookBack:
+		return proposal, checkedAt, errCheckAgain
+	default:
+		return proposal, checkedAt, proposeErr
 	}
-	return proposal, checkedAt, proposeErr
 }
 
 // listNew saves the tagged transactions that are new on the account.
@@ -119,10 +138,13 @@ func listNew(ctx context.Context, log UnrecordedLog, node Node, account PayingAc
 			return err
 		})
 	}
-	if err := group.Wait(); errors.Is(err, errors.ErrUnsupported) {
-		t.Warn("this Chain cannot list an account's transactions, so an id that another home has paid would not be noticed")
+	err = group.Wait()
+	if errors.Is(err, errors.ErrUnsupported) {
+		t.Warn("this Chain cannot list an account's transactions, " +
+			"so an id that another home has paid would not be noticed")
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
 	}
 	if list.ended && horizon.FirstSlot > 0 && horizon.FirstSlot+lookBackSlots > horizon.Slot {
@@ -207,26 +229,30 @@ func (l *listing) tagged(account PayingAccount, upTo uint64) (found []Unrecorded
 
 // refuseIfPaid returns a refusal if another home has paid for this request. It
 // also reads the other unrecorded transactions of the day before chainTime, so
-// that they count against the daily totals.
-func (a *attempt) refuseIfPaid(ctx context.Context, node Node, chainTime time.Time) error {
+// that they count against the daily totals. It waits for a guarded purchase of
+// this id that can still land, and with maySign for one of any id.
+func (a *attempt) refuseIfPaid(ctx context.Context, reader *debitReader, chainTime time.Time, maySign bool) error {
 	account, tag := AccountOf(*a.state.Pin), a.state.Tag()
 	found, err := a.Journal.Unrecorded(ctx, account, tag, chainTime)
 	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(found, func(x, y Unrecorded) int { return x.Time.Compare(y.Time) })
-	reader := debitReader{node: node, trace: a.trace, poll: a.Poll}
 	var refusal error
 	for i, u := range found {
 		sameID := u.Memo.Tag() == tag
 		if u.Paid == nil {
 			a.trace.Note("reading a transaction that this home has no record of: %d of %d", i+1, len(found))
-			u.Paid, err = reader.debitOf(ctx, u, sameID)
-			if errors.Is(err, errMayStillPay) && !sameID {
+			wait := refusal == nil && (sameID || maySign)
+			u.Paid, err = reader.debitOf(ctx, u, wait)
+			switch {
+			case errors.Is(err, errMayStillPay) && !wait:
 				continue // the next payment reads it again
-			}
-			if err != nil {
-				return Outage(fmt.Errorf("the wallet's transaction %s, which this home has no record of, could not be read: %w", u.Signature, err))
+			case err != nil && refusal != nil:
+				return refusal
+			case err != nil:
+				return Outage(fmt.Errorf("the wallet's transaction %s, which this home has no record of, is not settled: %w",
+					u.Signature, err))
 			}
 			kept, err := a.Journal.NoteRead(ctx, u, chainTime)
 			if err != nil {

@@ -17,7 +17,7 @@ import (
 // blockhash lasts 150 blocks, and this allows for every second slot to be skipped.
 const guardLife = 300
 
-var errMayStillPay = errors.New("it guards a purchase that may still land")
+var errMayStillPay = errors.New("it guards a purchase that can land for up to two minutes after it")
 
 // A Posting is what a transaction did to an account, and who signed it.
 type Posting struct {
@@ -50,7 +50,8 @@ type debitReader struct {
 	trace *Trace
 	poll  time.Duration
 
-	later *listing // shared by all guards; it starts no earlier than a finalized slot
+	later  *listing // shared by all guards; it starts no earlier than a finalized slot
+	waited bool     // for a purchase that could still land
 }
 
 // debitOf returns the payment behind a tagged transaction, or nil if there is none.
@@ -63,12 +64,17 @@ func (r *debitReader) debitOf(ctx context.Context, u Unrecorded, wait bool) (*De
 	case tagged.DebitRaw > 0:
 		return &Debit{u.Signature, tagged.OwnSignature, tagged.DebitRaw}, nil
 	}
-	for waiter := (Waiter{Poll: r.poll}); ; r.later = nil {
+	waiter := Waiter{Poll: r.poll}
+	for {
 		debit, err := r.purchaseAfter(ctx, u, tagged.Blockhash)
+		if err != nil && r.waited && ctx.Err() != nil { // the error says only that the time is up
+			return nil, errMayStillPay
+		}
 		if !wait || !errors.Is(err, errMayStillPay) {
 			return debit, err
 		}
-		r.trace.Note("another home began this request; waiting until its purchase lands or can no longer land")
+		r.trace.Note("waiting until another home's purchase from this wallet lands, or can no longer land")
+		r.later, r.waited = nil, true
 		if !waiter.Pause(ctx) {
 			return nil, err
 		}

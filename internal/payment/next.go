@@ -90,7 +90,7 @@ func Next(s State, event Event) (State, error) {
 		inOrder, valid = phase == PhaseOpened, s.Asked.describes(e.Pin) && beyondFirstPin(s.FirstPin, e.Pin) == nil
 		next.Pin = &e.Pin
 	case Reserved: // again, if the first bytes could not be released
-		inOrder = phase == PhasePinned || phase == PhaseReserved
+		inOrder = (phase == PhasePinned || phase == PhaseReserved) && !s.StrayRevoke.mayLand()
 		valid = inOrder && withinBudget(*s.Pin)
 		next.Reserved = true
 	case Released:

@@ -119,6 +119,8 @@ type Stop struct {
 	DeclineCode string
 	// Contended says that the wallet's other payments, or their guards, may be the only cause.
 	Contended bool
+	// OnlyAGuard says that all would pass but for a guard that stands on the token account.
+	OnlyAGuard bool
 }
 
 func (s *Stop) Error() string {

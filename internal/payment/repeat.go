@@ -30,7 +30,7 @@ type Merged struct {
 
 // mayMerge reports whether an attempt with this end has a pin or a refusal, and made no signature.
 func (s State) mayMerge(end End) bool {
-	return !end.Discarded && (s.Pin != nil || len(end.Mismatches) > 0)
+	return !end.Discarded && s.StrayRevoke == nil && (s.Pin != nil || len(end.Mismatches) > 0)
 }
 
 // EndedUnpinned reports whether an attempt ended with neither a pin nor a refusal,

@@ -1,13 +1,14 @@
 package payment
 
-// This file removes a guard that is left over. hold.go has the rules; whatever
-// is done here, the journal allows nothing else.
+// This file removes a guard that is left over, by this home or by one that is lost.
+// hold.go has the rules; whatever is done here, the journal allows nothing else.
 
 import (
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/pinbuy/pinbuy/internal/text"
 	"github.com/pinbuy/pinbuy/receipt"
 	"github.com/pinbuy/pinbuy/verify"
 )
@@ -18,11 +19,7 @@ func (s State) mayHaveGuardLeft() bool { return s.Hold() == HoldLeftover || s.Ho
 // at most one Revoke, and none unless a read shows that the guard still stands. The
 // error is ErrWalletBusy if that must wait for another payment.
 func (r *run) removeGuard(ctx context.Context, signer func() (Signer, error)) error {
-	courier, err := r.Courier(r.state)
-	if err != nil {
-		return err
-	}
-	guards, err := asGuardCourier(courier)
+	guards, err := r.Guards(r.state)
 	if err != nil {
 		return err
 	}
@@ -37,20 +34,56 @@ func (r *run) removeGuard(ctx context.Context, signer func() (Signer, error)) er
 			continue
 		}
 		proposal, err := r.readGuard(ctx, guards)
+		if err != nil {
+			return err
+		}
 		switch {
-		case err != nil:
 		case !proposal.Needed:
 			err = r.saveMilestone(ctx, GuardGone{r.state.Attempt, proposal.Baseline.Slot})
 		case hasSigned:
 			err = Outage(errors.New("an earlier purchase's guard still stands after its Revoke was sent"))
 		default:
-			hasSigned, err = true, r.signRevoke(ctx, proposal, signer)
+			hasSigned = true
+			err = r.signRevoke(ctx, proposal, signer)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// revokeStrayGuard removes a guard that no attempt of this home accounts for. The
+// look-back has shown that no purchase under it can still land. Unless it fails, the
+// payment is to be checked again.
+func (a *attempt) revokeStrayGuard(ctx context.Context) error {
+	if _, err := a.awaitTurn(ctx); err != nil {
+		return err
+	}
+	guards, err := a.Guards(a.state)
+	if err != nil {
+		return err
+	}
+	proposal, err := a.readGuard(ctx, guards)
+	if err != nil || !proposal.Needed {
+		return err
+	}
+	if err := a.signRevoke(ctx, proposal, a.revokeSigner); err != nil {
+		return err
+	}
+	if a.state.Hold() != HoldRevoking { // another process has closed the attempt
+		return ErrOutOfOrder
+	}
+	a.trace.Warn("a guard that this home has no record of limits the token account; revoking it in %s",
+		a.state.StrayRevoke.Signature)
+	if err := a.awaitRevoke(ctx, guards, true); err != nil {
+		return err
+	}
+	if !a.state.StrayRevoke.hasLanded() {
+		return Outage(errors.New("the Revoke of a guard that was left over did not land"))
+	}
+	_, err = a.readGuard(ctx, guards) // so that the next check reads a slot that has the Revoke
+	return err
 }
 
 // readGuard reads the token account, from a node that has come far enough to show the guard.
@@ -85,19 +118,22 @@ func (r *run) signRevoke(ctx context.Context, proposal RevokeProposal, signer fu
 	}
 	bytes, err := key.Sign(ctx, proposal.Checked)
 	if err != nil {
-		return Outage(err)
+		return Outage(text.Private(err))
 	}
 	signature, err := verify.Signed(proposal.Checked, bytes)
 	if err != nil {
 		return err
 	}
 	revoke := Revoke{Bytes: bytes, Signature: signature, Baseline: proposal.Baseline}
+	if r.state.Signed == nil {
+		return r.saveMilestone(ctx, StrayRevokeSigned{r.state.Attempt, revoke})
+	}
 	return r.saveMilestone(ctx, RevokeSigned{r.state.Attempt, revoke})
 }
 
 // awaitRevoke follows the saved Revoke until it can no longer land. Any caller may.
 func (r *run) awaitRevoke(ctx context.Context, guards GuardCourier, justChecked bool) error {
-	revoke := *r.state.Revoke
+	revoke := *r.state.latestRevoke()
 	const name = "the Revoke of a guard that was left over"
 	tx := guardTransaction{name, revoke.Bytes, revoke.Signature, revoke.Baseline}
 	status, horizon, err := r.land(ctx, guards, tx, justChecked)
@@ -118,7 +154,11 @@ func (r *run) removeLeftover(ctx context.Context, result Result, signer func() (
 	}
 	r.state = result.State
 	err := r.removeGuard(ctx, signer)
-	if err != nil && !errors.Is(err, ErrWalletBusy) {
+	switch {
+	case err == nil, errors.Is(err, ErrWalletBusy):
+	case result.Signed == nil:
+		r.trace.Warn("its Revoke may still land, and the next payment waits for that: %v", err)
+	default:
 		r.trace.Warn("its guard may still limit the token account to %d raw, and is revoked before the next payment: %v",
 			result.Signed.Guard.AllowanceRaw, err)
 	}

@@ -28,9 +28,13 @@ func Check(t *payment.Trace, p pin.Pin, unsigned []byte, f verify.Facts, terms v
 		return payment.Proposal{}, payment.ErrSameBytes
 	default:
 		Advise(report.Mismatches, p, f, terms)
-		return payment.Proposal{}, &payment.Stop{
-			Kind: payment.Refused, Mismatches: report.Mismatches, Contended: Contended(report.Mismatches),
-		}
+		stop := &payment.Stop{Kind: payment.Refused, Mismatches: report.Mismatches}
+		stop.Contended = Contended(report.Mismatches)
+		stop.OnlyAGuard = OnlyAGuard(report.Mismatches, f, func(f verify.Facts) []pin.Refusal {
+			_, report := verify.Check(p, unsigned, f, terms)
+			return report.Mismatches
+		})
+		return payment.Proposal{}, stop
 	}
 	if f.NoHistory != nil {
 		return payment.Proposal{}, payment.Outage(f.NoHistory)
@@ -53,11 +57,24 @@ func Contended(mismatches []pin.Refusal) bool {
 	return mismatches[0].Field == pin.FieldTokenAccount || mismatches[0].Field == pin.FieldSimulation
 }
 
+// OnlyAGuard reports whether a check that found mismatches would find none once
+// the guard on the token account was revoked. Stores take only classic Token, so an
+// allowance on any other account is no guard.
+func OnlyAGuard(mismatches []pin.Refusal, f verify.Facts, check func(verify.Facts) []pin.Refusal) bool {
+	_, stands := f.Source.OwnAllowance()
+	if !stands || !f.Source.Classic || len(mismatches) == 0 || mismatches[0].Field != pin.FieldTokenAccount {
+		return false
+	}
+	f.Source.Delegated, f.SimulationError = false, ""
+	return len(check(f)) == 0
+}
+
 // BlockhashUnseen reports whether a check may have failed only because the node
 // is behind. Behind one URL, the node that simulates may trail the one that knows the hash.
 func BlockhashUnseen(refused *payment.Stop, f verify.Facts) bool {
 	first := refused.Mismatches[0].Field
-	return first == pin.FieldBlockhash && f.Expiry == nil || first == pin.FieldSimulation && f.SimulationError == chain.BlockhashNotFound
+	return first == pin.FieldBlockhash && f.Expiry == nil ||
+		first == pin.FieldSimulation && f.SimulationError == chain.BlockhashNotFound
 }
 
 // Receipts is the Reconcile of a payment.Courier.

@@ -32,8 +32,7 @@ func remedy(r pin.Refusal, first bool, p pin.Pin, f verify.Facts, terms verify.T
 	case r.Field == pin.FieldMint && r.Where == pin.InMenu && atStore:
 		return "correct --mint if that is the mistake"
 	case r.Field == pin.FieldTokenAccount && guardStands && allowanceRaw < totalRaw && !f.Source.Frozen:
-		return "run `buyer resume` with the home that made that purchase; if that home is lost, a purchase with " +
-			"--preparer local removes the allowance, and so does `spl-token revoke " + p.Source().String() + "`"
+		return allowanceRemedy(p, f.Source)
 	case r.Field == pin.FieldQuantity && fromGecko && p.Units() > 1:
 		return "--preparer local buys them all in one transaction"
 	case r.Field == pin.FieldFunds && first && atStore && p.Network == pin.Devnet:
@@ -45,6 +44,16 @@ func remedy(r pin.Refusal, first bool, p pin.Pin, f verify.Facts, terms verify.T
 	default:
 		return ""
 	}
+}
+
+// allowanceRemedy says what removes the buyer's own allowance, where this run has not.
+func allowanceRemedy(p pin.Pin, source verify.TokenAccount) string {
+	byHand := "`spl-token revoke " + p.Source().String() + "`"
+	if !source.Classic {
+		return "remove it with " + byHand
+	}
+	return "a payment that is no dry run revokes it first; so does " + byHand +
+		", and `buyer resume` if this home made that purchase"
 }
 
 // devnetFundsRemedy says where test funds come from. The class's faucet has SOL

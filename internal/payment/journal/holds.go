@@ -21,7 +21,7 @@ func (j *Journal) keepApart(tx *bolt.Tx, before, s payment.State, event payment.
 	switch event.(type) {
 	case payment.Opened: // before is another attempt
 		return nil
-	case payment.Reserved, payment.Released, payment.RevokeSigned:
+	case payment.Reserved, payment.Released, payment.RevokeSigned, payment.StrayRevokeSigned:
 		wallet, err := j.wallet(tx, s)
 		if err != nil {
 			return err

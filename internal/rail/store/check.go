@@ -19,7 +19,8 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 	blockhash, wait := p.facts.LatestBlockhash, payment.Waiter{Poll: p.Poll}
 	for reads := 1; ; reads++ {
 		p.priceReadAt = time.Now() // the price may be read at once, and the last answer come late
-		if p.facts, err = p.Chain.Facts(ctx, p.pin, p.unsigned); err != nil {
+		p.facts, err = p.Chain.Facts(ctx, p.pin, p.unsigned)
+		if err != nil {
 			return payment.Proposal{}, payment.Outage(err)
 		}
 		proposal, verdict := rail.Check(t, p.pin, p.unsigned, p.facts, p.Terms)
@@ -35,7 +36,8 @@ func (p *Purchase) check(ctx context.Context, t *payment.Trace) (_ payment.Propo
 		refused.Contended = refused.Contended || balancesMoved
 		switch {
 		case balancesMoved && reads <= rebuilds:
-			if p.unsigned, err = p.build(blockhash); err != nil {
+			p.unsigned, err = p.build(blockhash)
+			if err != nil {
 				return proposal, err
 			}
 		case unseen && !p.hasOutwaited && p.rateLimited():

@@ -266,15 +266,6 @@ func TestAThirdPartysDelegateIsRefused(t *testing.T) {
 	})
 }
 
-func TestAGuardOfALostHomeIsNamed(t *testing.T) {
-	w := newWorld(t, sandbox.Profile{})
-	w.approve(w.BuyerKey().PublicKey(), price)
-	w.want(w.buy(buyer.Request{Ask: "beans"}), buyer.Refused, "an allowance of 1000000", "--preparer local", `"signed":false`)
-	w.config.PrepareWith = buyer.BuildLocal
-	w.want(w.buy(buyer.Request{Ask: "beans"}), buyer.Landed)
-	w.wantLeft(sandbox.StartTokenRaw - 1_500_000)
-}
-
 // Gecko's simulation of each of these fails while the guard stands, so it declines them.
 func TestRefusalsKeepTheirFieldsWhileAGuardStands(t *testing.T) {
 	w := newWorld(t, sandbox.Profile{})

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
+	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
 	"github.com/pinbuy/pinbuy/internal/testkit"
 	"github.com/pinbuy/pinbuy/internal/wallet"
 	"github.com/pinbuy/pinbuy/verify"
@@ -211,4 +213,103 @@ func TestAPendingPurchaseWithADeadBlockhashBlocksNobody(t *testing.T) {
 			t.Errorf("the first purchase is in phase %d", phase)
 		}
 	})
+}
+
+// loseHome leaves the purchase a pending under its guard, and goes on in an empty home.
+func (w *world) loseHome() (purchase []byte) {
+	w.t.Helper()
+	w.strand()
+	purchase = w.saved().Signed.Bytes
+	w.config.Home = w.t.TempDir()
+	return purchase
+}
+
+const pastGuardLife = 350 // slots
+
+// Any payment would remove that guard, and the lost home's purchase would then land bare.
+func TestNothingIsSignedWhileALostHomesPurchaseCanLand(t *testing.T) {
+	withEachPreparer(t, sandbox.Profile{}, func(t *testing.T, w *world) {
+		preparer := w.config.PrepareWith
+		w.config.PrepareWith = buyer.BuildGecko
+		purchase := w.loseHome()
+		w.config.PrepareWith = preparer
+		for _, ask := range []string{"one espresso", "beans"} {
+			w.want(w.briefly(buyer.Request{Ask: ask}), buyer.Unavailable, "guards a purchase that can land", `"signed":false`)
+		}
+		w.want(w.buy(buyer.Request{Ask: "one latte"}), buyer.Refused, `"field":"price_raw"`) // a refusal does not wait
+		w.wantLanded("guard")
+
+		landMeanwhile := func(note buyer.Note) {
+			if strings.Contains(note.Text, "another home's purchase") {
+				_, _ = w.Send(purchase, ledger.SendOptions{})
+			}
+		}
+		w.want(w.buy(buyer.Request{Progress: buyer.Progress{OnNote: landMeanwhile}}), buyer.Landed)
+		w.wantLeft(sandbox.StartTokenRaw - 2*price)
+		w.want(w.buy(buyer.Request{ID: "a"}), buyer.Refused, "paid in")
+	})
+}
+
+func TestAPaymentThatWaitedOutALostHomesGuardGetsANewBlockhash(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.loseHome()
+	expireMeanwhile := func(note buyer.Note) {
+		if strings.Contains(note.Text, "another home's purchase") {
+			_ = w.Advance(pastGuardLife)
+		}
+	}
+	w.want(w.buy(buyer.Request{ID: "a", Progress: buyer.Progress{OnNote: expireMeanwhile}}), buyer.Landed)
+	w.wantLeft(sandbox.StartTokenRaw - price)
+}
+
+func TestALostHomesGuardIsRevokedByThePaymentThatItStops(t *testing.T) {
+	for name, test := range map[string]struct {
+		pay  func(*world)
+		then string
+	}{
+		"a purchase": {func(w *world) {
+			w.want(w.buy(buyer.Request{Ask: "beans"}), buyer.Landed, `"fee_lamports":15000`, "has no record of limits")
+		}, "guard purchase"},
+		"a transfer": {func(w *world) { w.payLink("1.5") }, "purchase"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sandbox.Profile{})
+			w.loseHome()
+			check(t, w.Advance(pastGuardLife))
+			w.want(w.buy(buyer.Request{Ask: "beans", DryRun: true}), buyer.Refused, "an allowance of 1000000", "no dry run")
+			w.want(w.buy(buyer.Request{Ask: "two bags of beans"}), buyer.Refused, `"field":"quantity"`)
+			w.wantLanded("guard")
+			test.pay(w)
+			w.wantLanded("guard revoke " + test.then)
+			w.wantLeft(sandbox.StartTokenRaw - 1_500_000)
+		})
+	}
+}
+
+func TestTheRevokeOfALostHomesGuardOutlivesItsAttempt(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.approve(w.BuyerKey().PublicKey(), price)
+	lost := fault.On(testkit.Revokes(), fault.Swallow())
+	w.want(w.interrupt(buyer.Request{Ask: "beans", ID: "a"}, testkit.Revokes()), buyer.Unavailable, "Revoke")
+	w.want(w.briefly(buyer.Request{}, lost), buyer.Unavailable, "Revoke", `"signed":false`)
+
+	w.resume()
+	if saved := w.saved(); saved.Hold() != payment.HoldNone || saved.FeeLamports() != 5000 {
+		t.Errorf("the journal has %+v", saved.StrayRevoke)
+	}
+	w.want(w.buy(buyer.Request{Ask: "beans", ID: "a"}), buyer.Landed, `"fee_lamports":10000`)
+	w.wantLanded("purchase revoke guard purchase") // the first is the test's own approval
+}
+
+func TestAnAbandonedPurchaseKeepsItsSignatureBackUntilItsGuardIsDecided(t *testing.T) {
+	w := newWorld(t, sandbox.Profile{})
+	w.want(w.interrupt(buyer.Request{ID: "a"}, fault.Guards()), buyer.Pending)
+	_, err := w.open().Abandon("a")
+	check(t, err)
+	w.resume()
+	asked, err := json.Marshal(w.calls.Calls())
+	check(t, err)
+	if strings.Contains(string(asked), w.saved().Signed.Signature.String()) {
+		t.Error("the node was asked about the purchase, and so could send it")
+	}
 }

@@ -66,7 +66,7 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 		stop := &payment.Stop{Kind: payment.Refused, Detail: refusal.Note, DeclineCode: code}
 		declined, fromGecko := errors.AsType[*gecko.Declined](err)
 		simulationFailed := fromGecko && declined.SimulationFailed()
-		stop.Mismatches = p.explain(ctx, simulationFailed)
+		stop.Mismatches, stop.OnlyAGuard = p.explain(ctx, simulationFailed)
 		// Gecko cannot simulate a dearer product while another purchase's guard
 		// stands, and that guard may be gone by the time of our own read.
 		stop.Contended = rail.Contended(stop.Mismatches) || len(stop.Mismatches) == 0 && simulationFailed
@@ -93,26 +93,27 @@ func (p *Purchase) prepare(ctx context.Context, t *payment.Trace) ([]byte, error
 
 // explain finds the reasons behind a decline in our own read of the chain,
 // because Gecko's seldom names the field or the amounts.
-func (p *Purchase) explain(ctx context.Context, simulationFailed bool) []pin.Refusal {
+func (p *Purchase) explain(ctx context.Context, simulationFailed bool) (_ []pin.Refusal, onlyAGuard bool) {
 	facts, err := p.Chain.Facts(ctx, p.pin, nil)
 	if err != nil {
-		return nil
+		return nil, false
 	}
-	reasons := verify.Explain(p.pin, facts, p.Terms)
+	explain := func(facts verify.Facts) []pin.Refusal { return verify.Explain(p.pin, facts, p.Terms) }
+	reasons := explain(facts)
 	if len(reasons) > 0 || !simulationFailed {
 		rail.Advise(reasons, p.pin, facts, p.Terms)
-		return reasons
+		return reasons, rail.OnlyAGuard(reasons, facts, explain)
 	}
 	// Gecko takes the mint of the first product whose name matches in lower case.
 	name, products := p.pin.Lines()[0].Product, facts.Menu.Products
 	first := slices.IndexFunc(products, func(other pin.Product) bool { return strings.EqualFold(other.Name, name) })
 	if first < 0 || products[first].Mint == p.pin.Mint {
-		return nil
+		return nil, false
 	}
 	return []pin.Refusal{{
 		Field: pin.FieldProduct, Asked: pin.Name(name), Found: pin.Name(products[first].Name), Where: pin.InGecko,
 		Note: fmt.Sprintf("Gecko ignores letter case, so it takes %s for the earlier %s, which is priced in another token; "+
 			"have the merchant rename one", text.Quote(name), text.Quote(products[first].Name)),
 		Remedy: "--preparer local keeps to the exact name",
-	}}
+	}}, false
 }

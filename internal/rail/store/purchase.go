@@ -89,7 +89,8 @@ func (p *Purchase) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (_ pin
 	t.Done("%s on %s: %d products, authority %s", menu.Store, p.Order.Source, len(menu.Products), menu.Authority)
 
 	t.Begin(payment.StepPin)
-	if p.Request.BudgetRaw, err = p.Budget(menu.PayDecimals); err != nil {
+	p.Request.BudgetRaw, err = p.Budget(menu.PayDecimals)
+	if err != nil {
 		return pin.Pin{}, err
 	}
 	return pin.New(p.Request, menu)
@@ -125,7 +126,8 @@ func (p *Purchase) Propose(
 	p.pin, p.Terms.Memo = pinned, string(memo)
 	p.proposals++
 	if p.Terms.Locked && p.proposals > 1 {
-		if p.facts, err = p.Chain.Facts(ctx, pinned, nil); err != nil {
+		p.facts, err = p.Chain.Facts(ctx, pinned, nil)
+		if err != nil {
 			return payment.Proposal{}, payment.Outage(err)
 		}
 	}
