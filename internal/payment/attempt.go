@@ -23,8 +23,9 @@ type attempt struct {
 	signer Signer
 
 	turn         turn
-	memo         Memo // of the latest proposal
-	listed       bool // what is new on the account has been listed
+	memo         Memo      // of the latest proposal
+	listed       bool      // what is new on the account has been listed
+	newestListed time.Time // the block time of the newest transaction in that listing
 	hasSigned    bool
 	newBlockhash Waiter
 }

@@ -95,7 +95,10 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	isFirst := !a.listed
 	if isFirst {
 		account := AccountOf(*a.state.Pin)
-		listing.Go(func() error { return listNew(ctx, a.Journal, node, account, a.trace) })
+		listing.Go(func() (err error) {
+			a.newestListed, err = listNew(ctx, a.Journal, node, account, a.trace)
+			return err
+		})
 	}
 	proposal, proposeErr := a.propose(ctx)
 	checkedAt = time.Now()
@@ -105,7 +108,11 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	lookErr := listing.Wait()
 	if lookErr == nil {
 		a.listed = true
-		lookErr = a.refuseIfPaid(ctx, reader, proposal.Baseline.ChainTime, maySign)
+		chainTime := proposal.Baseline.ChainTime
+		if proposeErr != nil { // it gave no time, and the machine's clock could hide a recent transaction
+			chainTime = a.newestListed
+		}
+		lookErr = a.refuseIfPaid(ctx, reader, chainTime, maySign)
 	}
 	_, paid := errors.AsType[*pin.Refusal](lookErr)
 	switch {
@@ -122,11 +129,14 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	}
 }
 
-// listNew saves the tagged transactions that are new on the account.
-func listNew(ctx context.Context, log UnrecordedLog, node Node, account PayingAccount, t *Trace) error {
+// listNew saves the tagged transactions that are new on the account. It returns the
+// block time of the newest transaction, or zero.
+func listNew(
+	ctx context.Context, log UnrecordedLog, node Node, account PayingAccount, t *Trace,
+) (newest time.Time, _ error) {
 	upTo, err := log.ListedUpTo(ctx, account)
 	if err != nil {
-		return err
+		return newest, err
 	}
 	list := listing{node: node, address: account.Address, trace: t}
 	var horizon receipt.Horizon
@@ -142,16 +152,19 @@ func listNew(ctx context.Context, log UnrecordedLog, node Node, account PayingAc
 	if errors.Is(err, errors.ErrUnsupported) {
 		t.Warn("this Chain cannot list an account's transactions, " +
 			"so an id that another home has paid would not be noticed")
-		return nil
+		return newest, nil
 	}
 	if err != nil {
-		return Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
+		return newest, Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
 	}
 	if list.ended && horizon.FirstSlot > 0 && horizon.FirstSlot+lookBackSlots > horizon.Slot {
 		t.Warn("this home is new to the wallet, and the node's history does not go back 30 days; "+
 			"an id that was paid before slot %d would not be noticed", horizon.FirstSlot)
 	}
-	return log.NoteListed(ctx, account, list.tagged(account, upTo), list.nextUpTo(upTo))
+	if len(list.entries) > 0 {
+		newest = list.entries[0].BlockTime
+	}
+	return newest, log.NoteListed(ctx, account, list.tagged(account, upTo), list.nextUpTo(upTo))
 }
 
 // A listing is an account's transactions from the newest back, as far as has been read.
