@@ -50,6 +50,8 @@ func (s Settings) NodeCommand(network pin.Network, words string) string {
 	}
 	if buys || verb == "doctor" {
 		add("--gecko", s.flags.Gecko, urlWord(s.Gecko, "SAME-GECKO-URL"))
+	}
+	if buys || verb == "doctor" || verb == "resume" { // resume signs the Revoke of a guard that is left over
 		add("--signer", s.flags.SignWith, ShellWord(s.flags.SignWith))
 		if _, err := os.Stat(s.Keypair); err == nil { // or it may be the secret itself
 			add("--keypair", s.flags.Keypair, ShellWord(s.Keypair))

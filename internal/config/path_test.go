@@ -116,7 +116,7 @@ func TestARemedyCarriesWhatItsCommandNeeds(t *testing.T) {
 	write(t, key, "[]")
 	s := load(t, Options{Network: pin.Devnet, RPC: "http://a.test/", WitnessRPC: "http://b.test/SECRET", Gecko: "http://u:SECRET@c.test", Keypair: key, Store: "mine"})
 	for words, flags := range map[string]string{
-		"resume": "--rpc http://a.test --witness-rpc SAME-WITNESS-URL",
+		"resume": "--rpc http://a.test --witness-rpc SAME-WITNESS-URL --keypair " + ShellWord(key),
 		"doctor": fmt.Sprintf("--rpc http://a.test --gecko SAME-GECKO-URL --keypair %s --store mine", ShellWord(key)),
 		"audit":  "--rpc http://a.test",
 	} {

@@ -91,10 +91,12 @@ func (a *App) nextStep(o buyer.Outcome) string {
 	case o.Kind == buyer.Unavailable:
 		return fmt.Sprintf("Nothing was signed, so it is safe to try again. `%s` tests each service.", command("doctor"))
 	case o.Kind == buyer.Pending && o.Pin != nil && o.Pin.Rail.IsWeb():
-		return fmt.Sprintf("The payment is saved and may still land. Do not ask anew: repeat the fetch with --id %s, or run `%s`.",
+		return fmt.Sprintf("The payment is saved, and may have landed or may still land. "+
+			"Do not ask anew: repeat the fetch with --id %s, or run `%s`.",
 			o.ID, command("resume"))
 	case o.Kind == buyer.Pending:
-		return fmt.Sprintf("The purchase %s is saved and may still land. Do not ask anew: run `%s`.", o.Name(), command("resume"))
+		return fmt.Sprintf("The purchase %s is saved, and may have landed or may still land. Do not ask anew: run `%s`.",
+			o.Name(), command("resume"))
 	case o.Kind == buyer.Failed, o.Kind == buyer.Expired:
 		return fmt.Sprintf("%s You may try %s again.", o.AboutMoney(), o.Name())
 	case o.Kind == buyer.Mismatch:
