@@ -93,7 +93,7 @@ func (b *Buyer) Quote(ctx context.Context, req Request) (pin.Pin, error) {
 
 // storeOrder sets a request up on the let_me_buy rail.
 func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, error) {
-	order, guard, err := b.order(ctx, req)
+	order, rules, err := b.order(ctx, req)
 	ask := req.Ask
 	if !req.Items.IsZero() {
 		if ask != "" {
@@ -101,23 +101,29 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 		}
 		ask, order.Asked.Terms = askOf(req.Items)
 	}
-	// The reader refuses an ask that either change would affect.
+	// This bounds what the journal stores. An ask that it changes is refused anyway when it is read.
 	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)
 	order.Asked.Seller = text.Cut(strings.ToValidUTF8(cmp.Or(req.Store, b.settings.Store), "\ufffd"), 100)
 	order.Asked.Table = req.Table
 	order.Guarded = !b.settings.Local && store.NeedsGuard(b.config.Preparer)
 	order.Exclusive = b.settings.Local || order.Guarded
-	order.Rail = func() (payment.Rail, error) { return b.purchase(req, order.Order, guard) }
+	order.Rail = func() (payment.Rail, error) { return b.purchase(req, order.Order, rules) }
 	return order, err
 }
 
-func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Policy) (*store.Purchase, error) {
-	node, noNode := b.chain()
-	preparer, noPreparer := b.preparer()
-	maxLamports, maxFeeLamports := guard.FeeCaps()
+func (b *Buyer) purchase(req Request, order payment.Order, rules *policy.Policy) (*store.Purchase, error) {
+	node, err := b.chain()
+	if err != nil {
+		return nil, err
+	}
+	preparer, err := b.preparer()
+	if err != nil {
+		return nil, err
+	}
+	maxLamports, maxFeeLamports := rules.FeeCaps()
 	purchase := &store.Purchase{
 		Courier: store.Courier{Chain: node, Poll: b.config.Poll},
-		Order:   order, Budget: guard.Budget, Preparer: preparer,
+		Order:   order, Budget: rules.Budget, Preparer: preparer,
 		Request: pin.Request{
 			Ask: req.Ask, Items: req.Items, Table: req.Table, TableSet: req.TableSet,
 			Requester: req.Agent, Network: order.Asked.Network, Buyer: order.Asked.Buyer,
@@ -135,5 +141,5 @@ func (b *Buyer) purchase(req Request, order payment.Order, guard *policy.Policy)
 	if b.settings.Relay {
 		purchase.Relay, _ = preparer.(store.Relay)
 	}
-	return purchase, cmp.Or(noNode, noPreparer)
+	return purchase, nil
 }

@@ -29,7 +29,9 @@ func (b *Buyer) Pay(ctx context.Context, req PayRequest) (Outcome, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.config.Timeout)
 	defer cancel()
-	order, guard, err := b.order(ctx, Request{ID: req.ID, Agent: req.Agent, BudgetRaw: req.BudgetRaw, DryRun: req.DryRun, Progress: req.Progress})
+	order, rules, err := b.order(ctx, Request{
+		ID: req.ID, Agent: req.Agent, BudgetRaw: req.BudgetRaw, DryRun: req.DryRun, Progress: req.Progress,
+	})
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -38,11 +40,13 @@ func (b *Buyer) Pay(ctx context.Context, req PayRequest) (Outcome, error) {
 	if err != nil {
 		return outcomeOrError(b.engine.Refuse(ctx, order, err))
 	}
-	order.Asked.Ask, order.Asked.Seller = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd"), parsed.Recipient.String()
+	order.Asked.Ask = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd")
+	order.Asked.Seller = parsed.Recipient.String()
 	order.Asked.Terms = "of the link, sha256 " + parsed.Hash()
 	order.Rail = func() (payment.Rail, error) {
-		builder, err := b.transferBuilder(order, guard)
-		return &link.SolanaPay{TransferBuilder: builder, TransferCourier: link.TransferCourier{Chain: builder.Chain, Poll: b.config.Poll}, Link: parsed}, err
+		builder, err := b.transferBuilder(order, rules)
+		courier := link.TransferCourier{Chain: builder.Chain, Poll: b.config.Poll}
+		return &link.SolanaPay{TransferBuilder: builder, TransferCourier: courier, Link: parsed}, err
 	}
 	return b.pay(ctx, order)
 }

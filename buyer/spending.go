@@ -32,12 +32,12 @@ func (b *Buyer) Spending() ([]Spending, error) { return b.SpendingOf("") }
 // everyone's as well.
 func (b *Buyer) SpendingOf(agent string) ([]Spending, error) {
 	ctx := context.Background()
-	guard, err := policy.New(ctx, b.settings, b.journal, policy.Request{Agent: agent})
+	rules, err := policy.New(ctx, b.settings, b.journal, policy.Request{Agent: agent})
 	if err != nil {
 		return nil, err
 	}
 	var chainTime time.Time
-	if len(guard.Limits(b.settings.Mint)) > 0 {
+	if len(rules.Limits(b.settings.Mint)) > 0 {
 		chainTime = b.chainTime()
 	}
 	usages, err := b.journal.Usages(ctx, b.settings.Network, agent, chainTime)
@@ -50,7 +50,7 @@ func (b *Buyer) SpendingOf(agent string) ([]Spending, error) {
 	var all []Spending
 	for mint, usage := range usages {
 		s := Spending{Network: b.settings.Network, Mint: mint, SpentRaw: usage.SpentRaw, ReservedRaw: usage.ReservedRaw}
-		for _, limit := range guard.Limits(mint) {
+		for _, limit := range rules.Limits(mint) {
 			if limit.Scope.Agent == agent {
 				s.DailyRaw, s.LeftRaw = &limit.TotalRaw, new(usage.Left(limit.TotalRaw))
 			}

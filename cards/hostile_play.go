@@ -1,7 +1,6 @@
 package cards
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -34,7 +33,7 @@ func (w *world) play(ctx context.Context) buyer.Outcome {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", w.calls.Record()(fault.Node(w.NodeHandler(), w.faults...)))
-	mux.Handle("/gecko", w.overhear(sandbox.GeckoHandler(w.Ledger, w.gecko)))
+	mux.Handle("/gecko", w.recordGeckoRequests(sandbox.GeckoHandler(w.Ledger, w.gecko)))
 	if w.fetch != nil {
 		mux.Handle("/v2", w.seller)
 		w.fetch.URL = "http://" + listener.Addr().String() + "/v2?key=" + sellerKey
@@ -56,11 +55,11 @@ func (w *world) play(ctx context.Context) buyer.Outcome {
 	})
 }
 
-func (w *world) overhear(next http.Handler) http.Handler {
+func (w *world) recordGeckoRequests(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		heard, _ := httputil.DumpRequest(r, true) // a caller may leave at any time
+		request, _ := httputil.DumpRequest(r, true) // a caller may leave at any time
 		w.mu.Lock()
-		w.toGecko = append(w.toGecko, heard...)
+		w.toGecko = append(w.toGecko, request...)
 		w.mu.Unlock()
 		next.ServeHTTP(out, r)
 	})
@@ -73,13 +72,17 @@ func (w *world) buy(ctx context.Context) (buyer.Outcome, error) {
 	transport := &http.Transport{MaxIdleConnsPerHost: 8, DialContext: w.dial}
 	defer transport.CloseIdleConnections()
 	config, client := w.config, &http.Client{Transport: transport}
-	node, noNode := chain.New(config.RPC, chain.Options{HTTP: client, Log: config.Log, Backoff: config.Poll})
-	preparer, noGecko := gecko.New(config.Gecko, gecko.Options{Network: pin.Sandbox, HTTP: client, Log: config.Log})
-	if err := cmp.Or(noNode, noGecko); err != nil {
+	node, err := chain.New(config.RPC, chain.Options{HTTP: client, Log: config.Log, Backoff: config.Poll})
+	if err != nil {
+		return buyer.Outcome{}, err
+	}
+	preparer, err := gecko.New(config.Gecko, gecko.Options{Network: pin.Sandbox, HTTP: client, Log: config.Log})
+	if err != nil {
 		return buyer.Outcome{}, err
 	}
 	defer preparer.Close()
-	if config.Chain = (&clockedNode{Chain: node, lister: node, w: w, stop: stop}); w.fetch != nil {
+	config.Chain = &clockedNode{Chain: node, lister: node, w: w, stop: stop}
+	if w.fetch != nil {
 		config.Chain = node // a fetch keeps time by its searches
 	}
 	if config.PrepareWith != buyer.BuildLocal {

@@ -102,7 +102,7 @@ func replaceable(path string) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
-	if _, notOne := loadRecording(path); err == nil && notOne != nil {
+	if _, loadErr := loadRecording(path); err == nil && loadErr != nil {
 		return fmt.Errorf("%s exists and is not a recording; name another file for --record", text.Quote(path))
 	}
 	return err

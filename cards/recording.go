@@ -104,13 +104,13 @@ func loadRecording(path string) (recording, error) {
 // intact finds edits that a replay could hide: behind a refusal on an earlier
 // field, or behind the tampered card's own.
 func (r recording) intact() error {
-	unsigned, noBytes := gecko.ReadPrepared(r.Calls[gecko.PreparePurchase], r.Context.Network)
+	unsigned, preparedErr := gecko.ReadPrepared(r.Calls[gecko.PreparePurchase], r.Context.Network)
 	said := recordedAnswer[struct {
 		Binding  string
 		Strength gecko.Strength `json:"binding_strength"`
 	}](r, gecko.PreparePurchase)
 	// A recording made here may be of a preparer that lied about its binding.
-	if r.Version == 0 && noBytes == nil && said.Binding != "" {
+	if r.Version == 0 && preparedErr == nil && said.Binding != "" {
 		if binding, _ := gecko.Binding(unsigned, said.Strength); binding != said.Binding {
 			return errors.New("its unsigned transaction does not have the recorded binding")
 		}
@@ -122,7 +122,7 @@ func (r recording) intact() error {
 	if err != nil || len(tx.Signatures) != 1 || tx.VerifySignatures() != nil {
 		return errors.New("the signature of its signed transaction does not verify")
 	}
-	if noBytes == nil && !bytes.HasSuffix(unsigned, r.Signed[program.MessageOffset:]) {
+	if preparedErr == nil && !bytes.HasSuffix(unsigned, r.Signed[program.MessageOffset:]) {
 		return errors.New("its signed transaction is not its unsigned one")
 	}
 	submitted := recordedAnswer[struct{ Signature string }](r, gecko.SubmitTransaction).Signature

@@ -20,9 +20,9 @@ type Item struct {
 	PriceRaw uint64 `json:"price_raw"`
 }
 
-// Items is a list of items that cannot be altered and that == compares, so
-// that a Pin or a request holding one is still a plain value. The zero value
-// is the empty list. In JSON it is an array of Item.
+// Items is a list of items that cannot be altered and that == compares. So a
+// copy of a Pin shares nothing with the pin that was checked or approved, and two
+// pins compare field by field. The zero value is the empty list. In JSON it is an array of Item.
 type Items struct {
 	// For each item: its quantity, its price and its name's length in eight
 	// bytes each, then the name. Digests cover this encoding, so it never changes.

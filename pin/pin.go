@@ -1,6 +1,6 @@
-// Package pin turns a request in plain words and a store's menu into a Pin:
-// the exact purchase that everything later is compared with. It touches no
-// network and no disk.
+// Package pin turns a request and a store's menu into a Pin: the exact purchase
+// that everything later is compared with. It also has amounts and refusals. It
+// touches no network and no disk.
 package pin
 
 import (

@@ -217,10 +217,12 @@ func (r *Receipt) reconcileTokens(p pin.Pin) {
 		{"store", share, r.StoreDeltaRaw, Change{r.Before.StoreRaw, r.After.StoreRaw}},
 	} {
 		if side.moved.Cmp(side.pinned) != 0 {
-			r.Findings = append(r.Findings, fmt.Sprintf("the %s's balance moved by %+d, not the pinned %+d", side.whose, side.moved, side.pinned))
+			r.Findings = append(r.Findings, fmt.Sprintf("the %s's balance moved by %+d, not the pinned %+d",
+				side.whose, side.moved, side.pinned))
 		}
 		if other := new(big.Int).Sub(side.reads.delta(), side.moved); other.Sign() != 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("other transactions moved the %s's balance by %+d between the reads", side.whose, other))
+			r.Notes = append(r.Notes, fmt.Sprintf("other transactions moved the %s's balance by %+d between the reads",
+				side.whose, other))
 		}
 	}
 }
@@ -234,9 +236,11 @@ func (r *Receipt) reconcileStore(p pin.Pin) {
 		r.Notes = append(r.Notes, fmt.Sprintf("the store passed to %s after the purchase", owner))
 	case owner != p.Authority:
 		// The bytes pay the pinned owner, who may never have seen the order.
-		r.Findings = append(r.Findings, fmt.Sprintf("%s was paid, but the sale may be recorded under the store's new owner %s", p.Authority, owner))
+		r.Findings = append(r.Findings,
+			fmt.Sprintf("%s was paid, but the sale may be recorded under the store's new owner %s", p.Authority, owner))
 	case sold < p.Units():
-		r.Notes = append(r.Notes, "the sales counter does not show this purchase; the store may have been closed and opened again")
+		r.Notes = append(r.Notes,
+			"the sales counter does not show this purchase; the store may have been closed and opened again")
 	case sold > p.Units():
 		r.Notes = append(r.Notes, fmt.Sprintf("other sales raised the counter by %d between the reads", sold-p.Units()))
 	}

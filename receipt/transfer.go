@@ -18,7 +18,8 @@ func (r *Receipt) describeTransfer(p pin.Pin, tx Transaction, sponsored bool) {
 	for _, payee := range p.Payees()[1:] {
 		pinned, moved := new(big.Int).SetUint64(p.ShareRaw(payee)), tx.Tokens[p.TokenAccount(payee)].delta()
 		if moved.Cmp(pinned) != 0 {
-			r.Findings = append(r.Findings, fmt.Sprintf("the balance of %s moved by %+d, not the pinned %+d", payee, moved, pinned))
+			r.Findings = append(r.Findings,
+				fmt.Sprintf("the balance of %s moved by %+d, not the pinned %+d", payee, moved, pinned))
 		}
 	}
 }

@@ -40,8 +40,8 @@ const (
 // Purpose returns what the message is for.
 func (c Checked) Purpose() Purpose { return c.purpose }
 
-// vouch makes the Checked for a message in which a report found no mismatch.
-func vouch(p pin.Pin, unsigned []byte, purpose Purpose) Checked {
+// newChecked makes the Checked for a message in which a report found no mismatch.
+func newChecked(p pin.Pin, unsigned []byte, purpose Purpose) Checked {
 	return Checked{message: string(program.Message(unsigned)), signers: int(unsigned[0]), pin: p, purpose: purpose}
 }
 

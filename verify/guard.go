@@ -30,7 +30,7 @@ func CheckGuard(purchase Checked, unsigned []byte) (Checked, error) {
 	if err := InspectGuard(purchase.pin, purchase.Transaction(solana.Signature{}), unsigned); err != nil {
 		return Checked{}, err
 	}
-	return vouch(purchase.pin, unsigned, ForGuard), nil
+	return newChecked(purchase.pin, unsigned, ForGuard), nil
 }
 
 // InspectGuard is CheckGuard's comparison for any two transactions, signed or not.
@@ -80,7 +80,7 @@ func CheckRevoke(p pin.Pin, unsigned []byte, facts Facts) (Checked, error) {
 	if err := c.firstRefusal(); err != nil {
 		return Checked{}, err
 	}
-	return vouch(p, unsigned, ForRevoke), nil
+	return newChecked(p, unsigned, ForRevoke), nil
 }
 
 // checkUpkeep demands a message of exactly these instructions, which only the

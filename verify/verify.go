@@ -46,7 +46,7 @@ func Check(p pin.Pin, unsigned []byte, facts Facts, terms Terms) (Checked, Repor
 	if len(report.Mismatches) > 0 {
 		return Checked{}, report
 	}
-	checked := vouch(p, unsigned, ForPayment)
+	checked := newChecked(p, unsigned, ForPayment)
 	checked.guarded = terms.Guarded
 	return checked, report
 }

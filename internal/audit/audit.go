@@ -67,7 +67,7 @@ type Counts struct {
 	Records   int `json:"records"`
 	Signed    int `json:"signed"`
 	Confirmed int `json:"confirmed"` // signed records with which the chain agrees
-	Template  int `json:"template"`  // the template's receipts that the chain bears out
+	Template  int `json:"template"`  // the template's receipts that the chain confirms
 	Files     int `json:"files"`
 	Rows      int `json:"rows"`
 	Findings  int `json:"findings"`
@@ -121,14 +121,14 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	node := witness{Settings: o.Settings, dial: o.Dial}
+	onChain := chainChecker{Settings: o.Settings, dial: o.Dial}
 	debits := newDebitSearch(records, o.Settings.Network)
 	err = records.Within(context.WithoutCancel(ctx), period, func(r payment.State) bool {
 		debits.note(r)
 		found := slices.Concat(checkBytes(r), checkBooks(r), checkApproval(records, r))
 		if r.Signed != nil && r.Pin != nil {
 			result.Counts.Signed++
-			contradicted, gap := node.check(ctx, r)
+			contradicted, gap := onChain.check(ctx, r)
 			found = append(found, contradicted...)
 			if gap != nil {
 				gap.ID = r.Key.String()
@@ -154,10 +154,10 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, fmt.Errorf("the audit stopped after %d of %d records: %w", result.Counts.Records, total, err)
 	}
-	if node.node != nil && node.trouble == nil {
-		node.trouble = debits.run(ctx, node.node, &result)
-		if node.trouble != nil {
-			reason := "the wallet's other payments could not be listed: " + node.trouble.Error()
+	if onChain.node != nil && onChain.outage == nil {
+		onChain.outage = debits.run(ctx, onChain.node, &result)
+		if onChain.outage != nil {
+			reason := "the wallet's other payments could not be listed: " + onChain.outage.Error()
 			result.skip(Gap{ID: "the wallet", Reason: reason, Command: o.Settings.Command(o.Settings.Network, "audit") + " --rpc URL"})
 		}
 	}
@@ -165,7 +165,7 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	files.finish(&result, &class)
 	reports.finish(&result, &class)
 	answered := class.finish(ctx, &result)
-	result.Holds = result.Counts.Findings == 0 && !node.failed() && answered
+	result.Holds = result.Counts.Findings == 0 && !onChain.failed() && answered
 	return result, nil
 }
 

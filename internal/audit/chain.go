@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +28,8 @@ type client struct{ *chain.Client }
 
 func (c client) Host() payment.Host { return payment.Host(c.Machine()) }
 
-// A witness puts signed records to one network's node.
-type witness struct {
+// A chainChecker compares signed attempts with one network's node.
+type chainChecker struct {
 	config.Settings
 	dial func(context.Context) (Node, error)
 
@@ -38,52 +37,53 @@ type witness struct {
 	horizon    receipt.Horizon
 	statements payment.Statements
 	missed     bool  // the node has lacked a transaction
-	trouble    error // after the first outage, the node is left in peace
+	outage     error // after the first outage, the node is asked nothing more
 }
 
-// errForgotten is a node's silence about a time that its history does not cover.
+// errForgotten means that a transaction was not found, at a time that the node's history does not cover.
 var errForgotten = errors.New("the node does not have that part of the chain")
 
-// errAlive is a node's silence about bytes that may yet land.
+// errAlive means that a transaction was not found, but may yet land.
 var errAlive = errors.New("it has not landed, but it can until its blockhash expires; wait two minutes")
 
-func (w *witness) failed() bool { return w.trouble != nil && !errors.Is(w.trouble, ErrNoChain) }
+func (c *chainChecker) failed() bool { return c.outage != nil && !errors.Is(c.outage, ErrNoChain) }
 
-// check returns what the chain contradicts, or why it has nothing to say.
-func (w *witness) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
+// check returns what the chain contradicts, or why the record could not be checked.
+func (c *chainChecker) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
 	network := r.Asked.Network
 	switch {
 	case r.Source == receipt.Recorded:
 		return nil, &Gap{Reason: "it was replayed from a recording, and is on no chain", Command: "buyer replay FILE"}
 	case r.End == nil:
-		return nil, &Gap{Reason: "it is still pending", Command: w.NodeCommand(network, "resume")}
-	case network != w.Network:
-		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: w.Command(network, "audit")}
+		return nil, &Gap{Reason: "it is still pending", Command: c.NodeCommand(network, "resume")}
+	case network != c.Network:
+		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: c.Command(network, "audit")}
 	}
-	if w.node == nil && w.trouble == nil {
-		if w.node, w.trouble = w.dial(ctx); w.trouble == nil {
-			w.horizon, w.trouble = w.node.Horizon(ctx)
+	if c.node == nil && c.outage == nil {
+		c.node, c.outage = c.dial(ctx)
+		if c.outage == nil {
+			c.horizon, c.outage = c.node.Horizon(ctx)
 		}
 	}
-	err := w.trouble
+	err := c.outage
 	if err == nil {
 		var findings []Finding
-		if findings, err = w.ask(ctx, r); err == nil {
+		if findings, err = c.compare(ctx, r); err == nil {
 			return findings, nil
 		}
 		if errors.Is(err, errAlive) {
-			return nil, &Gap{Reason: err.Error(), Command: w.NodeCommand(network, "audit")}
+			return nil, &Gap{Reason: err.Error(), Command: c.NodeCommand(network, "audit")}
 		}
 		if !errors.Is(err, errForgotten) {
-			w.trouble = err
+			c.outage = err
 		}
 	}
-	return nil, &Gap{Reason: err.Error(), Command: w.Command(network, "audit") + " --rpc URL"}
+	return nil, &Gap{Reason: err.Error(), Command: c.Command(network, "audit") + " --rpc URL"}
 }
 
-func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
-	end, covered := r.End, w.horizon.FirstSlot <= r.Signed.Slot
-	status, err := w.find(ctx, r)
+func (c *chainChecker) compare(ctx context.Context, r payment.State) ([]Finding, error) {
+	end, covered := r.End, c.horizon.FirstSlot <= r.Signed.Slot
+	status, err := c.find(ctx, r)
 	signature := status.Signature
 	switch {
 	case err != nil:
@@ -94,24 +94,24 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 		switch {
 		case status.Seen && status.Error == "" && end.Abandoned:
 			return finding(problemChain, "it was abandoned, but landed in slot %d as %s: it is paid, so do not buy it again; `%s` gives it its receipt",
-				status.Slot, signature, w.NodeCommand(w.Network, "resume")), nil
+				status.Slot, signature, c.NodeCommand(c.Network, "resume")), nil
 		case status.Seen && status.Error == "":
 			return finding(problemChain, "the journal says %s, but it landed in slot %d as %s: any retry paid a second time", end.Kind, status.Slot, signature), nil
 		case status.Seen && !end.Abandoned:
 			return finding(problemChain, "the journal says %s, but it failed in slot %d and paid a fee", end.Kind, status.Slot), nil
-		case !status.Seen && end.Abandoned && w.horizon.Height <= r.Signed.LastValidHeight:
+		case !status.Seen && end.Abandoned && c.horizon.Height <= r.Signed.LastValidHeight:
 			return nil, errAlive
-		case !status.Seen && (!covered || w.horizon.Height <= r.Signed.LastValidHeight || status.NodeSlot < w.horizon.Slot):
-			// Silence counts only from a node that saw the bytes' whole life.
+		case !status.Seen && (!covered || c.horizon.Height <= r.Signed.LastValidHeight || status.NodeSlot < c.horizon.Slot):
+			// "Not found" counts only from a node whose history covers every block that the bytes could be in.
 			return nil, errForgotten
 		}
 		return nil, nil
 	}
-	tx, err := w.transaction(ctx, signature)
+	tx, err := c.transaction(ctx, signature)
 	switch {
 	case errors.Is(err, chain.ErrNoTransaction):
-		// A sandbox that was reset reuses its slots, so its silence proves nothing.
-		if end.Receipt == nil || !covered || w.horizon.Slot < end.Receipt.Slot || w.Network == pin.Sandbox {
+		// A sandbox that was reset reuses its slots, so "not found" proves nothing there.
+		if end.Receipt == nil || !covered || c.horizon.Slot < end.Receipt.Slot || c.Network == pin.Sandbox {
 			return nil, errForgotten
 		}
 		return finding(problemChain, "the node's history covers slot %d and has no transaction %s; ask a second node with --rpc", end.Receipt.Slot, signature), nil
@@ -131,11 +131,11 @@ func (w *witness) ask(ctx context.Context, r payment.State) ([]Finding, error) {
 
 // find returns the signature under which a payment is on the chain. Unless the
 // record has a receipt, it also asks the node what became of it.
-func (w *witness) find(ctx context.Context, r payment.State) (payment.Lookup, error) {
+func (c *chainChecker) find(ctx context.Context, r payment.State) (payment.Lookup, error) {
 	if r.End.Receipt != nil {
 		return payment.Lookup{Signature: r.End.Receipt.Signature}, nil
 	}
-	lookup, err := w.statements.Find(ctx, w.node, r, w.horizon)
+	lookup, err := c.statements.Find(ctx, c.node, r, c.horizon)
 	if r.Signed.Sponsored() && lookup.Seen && !lookup.Final { // so far only the seller says that it is this payment
 		return lookup, errAlive
 	}
@@ -145,14 +145,18 @@ func (w *witness) find(ctx context.Context, r payment.State) (payment.Lookup, er
 // transaction reads a transaction. The client asks again and again for one that
 // is absent, and a node that lacks one mostly lacks the older ones too; so from
 // then on, one look at the status comes first.
-func (w *witness) transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
-	if w.missed {
-		if status, err := w.node.Status(ctx, signature); err != nil || !status.Seen {
-			return receipt.Transaction{}, cmp.Or(err, chain.ErrNoTransaction)
+func (c *chainChecker) transaction(ctx context.Context, signature solana.Signature) (receipt.Transaction, error) {
+	if c.missed {
+		status, err := c.node.Status(ctx, signature)
+		if err != nil {
+			return receipt.Transaction{}, err
+		}
+		if !status.Seen {
+			return receipt.Transaction{}, chain.ErrNoTransaction
 		}
 	}
-	tx, err := w.node.Transaction(ctx, signature)
-	w.missed = errors.Is(err, chain.ErrNoTransaction)
+	tx, err := c.node.Transaction(ctx, signature)
+	c.missed = errors.Is(err, chain.ErrNoTransaction)
 	return tx, err
 }
 
@@ -171,10 +175,12 @@ func rederive(r payment.State, tx receipt.Transaction) ([]Finding, error) {
 	made.Reconciled = made.Reconciled && (saved.Reconciled || saved.After.Authority == r.Pin.Authority)
 	made.After, made.Findings, made.Notes, made.Version = saved.After, saved.Findings, saved.Notes, saved.Version
 
-	want, badMade := DocumentOf(made)
-	got, badSaved := DocumentOf(saved)
-	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(c change) bool { return !(receiptFields + " items rail payee terms").has(c.path) })
-	if err := errors.Join(badMade, badSaved); err != nil || len(changed) == 0 {
+	want, madeErr := DocumentOf(made)
+	got, savedErr := DocumentOf(saved)
+	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(d change) bool {
+		return !(receiptFields + " items rail payee terms").has(d.path)
+	})
+	if err := errors.Join(madeErr, savedErr); err != nil || len(changed) == 0 {
 		return nil, err
 	}
 	return finding(problemChain, "the journal's receipt is not the chain's: %s", changed), nil

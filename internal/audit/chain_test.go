@@ -192,7 +192,7 @@ func TestAnAbandonedPurchaseThatCanStillLandSaysSo(t *testing.T) {
 	r.Signed.Signature[0]++
 	r.Signed.LastValidHeight += 1_000_000
 	r.End = &payment.End{Kind: "pending", Abandoned: true}
-	w := witness{Settings: s.Settings, dial: s.Dial}
+	w := chainChecker{Settings: s.Settings, dial: s.Dial}
 	if found, gap := w.check(t.Context(), r); found != nil || w.failed() || gap == nil || gap.Reason != errAlive.Error() {
 		t.Errorf("found %v, gap %v", found, gap)
 	}

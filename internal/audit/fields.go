@@ -41,14 +41,16 @@ func (f format) has(path string) bool {
 func parseMarkdown(data []byte) (Document, error) {
 	f, seen := Document{}, map[string]int{}
 	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		path, value := "text", line
 		if label, rest, ok := strings.Cut(line, ": "); ok && strings.HasPrefix(label, "- ") {
 			path, value = strings.NewReplacer(" ", "_", ".", `\x2e`).Replace(label[2:]), rest
 		}
-		if seen[path]++; seen[path] > 1 {
+		seen[path]++
+		if seen[path] > 1 {
 			path += "." + strconv.Itoa(seen[path])
 		}
 		f[path] = strconv.Quote(value)

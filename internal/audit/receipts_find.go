@@ -82,16 +82,16 @@ func FindHandIns(ctx context.Context, typed []string) HandIns {
 }
 
 // bare reads a word that names no file.
-func bare(word string, noFile error) Submission {
+func bare(word string, fileErr error) Submission {
 	last, _, _ := strings.Cut(path.Base(filepath.ToSlash(word)), "?") // of an explorer's link
 	signature, err := parseSignature(last)
 	switch {
 	case err == nil:
 		return Submission{Folder: signature.String(), Signature: signature}
-	case errors.Is(noFile, fs.ErrNotExist):
-		noFile = errors.New("there is no such file or folder, and it is not a signature")
+	case errors.Is(fileErr, fs.ErrNotExist):
+		fileErr = errors.New("there is no such file or folder, and it is not a signature")
 	}
-	return Submission{Path: word, Folder: word, Unusable: noFile}
+	return Submission{Path: word, Folder: word, Unusable: fileErr}
 }
 
 func (c Submission) in(folder string) Submission {

@@ -19,7 +19,7 @@ type expectedRow struct {
 	Outcome buyer.Outcome  `json:"outcome"`
 }
 
-// isFact tells what happened from how it was told, which another version may word otherwise.
+// isFact reports whether a field says what happened. The other fields are sentences, which another version may change.
 func isFact(path string) bool {
 	rest, inOutcome := strings.CutPrefix(path, "outcome.")
 	field, _, _ := strings.Cut(rest, ".")
@@ -47,8 +47,8 @@ func (row *row) against(r payment.State) []Finding {
 	return judge(r, changed)
 }
 
-// earned reports whether the outcome is the one that the row expects.
-func (row *row) earned() bool {
+// matches reports whether the outcome is the one that the row expects.
+func (row *row) matches() bool {
 	r := row.claimed
 	if r.Outcome == nil || len(r.Findings) > 0 {
 		return false

@@ -80,7 +80,7 @@ func readRows(file string) (rows []*row, err error) {
 		case f.Text("outcome.kind") != "" || f["match"] == "true": // else it claims nothing
 			r := &row{Document: f, file: file}
 			if text.Unmarshal(raw, &r.claimed) != nil {
-				r.claimed = cards.Result{} // which has earned nothing
+				r.claimed = cards.Result{} // which matches nothing
 			}
 			rows = append(rows, r)
 		}
@@ -145,7 +145,7 @@ func (all *reports) finish(result *Result, class *template) {
 		for _, row := range rows {
 			source := receipt.Source(row.Text("source"))
 			switch {
-			case row.Document["match"] == "true" && !row.earned():
+			case row.Document["match"] == "true" && !row.matches():
 				result.add(row.finding(problemEdited, "it is marked as a match, but its outcome is not the expected one"))
 			case superseded && row.since != "":
 				result.add(row.finding(problemStale, "a later run ended "+row.since+"; write the report again"))

@@ -17,7 +17,7 @@ import (
 )
 
 // A template gathers what the class's Python template wrote. That has no version
-// and is in no journal, so only the chain can vouch for it, and only for a receipt.
+// and is in no journal, so only its receipts can be checked, and only against the chain.
 type template struct {
 	config.Settings
 	checker  ReceiptChecker
@@ -69,7 +69,8 @@ func (t *template) takeRow(result *Result, row *row) bool {
 		}
 	}
 	submission := submissionOf(row.file, says)
-	if submission.Folder = row.file; submission.Unusable != nil || !submission.Templated() {
+	submission.Folder = row.file
+	if submission.Unusable != nil || !submission.Templated() {
 		return false
 	}
 	t.takeReceipt(result, submission, "audit "+config.ShellWord(row.file))

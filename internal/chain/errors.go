@@ -117,8 +117,8 @@ func (e *Error) verdict() verdict {
 	}
 }
 
-// passing reports whether the same call may succeed in a moment.
-func (e *Error) passing() bool {
+// temporary reports whether the same call may succeed in a moment.
+func (e *Error) temporary() bool {
 	return e.Status == 0 || e.Status == http.StatusRequestTimeout || e.Status >= http.StatusInternalServerError ||
 		e.RateLimited() || e.verdict() == notReady
 }
@@ -131,7 +131,7 @@ func (e *Error) lagging() bool {
 	return behind || e.Code == -32016 || cloudbreak
 }
 
-// advice says what a read that fails in this way is worth.
+// advice says how often, and after what pause, to repeat a read that failed in this way.
 func (e *Error) advice() remote.Advice {
 	a := remote.Advice{Pause: e.retryAfter}
 	switch {
@@ -147,7 +147,7 @@ func (e *Error) advice() remote.Advice {
 		a.Attempts = maxLagAttempts
 	case errors.Is(e, ErrNoTransaction):
 		a.Attempts = maxNullAttempts
-	case e.passing():
+	case e.temporary():
 		a.Attempts = maxAttempts
 	}
 	return a
@@ -174,7 +174,7 @@ func (e *Error) Remedy() string {
 		return "name a node that keeps history in --rpc"
 	case e.lagging():
 		return "the node is behind, so if this lasts name another in --rpc"
-	case e.passing():
+	case e.temporary():
 		return "check that the node is up, or name another in --rpc"
 	default:
 		return "check that --rpc names a Solana node"

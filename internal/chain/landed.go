@@ -51,7 +51,7 @@ func (e Entry) Decode() (*Landed, error) {
 }
 
 // SignedAs reports whether the bytes are those that the signature names. That
-// vouches for the calls; for the slot, the balances and the log there is only the node.
+// proves the calls. The slot, the balances and the log rest on the node's word alone.
 func (l *Landed) SignedAs(signature solana.Signature) bool {
 	return len(l.signed.Signatures) > 0 && l.signed.Signatures[0] == signature && l.signed.VerifySignatures() == nil
 }

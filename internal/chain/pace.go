@@ -21,7 +21,7 @@ const (
 	maxHalvings = 3
 	// After this many doublings, one for each quiet window, there is no pace at all.
 	maxDoublings = 3
-	// Triton turns away every call for a whole window.
+	// Triton rejects every call for a whole window.
 	longestBlock = window + 2*time.Second
 	// A longer Retry-After binds only the call that drew it.
 	maxHold = 15 * time.Second
@@ -91,15 +91,15 @@ var errNoRoom = errors.New("time ran out while keeping to the node's rate limit"
 // admit returns when a call may leave. The caller calls done once it is answered.
 func (p *pacer) admit(ctx context.Context, method string) (done func(), _ *Error) {
 	if method == "sendTransaction" {
-		return func() {}, p.jump()
+		return func() {}, p.admitSend()
 	}
 	done, err := p.quota.take(ctx, method)
 	if err != nil {
-		return nil, p.blame(ctx)
+		return nil, p.explainWait(ctx)
 	}
 	if objection, _ := p.state(); objection != nil && !p.queueUp(ctx) {
 		done()
-		return nil, p.blame(ctx)
+		return nil, p.explainWait(ctx)
 	}
 	return done, nil
 }
@@ -122,21 +122,21 @@ func (p *pacer) queueUp(ctx context.Context) bool {
 	return false
 }
 
-// jump lets a send leave ahead of the queue, or turns it away. It never waits:
+// admitSend lets a send leave ahead of the queue, or rejects it. It never waits:
 // bytes that have waited may be stale, which is for the caller to judge.
-func (p *pacer) jump() *Error {
+func (p *pacer) admitSend() *Error {
 	objection, held := p.state()
 	if held > 0 {
-		turnedAway := *objection
-		turnedAway.retryAfter = held
-		return &turnedAway
+		rejection := *objection
+		rejection.retryAfter = held
+		return &rejection
 	}
 	p.calls.Reserve()
 	return nil
 }
 
-// blame explains a wait that the caller could not see out, in the host's words if it has objected.
-func (p *pacer) blame(ctx context.Context) *Error {
+// explainWait explains a wait that outlasted the caller's context. It quotes the host's 429, if there was one.
+func (p *pacer) explainWait(ctx context.Context) *Error {
 	e := Error{Message: errNoRoom.Error()}
 	if objection, _ := p.state(); objection != nil {
 		e = *objection

@@ -49,7 +49,7 @@ func (c *Client) current() config {
 	return config{Commitment: c.commitment, MinContextSlot: c.Floor(c.commitment)}
 }
 
-// call makes a request, and repeats it while the failure may be a passing one.
+// call makes a request, and repeats it while the failure may be temporary.
 func call[T any](ctx context.Context, c *Client, r request[T]) (T, error) {
 	attempt := 0
 	advise := func(err error) remote.Advice {

@@ -39,7 +39,7 @@ func (c *Client) Status(ctx context.Context, signature solana.Signature) (receip
 	}
 	select {
 	case <-ctx.Done():
-		late := c.pacer.blame(ctx)
+		late := c.pacer.explainWait(ctx)
 		late.Host, late.Method = c.host, "getSignatureStatuses"
 		return receipt.Status{}, late
 	case <-b.done:

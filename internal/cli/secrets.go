@@ -23,7 +23,7 @@ func refuseSecrets(args []string) error {
 	return nil
 }
 
-// withoutSecrets words a command line's error without any value that may be a
+// withoutSecrets returns a command line's error without any value that may be a
 // mistyped key, a key of another kind, or a URL with a token.
 func withoutSecrets(err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {

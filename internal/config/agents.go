@@ -50,7 +50,7 @@ func checkAgents(agents []Agent) error {
 	names, tokens := map[Word]bool{}, map[Word]bool{}
 	for _, agent := range agents {
 		name := text.Quote(string(agent.Name))
-		hash, notHex := hex.DecodeString(string(agent.TokenHash))
+		hash, hexErr := hex.DecodeString(string(agent.TokenHash))
 		switch {
 		case agent.Name == "" || agent.KeyID == "" && agent.TokenHash == "":
 			return errors.New("each [[agent]] needs a name and a keyid, or the token_sha256 that `buyer agent add` writes")
@@ -58,7 +58,7 @@ func checkAgents(agents []Agent) error {
 			return fmt.Errorf("the agent name %s must be at most 64 letters, digits, dots, hyphens and underscores", name)
 		case names[agent.Name]:
 			return fmt.Errorf("two agents are named %s, and would share their purchases; rename one", name)
-		case agent.TokenHash != "" && (notHex != nil || len(hash) != sha256.Size):
+		case agent.TokenHash != "" && (hexErr != nil || len(hash) != sha256.Size):
 			return fmt.Errorf("the token_sha256 of agent %s must be a token's hash, 64 hex digits, and never the token", name)
 		case agent.TokenHash != "" && tokens[agent.TokenHash]:
 			return fmt.Errorf("agent %s shares its token with another, so nobody could tell who asked; give each its own", name)

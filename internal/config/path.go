@@ -24,7 +24,8 @@ func Path(typed string) string {
 
 // resolve expands a leading ~ and places a relative path in dir.
 func resolve(dir, path string) string {
-	if path = Path(path); path == "" || filepath.IsAbs(path) {
+	path = Path(path)
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)

@@ -81,9 +81,11 @@ func Load(flags Options) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	limits, err := s.limits(network)
-	if err = cmp.Or(err, checkAgents(f.Agents), f.Roles.check(), f.Webhook.check()); err != nil {
-		return Settings{}, mistakeIn(path, ": %w", err)
+	limits, limitsErr := s.limits(network)
+	for _, err := range []error{limitsErr, checkAgents(f.Agents), f.Roles.check(), f.Webhook.check()} {
+		if err != nil {
+			return Settings{}, mistakeIn(path, ": %w", err)
+		}
 	}
 	if network == pin.Mainnet {
 		limits.onlyMint = f.mainnetMint()
@@ -132,8 +134,8 @@ func layers(flags Options, f file, network pin.Network, home string) (section, e
 	if flags.Recorded {
 		return s.over(saved.from(home)).over(defaults(network, home)), nil
 	}
-	variables, badVariable := classVariables(network)
-	setup, badSetup := classSetup(network, classDir())
+	variables, variablesErr := classVariables(network)
+	setup, setupErr := classSetup(network, classDir())
 	s = s.over(variables).over(saved.from(home)).over(setup)
 	if s.Store == "" {
 		name, err := StoreNameIn(filepath.Join("store", "store.json"))
@@ -145,7 +147,11 @@ func layers(flags Options, f file, network pin.Network, home string) (section, e
 	if s.Store != "" && s.Store != program.ClassStoreName && network == pin.Devnet {
 		s.Mint = cmp.Or(s.Mint, s.OwnMint) // a student's store sells for the student's token
 	}
-	return s.over(defaults(network, home)), cmp.Or(badVariable, badSetup)
+	s = s.over(defaults(network, home))
+	if variablesErr != nil {
+		return s, variablesErr
+	}
+	return s, setupErr
 }
 
 func defaults(network pin.Network, home string) section {

@@ -105,7 +105,8 @@ func parseStoreFile(top object) (f StoreFile, err error) {
 	if f.Channel, err = top.text("telegram_channel"); err != nil {
 		return f, err
 	}
-	if f.Channel = strings.TrimSpace(f.Channel); len(f.Channel) > program.MaxName {
+	f.Channel = strings.TrimSpace(f.Channel)
+	if len(f.Channel) > program.MaxName {
 		return f, fmt.Errorf(`"telegram_channel" has %d bytes; the limit is %d`, len(f.Channel), program.MaxName)
 	}
 	items, err := top.list("products")
@@ -150,7 +151,8 @@ func parseProduct(raw []byte) (p StoreProduct, err error) {
 	if err != nil {
 		return p, err
 	}
-	switch p.Name, err = item.text("name"); {
+	p.Name, err = item.text("name")
+	switch {
 	case err != nil:
 		return p, err
 	case strings.TrimSpace(p.Name) == "":

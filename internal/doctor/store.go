@@ -54,8 +54,8 @@ func (e *exam) menu(ctx context.Context, node *chain.Client) pin.Menu {
 
 func (e *exam) funds(ctx context.Context, node *chain.Client, buyer solana.PublicKey, menu pin.Menu) {
 	// The first purchase in a token may also open the store's account for it.
-	walletRent, badWallet := node.Rent(ctx, 0)
-	accountRent, badAccount := node.Rent(ctx, program.TokenAccountSize)
+	walletRent, walletErr := node.Rent(ctx, 0)
+	accountRent, accountErr := node.Rent(ctx, program.TokenAccountSize)
 	cheapest, mints := map[solana.PublicKey]uint64{}, []solana.PublicKey{}
 	for _, p := range menu.Products {
 		if price, seen := cheapest[p.Mint]; !seen || p.PriceRaw < price {
@@ -63,7 +63,7 @@ func (e *exam) funds(ctx context.Context, node *chain.Client, buyer solana.Publi
 		}
 	}
 	lamports, holdings, err := merchant.Balances(ctx, node, buyer, mints...)
-	if err = errors.Join(err, badWallet, badAccount); err != nil {
+	if err = errors.Join(err, walletErr, accountErr); err != nil {
 		e.add("funds", Failed, err.Error(), "run "+e.command("doctor")+" again")
 		return
 	}

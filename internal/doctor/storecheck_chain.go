@@ -42,7 +42,10 @@ func (c StoreChecker) readStores(ctx context.Context, subjects []*subject) error
 		return c.Network.Confirm(genesis)
 	})
 	accounts, err := c.Node.Accounts(ctx, addresses...)
-	if err := cmp.Or(round.Wait(), err); err != nil {
+	if clusterErr := round.Wait(); clusterErr != nil {
+		return clusterErr
+	}
+	if err != nil {
 		return err
 	}
 	for i, s := range subjects {

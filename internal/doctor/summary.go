@@ -49,11 +49,11 @@ func (e *exam) providers() *strings.Replacer {
 			continue
 		}
 		host := u.Hostname()
-		ip, notIP := netip.ParseAddr(host)
+		ip, parseErr := netip.ParseAddr(host)
 		switch labels := strings.Split(strings.TrimSuffix(host, "."), "."); {
-		case notIP == nil && !ip.IsLoopback():
+		case parseErr == nil && !ip.IsLoopback():
 			pairs = append(pairs, host, "***")
-		case notIP != nil && len(labels) > 2 && !strings.HasSuffix(host, ".solana.com"):
+		case parseErr != nil && len(labels) > 2 && !strings.HasSuffix(host, ".solana.com"):
 			pairs = append(pairs, host, "***."+strings.Join(labels[len(labels)-2:], "."))
 		}
 	}

@@ -44,19 +44,19 @@ func StaleAccounts(match Match) NodeFault {
 		} `json:"context"`
 		Value []json.RawMessage `json:"value"`
 	}
-	type sighting struct {
+	type firstRead struct {
 		slot    uint64
 		account json.RawMessage
 	}
-	var first sync.Map // address to sighting
+	var first sync.Map // address to firstRead
 	return On(Method("getMultipleAccounts"), nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		call := callOf(r)
 		keys, stale := firstParam[[]string](call), match(call)
 		Edit("", func(a accounts) accounts {
 			now := a.Context.Slot
 			for i := range min(len(keys), len(a.Value)) {
-				known, _ := first.LoadOrStore(keys[i], sighting{now, a.Value[i]})
-				if old := known.(sighting); stale {
+				known, _ := first.LoadOrStore(keys[i], firstRead{now, a.Value[i]})
+				if old := known.(firstRead); stale {
 					a.Context.Slot, a.Value[i] = min(a.Context.Slot, old.slot), old.account
 				}
 			}

@@ -19,7 +19,7 @@ func Before(hook func(Call)) NodeFault {
 	})
 }
 
-// After runs a hook once the node has answered, and before the caller hears.
+// After runs a hook once the node has answered, and before the caller gets the answer.
 func After(hook func(Call)) NodeFault {
 	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		call := callOf(r)

@@ -52,9 +52,9 @@ func lie(l *ledger.Ledger, arguments, honest json.RawMessage, lies []Lie) (json.
 	if err := cmp.Or(text.Unmarshal(arguments, &d.Order), json.Unmarshal(honest, &d.labels)); err != nil {
 		return nil, err
 	}
-	store, noStore := l.Store(d.Order.Store)
-	blockhash, noHash := l.LatestBlockhash()
-	if err := errors.Join(noStore, noHash); err != nil {
+	store, storeErr := l.Store(d.Order.Store)
+	blockhash, blockhashErr := l.LatestBlockhash()
+	if err := errors.Join(storeErr, blockhashErr); err != nil {
 		return nil, err
 	}
 	product, _ := store.Product(d.Order.Product)

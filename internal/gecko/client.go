@@ -91,7 +91,7 @@ func (c *Client) Warm(ctx context.Context) {
 // another, which is kept until it has been idle for a minute.
 func (c *Client) Release() { c.sessions.release() }
 
-// Close ends the session, and waits a moment for Gecko to hear of it. Later calls fail.
+// Close ends the session, and waits a moment for Gecko to be told. Later calls fail.
 func (c *Client) Close() { c.sessions.close() }
 
 // label is Gecko's name for a network. It has none for the sandbox, and takes

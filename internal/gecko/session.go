@@ -128,7 +128,8 @@ func (ss *sessions) hold() {
 func (ss *sessions) release() {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	switch ss.holders = max(ss.holders-1, 0); {
+	ss.holders = max(ss.holders-1, 0)
+	switch {
 	case ss.holders > 0:
 	case ss.idle == nil:
 		ss.retire()

@@ -117,7 +117,8 @@ type cappedBody struct {
 
 func (b *cappedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if b.read += n; b.read <= maxBody {
+	b.read += n
+	if b.read <= maxBody {
 		return n, err
 	}
 	if b.abort != nil {

@@ -88,25 +88,25 @@ func EvidenceFiles(r payment.State) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	var (
 		intentPath           *string
-		badIntent, badResult error
+		intentErr, resultErr error
 	)
 	if path := IntentPath(r); path != "" {
 		intentPath = &path
-		files[path], badIntent = text.JSON(intent{*r.Pin, receipt.Time{Time: r.At}, r.Pin.Digest(), r.RecordKey().String(), r.Source, evidenceVersion})
+		files[path], intentErr = text.JSON(intent{*r.Pin, receipt.Time{Time: r.At}, r.Pin.Digest(), r.RecordKey().String(), r.Source, evidenceVersion})
 	}
 	switch path := ResultPath(r); {
 	case path == "":
 	case r.End.Receipt != nil:
-		files[path], badResult = text.JSON(r.End.Receipt)
+		files[path], resultErr = text.JSON(r.End.Receipt)
 		files[strings.TrimSuffix(path, ".json")+".md"] = r.End.Receipt.Markdown()
 	default:
-		files[path], badResult = text.JSON(refusal{
+		files[path], resultErr = text.JSON(refusal{
 			Ask: r.Asked.Ask, Step: string(r.LastStep()), Refusal: r.End.Mismatches[0], Signed: r.End.Discarded,
 			Intent: intentPath, Source: r.Source, At: receipt.Time{Time: r.End.At},
 			Mismatches: r.End.Mismatches, Detail: r.End.Detail, ID: r.RecordKey().String(), Version: evidenceVersion,
 		})
 	}
-	return files, errors.Join(badIntent, badResult)
+	return files, errors.Join(intentErr, resultErr)
 }
 
 // RemoveIntent removes the one file that an attempt has before it ends.

@@ -4,7 +4,6 @@
 package merchant
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,8 +112,11 @@ func (m Merchant) owned(ctx context.Context, name string) (*program.Store, chain
 // Read returns anyone's store. If there is none, the error is a *pin.Refusal.
 func Read(ctx context.Context, node *chain.Client, name string) (program.Store, error) {
 	store, _, err := read(ctx, node, name)
+	if err != nil {
+		return program.Store{}, err
+	}
 	if store == nil {
-		return program.Store{}, cmp.Or(err, noStore(name))
+		return program.Store{}, noStore(name)
 	}
 	return *store, nil
 }

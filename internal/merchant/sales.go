@@ -1,7 +1,6 @@
 package merchant
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -61,8 +60,11 @@ type Holding struct {
 // Sales reads any store's books. It needs no key.
 func Sales(ctx context.Context, node *chain.Client, name string) (Books, error) {
 	store, account, err := read(ctx, node, name)
+	if err != nil {
+		return Books{}, err
+	}
 	if store == nil {
-		return Books{}, cmp.Or(err, noStore(name))
+		return Books{}, noStore(name)
 	}
 	books := Books{slot: account.Slot, Store: name, Authority: store.Authority, Total: store.TotalPurchases, Sales: []Sale{}, Decimals: map[solana.PublicKey]uint8{}}
 	for _, s := range store.Sales {

@@ -181,12 +181,13 @@ func (r *run) findToken(ctx context.Context) (token, error) {
 		return t, err
 	}
 	// A devnet reset wipes the mint, and its key makes it again.
-	key, badKey := r.mintKey()
-	if t.key = key; badKey == nil && key.Address() != t.address {
+	key, keyErr := r.mintKey()
+	t.key = key
+	if keyErr == nil && key.Address() != t.address {
 		refusal.Remedy = "This is saved as your own token. To make a new one, remove own_mint from config.toml, or mint from the class's devnet.json."
 		return t, refusal
 	}
-	return t, badKey
+	return t, keyErr
 }
 
 // mintKey prefers the key that the class's script leaves beside the owner's.

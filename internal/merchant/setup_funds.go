@@ -65,7 +65,8 @@ func (r *run) count(ctx context.Context) (err error) {
 		}
 	}
 	// Both needs are worked out afresh, so a few fees spent do not start a new round of funding.
-	if f.buyerNeed = min(f.buyer, buyerLamports); f.buyer < buyerLow {
+	f.buyerNeed = min(f.buyer, buyerLamports)
+	if f.buyer < buyerLow {
 		f.buyerNeed = buyerLamports
 	}
 	return nil
@@ -114,7 +115,8 @@ func (r *run) fromFunder(ctx context.Context) error {
 
 func (r *run) fromFaucet(ctx context.Context) error {
 	signature, err := askFaucet(ctx, r.Settings.Faucet, r.buyer.Address())
-	if r.faucetBroken = brokeDown(err); r.faucetBroken {
+	r.faucetBroken = brokeDown(err)
+	if r.faucetBroken {
 		return fmt.Errorf("%w, %d times", err, faucetAttempts)
 	}
 	if err != nil || signature == nil {

@@ -60,10 +60,12 @@ func (w *Watch) Poll(ctx context.Context) (news News, err error) {
 		return News{}, err
 	}
 	store, gone := accounts[0].AsStore(w.name)
-	if w.slot = slot; gone != nil {
+	w.slot = slot
+	if gone != nil {
 		return News{}, noStore(w.name)
 	}
-	if news.Reopened = store.Authority != w.owner || store.TotalPurchases < w.next; news.Reopened {
+	news.Reopened = store.Authority != w.owner || store.TotalPurchases < w.next
+	if news.Reopened {
 		w.owner, w.next = store.Authority, 0
 	}
 	fresh := store.Sales
@@ -82,7 +84,8 @@ func (w *Watch) Poll(ctx context.Context) (news News, err error) {
 	for _, sale := range fresh {
 		payment, found := payments[sale.ID]
 		if !found {
-			if w.heldFrom = cmp.Or(w.heldFrom, time.Now()); !hopeless && time.Since(w.heldFrom) < w.patience {
+			w.heldFrom = cmp.Or(w.heldFrom, time.Now())
+			if !hopeless && time.Since(w.heldFrom) < w.patience {
 				return news, nil
 			}
 			payment = Payment{Verdict: Unknown, Why: cmp.Or(trouble, errNoTransaction).Error()}

@@ -26,7 +26,7 @@ type Cases struct{ journal *journal.Journal }
 // CasesIn returns a journal's cases.
 func CasesIn(j *journal.Journal) Cases { return Cases{j} }
 
-// ParseCase reads a stored case. Nothing is the zero Case.
+// ParseCase reads a stored case. Empty data gives the zero Case.
 func ParseCase(stored json.RawMessage) (c Case, err error) {
 	if stored != nil {
 		err = text.Unmarshal(stored, &c)

@@ -4,7 +4,7 @@
 //	policy.go    what the engine asks, before the pin and before the signature
 //	allow.go     which sellers may be paid
 //	budget.go    the cap on one purchase, and the daily limits
-//	freeze.go    the stop button
+//	freeze.go    the switch that stops all new payments
 //	approval.go  when a purchase waits for people; roles.go says whose votes count
 //	case.go      what they vote on, and vote.go, what they sign
 //	content.go   the query and body that they are shown

@@ -10,7 +10,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/text"
 )
 
-// A Seat is one signature that a route requires.
+// A Seat is one signature that a purchase needs: that of one role, as a reviewer or as the approver.
 type Seat struct {
 	Role  roles.RoleID `json:"role"`
 	Phase roles.Phase  `json:"phase"` // review or approval

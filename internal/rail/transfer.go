@@ -1,10 +1,8 @@
 package rail
 
-// This file pays by a plain token transfer that is built here. It is the
-// rail for Solana Pay links, and the half of the x402 rail that faces the chain.
+// This file builds and checks a plain token transfer. Solana Pay links and URLs are both paid by one.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,17 +48,26 @@ type TransferBuilder struct {
 // to complete. It reads the cluster and the mint.
 func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 	a := b.Asked
-	p := pin.Pin{Rail: a.Rail, Ask: a.Ask, Requester: b.Requester, Network: a.Network, Buyer: a.Buyer, Store: a.Seller, Mint: a.Mint, Quantity: 1}
+	p := pin.Pin{
+		Rail: a.Rail, Ask: a.Ask, Requester: b.Requester, Network: a.Network,
+		Buyer: a.Buyer, Store: a.Seller, Mint: a.Mint, Quantity: 1,
+	}
 	var (
-		reads     sync.WaitGroup
-		genesis   solana.Hash
-		noGenesis error
+		reads      sync.WaitGroup
+		genesis    solana.Hash
+		genesisErr error
 	)
-	reads.Go(func() { genesis, noGenesis = b.Chain.Cluster(ctx) })
+	reads.Go(func() { genesis, genesisErr = b.Chain.Cluster(ctx) })
 	facts, err := b.Chain.Facts(ctx, p, nil)
 	reads.Wait()
-	if err = cmp.Or(payment.Outage(noGenesis), a.Network.Confirm(genesis), payment.Outage(err)); err != nil {
+	if genesisErr != nil {
+		return p, payment.Outage(genesisErr)
+	}
+	if err := a.Network.Confirm(genesis); err != nil {
 		return p, err
+	}
+	if err != nil {
+		return p, payment.Outage(err)
 	}
 	if refusal := facts.RefuseMint(a.Mint); refusal != nil {
 		return p, refusal
@@ -74,7 +81,8 @@ func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 // Paying completes a draft with what a seller asks for.
 func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uint64, fixed program.Terms) pin.Pin {
 	p := draft
-	p.Product, p.Authority, p.Destination, p.PriceRaw, p.Terms = product, payee, p.TokenAccount(payee), amountRaw, fixed.String()
+	p.Product, p.PriceRaw, p.Terms = product, amountRaw, fixed.String()
+	p.Authority, p.Destination = payee, p.TokenAccount(payee)
 	return p
 }
 
@@ -89,13 +97,16 @@ func (b *TransferBuilder) Propose(ctx context.Context, t *payment.Trace, p pin.P
 	t.Done("%d unsigned bytes built here", len(b.unsigned))
 
 	t.Begin(payment.StepCheck)
-	for read, wait := 1, (payment.Waiter{Poll: b.Poll}); ; read++ {
+	wait := payment.Waiter{Poll: b.Poll}
+	for read := 1; ; read++ {
 		facts, err := b.Chain.Facts(ctx, p, b.unsigned)
 		if err != nil {
 			return payment.Proposal{}, payment.Outage(err)
 		}
 		proposal, err := Check(t, p, b.unsigned, facts, b.Terms)
-		if refused, ok := errors.AsType[*payment.Stop](err); !ok || !BlockhashUnseen(refused, facts) || read == reads || !wait.Pause(ctx) {
+		refused, isRefusal := errors.AsType[*payment.Stop](err)
+		nodeIsBehind := isRefusal && BlockhashUnseen(refused, facts)
+		if !nodeIsBehind || read == reads || !wait.Pause(ctx) {
 			return proposal, err
 		}
 		if read == reads/2 { // or the blockhash ran out while a rate limit held the calls
@@ -135,8 +146,10 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Mem
 	}
 	if size := len(b.unsigned); size > program.MaxTransaction {
 		return &pin.Refusal{
-			Field: pin.FieldWire, Asked: pin.AtMost(program.MaxTransaction), Found: pin.Number(uint64(size)), Where: pin.InPrepared,
-			Note: "with its memo and references the transfer has more bytes than a transaction holds; ask the merchant for another link",
+			Field: pin.FieldWire, Asked: pin.AtMost(program.MaxTransaction), Found: pin.Number(uint64(size)),
+			Where: pin.InPrepared,
+			Note: "with its memo and references the transfer has more bytes than a transaction holds; " +
+				"ask the merchant for another link",
 		}
 	}
 	return nil
@@ -145,11 +158,10 @@ func (b *TransferBuilder) build(ctx context.Context, p pin.Pin, memo payment.Mem
 // measure simulates a transfer whose cost cannot be worked out, and returns the
 // compute units that it took and a margin. It returns zero if the estimate is to serve.
 func (b *TransferBuilder) measure(ctx context.Context, p pin.Pin, memo payment.Memo) (units uint32, _ error) {
-	const mostUnits = 1_400_000 // of any transaction
 	if !program.NeedsMeasuring(p, b.Terms.PriorityFee) {
 		return 0, nil
 	}
-	trial, err := program.BuildMeasured(p, b.blockhash, string(memo), min(b.Terms.PriorityFee, 1), mostUnits)
+	trial, err := program.BuildMeasured(p, b.blockhash, string(memo), min(b.Terms.PriorityFee, 1), program.MaxComputeUnits)
 	if err != nil {
 		return 0, fmt.Errorf("build the transfer: %w", err)
 	}
@@ -157,8 +169,8 @@ func (b *TransferBuilder) measure(ctx context.Context, p pin.Pin, memo payment.M
 	if err != nil || facts.SimulationError != "" || facts.SimulatedUnits == 0 { // the check says what is wrong
 		return 0, payment.Outage(err)
 	}
-	used := min(facts.SimulatedUnits, mostUnits)
-	return min(used+used/10+1_000, mostUnits), nil
+	used := min(facts.SimulatedUnits, program.MaxComputeUnits)
+	return min(used+used/10+1_000, program.MaxComputeUnits), nil
 }
 
 // BlockhashValid asks whether the latest proposal could still land.

@@ -38,7 +38,8 @@ func Retry[T any](ctx context.Context, first time.Duration, advise func(error) A
 	s := &schedule{ExponentialBackOff: backoff.ExponentialBackOff{
 		InitialInterval: first, MaxInterval: longestPause * first, Multiplier: 2, RandomizationFactor: 0.3,
 	}}
-	if s.deadline, s.bounded = ctx.Deadline(); !s.bounded {
+	s.deadline, s.bounded = ctx.Deadline()
+	if !s.bounded {
 		s.deadline = time.Now().Add(patience * first)
 	}
 	var last error

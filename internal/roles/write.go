@@ -26,7 +26,8 @@ func checkWrite(in Inputs, r *Report) Problems {
 		actionID, digest = s.action.ID, s.digest
 		var m mapping
 		var doc document
-		if m, doc, ps = read[mapping](mappingDoc, in[mappingDoc]); doc.canonical != nil {
+		m, doc, ps = read[mapping](mappingDoc, in[mappingDoc])
+		if doc.canonical != nil {
 			r.set("mapping", doc.canonical)
 		}
 		if ps == nil {

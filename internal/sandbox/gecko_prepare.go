@@ -26,14 +26,14 @@ type prepareArguments struct {
 func (s *standin) prepare(a prepareArguments) (geckoObject, error) {
 	node, err := a.resolve()
 	a.Store, a.Product = strings.TrimSpace(a.Store), strings.TrimSpace(a.Product)
-	buyer, badBuyer := text.Address(a.Buyer)
+	buyer, buyerErr := text.Address(a.Buyer)
 	switch {
 	case errors.Is(err, errNotAsserted):
 		return decline("network-not-asserted", err.Error(), geckoObject{"network": "unknown"}), nil
 	case a.Store == "" || a.Product == "" || len(a.Store) > program.MaxName:
 		return decline("argument-invalid", "store and product must not be blank, and store is at most 32 bytes", nil), nil
-	case a.Buyer != "" && badBuyer != nil:
-		return decline("argument-invalid", "buyer is not a base58 address: "+badBuyer.Error(), nil), nil //nolint:nilerr // a decline is an answer
+	case a.Buyer != "" && buyerErr != nil:
+		return decline("argument-invalid", "buyer is not a base58 address: "+buyerErr.Error(), nil), nil //nolint:nilerr // a decline is an answer
 	case err != nil:
 		return decline("argument-invalid", err.Error(), geckoObject{"network": node.Network}), nil
 	}

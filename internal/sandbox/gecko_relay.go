@@ -65,7 +65,8 @@ func (s *standin) verify(a signedArguments) (geckoObject, error) {
 		if err != nil {
 			return nil, err
 		}
-		if landable = new(height <= *a.LastValidHeight); !*landable {
+		landable = new(height <= *a.LastValidHeight)
+		if !*landable {
 			c.problem = cmp.Or(c.problem, "the blockhash has expired")
 		}
 	}

@@ -118,7 +118,8 @@ func listenTwice(at net.TCPAddr) (first, second *net.TCPListener, err error) {
 		if err == nil {
 			return first, second, nil
 		}
-		if err = errors.Join(err, first.Close()); last {
+		err = errors.Join(err, first.Close())
+		if last {
 			return nil, nil, err
 		}
 	}

@@ -90,7 +90,8 @@ func (c Command) run(ctx context.Context, verb string, input []byte, variables .
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return strings.TrimSpace(string(stdout)), nil
 	case !exited:
-		return "", refuse("a signer_command that runs", err.Error(), "Check its path and permissions in config.toml; `buyer help config` shows the form.")
+		return "", refuse("a signer_command that runs", err.Error(),
+			"Check its path and permissions in config.toml; `buyer help config` shows the form.")
 	case exit.ExitCode() == exitTryAgain || !exit.Exited():
 		return "", fmt.Errorf("%w: signer_command ended with %w, saying %s", ErrNoAnswer, exit, stderr.reason())
 	default:

@@ -34,9 +34,12 @@ func Open(ctx context.Context, e External) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	return Key{address: address, ed25519: func(ctx context.Context, message []byte, checked *verify.Checked) (solana.Signature, error) {
-		return within(ctx, signWait, e, func(ctx context.Context) (solana.Signature, error) { return e.sign(ctx, address, message, checked) })
-	}}, nil
+	sign := func(ctx context.Context, message []byte, checked *verify.Checked) (solana.Signature, error) {
+		return within(ctx, signWait, e, func(ctx context.Context) (solana.Signature, error) {
+			return e.sign(ctx, address, message, checked)
+		})
+	}
+	return Key{address: address, ed25519: sign}, nil
 }
 
 // within bounds a call, so that a signer that hangs cannot hold a purchase.

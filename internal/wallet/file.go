@@ -85,8 +85,9 @@ func Create(path string) (Key, error) {
 // Import writes a secret to path, which must not exist. The secret is in
 // base58, as wallets export it, or the list of a key file.
 func Import(path string, typed []byte) (Key, error) {
+	typed = bytes.Trim(typed, " \t\r\n\u00a0\"'")
 	parse := parseBase58
-	if typed = bytes.Trim(typed, " \t\r\n\u00a0\"'"); bytes.HasPrefix(typed, []byte("[")) {
+	if bytes.HasPrefix(typed, []byte("[")) {
 		parse = parseList
 	}
 	secret, err := parse(typed)

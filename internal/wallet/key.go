@@ -1,6 +1,6 @@
 // Package wallet keeps secret keys. A secret never leaves it, and there is no
 // call that signs arbitrary bytes: a purchase needs a verify.Checked, a Manager
-// signs only store and token upkeep, SignRequest signs only HTTP text, and
+// signs only store and token maintenance, SignRequest signs only HTTP text, and
 // SignDecision only a review or an approval.
 package wallet
 
@@ -33,9 +33,10 @@ func FromPrivate(secret solana.PrivateKey) Key {
 		return Key{}
 	}
 	secret = slices.Clone(secret)
-	return Key{address: secret.PublicKey(), ed25519: func(_ context.Context, message []byte, _ *verify.Checked) (solana.Signature, error) {
+	sign := func(_ context.Context, message []byte, _ *verify.Checked) (solana.Signature, error) {
 		return secret.Sign(message)
-	}}
+	}
+	return Key{address: secret.PublicKey(), ed25519: sign}
 }
 
 // Address returns the key's public address.

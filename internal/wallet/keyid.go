@@ -141,7 +141,7 @@ func (k KeyID) String() string {
 // MarshalText implements encoding.TextMarshaler.
 func (k KeyID) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
-// UnmarshalText implements encoding.TextUnmarshaler with Parse.
+// UnmarshalText implements encoding.TextUnmarshaler with ParseKeyID.
 func (k *KeyID) UnmarshalText(text []byte) (err error) {
 	*k, err = ParseKeyID(string(text))
 	return err

@@ -10,11 +10,11 @@ import (
 	"github.com/pinbuy/pinbuy/internal/program"
 )
 
-// A Manager is a key narrowed to upkeep: running a store, making a token and
+// A Manager is a key that is restricted to maintenance: running a store, making a token and
 // passing on SOL. It cannot sign a purchase, nor move or delegate tokens.
 type Manager struct{ key Key }
 
-// Manager narrows the key. There is no way back.
+// Manager returns the key as a Manager, from which the full key cannot be had again.
 func (k Key) Manager() Manager { return Manager{k} }
 
 // Address returns the key's public address.

@@ -48,9 +48,11 @@ func (a SSHAgent) address(ctx context.Context) (solana.PublicKey, error) {
 	case slices.Contains(held, a.Address):
 		return a.Address, nil
 	case !a.Address.IsZero():
-		err = refuse(a.Address.String()+" in ssh-agent", fmt.Sprint(held), "Add that key with `ssh-add FILE`, or name one of those.")
+		err = refuse(a.Address.String()+" in ssh-agent", fmt.Sprint(held),
+			"Add that key with `ssh-add FILE`, or name one of those.")
 	case len(held) > 1:
-		err = refuse("one Ed25519 key in ssh-agent", fmt.Sprint(held), "Name the one that pays with `--signer ssh-agent:ADDRESS`.")
+		err = refuse("one Ed25519 key in ssh-agent", fmt.Sprint(held),
+			"Name the one that pays with `--signer ssh-agent:ADDRESS`.")
 	default:
 		return held[0], nil
 	}
@@ -62,7 +64,9 @@ func (a SSHAgent) sign(ctx context.Context, address solana.PublicKey, message []
 	if err != nil {
 		return solana.Signature{}, err
 	}
-	signature, err := askAgent(ctx, a.Socket, func(client agent.Agent) (*ssh.Signature, error) { return client.Sign(key, message) })
+	signature, err := askAgent(ctx, a.Socket, func(client agent.Agent) (*ssh.Signature, error) {
+		return client.Sign(key, message)
+	})
 	if err != nil {
 		return solana.Signature{}, err
 	}
@@ -79,7 +83,8 @@ func askAgent[T any](ctx context.Context, socket string, call func(agent.Agent) 
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if answer, err = call(agent.NewClient(conn)); err != nil {
-		return answer, refuse("ssh-agent's consent", "that it declined", "Check that it is unlocked and holds the key, with `ssh-add -l`, and confirm if it asks.")
+		return answer, refuse("ssh-agent's consent", "that it declined",
+			"Check that it is unlocked and holds the key, with `ssh-add -l`, and confirm if it asks.")
 	}
 	return answer, nil
 }

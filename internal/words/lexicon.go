@@ -115,7 +115,8 @@ func (lex *lexicon) parse(content string, language languages) {
 	parsed := make(map[string]*slot, len(content)/20) // most slots recur, like "i|we"
 	var current *term
 	for line := range strings.Lines(content) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
 			current = termIn(lex.lists, strings.Trim(line, "[]"))

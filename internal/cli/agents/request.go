@@ -62,7 +62,8 @@ Exit codes are those of "buyer buy". After 4, repeat the command with the same -
 	f := cmd.Flags()
 	f.StringVar(&o.url, "url", "", "the server's `origin`, such as https://buyer.example")
 	f.Func("id", "a `key` that names this request, so that a retry cannot pay twice (default: a new one)", func(s string) error {
-		if o.order.ID = s; s == "" {
+		o.order.ID = s
+		if s == "" {
 			return app.ErrEmpty
 		}
 		return nil
@@ -129,7 +130,8 @@ func (a group) request(ctx context.Context, o requestOptions) error {
 	id := cmp.Or(o.status, o.order.ID, payment.NewID())
 	a.Out.Notef("Asking as %s, under the id %s", signer.KeyID(), text.Quote(id))
 	var outcome server.Answer
-	if o.order.ID = id; o.status == "" {
+	o.order.ID = id
+	if o.status == "" {
 		outcome, err = client.Buy(ctx, o.order)
 	} else {
 		outcome, err = client.Purchase(ctx, id)

@@ -100,7 +100,8 @@ func readRoleInputs(verb roles.Verb, paths map[string]string) (roles.Inputs, err
 
 func (a group) printRolesReport(report roles.Report, format string) error {
 	report.Version = a.Version
-	if a.Out.JSON = a.Out.JSON || format == "json"; !a.Out.JSON {
+	a.Out.JSON = a.Out.JSON || format == "json"
+	if !a.Out.JSON {
 		fmt.Fprint(a.Out.Out, report)
 	}
 	if err := app.Document(a.Out, report); err != nil || report.Valid() {

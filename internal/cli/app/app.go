@@ -126,7 +126,8 @@ func (a *App) Confirm(question string) error {
 	a.Out.EndWait()
 	fmt.Fprintf(a.Out.Err, "%s [y/N] ", question)
 	answer, _ := bufio.NewReader(a.In).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("not confirmed, so nothing changed; answer y, or pass --yes")
 	}
 	return nil

@@ -99,7 +99,8 @@ func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
 	a.AddSettleFlags(cmd, c)
 	f := cmd.Flags()
 	f.Func("budget", "the most one purchase may cost, in `tokens`, such as 2.5", OneLimit(func(s string) error {
-		if c.Budget = s; s == "" {
+		c.Budget = s
+		if s == "" {
 			return ErrEmpty
 		}
 		return nil

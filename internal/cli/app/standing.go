@@ -19,14 +19,14 @@ func (a *App) Approved(o buyer.Outcome) bool {
 }
 
 // PrintEarlier says what became of the purchase that an id stands for, if the
-// id is why a request was turned away.
+// id is why a request was refused.
 func (a *App) PrintEarlier(p server.Answer) {
 	if p.Earlier != nil {
 		a.Out.Prosef(Warn, "%s The id stands for %s (%s).", p.Money, text.Quote(text.Cut(p.Earlier.Ask, 60)), p.Earlier.Kind)
 	}
 }
 
-// withEarlier looks this home's journal up for PrintEarlier.
+// withEarlier looks up the earlier purchase in this home's journal, for PrintEarlier.
 func (a *App) withEarlier(o buyer.Outcome) (p server.Answer) {
 	if o.Kind != buyer.Refused || o.Attempt > 0 || strings.Contains(o.ID, "/") {
 		return p

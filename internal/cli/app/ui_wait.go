@@ -56,7 +56,7 @@ func (p *Printer) erase() {
 }
 
 // Heartbeat says that the command is alive whenever it has been silent for a
-// while, until the returned function is called. A log hears so ever more seldom.
+// while, until the returned function is called. In a log, the lines come at growing intervals.
 func (p *Printer) Heartbeat() (stop func()) {
 	const longestPause = 30 * time.Second
 	start, done, stopped := time.Now(), make(chan struct{}), make(chan struct{})

@@ -129,7 +129,8 @@ func (a group) printGaps(gaps []audit.Gap) {
 	ids := map[audit.Gap][]string{}
 	for _, gap := range gaps {
 		id := cmp.Or(gap.File, gap.ID)
-		if gap.ID, gap.File = "", ""; ids[gap] == nil {
+		gap.ID, gap.File = "", ""
+		if ids[gap] == nil {
 			order = append(order, gap)
 		}
 		ids[gap] = append(ids[gap], id)

@@ -70,14 +70,16 @@ Exit codes: 0 landed or checked, 1 refused, 2 bad usage or a damaged journal,
 	addRetryFlags(cmd, &o.request.ID, &o.request.DryRun)
 	f := cmd.Flags()
 	f.Func("order", "read exact names and counts from this JSON `file`; - is standard input", func(s string) error {
-		if o.order = s; s == "" {
+		o.order = s
+		if s == "" {
 			return app.ErrEmpty
 		}
 		return nil
 	})
 	app.MarkPath(f, "order")
 	f.Func("card", "inject a failure: `tampered|stale`; never on mainnet", func(s string) error {
-		if o.extras.Fault = cards.Fault(strings.TrimSpace(s)); o.extras.Fault == "" {
+		o.extras.Fault = cards.Fault(strings.TrimSpace(s))
+		if o.extras.Fault == "" {
 			return app.ErrEmpty
 		}
 		return nil

@@ -10,7 +10,8 @@ import (
 // addRetryFlags gives a command that pays --id and --dry-run.
 func addRetryFlags(cmd *cobra.Command, id *string, dryRun *bool) {
 	cmd.Flags().Func("id", "a `key` that names this request, so that a retry cannot pay twice", func(s string) error {
-		if *id = s; s == "" {
+		*id = s
+		if s == "" {
 			return app.ErrEmpty
 		}
 		return nil

@@ -115,7 +115,8 @@ func storesIn(ctx context.Context, arg string) ([]doctor.RosterRow, error) {
 	}
 	var rows []doctor.RosterRow
 	for _, name := range strings.FieldsFunc(strings.ToLower(arg), func(r rune) bool { return r == ',' || r == '\n' }) {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			rows = append(rows, doctor.RosterRow{Store: name})
 		}
 	}

@@ -48,7 +48,10 @@ sample.`,
 
 func (s *storeRun) init(ctx context.Context, typed string, source func(context.Context, string) (config.StoreFile, error)) error {
 	name, err := config.CleanStoreName(typed)
-	if err = cmp.Or(err, config.StoreFileVacant(s.path, name)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := config.StoreFileVacant(s.path, name); err != nil {
 		return err
 	}
 	defer s.Out.Heartbeat()()

@@ -37,9 +37,11 @@ func ParseLink(link string) (Link, error) {
 	recipient, query, _ := strings.Cut(rest, "?")
 	switch {
 	case len(link) > maxLink:
-		return Link{}, refuseLink(fmt.Sprintf("a link of at most %d bytes", maxLink), pin.Number(uint64(len(link))), "no wallet reads one so long"+askAgain)
+		return Link{}, refuseLink(fmt.Sprintf("a link of at most %d bytes", maxLink), pin.Number(uint64(len(link))),
+			"no wallet reads one so long"+askAgain)
 	case !strings.EqualFold(scheme, "solana"):
-		return Link{}, refuseLink("a link that starts with solana:", pin.Text("other text"), "put the whole link in quotes; for an http address use `buyer fetch`")
+		return Link{}, refuseLink("a link that starts with solana:", pin.Text("other text"),
+			"put the whole link in quotes; for an http address use `buyer fetch`")
 	case strings.ContainsAny(recipient, ":%"):
 		return Link{}, refuseLink("a transfer request", pin.Text("a transaction request"),
 			"it would have the key sign whatever a server returns, so the server was not contacted; ask the merchant for a transfer request")
@@ -50,7 +52,8 @@ func ParseLink(link string) (Link, error) {
 	var l Link
 	var err error
 	if l.Recipient, err = text.Address(recipient); err != nil {
-		return Link{}, refuseLink("a wallet's address directly after solana:", pin.Name(text.Cut(recipient, 44)), err.Error()+askAgain)
+		return Link{}, refuseLink("a wallet's address directly after solana:", pin.Name(text.Cut(recipient, 44)),
+			err.Error()+askAgain)
 	}
 	seen := map[string]bool{}
 	for pair := range strings.SplitSeq(query, "&") {
@@ -59,7 +62,8 @@ func ParseLink(link string) (Link, error) {
 			name = plain
 		}
 		if seen[name] && name != "reference" && pair != "" {
-			return Link{}, refuseLink("each parameter once", pin.Text(text.Quote(name)+" twice"), "wallets disagree on which counts"+askAgain)
+			return Link{}, refuseLink("each parameter once", pin.Text(text.Quote(name)+" twice"),
+				"wallets disagree on which counts"+askAgain)
 		}
 		seen[name] = true
 		if err := l.set(name, value); err != nil {
@@ -81,22 +85,28 @@ func (l *Link) set(name, escaped string) error {
 	}
 	switch name {
 	case "amount":
-		whole, fraction, pointed := strings.Cut(value, ".")
-		if l.Amount = value; whole == "" || pointed && fraction == "" || strings.Trim(whole+fraction, "0123456789") != "" {
+		l.Amount = value
+		whole, fraction, hasPoint := strings.Cut(value, ".")
+		if whole == "" || hasPoint && fraction == "" || strings.Trim(whole+fraction, "0123456789") != "" {
 			return refuseAmount(pin.Name(value), "an amount is digits, then optionally a point and more digits"+askAgain)
 		}
 	case "spl-token":
 		if l.Mint, err = text.Address(value); err != nil {
-			return &pin.Refusal{Field: pin.FieldMint, Asked: pin.Text("a mint's address"), Found: pin.Name(text.Cut(value, 44)), Where: pin.InMenu, Note: err.Error() + askAgain}
+			return &pin.Refusal{
+				Field: pin.FieldMint, Asked: pin.Text("a mint's address"), Found: pin.Name(text.Cut(value, 44)),
+				Where: pin.InMenu, Note: err.Error() + askAgain,
+			}
 		}
 	case "reference":
 		reference, err := text.Address(value)
 		if err != nil {
-			return refuseLink("a reference of 32 bytes in base58", pin.Name(text.Cut(value, 44)), "the merchant could not find the payment"+askAgain)
+			return refuseLink("a reference of 32 bytes in base58", pin.Name(text.Cut(value, 44)),
+				"the merchant could not find the payment"+askAgain)
 		}
 		l.References = append(l.References, reference)
 	case "memo":
-		if l.Memo = value; !readable {
+		l.Memo = value
+		if !readable {
 			return refuseLink("a memo of percent-encoded UTF-8", pin.Name(value), "the chain takes no other"+askAgain)
 		}
 	case "label":
@@ -111,7 +121,8 @@ func (l *Link) set(name, escaped string) error {
 // as written, trailing zeros too, as the specification does.
 func (l Link) AmountRaw(decimals uint8) (uint64, error) {
 	if _, fraction, _ := strings.Cut(l.Amount, "."); len(fraction) > int(decimals) {
-		return 0, refuseAmount(pin.Name(l.Amount), fmt.Sprintf("it has %d decimals and the token has %d", len(fraction), decimals)+askAgain)
+		return 0, refuseAmount(pin.Name(l.Amount),
+			fmt.Sprintf("it has %d decimals and the token has %d", len(fraction), decimals)+askAgain)
 	}
 	raw, err := pin.ParseAmount(l.Amount, decimals)
 	switch {
@@ -128,5 +139,8 @@ func refuseLink(asked string, found pin.Value, note string) error {
 }
 
 func refuseAmount(found pin.Value, note string) error {
-	return &pin.Refusal{Field: pin.FieldPrice, Asked: pin.Text("an amount in whole tokens, such as 1.5"), Found: found, Where: pin.InMenu, Note: note}
+	return &pin.Refusal{
+		Field: pin.FieldPrice, Asked: pin.Text("an amount in whole tokens, such as 1.5"), Found: found,
+		Where: pin.InMenu, Note: note,
+	}
 }

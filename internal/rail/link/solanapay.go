@@ -36,7 +36,8 @@ func (s *SolanaPay) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (pin.
 	if l.Mint != s.Asked.Mint {
 		refusal := &pin.Refusal{
 			Field: pin.FieldMint, Asked: pin.Address(s.Asked.Mint), Found: pin.Address(l.Mint), Where: pin.InMenu,
-			Note: "the link asks for another token, whatever its label", Remedy: "pass that address as --mint only if you mean to spend it",
+			Note:   "the link asks for another token, whatever its label",
+			Remedy: "pass that address as --mint only if you mean to spend it",
 		}
 		if l.Mint.IsZero() {
 			refusal.Found, refusal.Remedy = pin.Text("SOL"), ""
@@ -48,7 +49,8 @@ func (s *SolanaPay) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (pin.
 	if err != nil {
 		return pin.Pin{}, err
 	}
-	t.Done("a link for %s tokens to %s, with the label %s and the message %s", l.Amount, l.Recipient, text.Quote(l.Label), text.Quote(l.Message))
+	t.Done("a link for %s tokens to %s, with the label %s and the message %s",
+		l.Amount, l.Recipient, text.Quote(l.Label), text.Quote(l.Message))
 	t.Begin(payment.StepPin)
 	amountRaw, err := l.AmountRaw(draft.Decimals)
 	return rail.Paying(draft, "transfer", l.Recipient, amountRaw, l.terms()), err

@@ -87,7 +87,8 @@ func (c *call) dispatchToken() error {
 	data := fields{rest: c.data}
 	tag := data.u8()
 	amount := func(checkedTag uint8) (q quantity) {
-		if q.amount, q.checked = data.u64(), tag == checkedTag; q.checked {
+		q.amount, q.checked = data.u64(), tag == checkedTag
+		if q.checked {
 			q.decimals = data.u8()
 		}
 		return q

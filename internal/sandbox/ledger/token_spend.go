@@ -20,7 +20,8 @@ func debit(t *program.TokenAccount, authority *loaded, amount uint64) error {
 	if t.DelegatedAmount < amount {
 		return tokenFunds
 	}
-	if t.DelegatedAmount -= amount; t.DelegatedAmount == 0 {
+	t.DelegatedAmount -= amount
+	if t.DelegatedAmount == 0 {
 		t.Delegate = nil
 	}
 	return nil
