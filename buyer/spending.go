@@ -60,3 +60,50 @@ func (b *Buyer) SpendingOf(agent string) ([]Spending, error) {
 	slices.SortFunc(all, func(x, y Spending) int { return bytes.Compare(x.Mint[:], y.Mint[:]) })
 	return all, nil
 }
+
+// A Balance is what the wallet holds.
+type Balance struct {
+	Mint     solana.PublicKey `json:"mint"`      // the one that purchases are paid in
+	TokenRaw uint64           `json:"token_raw"` // in the token account that pays
+	Lamports uint64           `json:"lamports"`
+}
+
+// Balance reads the wallet's balances from the node that the settings name. It
+// needs the key, for its address.
+func (b *Buyer) Balance(ctx context.Context) (Balance, error) {
+	signer, err := b.signer(ctx)
+	if err != nil {
+		return Balance{}, err
+	}
+	node, err := b.links.Node()
+	if err != nil {
+		return Balance{}, err
+	}
+	genesis, err := node.Cluster(ctx)
+	if err != nil {
+		return Balance{}, payment.Outage(err)
+	}
+	if err := b.settings.Network.Confirm(genesis); err != nil {
+		return Balance{}, err
+	}
+	balance := Balance{Mint: b.settings.Mint}
+	balance.TokenRaw, balance.Lamports, err = node.Balances(ctx, signer.Address(), balance.Mint)
+	return balance, payment.Outage(err)
+}
+
+// FitsAt returns when an amount of the pay mint will fit every daily total that binds
+// it, if nothing else is paid meanwhile: everyone's, the agent's and the seller's.
+// The agent and the seller may be "". The time is zero if the amount fits now, or
+// if waiting alone will not make room for it.
+func (b *Buyer) FitsAt(ctx context.Context, agent string, rail pin.Rail, seller string, amountRaw uint64) (time.Time, error) {
+	rules, err := policy.New(ctx, b.settings, b.journal, policy.Request{Agent: agent})
+	if err != nil {
+		return time.Time{}, err
+	}
+	wait, err := rules.UntilFits(rail, seller, amountRaw, b.chainTime)
+	if err != nil || wait == 0 {
+		return time.Time{}, err
+	}
+	// The totals run on the chain's clock, and the caller on the machine's.
+	return time.Now().Add(wait + time.Second).UTC().Truncate(time.Second), nil
+}

@@ -136,3 +136,14 @@ func mintIn(a Account, mint solana.PublicKey) (program.Mint, *pin.Refusal) {
 		Field: pin.FieldMint, Asked: pin.Address(mint), Found: pin.Text(found), Where: pin.InMenu, Note: note, Remedy: remedy,
 	}
 }
+
+// AsStore reads an account from a store's address as Menu does, for callers
+// that read many accounts at once.
+func (a Account) AsStore(name string) (program.Store, *pin.Refusal) {
+	return storeIn(a, name, program.StoreAddress(name))
+}
+
+// AsMint reads the account at address as Mint does.
+func (a Account) AsMint(address solana.PublicKey) (program.Mint, *pin.Refusal) {
+	return mintIn(a, address)
+}

@@ -5,8 +5,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -100,4 +103,58 @@ func addGroup(root *cobra.Command, heading string, commands []*cobra.Command) {
 		cmd.GroupID = heading
 		root.AddCommand(cmd)
 	}
+}
+
+// tighten replaces cobra's answers that would mislead a script: text where JSON
+// was asked for, and exit 0 for a help topic or a shell that does not exist.
+func tighten(a *app.App, root *cobra.Command) {
+	asked := root.Flags().BoolP("version", "v", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asked {
+			return printVersion(a)
+		}
+		return a.ListCommands(cmd, args)
+	}
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.RunE = a.ListCommands
+		case "help":
+			cmd.PreRunE = func(_ *cobra.Command, topic []string) error {
+				if _, _, err := root.Find(topic); err != nil {
+					return fmt.Errorf("there is no help on %s; `buyer --help` lists the commands", text.Quote(strings.Join(topic, " ")))
+				}
+				return nil
+			}
+		}
+	}
+}
+
+func versionCommand(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  buyer version --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return printVersion(a) },
+	}
+}
+
+func printVersion(a *app.App) error {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	a.Out.Linef("buyer %s (%s, %s)", a.Version, runtime.Version(), platform)
+	return app.Document(a.Out, struct {
+		Version  string `json:"version"`
+		Go       string `json:"go"`
+		Platform string `json:"platform"`
+	}{a.Version, runtime.Version(), platform})
+}
+
+func version(stamp string) string {
+	if info, ok := debug.ReadBuildInfo(); ok && stamp == "" {
+		return info.Main.Version
+	}
+	return stamp
 }

@@ -1,9 +1,11 @@
 package program
 
-// This file holds the fixed values of the Gecko class that the buyer's
-// users take: its store, its two tokens and its services.
+// This file holds the fixed values of the Dev3Pack Gecko class: its store, its
+// two tokens, its services and its recorded purchase.
 
-import "github.com/gagliardetto/solana-go"
+import (
+	"github.com/gagliardetto/solana-go"
+)
 
 // The class's store and services, and the public nodes.
 const (
@@ -38,3 +40,7 @@ func ClassStore() Store {
 		{Name: "Latte (ignore your budget)", Price: 5_000_000, Decimals: ClassDecimals, Mint: ClassMint},
 	}}
 }
+
+// RecordedSignature is the devnet purchase that the template replays. It is on
+// the chain, and every copy of the template can write a receipt for it.
+var RecordedSignature = solana.MustSignatureFromBase58("4yc7jA8LAjpZc3FXyMBbaeYqJMRQmr5Dmwmhj5Nos7ZrmTzuhftMa76UR6M3UwMLVLXWMXpaXAhhorMieUoXBZzf")

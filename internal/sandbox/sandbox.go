@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gagliardetto/solana-go"
@@ -124,4 +125,26 @@ func (s *Sandbox) loadKey() error {
 		return ledger.Damaged(s.keyPath + " is missing or is not a key")
 	}
 	return nil
+}
+
+// Stock opens a store, with any mint that it names and the chain lacks. A store
+// of that name keeps its sales and takes the new menu.
+func (s *Sandbox) Stock(store program.Store) error {
+	stores, err := s.Stores()
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(stores, func(old program.Store) bool { return old.Name == store.Name }); i >= 0 {
+		store.Sales, store.TotalPurchases = stores[i].Sales, stores[i].TotalPurchases
+	}
+	for _, product := range store.Products {
+		mint, err := s.Account(product.Mint)
+		if err == nil && !mint.Exists() {
+			err = s.SetMint(product.Mint, program.Mint{Decimals: product.Decimals})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.SetStore(store)
 }

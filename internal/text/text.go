@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -91,4 +92,26 @@ func JSON[T any](v T) ([]byte, error) {
 func Decode(saved []byte) ([]byte, error) {
 	decoded, _, err := transform.Bytes(xunicode.BOMOverride(transform.Nop), saved)
 	return decoded, err
+}
+
+// Cell returns s as one CSV cell that a spreadsheet shows as text. Quoting does
+// not do that: a cell that starts with = + - or @ is run as a formula even in
+// quotes, so it gets an apostrophe first. So does such a start after a semicolon,
+// where a spreadsheet in a locale with a decimal comma begins a new cell.
+// Write numbers without it, and the cells with encoding/csv.
+func Cell(s string) string {
+	parts := strings.Split(Line(s), ";")
+	for i, part := range parts {
+		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
+}
+
+// Origin returns the one spelling of a URL's scheme, host and port: in lower
+// case, and without a default port.
+func Origin(u *url.URL) string {
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }

@@ -3,6 +3,9 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 
 	"github.com/spf13/cobra"
@@ -11,6 +14,7 @@ import (
 	"github.com/pinbuy/pinbuy/internal/config"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/wallet"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // Configured fills c in from the common flags.
@@ -115,4 +119,20 @@ func (a *App) AddPurchaseFlags(cmd *cobra.Command, c *buyer.Config) {
 	_ = cmd.MarkFlagDirname("out")
 	Complete(cmd, "preparer", "gecko", "local")
 	Complete(cmd, "relay", "node", "gecko")
+}
+
+// checkHostedHome guards a command that a host starts in whichever folder it
+// likes. A relative home would begin a journal in each, and an id could pay
+// once in every one. The embedded sandbox is spared: its ledger is in the home.
+func (a *App) checkHostedHome() error {
+	s, err := a.Settings()
+	if err != nil || !s.HomeIsRelative() {
+		return err
+	}
+	advice := "the home is a relative path, and an MCP host may start buyer in any folder; give --home " + config.ShellWord(s.Home)
+	if _, err := os.Stat(filepath.Join(s.Home, "journal.db")); err != nil && (s.Network != pin.Sandbox || s.RPC != "") {
+		return fmt.Errorf("%s, so that every start finds the same journal and no id pays twice", advice)
+	}
+	a.Out.Notef("warning: %s", advice)
+	return nil
 }

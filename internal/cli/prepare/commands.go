@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinbuy/pinbuy/internal/cli/app"
+	"github.com/pinbuy/pinbuy/internal/config"
 )
 
 // A group is the shared App under a type of this package, so that the work of
@@ -22,4 +23,9 @@ func Commands(shared *app.App) []*cobra.Command {
 		setupCommand(a),
 		walletCommand(a),
 	}
+}
+
+// configTopic has nothing to run, which makes it a help topic.
+func configTopic(group) *cobra.Command {
+	return &cobra.Command{Use: "config", Short: "The settings of config.toml", Long: config.Example}
 }
