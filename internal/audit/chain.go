@@ -175,8 +175,8 @@ func rederive(r payment.State, tx receipt.Transaction) ([]Finding, error) {
 	made.Reconciled = made.Reconciled && (saved.Reconciled || saved.After.Authority == r.Pin.Authority)
 	made.After, made.Findings, made.Notes, made.Version = saved.After, saved.Findings, saved.Notes, saved.Version
 
-	want, madeErr := DocumentOf(made)
-	got, savedErr := DocumentOf(saved)
+	want, madeErr := documentOf(made)
+	got, savedErr := documentOf(saved)
 	changed := slices.DeleteFunc(compare(want, got, receiptFields), func(d change) bool {
 		return !(receiptFields + " items rail payee terms").has(d.path)
 	})

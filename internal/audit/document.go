@@ -22,18 +22,18 @@ import (
 // digits, and a list or an object as those words. An absent value is "".
 type Document map[string]string
 
-// DocumentOf returns the fields that v has as JSON.
-func DocumentOf[T any](v T) (Document, error) {
+// documentOf returns the fields that v has as JSON.
+func documentOf[T any](v T) (Document, error) {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return nil, err
 	}
-	return ParseDocument(data)
+	return parseDocument(data)
 }
 
-// ParseDocument reads one document. It refuses a key that is given twice, since
+// parseDocument reads one document. It refuses a key that is given twice, since
 // a parser keeps the last value and a person reads the first.
-func ParseDocument(data []byte) (Document, error) {
+func parseDocument(data []byte) (Document, error) {
 	var root jsontext.Value
 	err := jsonv2.Unmarshal(data, &root, jsontext.AllowInvalidUTF8(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

@@ -120,7 +120,7 @@ func (s *fileIndex) check(r payment.State) (findings []Finding) {
 }
 
 func (s *fileIndex) checkFile(r payment.State, file, name string, content []byte) []Finding {
-	parse, first := ParseDocument, refusalFields
+	parse, first := parseDocument, refusalFields
 	switch {
 	case path.Ext(name) == ".md":
 		parse, first = parseMarkdown, markdownFields

@@ -101,8 +101,8 @@ func TestWhereFilesAre(t *testing.T) {
 }
 
 func TestALaterFieldIsNoEdit(t *testing.T) {
-	old := must(ParseDocument([]byte(`{"source": "devnet", "before": {"slot": 1}}`)))
-	later := must(ParseDocument([]byte(`{"source": "devnet", "before": {"slot": 1, "epoch": 2}, "refund": {"slot": 3}, "tags": ["a"]}`)))
+	old := must(parseDocument([]byte(`{"source": "devnet", "before": {"slot": 1}}`)))
+	later := must(parseDocument([]byte(`{"source": "devnet", "before": {"slot": 1, "epoch": 2}, "refund": {"slot": 3}, "tags": ["a"]}`)))
 	if changed := compare(later, old, receiptFields); len(changed) != 0 {
 		t.Error(changed)
 	}

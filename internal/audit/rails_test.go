@@ -36,7 +36,7 @@ func TestAReceiptCannotMisstateASplit(t *testing.T) {
 	} {
 		forged := honest
 		edit(&forged.Splits)
-		submission := Submission{Signature: forged.Signature, Says: must(DocumentOf(forged))}
+		submission := Submission{Signature: forged.Signature, Says: must(documentOf(forged))}
 		if got := s.Template.Check(t.Context(), []Submission{submission})[0]; got.Verdict != Contradicted || got.Mismatches[0].Field != field {
 			t.Errorf("%s: %+v", field, got)
 		}

@@ -110,7 +110,7 @@ func (r *ReceiptResult) compare(submission Submission, p Payment, network pin.Ne
 		r.contradict("explorer", name(link), name(r.Signature), "the link is to another transaction")
 	}
 
-	truth, _ := DocumentOf(p) // a Payment always encodes
+	truth, _ := documentOf(p) // a Payment always encodes
 	excused := submission.excused()
 	for _, field := range provable {
 		switch said, found := says[field], truth[field]; {

@@ -23,7 +23,7 @@ func readSubmission(path string) Submission {
 	data, err := disk.ReadText(path, maxReceiptBytes)
 	var says Document
 	if err == nil {
-		says, err = ParseDocument(data)
+		says, err = parseDocument(data)
 	}
 	if err != nil {
 		return Submission{Path: path, Unusable: fmt.Errorf("it is no receipt: %w", err)}

@@ -85,7 +85,7 @@ func (s *receiptScene) land(p pin.Pin, signed []byte) Submission {
 	tx := must(node.Transaction(s.Context(), signature))
 	read := receipt.Read{Slot: tx.Slot, Authority: p.Authority}
 	made := must(receipt.New(receipt.Purchase{Pin: p, Source: receipt.Devnet, Signed: signed}, read, read, tx))
-	return Submission{Path: "receipt.json", Signature: signature, Says: must(DocumentOf(made))}
+	return Submission{Path: "receipt.json", Signature: signature, Says: must(documentOf(made))}
 }
 
 // edited sets pairs of a field and its value. A nil value removes the field.

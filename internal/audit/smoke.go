@@ -72,7 +72,7 @@ func readRows(file string) (rows []*row, err error) {
 		return nil, errors.New("it holds no list of cases")
 	}
 	for i, raw := range list {
-		f, err := ParseDocument(raw)
+		f, err := parseDocument(raw)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("row %d: %w", i+1, err)
@@ -204,7 +204,7 @@ func (row *row) against(r payment.State) []Finding {
 	if said := row.Text("outcome.kind"); said == string(buyer.Pending) && truth.Outcome.Kind != buyer.Pending {
 		return finding(problemStale, "it says pending, and the purchase has since ended %s", ending(r))
 	}
-	want, err := DocumentOf(truth)
+	want, err := documentOf(truth)
 	if err != nil {
 		return finding(problemBooks, "its row cannot be derived: %v", err)
 	}

@@ -44,7 +44,7 @@ func (t *template) takeFile(result *Result, dir, name string) bool {
 		return true
 	}
 	data, _ := disk.ReadText(file, maxFileBytes)
-	says, err := ParseDocument(data)
+	says, err := parseDocument(data)
 	if err != nil || says["version"] != "" || says["ask"] == "" || says["pinned_at"] == "" && says["field"] == "" {
 		return false
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // The faults in this file stand in front of the sandbox's MPP seller. Paid, Unpaid,
-// Settling and Repeating serve both protocols.
+// Settling and repeating serve both protocols.
 
 // A ChargeEdit changes what an MPP seller asks for.
 type ChargeEdit func(*sandbox.Challenge, *sandbox.Charge)

@@ -30,7 +30,7 @@ func Paid(faults ...NodeFault) NodeFault {
 }
 
 // Offering edits every 402 that holds offers. The seller behind it still wants
-// its own terms; put Taking there to make it accept the edited ones.
+// its own terms; put taking there to make it accept the edited ones.
 func Offering(edit func(*sandbox.Demand)) NodeFault {
 	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		reply := askNode(next, r)
@@ -64,9 +64,9 @@ func Unpaid() NodeFault {
 	})
 }
 
-// Changing is honest until it is paid. From then on it takes nothing that was
+// changing is honest until it is paid. From then on it takes nothing that was
 // signed for the first offer, and shows an edited one.
-func Changing(s *sandbox.Seller, edit func(*sandbox.Offer)) NodeFault {
+func changing(s *sandbox.Seller, edit func(*sandbox.Offer)) NodeFault {
 	var first atomic.Pointer[string]
 	return nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		payment := PaymentOf(r)
@@ -78,15 +78,15 @@ func Changing(s *sandbox.Seller, edit func(*sandbox.Offer)) NodeFault {
 		case payment == "" || payment == *spurned:
 			next = Node(next, Unpaid(), Asking(edit))
 		default:
-			next = Taking(s)(next)
+			next = taking(s)(next)
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// Taking settles whatever payment it is handed, unchecked, so that a payment
+// taking settles whatever payment it is handed, unchecked, so that a payment
 // which the buyer should have refused shows on the chain.
-func Taking(s *sandbox.Seller) NodeFault {
+func taking(s *sandbox.Seller) NodeFault {
 	return Paid(replying(func(r *http.Request) sandbox.SellerReply { return s.Take(PaymentOf(r)) }))
 }
 
@@ -119,8 +119,8 @@ func Settling(then ...NodeFault) NodeFault {
 	}))
 }
 
-// Repeating settles the first payment, and gives every later one the same answer.
-func Repeating() NodeFault {
+// repeating settles the first payment, and gives every later one the same answer.
+func repeating() NodeFault {
 	var once sync.Once
 	var first *nodeReply
 	return Paid(nodeFault(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

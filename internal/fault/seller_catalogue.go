@@ -89,7 +89,7 @@ func (s *Stall) Misbehaving(m Misconduct) (http.Handler, error) {
 	)
 	faults := s.offers(other, frozen, newMint)[m]
 	if faults != nil {
-		faults = append(faults, Taking(s.Seller))
+		faults = append(faults, taking(s.Seller))
 	} else {
 		faults = s.settlements(other)[m]
 	}
@@ -187,11 +187,11 @@ func (s *Stall) settlements(other solana.PublicKey) map[Misconduct][]NodeFault {
 		KeepsWith402:     {Paid(s.Held.Hold(Unpaid()))},
 		KeepsWith500:     {Paid(s.Held.Hold(broken))},
 		InventsReceipt:   {Paid(Claiming(falseReceipt))},
-		RepeatsReceipt:   {Repeating()},
-		RaisesPrice:      {Changing(s.Seller, priced(strconv.Itoa(DearRaw)))},
-		ChangesMint:      {Changing(s.Seller, inMint(program.LookalikeMint))},
-		ChangesPayee:     {Changing(s.Seller, paidTo(other))},
-		LandsWithError:   {Paid(s.withoutTokenAccount(), Taking(s.Seller))},
+		RepeatsReceipt:   {repeating()},
+		RaisesPrice:      {changing(s.Seller, priced(strconv.Itoa(DearRaw)))},
+		ChangesMint:      {changing(s.Seller, inMint(program.LookalikeMint))},
+		ChangesPayee:     {changing(s.Seller, paidTo(other))},
+		LandsWithError:   {Paid(s.withoutTokenAccount(), taking(s.Seller))},
 		RedirectsPaid:    {Paid(On(Method().Nth(1), Redirect("?moved")))},
 		EndlessBody:      {Settling(Endless())},
 	}

@@ -19,11 +19,11 @@ import (
 type DurableNonces struct {
 	file  nonceFile
 	keep  int // nonces that are not forgotten even once they have ended
-	group disk.Group[*claim]
+	group disk.Group[*spendCall]
 }
 
-// A claim is one call of Spend that waits for a commit.
-type claim struct {
+// A spendCall is one call of Spend that waits for a commit.
+type spendCall struct {
 	nonce Nonce
 	now   int64
 	err   error // nil if the nonce was fresh
@@ -43,8 +43,8 @@ func OpenNonces(path string, now int64) (*DurableNonces, error) {
 // Spend implements Nonces, and returns nil only once n is on disk. Concurrent
 // callers share a commit.
 func (s *DurableNonces) Spend(n Nonce, now int64) error {
-	c := &claim{nonce: n, now: now}
-	err := s.group.Commit(c, func(batch []*claim) error {
+	c := &spendCall{nonce: n, now: now}
+	err := s.group.Commit(c, func(batch []*spendCall) error {
 		return s.file.update(func(t tables) error { return t.record(batch, s.keep) })
 	})
 	if err != nil && !errors.Is(err, ErrSpent) {
@@ -85,10 +85,10 @@ func (t tables) covers(n Nonce) bool {
 	return forgotten == nil || bytes.Compare(seconds(n.Until), forgotten.Get(hourOf(n.Until))) > 0
 }
 
-// record judges the claims and stores the fresh ones. With none it returns ErrSpent,
+// record judges the calls and stores the nonces that are fresh. With none it returns ErrSpent,
 // which rolls back: replays cost no sync.
-func (t tables) record(batch []*claim, keep int) error {
-	earliest := slices.MinFunc(batch, func(a, b *claim) int { return cmp.Compare(a.now, b.now) })
+func (t tables) record(batch []*spendCall, keep int) error {
+	earliest := slices.MinFunc(batch, func(a, b *spendCall) int { return cmp.Compare(a.now, b.now) })
 	if err := t.prune(earliest.now, keep); err != nil {
 		return err
 	}

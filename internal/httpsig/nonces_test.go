@@ -138,7 +138,7 @@ func TestWaitingCallersShareOneCommit(t *testing.T) {
 	var fresh atomic.Int32
 	synctest.Test(t, func(*testing.T) {
 		queued, slow := &DurableNonces{file: s.file}, make(chan error)
-		go queued.group.Commit(nil, func([]*claim) error { return <-slow }) //nolint:errcheck // It is what slow sends.
+		go queued.group.Commit(nil, func([]*spendCall) error { return <-slow }) //nolint:errcheck // It is what slow sends.
 		synctest.Wait()
 		for i := range 600 {
 			go func() {

@@ -16,8 +16,8 @@ import (
 // its accounts, before it is reported without a verdict.
 const historyLag = 10 * time.Second
 
-// An Order is a new sale, with what its transaction shows of the payment.
-type Order struct {
+// A NewSale is a sale that a Watch has not reported before, with what its transaction shows of the payment.
+type NewSale struct {
 	Sale
 	Payment
 }
@@ -32,7 +32,7 @@ type Gap struct {
 type News struct {
 	Reopened bool // the store was closed and opened again, so its sales count from 0
 	Missed   Gap
-	Orders   []Order // oldest first
+	Orders   []NewSale // oldest first
 }
 
 // A Watch follows a store's sales. It needs no key.
@@ -90,7 +90,7 @@ func (w *Watch) Poll(ctx context.Context) (news News, err error) {
 			}
 			payment = Payment{Verdict: Unknown, Why: cmp.Or(trouble, errNoTransaction).Error()}
 		}
-		news.Orders, w.next = append(news.Orders, Order{saleOf(store, sale), payment}), sale.ID+1
+		news.Orders, w.next = append(news.Orders, NewSale{saleOf(store, sale), payment}), sale.ID+1
 	}
 	w.heldFrom = time.Time{}
 	return news, nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
-	. "github.com/pinbuy/pinbuy/internal/program"
+	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/testkit"
 )
 
@@ -22,7 +22,7 @@ type idlField struct {
 type idl struct {
 	Address      string
 	Instructions []struct {
-		Name          StoreOp
+		Name          program.StoreOp
 		Discriminator []byte
 		Args          []idlField
 		Accounts      []struct {
@@ -32,7 +32,7 @@ type idl struct {
 	}
 	Accounts []struct{ Discriminator []byte }
 	Errors   []struct {
-		Code StoreError
+		Code program.StoreError
 		Name string
 	}
 	Types []struct {
@@ -46,7 +46,7 @@ func (d idl) encode(data []byte, fields []idlField, values map[string]any) []byt
 	for _, f := range fields {
 		switch v := values[f.Name]; f.Type {
 		case "string":
-			data = AppendText(data, v.(string))
+			data = program.AppendText(data, v.(string))
 		case "u64", "i64":
 			data = binary.LittleEndian.AppendUint64(data, uint64(v.(int)))
 		case "u8", "bool":
@@ -69,10 +69,10 @@ func (d idl) fields(name string) []idlField {
 	return nil
 }
 
-var sample = Store{
-	Sales:          []Sale{{ID: 4, Buyer: solana.PublicKey{1}, Delivered: true, Price: 4, Timestamp: 9, Table: 7, Product: "Thé"}},
+var sample = program.Store{
+	Sales:          []program.Sale{{ID: 4, Buyer: solana.PublicKey{1}, Delivered: true, Price: 4, Timestamp: 9, Table: 7, Product: "Thé"}},
 	TotalPurchases: 5, Name: "cafe", Authority: solana.PublicKey{2}, Channel: "Thé", Details: "Thé",
-	Products: []Product{{Price: 4, Decimals: 6, Mint: solana.PublicKey{3}, Name: "Thé"}},
+	Products: []program.Product{{Price: 4, Decimals: 6, Mint: solana.PublicKey{3}, Name: "Thé"}},
 }
 
 func TestCodecAgreesWithIDL(t *testing.T) {
@@ -83,16 +83,16 @@ func TestCodecAgreesWithIDL(t *testing.T) {
 		"timestamp": 9, "total_purchases": 5, "authority": solana.PublicKey{2}, "decimals": 6, "mint": solana.PublicKey{3},
 		"bump": 0, "receipts": "Receipt", "products": "Products",
 	}
-	if d.Address != LetMeBuy.String() || len(d.Instructions) != len(OpByTag) || len(d.Errors) != len(ErrorNames) {
+	if d.Address != program.LetMeBuy.String() || len(d.Instructions) != len(program.OpByTag) || len(d.Errors) != len(program.ErrorNames) {
 		t.Fatalf("the IDL has %s, %d instructions and %d errors", d.Address, len(d.Instructions), len(d.Errors))
 	}
 	for _, want := range d.Instructions {
-		built := StoreCall{Op: want.Name, Store: "cafe", Text: "Thé", Number: 4, Table: 7}.Manage(solana.PublicKey{2}, solana.PublicKey{3})
-		if want.Name == MakePurchase {
-			built = Purchase{Store: "cafe", Product: "Thé", Table: 7}.Instruction()
+		built := program.StoreCall{Op: want.Name, Store: "cafe", Text: "Thé", Number: 4, Table: 7}.Manage(solana.PublicKey{2}, solana.PublicKey{3})
+		if want.Name == program.MakePurchase {
+			built = program.Purchase{Store: "cafe", Product: "Thé", Table: 7}.Instruction()
 		}
 		data, _ := built.Data()
-		call, err := DecodeStoreCall(data)
+		call, err := program.DecodeStoreCall(data)
 		if !bytes.Equal(data, d.encode(want.Discriminator, want.Args, values)) || err != nil || !bytes.Equal(call.Data(), data) {
 			t.Errorf("%s: data %x, decoded as %+v, %v", want.Name, data, call, err)
 		}
@@ -124,7 +124,7 @@ func TestPurchaseAccountsAgreeWithMainnet(t *testing.T) {
 		t.Fatalf("%d account lists", len(file.Transactions))
 	}
 	for _, tx := range file.Transactions {
-		p := Purchase{Store: "jonasbar", Buyer: tx.Accounts[AtBuyer], Authority: tx.Accounts[AtAuthority], Mint: tx.Accounts[AtMint]}
+		p := program.Purchase{Store: "jonasbar", Buyer: tx.Accounts[program.AtBuyer], Authority: tx.Accounts[program.AtAuthority], Mint: tx.Accounts[program.AtMint]}
 		if got := p.Instruction().AccountValues.GetKeys(); !slices.Equal(got, tx.Accounts) {
 			t.Errorf("got %v, want %v", got, tx.Accounts)
 		}
@@ -133,18 +133,18 @@ func TestPurchaseAccountsAgreeWithMainnet(t *testing.T) {
 
 func TestDecodeStore(t *testing.T) {
 	data := sample.Encode()
-	if got, err := DecodeStore(append(slices.Clone(data), 0xff, 0xff)); err != nil || !reflect.DeepEqual(got, sample) {
+	if got, err := program.DecodeStore(append(slices.Clone(data), 0xff, 0xff)); err != nil || !reflect.DeepEqual(got, sample) {
 		t.Errorf("with stale bytes after it: %+v, %v", got, err)
 	}
 	for n := range data {
-		if _, err := DecodeStore(data[:n]); err == nil {
+		if _, err := program.DecodeStore(data[:n]); err == nil {
 			t.Errorf("cut at %d: decoded", n)
 		}
 	}
-	if _, err := DecodeStore(binary.LittleEndian.AppendUint32([]byte(StoreTag), 1<<32-1)); err == nil {
+	if _, err := program.DecodeStore(binary.LittleEndian.AppendUint32([]byte(program.StoreTag), 1<<32-1)); err == nil {
 		t.Error("a length of 2^32-1 decoded")
 	}
-	if _, err := DecodeStore(Store{Name: "\xff"}.Encode()); err == nil {
+	if _, err := program.DecodeStore(program.Store{Name: "\xff"}.Encode()); err == nil {
 		t.Error("a name that is not UTF-8 decoded")
 	}
 }
@@ -154,7 +154,7 @@ func TestValidStoreName(t *testing.T) {
 		"dev3pack-cafe": true, "a": true, "-a": false, "a-": false, "a--b": false, "aBa": false, "a b": false,
 		strings.Repeat("a", 32): true, strings.Repeat("a", 33): false,
 	} {
-		if ValidStoreName(name) != want {
+		if program.ValidStoreName(name) != want {
 			t.Errorf("%q: want %v", name, want)
 		}
 	}
@@ -163,12 +163,12 @@ func TestValidStoreName(t *testing.T) {
 func FuzzDecodeStore(f *testing.F) {
 	f.Add(sample.Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		store, err := DecodeStore(data)
+		store, err := program.DecodeStore(data)
 		if err != nil {
 			return
 		}
 		encoded := store.Encode()
-		if again, err := DecodeStore(encoded); err != nil || !reflect.DeepEqual(again, store) || len(encoded) > StoreSize {
+		if again, err := program.DecodeStore(encoded); err != nil || !reflect.DeepEqual(again, store) || len(encoded) > program.StoreSize {
 			t.Errorf("%+v reads back as %+v, %v", store, again, err)
 		}
 	})

@@ -95,9 +95,9 @@ func (f *faucet) airdrop(to solana.PublicKey, lamports uint64) (solana.Signature
 	defer f.mu.Unlock()
 	switch {
 	case f.airdropFault == AirdropRateLimited || lamports > maxAirdrop:
-		return solana.Signature{}, ErrRateLimited
+		return solana.Signature{}, errRateLimited
 	case f.airdropFault == AirdropInternal:
-		return solana.Signature{}, ErrInternal
+		return solana.Signature{}, errInternal
 	}
 	return f.send(ledger.Confirmed, to, lamports)
 }

@@ -47,11 +47,11 @@ func (e *RPCError) Error() string { return e.Message }
 
 // The ways in which devnet's airdrop usually fails.
 var (
-	ErrRateLimited = &RPCError{
+	errRateLimited = &RPCError{
 		Code: codeRateLimited, status: http.StatusTooManyRequests,
 		Message: "You've either reached your airdrop limit today or the airdrop faucet has run dry.",
 	}
-	ErrInternal = &RPCError{Code: codeInternal, Message: "Internal error"}
+	errInternal = &RPCError{Code: codeInternal, Message: "Internal error"}
 )
 
 var errMethod = &RPCError{Code: codeMethod, Message: "Method not found"}

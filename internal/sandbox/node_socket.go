@@ -28,9 +28,9 @@ type watch struct {
 	level     ledger.Commitment
 }
 
-// SocketHandler serves signatureSubscribe and signatureUnsubscribe over
+// socketHandler serves signatureSubscribe and signatureUnsubscribe over
 // WebSocket, until the client leaves or its request's context ends.
-func SocketHandler(l *ledger.Ledger) http.Handler {
+func socketHandler(l *ledger.Ledger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn, err := websocket.Accept(w, r, nil)
 		if err != nil {

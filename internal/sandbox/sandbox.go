@@ -76,7 +76,7 @@ func Open(o Options) (*Sandbox, error) {
 	}
 	s.Ledger, s.faucet.ledger = l, l
 	s.gecko = sync.OnceValue(s.newGecko)
-	s.seller = sync.OnceValue(func() *Seller { return NewSeller(l) })
+	s.seller = sync.OnceValue(func() *Seller { return newSeller(l) })
 	return s, nil
 }
 

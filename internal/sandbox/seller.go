@@ -58,8 +58,8 @@ type Seller struct {
 	identifiers sync.Mutex
 }
 
-// NewSeller returns a seller for the class token or, on a ledger that poses as mainnet, USDC.
-func NewSeller(l *ledger.Ledger) *Seller {
+// newSeller returns a seller for the class token or, on a ledger that poses as mainnet, USDC.
+func newSeller(l *ledger.Ledger) *Seller {
 	s := &Seller{
 		Payee: ledger.KnownKey("seller").PublicKey(), Mint: program.ClassMint, Network: "solana:" + l.Genesis().String()[:32],
 		ledger: l, key: ledger.KnownKey("facilitator"), networkV1: "solana-sandbox",

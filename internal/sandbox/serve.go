@@ -94,7 +94,7 @@ func (s *Sandbox) Serve(addr string) (URLs, error) {
 	mux.Handle(sellerPath+"/", http.StripPrefix(sellerPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.seller().ServeHTTP(w, r) })))
 	mux.Handle("POST "+faucetPath, &s.faucet)
 	s.start(listener, http.NewCrossOriginProtection().Handler(mux))
-	s.start(sockets, SocketHandler(s.Ledger))
+	s.start(sockets, socketHandler(s.Ledger))
 
 	base := "http://" + listener.Addr().String()
 	return URLs{RPC: base, Gecko: base + geckoPath, Faucet: base, Seller: base + sellerPath, WebSocket: "ws://" + sockets.Addr().String()}, nil

@@ -177,16 +177,16 @@ func outsideGit(path string) error {
 	if err != nil {
 		return refuse("a usable path for the key file", err.Error(), "Check the path and its permissions.")
 	}
-	if git := GitDir(dir); git != "" {
+	if git := gitDir(dir); git != "" {
 		return refuse("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, git),
 			"Keep keys outside the repository: move this one and name it with --keypair FILE, or use another --home FOLDER.")
 	}
 	return nil
 }
 
-// GitDir returns the nearest .git in or above dir, or "". It does not run git.
+// gitDir returns the nearest .git in or above dir, or "". It does not run git.
 // Climbing by ".." finds the true parents of a working folder entered by a link.
-func GitDir(dir string) string {
+func gitDir(dir string) string {
 	for below := fs.FileInfo(nil); ; dir = filepath.Join(dir, "..") {
 		here, err := os.Stat(dir)
 		if err != nil || os.SameFile(here, below) {

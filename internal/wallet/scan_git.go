@@ -18,7 +18,7 @@ import (
 
 // ScanHere scans the working folder: as git sees it inside a work tree, and whole outside one.
 func ScanHere(ctx context.Context) (ScanReport, error) {
-	if GitDir(".") == "" {
+	if gitDir(".") == "" {
 		return ScanPaths(ctx, ".")
 	}
 	return workTree(ctx, ".")

@@ -62,8 +62,8 @@ type failure struct {
 	Refusal *pin.Refusal `json:"refusal,omitempty"`
 }
 
-// Classify returns an error's exit code, its kind in JSON, and its refusal if it is one.
-func Classify(err error) (code Exit, kind string, refusal *pin.Refusal) {
+// classify returns an error's exit code, its kind in JSON, and its refusal if it is one.
+func classify(err error) (code Exit, kind string, refusal *pin.Refusal) {
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok {
 		return ExitNo, "refused", refusal
 	}
@@ -83,7 +83,7 @@ func NodeFault(err error) error {
 
 // Fail reports an error that no command has reported, and returns its exit code.
 func (a *App) Fail(err error) int {
-	code, kind, refusal := Classify(err)
+	code, kind, refusal := classify(err)
 	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
 		if i == 0 && refusal != nil && line == refusal.Error() {
 			line = "buyer: refused on " + line

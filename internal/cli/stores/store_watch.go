@@ -14,7 +14,7 @@ import (
 // An event is one line of `store sales --watch --json`.
 type event struct {
 	Kind eventKind `json:"event"`
-	*merchant.Order
+	*merchant.NewSale
 	*merchant.Gap
 }
 
@@ -70,7 +70,7 @@ func (s *storeRun) printNews(news merchant.News) (err error) {
 			tone, verdict = app.Warn, "payment unknown: "+o.Why
 		}
 		s.Out.Prosef(tone, "#%-3d table %d  %s, %s", o.ID, o.Table, describeSale(o.Sale), verdict)
-		err = errors.Join(err, app.Record(s.Out, event{Kind: eventOrder, Order: &o}))
+		err = errors.Join(err, app.Record(s.Out, event{Kind: eventOrder, NewSale: &o}))
 	}
 	return err
 }
