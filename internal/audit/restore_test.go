@@ -10,6 +10,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/chain"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/home"
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/payment/journal"
@@ -95,13 +96,16 @@ func TestResumeWritesThePinOfAKilledPurchase(t *testing.T) {
 	}
 }
 
-// withholding keeps the signed bytes from the chain, and then ends the wait.
+// withholding keeps a payment, but not its guard, from the chain, and then ends the wait.
 type withholding struct {
 	*chain.Client
 	stop func()
 }
 
-func (w withholding) Send(context.Context, []byte) error {
+func (w withholding) Send(ctx context.Context, signed []byte) error {
+	if fault.IsGuard(signed) {
+		return w.Client.Send(ctx, signed)
+	}
 	w.stop()
 	return nil
 }
