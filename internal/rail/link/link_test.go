@@ -65,6 +65,7 @@ func TestLinksThatAreRefused(t *testing.T) {
 func TestNoLinkIsPaidWithoutItsReferenceOrMemo(t *testing.T) {
 	for _, separator := range []string{
 		"&amp;", "&AMP;", "&amp;amp;", "&amp%3B", "&#38;", "&#038;", "&#x26;", `\u0026`, "u0026", `\&`, "%26", ";", "?", "#", "& ", "&\n", "&%20",
+		"&amp", "&amp_", "^&", "`&",
 	} {
 		for _, parameter := range []string{"reference=" + reference.String(), "memo=order"} {
 			_, _, err := read(start + "&amount=1&label=Shop" + separator + parameter)
@@ -76,6 +77,8 @@ func TestNoLinkIsPaidWithoutItsReferenceOrMemo(t *testing.T) {
 	for tail, shown := range map[string]string{
 		"&amp;label=x": "&amp;", "&memo=order#7": "# in the memo", "&label=Order #7&memo=x": "memo=", "&Memo=x": "Memo=",
 		"&reference[]=" + reference.String(): "reference[]=", "&label=x%26memo%3Dy": "%26memo%3D",
+		"&memo=Tom&#39;s": "&#39;", "&memo=&quot;a&quot;": "&quot;", "&memo=fish & chips": "& in the memo",
+		"&refer\nence=" + reference.String(): "ence=", "&references=" + reference.String(): "references=",
 	} {
 		if _, _, err := read(start + "&amount=1" + tail); err == nil || !strings.Contains(err.Error(), shown) {
 			t.Errorf("%s: %v", tail, err)
