@@ -58,7 +58,7 @@ func (x402) read(d demand) listing {
 }
 
 // findDocument takes either version from either place, since sellers mix them up.
-// The body is read only if the header has no offers.
+// Only a well-formed version 2 header outranks the body.
 func findDocument(d demand) (x402Document, *pin.Refusal) {
 	const inHeader = "the PAYMENT-REQUIRED header"
 	var (
@@ -73,15 +73,24 @@ func findDocument(d demand) (x402Document, *pin.Refusal) {
 				headerProblem = broken("a 402 with no x402 JSON in " + inHeader)
 			}
 		}
-		if headerProblem == nil {
+		if headerDoc.Version == 2 && slices.ContainsFunc(headerDoc.Accepts, isVersion2Offer) {
 			return headerDoc, nil
 		}
 	}
 	bodyDoc, bodyProblem := parseDocument(d.body(), "the body")
-	if headerProblem == nil || bodyDoc.Version != 0 && (bodyProblem == nil || headerDoc.Version == 0) {
+	bodyHasOffers := bodyDoc.Version != 0 && bodyProblem == nil
+	onlyBodySpeaks := headerDoc.Version == 0 && (headerProblem == nil || bodyDoc.Version != 0)
+	if bodyHasOffers || onlyBodySpeaks {
 		return bodyDoc, bodyProblem
 	}
 	return headerDoc, headerProblem
+}
+
+// isVersion2Offer reports whether an entry has the fields that version 2 demands on every chain.
+func isVersion2Offer(entry json.RawMessage) bool {
+	var o struct{ Scheme, Network, Amount, Asset, PayTo string }
+	_ = json.Unmarshal(entry, &o) // a field of another type is left empty
+	return !slices.Contains([]string{o.Scheme, o.Network, o.Amount, o.Asset, o.PayTo}, "")
 }
 
 // parseDocument returns neither a document nor a problem for what is not x402 at all.

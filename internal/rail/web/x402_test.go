@@ -62,16 +62,19 @@ func TestEitherVersionIsReadFromEitherPlace(t *testing.T) {
 		answered
 		header string
 	}{
-		"2 in the body":            {answered{Body: []byte(v2)}, "Payment-Signature"},
-		"1 after a BOM":            {answered{Body: []byte("\ufeff" + v1)}, "X-Payment"},
-		"1 in the header":          {inHeader(base64.StdEncoding, v1, ""), "X-Payment"},
-		"unpadded":                 {inHeader(base64.RawStdEncoding, v2+" ", ""), "Payment-Signature"},
-		"the other alphabet":       {inHeader(base64.RawURLEncoding, v2, ""), "Payment-Signature"},
-		"the header outranks":      {inHeader(base64.StdEncoding, v2, v1), "Payment-Signature"},
-		"beside a bare list":       {inHeader(base64.StdEncoding, "["+honestOne+"]", v1), "X-Payment"},
-		"beside an empty list":     {inHeader(base64.StdEncoding, `{"x402Version":2,"accepts":[]}`, v1), "X-Payment"},
-		"beside a later version":   {inHeader(base64.StdEncoding, `{"x402Version":3,"accepts":[{}]}`, v1), "X-Payment"},
-		"beside what is no base64": {answered{Header: http.Header{"Payment-Required": {"pay up!"}}, Body: []byte(v1)}, "X-Payment"},
+		"2 in the body":             {answered{Body: []byte(v2)}, "Payment-Signature"},
+		"1 after a BOM":             {answered{Body: []byte("\ufeff" + v1)}, "X-Payment"},
+		"1 in the header":           {inHeader(base64.StdEncoding, v1, ""), "X-Payment"},
+		"unpadded":                  {inHeader(base64.RawStdEncoding, v2+" ", ""), "Payment-Signature"},
+		"the other alphabet":        {inHeader(base64.RawURLEncoding, v2, ""), "Payment-Signature"},
+		"the header outranks":       {inHeader(base64.StdEncoding, v2, v1), "Payment-Signature"},
+		"beside a bare list":        {inHeader(base64.StdEncoding, "["+honestOne+"]", v1), "X-Payment"},
+		"beside an empty list":      {inHeader(base64.StdEncoding, `{"x402Version":2,"accepts":[]}`, v1), "X-Payment"},
+		"beside a later version":    {inHeader(base64.StdEncoding, `{"x402Version":3,"accepts":[{}]}`, v1), "X-Payment"},
+		"beside a stub":             {inHeader(base64.StdEncoding, `{"x402Version":2,"accepts":[{"scheme":"exact"},"x"]}`, v1), "X-Payment"},
+		"beside 1 that is called 2": {inHeader(base64.StdEncoding, strings.Replace(v1, ":1,", ":2,", 1), v1), "X-Payment"},
+		"beside another 1":          {inHeader(base64.StdEncoding, strings.Replace(v1, "10000", "9", 1), v1), "X-Payment"},
+		"beside what is no base64":  {answered{Header: http.Header{"Payment-Required": {"pay up!"}}, Body: []byte(v1)}, "X-Payment"},
 	} {
 		offers, err := offersIn(row.answered)
 		if err != nil {
