@@ -180,7 +180,7 @@ func (p *presentation) present(ctx context.Context) (in *incoming, polled bool, 
 		if err == nil && p.offerExpired {
 			in, err = p.renew(ctx, in)
 		}
-		if err != nil || p.settled || !request.startsJob(in) {
+		if err != nil || p.settled || !p.startsJob(in) {
 			return in, false, err
 		}
 		if err := p.keepJob(in); err != nil {
@@ -235,6 +235,8 @@ func notGoods(head Head) error {
 	switch {
 	case head.Kind == redirect:
 		return errors.New(said + ", and no redirect is followed with one")
+	case head.Status < http.StatusBadRequest:
+		return errors.New(said + ", saying that its job has failed")
 	case head.Reason != "":
 		return errors.New(said + ": " + text.Quote(head.Reason))
 	default:

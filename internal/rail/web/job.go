@@ -1,14 +1,10 @@
 package web
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,41 +21,6 @@ const (
 	longestPollPause = 2 * time.Second
 	longestNamedWait = 30 * time.Second
 )
-
-// A jobStatus is what a seller says of a job.
-type jobStatus struct {
-	running bool
-	address string // to poll; may be empty
-}
-
-// readJob understands a 202, and JSON with a status such as "queued".
-func readJob(head Head, body func() []byte) jobStatus {
-	accepted := head.Status == http.StatusAccepted
-	mediaType, _, _ := mime.ParseMediaType(head.Header.Get("Content-Type"))
-	if !accepted && (head.Status >= http.StatusMultipleChoices || mediaType != "application/json") {
-		return jobStatus{}
-	}
-	var written map[string]json.RawMessage
-	_ = json.Unmarshal(body(), &written) // any other body says nothing
-	fields := map[string]string{}
-	for name, value := range written {
-		var s string
-		if json.Unmarshal(value, &s) == nil {
-			fields[foldName(name)] = s
-		}
-	}
-	unfinished := []string{"accepted", "queued", "inqueue", "pending", "starting", "processing", "running", "inprogress"}
-	return jobStatus{
-		running: accepted || slices.Contains(unfinished, foldName(fields["status"])),
-		address: cmp.Or(fields["pollurl"], fields["pollingurl"], fields["statusurl"],
-			head.Header.Get("Operation-Location"), head.Header.Get("Location")),
-	}
-}
-
-// foldName makes poll_url, poll-url and pollUrl one name.
-func foldName(name string) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
-}
 
 // pollAt returns the GET of a job's address. It reports false for an address at
 // another origin, which may see neither the payment nor the caller's headers.
@@ -90,7 +51,7 @@ func (p *presentation) poll(ctx context.Context, address Request, last Head) (*i
 		case <-time.After(max(pause, namedWait(last))):
 		}
 		in, err := p.send(ctx, address)
-		if err != nil || isTemporary(in.Status) {
+		if err != nil || mayNotBeReady(in.Status) {
 			failures++
 		} else {
 			failures = 0
@@ -100,11 +61,39 @@ func (p *presentation) poll(ctx context.Context, address Request, last Head) (*i
 			return in, err
 		case err != nil:
 			continue
-		case failures == 0 && (p.settled || !readJob(in.Head, in.peek).running):
+		case failures == 0 && p.endsJob(in):
+			address.resolveLocation(in.Header)
 			return in, nil
 		}
 		last = in.Head
 		in.close()
+	}
+}
+
+// mayNotBeReady includes the 404 of a job that its seller has yet to record.
+func mayNotBeReady(status int) bool {
+	return isTemporary(status) || status == http.StatusNotFound || status == http.StatusTooEarly
+}
+
+// endsJob reports whether a poll's answer is the job's last. Word that the job
+// has failed, and took no payment, is an error even under status 200.
+func (p *presentation) endsJob(in *incoming) bool {
+	if p.settled {
+		return true
+	}
+	status := readJob(in.Head, in.peek)
+	if status.failed {
+		in.Kind = rejection
+	}
+	return !status.running
+}
+
+// resolveLocation makes a Location whole, since the caller does not know which address was polled.
+func (r Request) resolveLocation(header http.Header) {
+	location := header.Get("Location")
+	if address, err := r.url.Parse(location); err == nil && location != "" {
+		address.User = nil
+		header.Set("Location", address.String())
 	}
 }
 
@@ -113,17 +102,24 @@ func namedWait(head Head) time.Duration {
 	return min(time.Duration(seconds)*time.Second, longestNamedWait)        //nolint:gosec // it has 16 bits
 }
 
-// refusesPolling reports whether a job's address does not take the payment.
+// refusesPolling reports whether a job's address does not take the payment, or is
+// not one to poll. The answer that named it is then all that the caller has.
 func refusesPolling(status int) bool {
 	return status == http.StatusUnauthorized || status == http.StatusPaymentRequired ||
-		status == http.StatusForbidden || status == http.StatusMethodNotAllowed
+		status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
 }
 
 // startsJob reports whether an answer that has not settled names an address to poll.
-func (r Request) startsJob(in *incoming) bool {
+func (p *presentation) startsJob(in *incoming) bool {
 	status := readJob(in.Head, in.peek)
-	_, pollable := r.pollAt(status.address)
-	return status.running && pollable
+	if !status.running || status.address == "" {
+		return false
+	}
+	_, pollable := p.Seller.Request.pollAt(status.address)
+	if !pollable {
+		p.trace.Warn("the seller's job is at another origin, which may not see the payment, so it is not polled")
+	}
+	return pollable
 }
 
 // keepJob stores a job's address, so that a repeat polls it and starts no second job.
