@@ -162,6 +162,58 @@ func TestAClientFollowsAPaidRedirectAndPaysNothingThere(t *testing.T) {
 	m.spent(4 * sandbox.PriceRaw)
 }
 
+func TestNoPaymentFollowsAFreeRedirect(t *testing.T) {
+	m := newMarket(t)
+	moved := m.serve(http.RedirectHandler(m.serve(m.Seller())+"/v2", http.StatusFound))
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, moved, nil)
+	client := &http.Client{Transport: m.open(buyer.Config{}).Transport(buyer.FetchRequest{})}
+	_, err := client.Do(request) //nolint:bodyclose // there is none
+	if err == nil || !strings.Contains(err.Error(), "a free answer at a redirect's address") {
+		t.Error(err)
+	}
+	m.spent(0)
+}
+
+func TestABrowsersHeadersDoNotHideTheOffers(t *testing.T) {
+	m := newMarket(t)
+	for asked, answered := range map[[2]string][2]string{
+		{"Accept", "text/html,*/*"}:     {"Content-Type", "text/html; charset=utf-8"},
+		{"Accept-Encoding", "gzip, br"}: {"Content-Encoding", "br"},
+	} {
+		url := m.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			paid, asABrowser := fault.PaymentOf(r) != "", r.Header.Get(asked[0]) == asked[1]
+			if paid && !asABrowser {
+				t.Errorf("the paid request has %v", r.Header)
+			}
+			if !paid && asABrowser {
+				sale{ResponseWriter: w}.answer(http.StatusPaymentRequired, "no JSON", answered[:]...)
+				return
+			}
+			m.Seller().ServeHTTP(w, r)
+		}))
+		m.get(buyer.FetchRequest{URL: url + "/v1", Header: http.Header{asked[0]: {asked[1]}}}, buyer.Landed)
+	}
+}
+
+func TestAJobThatFailsIsNotTheGoods(t *testing.T) {
+	m := newMarket(t)
+	var polls atomic.Int32
+	url := m.selling(func(s sale) {
+		switch {
+		case s.request.URL.Path == "/v2":
+			s.answer(202, `{"poll_url": "/jobs/1"}`)
+		case polls.Add(1) == 1:
+			s.answer(404, "not recorded yet")
+		default:
+			s.answer(200, `{"status": "failed", "error": "no GPU"}`, "Content-Type", "application/json")
+		}
+	})
+	r := m.get(buyer.FetchRequest{URL: url, NoWait: true}, buyer.Pending).Response
+	if r.Delivered || !bytes.Contains(r.Body, []byte("no GPU")) {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestAJobIsPolledWithTheSamePayment(t *testing.T) {
 	const json = "application/json"
 	for name, ticket := range map[string]func(sale){

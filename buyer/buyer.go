@@ -63,7 +63,7 @@ type Config struct {
 	// refusals needs. Otherwise identical refusals within an hour share one.
 	KeepRepeats bool
 
-	Timeout time.Duration // of one Buy or Resume; 90 s by default
+	Timeout time.Duration // of one request or Resume; by default 90 s, and 4 minutes for a URL
 	Poll    time.Duration // the shortest pause between two questions to the chain
 	Log     zerolog.Logger
 
@@ -131,9 +131,10 @@ type Buyer struct {
 	journal  *journal.Journal
 	engine   *payment.Engine
 
-	background sync.WaitGroup // the Calls that have started, up to their receipts
-	unanswered *web.Unanswered
-	prunedAt   atomic.Int64 // when bodies/ was last pruned, in Unix seconds
+	fetchTimeout time.Duration
+	background   sync.WaitGroup // the Calls that have started, up to their receipts
+	unanswered   *web.Unanswered
+	prunedAt     atomic.Int64 // when bodies/ was last pruned, in Unix seconds
 }
 
 // Open reads the settings. It connects to nothing until that is needed.
@@ -167,13 +168,14 @@ func Open(c Config) (*Buyer, error) {
 			return nil, err
 		}
 	}
+	fetchTimeout := cmp.Or(c.Timeout, 4*time.Minute) // a seller may work, or stream, for long
 	c.Timeout = cmp.Or(c.Timeout, 90*time.Second)
 	if settings.Network == pin.Sandbox {
 		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
 	}
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
 	opened := home.New(settings, c.Log)
-	b := &Buyer{config: c, settings: settings, links: opened, journal: opened.Journal}
+	b := &Buyer{config: c, settings: settings, links: opened, journal: opened.Journal, fetchTimeout: fetchTimeout}
 	b.engine, b.unanswered = b.newEngine(), web.UnansweredIn(settings.Home)
 	return b, nil
 }

@@ -55,7 +55,7 @@ func (b *Buyer) Start(ctx context.Context, req FetchRequest) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(req.Timeout, b.config.Timeout))
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(req.Timeout, b.fetchTimeout))
 	c := &Call{
 		courier: courier, cancel: cancel,
 		begun: make(chan struct{}), done: make(chan struct{}), closed: make(chan struct{}),

@@ -30,11 +30,39 @@ func (w *world) holders(secret string) (folders []string) {
 	return folders
 }
 
-func TestAQueryAndBodyAreKeptOnlyWhileTheRequestWaits(t *testing.T) {
-	m := newTeam(t)
+func (m team) approveEverything() {
 	m.configure("")
 	m.must(os.WriteFile(filepath.Join(m.home, config.OneApproverBundle), []byte(roles.OneApprover), 0o600))
 	m.must(config.SetOneApprover(m.home, 0, []roles.Key{roles.KeyAt(m.approver.Address())}))
+}
+
+func TestAnApprovalsDigestCannotBeGuessedAndOutlastsAFormsBoundary(t *testing.T) {
+	m := newTeam(t)
+	m.approveEverything()
+	url := m.serve(m.Seller()) + "/v2?pin=123456"
+	ask := func(boundary string, want buyer.Kind) {
+		o, err := m.open(buyer.Config{}).Fetch(t.Context(), buyer.FetchRequest{
+			ID: "form", Method: "POST", URL: url, Body: []byte("--" + boundary + "\r\n\r\ntext\r\n--" + boundary + "--"),
+			Header: http.Header{"Content-Type": {"multipart/form-data; boundary=" + boundary}},
+		})
+		m.must(err)
+		m.expect(o, want)
+	}
+	ask("first", buyer.AwaitingApproval)
+	question, err := m.desk().Question("form", roles.KeyAt(m.approver.Address()))
+	m.must(err)
+	question.Content.Salt = nil
+	if _, err := question.Ballot("form", true); err == nil {
+		t.Error("the query and the body alone give the digest")
+	}
+	_, err = m.vote("form", m.approver, true)
+	m.must(err)
+	ask("second", buyer.Landed)
+}
+
+func TestAQueryAndBodyAreKeptOnlyWhileTheRequestWaits(t *testing.T) {
+	m := newTeam(t)
+	m.approveEverything()
 	seller := m.serve(m.Seller())
 	ask := func(id string) {
 		o, err := m.open(buyer.Config{}).Fetch(t.Context(), buyer.FetchRequest{

@@ -43,10 +43,12 @@ type FetchRequest struct {
 	Progress
 
 	PayTo solana.PublicKey // the only wallet that may be paid; zero takes the seller's word
+	// Redirected says that the URL came from a redirect. Nothing is paid for it, and ID is not used.
+	Redirected bool
 
 	// NoWait ends the request once the answer is stored. Resume writes its receipt.
 	NoWait bool
-	// Timeout bounds the whole request; zero is Config.Timeout.
+	// Timeout bounds the whole request; zero is Config.Timeout or, without that, 4 minutes.
 	Timeout time.Duration
 	// MaxBodyBytes cuts a longer answer off; zero is 32 MiB.
 	MaxBodyBytes int64
@@ -122,16 +124,19 @@ func (b *Buyer) webOrder(ctx context.Context, req FetchRequest, request web.Requ
 // fetchOrder is webOrder for a request that is to be recorded: it binds the id to
 // the request or, if there is no id, looks for the payment that this is a retry of.
 func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.Courier) (payment.Request, error) {
+	if req.Redirected {
+		req.ID = payment.NewID() // of its own, so it can neither repeat nor take over a payment
+	}
 	seller := courier.Seller
 	order, rules, err := b.webOrder(ctx, req, seller.Request)
 	if err != nil {
 		return order, err
 	}
-	rules.ShowApprovers(seller.Request.Query(), req.Body)
 	secret, err := b.journal.Secret(ctx)
 	if err != nil {
 		return order, err
 	}
+	rules.ShowApprovers(seller.Request.ForApprovers(secret))
 	storedTerms, err := b.storedTerms(ctx, order.Key, seller.Request)
 	if err != nil {
 		return order, err
@@ -145,7 +150,7 @@ func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.C
 		courier.Retry.Adopt(ctx, &order, courier.Bodies)
 	}
 	order.Collector = courier
-	order.Rail = func() (payment.Rail, error) { return b.webRail(order, rules, courier, req.PayTo) }
+	order.Rail = func() (payment.Rail, error) { return b.webRail(order, rules, courier, req) }
 	return order, nil
 }
 
@@ -168,11 +173,13 @@ func (b *Buyer) storedTerms(ctx context.Context, key payment.Key, request web.Re
 }
 
 func (b *Buyer) webRail(
-	order payment.Request, rules *policy.Policy, courier *web.Courier, payTo solana.PublicKey,
+	order payment.Request, rules *policy.Policy, courier *web.Courier, req FetchRequest,
 ) (*web.Fetch, error) {
 	builder, err := b.transferBuilder(order, rules)
 	allowed := func(payee solana.PublicKey) *pin.Refusal { return rules.AllowPayee(order.Asked, payee) }
-	return &web.Fetch{TransferBuilder: builder, Courier: courier, PayTo: payTo, Allowed: allowed}, err
+	return &web.Fetch{
+		TransferBuilder: builder, Courier: courier, PayTo: req.PayTo, Allowed: allowed, Redirected: req.Redirected,
+	}, err
 }
 
 // pruneBodies holds bodies/ to its limits. A process does so after its first

@@ -70,7 +70,7 @@ func (b *Buyer) Inspect(ctx context.Context, req FetchRequest) (Inspection, erro
 	if refusal := rules.Unlisted(order.Asked); refusal != nil {
 		return Inspection{}, refusal
 	}
-	fetch, err := b.webRail(order, rules, courier, req.PayTo)
+	fetch, err := b.webRail(order, rules, courier, req)
 	if err != nil {
 		return Inspection{}, err
 	}

@@ -15,8 +15,8 @@ import (
 type idKey struct{}
 
 // WithID names the requests that are made with ctx through a Transport. Reuse
-// the id on every retry, and the request pays at most once. An id stands for one
-// URL, so a redirect that a Client follows under it is never paid for.
+// the id on every retry, and the request pays at most once. A redirect that a
+// Client follows is never paid for.
 func WithID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, idKey{}, id)
 }
@@ -81,6 +81,9 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	header := o.Response.Header
 	header.Set("Buyer-Id", o.ID)
 	header.Set("Buyer-Kind", string(o.Kind))
+	if o.Response.Reason != "" {
+		header.Set("Buyer-Reason", text.Line(o.Response.Reason))
+	}
 	length, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
 	if err != nil {
 		length = -1
@@ -100,25 +103,12 @@ func (t *transport) fetchRequest(r *http.Request) (_ FetchRequest, err error) {
 	if r.Host != "" && r.Host != r.URL.Host {
 		req.Header.Set("Host", r.Host)
 	}
-	// A paid answer's goods may be at its Location, but no second payment follows it there.
-	if from := r.Response; from != nil && (req.ID != "" || followsPayment(from)) {
-		req.ID, req.BudgetRaw = "", new(uint64(0))
-	}
+	req.Redirected = r.Response != nil
 	if r.Body != nil {
 		defer r.Body.Close()
 		req.Body, err = io.ReadAll(io.LimitReader(r.Body, MaxRequestBody+1))
 	}
 	return req, err
-}
-
-// followsPayment reports whether a redirect, or one that led to it, answered a payment.
-func followsPayment(redirect *http.Response) bool {
-	for ; redirect != nil; redirect = redirect.Request.Response {
-		if redirect.Header.Get("Buyer-Kind") != string(Free) {
-			return true
-		}
-	}
-	return false
 }
 
 // A callBody is a Call as the body of an http.Response.

@@ -44,8 +44,9 @@ func init() {
 	}
 }
 
-// faultySeller stands two sellers in front of the one at $RPC. $CUTTING settles and
-// breaks its answer off, and $REJECTING turns every payment down in words.
+// faultySeller stands three sellers in front of the one at $RPC. $CUTTING settles and
+// breaks its answer off, $REJECTING turns every payment down in words, and $REDIRECTING
+// settles and points to the address in the request's query.
 func faultySeller(ts *testscript.TestScript, _ bool, _ []string) {
 	target, err := url.Parse(ts.Getenv("RPC") + "/x402")
 	ts.Check(err)
@@ -58,7 +59,15 @@ func faultySeller(ts *testscript.TestScript, _ bool, _ []string) {
 		})
 	}
 	rejecting := fault.HTTPStatus(http.StatusUnprocessableEntity, "query is no text\nfor SECRET \x1b[2J")
-	for name, paid := range map[string]fault.NodeFault{"CUTTING": cutting, "REJECTING": rejecting} {
+	redirecting := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			w.Header().Set("Location", r.URL.RawQuery)
+			w.WriteHeader(http.StatusSeeOther)
+		})
+	}
+	sellers := map[string]fault.NodeFault{"CUTTING": cutting, "REJECTING": rejecting, "REDIRECTING": redirecting}
+	for name, paid := range sellers {
 		server := httptest.NewServer(fault.Node(honest, fault.Paid(paid)))
 		ts.Defer(server.Close)
 		ts.Setenv(name, server.URL)

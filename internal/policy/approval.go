@@ -21,8 +21,8 @@ type roleStatus struct {
 }
 
 // ShowApprovers gives the policy the query and body that the request pays for.
-func (p *Policy) ShowApprovers(query string, body []byte) {
-	p.content = Content{Query: strings.ToValidUTF8(query, "\ufffd"), Body: body}
+func (p *Policy) ShowApprovers(query string, body, salt []byte) {
+	p.content = Content{Query: strings.ToValidUTF8(query, "\ufffd"), Body: body, Salt: salt}
 }
 
 func (p *Policy) purchase(s payment.State, status roleStatus) Purchase {

@@ -22,6 +22,8 @@ import (
 type Content struct {
 	Query string `json:"query"`
 	Body  []byte `json:"body_base64,omitempty"`
+	// Salt goes into the digest, which outlasts the content and must not give it away.
+	Salt []byte `json:"salt_base64,omitempty"`
 }
 
 // digest binds the content to the subject that approvers sign. It is "" if there is none.
@@ -29,7 +31,7 @@ func (c Content) digest() roles.Digest {
 	if c.Query == "" && len(c.Body) == 0 {
 		return ""
 	}
-	return roles.Sum(fmt.Appendf(nil, "pinbuy content 1\n%d\n%s%s", len(c.Query), c.Query, c.Body))
+	return roles.Sum(fmt.Appendf(nil, "pinbuy content 1\n%x\n%d\n%s%s", c.Salt, len(c.Query), c.Query, c.Body))
 }
 
 const (

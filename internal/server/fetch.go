@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -141,8 +142,11 @@ func (s *service) fetch(ctx context.Context, q fetchQuery) (fetched, error) {
 	}
 	answer, err := s.explainCall(ctx, outcome)
 	result := fetched{briefAnswer: answer.brief()}
-	if payment.Answered() {
+	switch {
+	case payment.Answered():
 		result.Response = pageOf(outcome, payment, q.Offset)
+	case saysWhatItWants(outcome.Response):
+		result.Response = pageOf(outcome, bytes.NewReader(outcome.Response.Body), q.Offset)
 	}
 	return result, err
 }
@@ -233,12 +237,12 @@ func pageOf(o buyer.Outcome, body io.Reader, offset uint32) *page {
 	if err != nil && !errors.Is(err, io.EOF) {
 		p.Partial = true
 	}
-	if len(data) > pageBytes {
-		end := pageBytes
-		for end > pageBytes-utf8.UTFMax && !utf8.RuneStart(data[end]) {
-			end--
-		}
-		data, p.NextOffset = data[:end], int(offset)+end
+	switch {
+	case len(data) > pageBytes:
+		data = wholeCharacters(data[:pageBytes])
+		p.NextOffset = int(offset) + len(data)
+	case p.Partial:
+		data = wholeCharacters(data)
 	}
 	if utf8.Valid(data) {
 		p.Text = string(data)
@@ -246,6 +250,16 @@ func pageOf(o buyer.Outcome, body io.Reader, offset uint32) *page {
 		p.Base64 = base64.StdEncoding.EncodeToString(data)
 	}
 	return p
+}
+
+// wholeCharacters drops the half of a character in which a text was cut. It leaves other data alone.
+func wholeCharacters(data []byte) []byte {
+	for end := len(data); end > max(len(data)-utf8.UTFMax, 0); end-- {
+		if utf8.Valid(data[:end]) && !utf8.FullRune(data[end:]) {
+			return data[:end]
+		}
+	}
+	return data
 }
 
 // headersOf leaves out what only concerns the connection or the payment, and

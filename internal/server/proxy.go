@@ -37,9 +37,8 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 	}
 	// A client follows a redirect by itself, and sends its key again if it has one.
 	// It gets the answer there, but a seller cannot lead it on to a second payment.
-	if target, redirected := cutRedirectMark(asked.url); redirected {
-		id, asked.url, asked.budgetRaw = "", target, new(uint64)
-	}
+	var redirected bool
+	asked.url, redirected = cutRedirectMark(asked.url)
 	request, err := h.fetchRequest(c, asked)
 	if refused, ok := turnedAway(c, id, err); ok {
 		h.record(ctx, refused)
@@ -49,7 +48,7 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	request.ID = id
+	request.ID, request.Redirected = id, redirected
 	payment, hangUp, err := h.startFetch(ctx, request)
 	if err != nil {
 		return err
@@ -66,7 +65,7 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 		return h.writeOutcome(ctx, w, outcome)
 	}
 	c.noteOutcome(outcome)
-	writeSellersHeader(w, asked.url, outcome)
+	writeSellersHeader(w, asked.url, outcome, leaksOnRedirect(c, r.Header))
 	if err := stream(w, payment); err != nil {
 		// An answer that simply stopped would pass for a whole one.
 		c.note("error", err.Error())
@@ -146,7 +145,9 @@ func (h *HTTP) writeOutcome(ctx context.Context, w http.ResponseWriter, o buyer.
 	default:
 		status = http.StatusBadGateway
 	}
-	answer.Response = nil // a 402 must hold no offers
+	if !saysWhatItWants(answer.Response) {
+		answer.Response = nil
+	}
 	setOutcomeHeaders(w.Header(), o)
 	cause := answer.Detail
 	if answer.Refusal != nil {
@@ -154,6 +155,10 @@ func (h *HTTP) writeOutcome(ctx context.Context, w http.ResponseWriter, o buyer.
 	}
 	return writeForClients(w, status, jsonType, answer, string(o.Kind), text.Line(cause)+". "+answer.Money)
 }
+
+// saysWhatItWants reports whether a 402 that was not paid has words for the caller.
+// The buyer keeps its body only if that makes no offers.
+func saysWhatItWants(r *buyer.Response) bool { return r != nil && len(r.Body) > 0 }
 
 // writeForClients adds error.message to a document. That is where the client
 // libraries of most APIs look for the text of the error that they raise.
@@ -167,7 +172,7 @@ func writeForClients[T any](w http.ResponseWriter, status int, mediaType string,
 
 // writeSellersHeader passes the seller's status and headers on, except those that
 // would speak for this server's own origin.
-func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome) {
+func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome, leaky bool) {
 	asked, _ := url.Parse(rawURL) // readProxyRequest has parsed it
 	header := endToEnd(o.Response.Header)
 	maps.DeleteFunc(header, func(name string, _ []string) bool {
@@ -176,7 +181,16 @@ func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome) {
 	})
 	confineCookies(header, asked)
 	if location := header.Get("Location"); location != "" {
-		header.Set("Location", proxiedLocation(asked, location, o.Response.Status/100 == 3))
+		isRedirect := o.Response.Status/100 == 3
+		address, sameOrigin := proxiedLocation(asked, location, isRedirect)
+		header.Set("Location", address)
+		if isRedirect && !sameOrigin && leaky { // the caller gets the address, and its client cannot follow it
+			header.Del("Location")
+			header.Set("Buyer-Location", address)
+		}
+	}
+	if o.Response.Reason != "" { // it may have stood among the offers, which are taken out
+		header.Set("Buyer-Reason", text.Line(o.Response.Reason))
 	}
 	if o.Response.Partial { // so that the client reads the part, and then sees it break off
 		header.Del("Content-Length")
@@ -190,6 +204,18 @@ func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome) {
 	w.WriteHeader(o.Response.Status)
 }
 
+// leaksOnRedirect reports whether the caller's client would take a credential to
+// another origin. Clients drop Authorization there, except Python's urllib, and
+// none of them knows to drop a credential under any other name.
+func leaksOnRedirect(c *call, header http.Header) bool {
+	for name, values := range header {
+		if name == "Buyer-Authorization" || name != "Authorization" && slices.ContainsFunc(values, c.holdsToken) {
+			return true
+		}
+	}
+	return c.token != "" && strings.HasPrefix(header.Get("User-Agent"), "Python-urllib/")
+}
+
 // ProxyPath returns the path under which the proxy serves an origin.
 func ProxyPath(origin string) string { return proxyPrefix + strings.Replace(origin, "://", "/", 1) }
 
@@ -201,22 +227,26 @@ const redirectMark = "buyer-redirected=1"
 
 // proxiedLocation makes an address at the seller's own origin lead through the
 // proxy, since a client sends its token wherever the same API points it.
-func proxiedLocation(asked *url.URL, location string, isRedirect bool) string {
+func proxiedLocation(asked *url.URL, location string, isRedirect bool) (address string, sameOrigin bool) {
 	target, err := asked.Parse(strings.ReplaceAll(location, `\`, "%5C")) // some clients take it for a slash
 	if err != nil {
-		return ""
+		return "", false
 	}
-	sameOrigin := text.Origin(target) == text.Origin(asked)
+	sameOrigin = text.Origin(target) == text.Origin(asked)
 	if isRedirect && (sameOrigin || strings.HasPrefix(path.Clean(target.Path), proxyPrefix)) {
 		if target.RawQuery != "" {
 			target.RawQuery += "&"
 		}
 		target.RawQuery += redirectMark
 	}
-	if sameOrigin {
-		return proxyPath(asked) + target.RequestURI()
+	if !sameOrigin {
+		return target.String(), false
 	}
-	return target.String()
+	address = proxyPath(asked) + target.RequestURI()
+	if target.Fragment != "" {
+		address += "#" + target.EscapedFragment()
+	}
+	return address, true
 }
 
 func cutRedirectMark(rawURL string) (target string, found bool) {

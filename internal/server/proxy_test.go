@@ -199,16 +199,51 @@ func TestARedirectLeadsBackThroughTheProxyAndPaysNoMore(t *testing.T) {
 	m.sell("/round", func(out http.ResponseWriter, r *http.Request) { http.Redirect(out, r, m.url("/v2"), http.StatusFound) })
 	m.start()
 	for _, path := range []string{"/dearer", "/round"} { // with no key, nothing else would stop a second payment
-		m.read(must(http.DefaultClient.Do(m.ask("GET", path, ""))), 402).has(t, "refusal.field=price_raw") //nolint:bodyclose // read closes it
+		m.read(must(http.DefaultClient.Do(m.ask("GET", path, ""))), 402).says(t, "error.message", "follows a redirect") //nolint:bodyclose // read closes it
 	}
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
 	m.read(must(client.Do(m.ask("POST", "/job", "", "Idempotency-Key: a"))), 200).has(t, "uri=/echo?result=1", "Cookie=session=1", "Authorization=") //nolint:bodyclose // read closes it
-	m.read(must(client.Do(m.ask("POST", "/dearer", "", "Idempotency-Key: b"))), 402).has(t, "refusal.field=price_raw")                               //nolint:bodyclose // read closes it
+	m.read(must(client.Do(m.ask("POST", "/dearer", "", "Idempotency-Key: b"))), 402).says(t, "error.message", "follows a redirect")                  //nolint:bodyclose // read closes it
 	m.gets(m.ask("GET", "/away", ""), 303, "Location: https://files.example/1?k=2", "Buyer-Paid-Raw: 10000")
 	if cookies := client.Jar.Cookies(&url.URL{Scheme: "http", Host: m.address, Path: proxyPrefix + "https/other.example/"}); len(cookies) > 0 {
 		t.Errorf("another seller would get %v", cookies)
 	}
 	m.expectPayments(5)
+}
+
+func TestARedirectLeadsNoCredentialToAnotherOrigin(t *testing.T) {
+	m := newMarket(t)
+	const address = "https://files.example/1?k=2"
+	m.paths.Handle("/away", http.RedirectHandler(address, http.StatusSeeOther))
+	m.start()
+	for _, header := range []string{"User-Agent: Python-urllib/3.11", "Buyer-Authorization: Basic theirs", "X-Api-Key: " + m.token} {
+		m.gets(m.ask("GET", "/away", "", header), 303, "Location: ", "Buyer-Location: "+address)
+	}
+	m.gets(m.ask("GET", "/away", ""), 303, "Location: "+address, "Buyer-Location: ")
+}
+
+func TestTheWordsOfA402ReachTheCaller(t *testing.T) {
+	m := newMarket(t)
+	m.paths.HandleFunc("/credits", func(out http.ResponseWriter, _ *http.Request) {
+		http.Error(out, "top up your credits", http.StatusPaymentRequired)
+	})
+	const turnedDown = `{"x402Version": 1, "error": "payer is blocked", "accepts": [{}]}`
+	m.paths.Handle("/v1", fault.Node(m.box.Seller(), fault.Paid(fault.HTTPStatus(402, turnedDown))))
+	m.start()
+	m.gets(m.ask("GET", "/credits", ""), 402, "Buyer-Kind: refused").says(t, "response.body", "top up")
+	m.expect(bearing(m.token, request(nil, "POST", "/mcp", toolCall("fetch", fetchOf("a", m.origin+"/credits")))), 200).
+		says(t, "result.structuredContent.response.body", "top up")
+	m.gets(m.ask("GET", "/v1", "", "Idempotency-Key: b"), 402, "Buyer-Reason: payer is blocked")
+	must(0, m.box.Advance(400))
+	m.awaitKind("b", buyer.Expired)
+}
+
+func TestATextThatIsCutInACharacterStaysText(t *testing.T) {
+	for cut, want := range map[string]string{"hé\xc3": "hé", "a\xf0\x9f\x98": "a", "hé": "hé", "\xff\xc3": "\xff\xc3", "a\xff": "a\xff"} {
+		if got := wholeCharacters([]byte(cut)); string(got) != want {
+			t.Errorf("%q: got %q, want %q", cut, got, want)
+		}
+	}
 }
 
 // streaming sells a stream that sends "first", and "last" once it is released.

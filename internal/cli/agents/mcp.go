@@ -61,6 +61,7 @@ error.`,
 func (a group) addAgentFlags(cmd *cobra.Command, o *agentOptions) {
 	a.AddPurchaseFlags(cmd, &o.config)
 	f := cmd.Flags()
+	f.Lookup("timeout").Usage = "how long one request may take, such as 30s (default 90s, and 4m for a URL)"
 	f.BoolVar(&o.allowBuy, "allow-buy", false, "let callers buy from stores, within the caps")
 	f.BoolVar(&o.allowFetch, "allow-fetch", false, "let callers pay for URLs at the allowed origins, within the caps")
 	f.StringSliceVar(&o.config.AllowOrigins, "allow-origin", nil,

@@ -1,11 +1,9 @@
 package purchases
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +11,6 @@ import (
 	"github.com/pinbuy/pinbuy/internal/cli/app"
 	"github.com/pinbuy/pinbuy/internal/config"
 )
-
-// fetchTimeout is longer than a purchase's: a seller works, and then waits for
-// its facilitator, before it answers.
-const fetchTimeout = 4 * time.Minute
 
 type fetchOptions struct {
 	config  buyer.Config
@@ -35,8 +29,8 @@ func fetchCommand(a group) *cobra.Command {
 		Short: "Get a URL, and pay for it if its seller asks by x402 or MPP",
 		Long: `Fetch is a small curl that can pay. If the seller answers 402, it pins the
 offer, builds and checks the transfer, saves the signed payment, asks again with
-it, and writes a receipt from the chain. It follows no redirect, and shows its
-address instead.
+it, and writes a receipt from the chain. It shows a redirect's address. With -L
+it follows that too, and pays nothing there.
 
 The body goes to standard output as it arrives, or to --output, and all else to
 standard error. With --json and no --output, the answer is in the document as
@@ -63,6 +57,7 @@ Exit codes: 0 landed, delivered, free or checked, 1 refused, 2 bad usage,
 	f.StringVarP(&o.output, "output", "o", "", "write the body to this `file`")
 	app.MarkPath(f, "output")
 	f.BoolVarP(&o.include, "include", "i", false, "write the status and headers before the body, whatever the status")
+	f.Lookup("location").Hidden = false
 	f.BoolVar(&o.request.NoWait, "no-wait", false, "end once the answer is stored; \"buyer resume\" writes the receipt")
 	f.BoolVarP(&o.fail, "fail", "f", false, "exit 1, with no body, if a free answer's status is 400 or more")
 	f.BoolVar(&o.failWithBody, "fail-with-body", false, "as --fail, with the body")
@@ -83,7 +78,7 @@ Exit codes: 0 landed, delivered, free or checked, 1 refused, 2 bad usage,
 // addURLFlags gives a command what fetch and inspect share: the request, and how it may be paid.
 func (a group) addURLFlags(cmd *cobra.Command, o *fetchOptions) {
 	a.addTransferFlags(cmd, &o.config)
-	o.curl.addTo(cmd, &o.config.Timeout)
+	o.curl.addTo(cmd, &o.config.Timeout, &a.Out.JSON)
 	f := cmd.Flags()
 	_ = f.MarkHidden("priority-fee") // the seller mostly pays the fee
 	f.Func("pay-to", "the only wallet `address` that may be paid", func(s string) error {
@@ -99,7 +94,6 @@ func (a group) fetch(ctx context.Context, o fetchOptions) error {
 	if err != nil {
 		return err
 	}
-	o.config.Timeout = cmp.Or(o.config.Timeout, fetchTimeout)
 	b, err := a.Open(o.config)
 	if err != nil {
 		return err
@@ -121,12 +115,13 @@ func (a group) fetch(ctx context.Context, o fetchOptions) error {
 		ended = a.Conclude(outcome, o.config.Out)
 	}
 	switch {
+	case out.missed != "":
+		a.Out.Notef("The goods did not come from the seller's address: %s. To ask there again, repeat the command with --id %s.",
+			out.missed, outcome.ID)
+		return undelivered(ended)
 	case out.unwritten != nil && outcome.Sent:
 		a.Out.Notef("The body was not written (%v). It is stored: repeat the command with --id %s.", out.unwritten, outcome.ID)
-		if ended == nil {
-			return app.ExitUndelivered
-		}
-		return ended
+		return undelivered(ended)
 	case out.unwritten != nil:
 		return out.unwritten
 	case failed:
@@ -134,4 +129,12 @@ func (a group) fetch(ctx context.Context, o fetchOptions) error {
 	default:
 		return ended
 	}
+}
+
+// undelivered keeps a command whose goods did not reach the user from ending well.
+func undelivered(ended error) error {
+	if ended == nil {
+		return app.ExitUndelivered
+	}
+	return ended
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,7 +29,12 @@ type curlLine struct {
 	data, form, query []field
 	upload            string
 
-	get, head, compressed, silent bool
+	get, head, compressed, silent, location, insecure bool
+
+	// --json is curl's flag if JSON follows it, and otherwise chooses the output.
+	jsonFlags  int
+	json       []field
+	printsJSON *bool
 }
 
 // A field is one use of a flag that adds to the body or the query.
@@ -36,7 +42,8 @@ type field struct{ flag, value string }
 
 // addTo gives a command its URL argument and the flags. Only the commonest are
 // listed in its help.
-func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
+func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration, printsJSON *bool) {
+	c.printsJSON = printsJSON
 	cmd.Args = c.takeURL
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.SetFlagErrorFunc(explainCurlFlag)
@@ -52,6 +59,7 @@ func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
 	addField(&c.data, "data", "d", "the request's `body`, or @FILE for a file's exact bytes, or @- for standard input")
 	addField(&c.form, "form", "F", "a form's `field` as name=text or name=@FILE; may repeat")
 	f.BoolVarP(&c.silent, "silent", "s", false, "print no progress, and no verdict if all went well")
+	f.BoolFunc("json", "print one JSON document; as --json DATA, send that JSON or @FILE, as curl does", c.takeJSONFlag)
 
 	unlisted := pflag.NewFlagSet("curl", pflag.ContinueOnError)
 	f = unlisted
@@ -73,6 +81,8 @@ func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
 	f.StringArrayVarP(&c.cookies, "cookie", "b", nil, "")
 	f.BoolVarP(&c.get, "get", "G", false, "")
 	f.BoolVarP(&c.head, "head", "I", false, "")
+	f.BoolVarP(&c.location, "location", "L", false, "follow redirects, and pay nothing at their addresses")
+	f.BoolVarP(&c.insecure, "insecure", "k", false, "") // a browser adds it to a line for plain http
 	f.BoolVar(&c.compressed, "compressed", false, "")
 	f.FuncP("max-time", "m", "", func(seconds string) (err error) {
 		*timeout, err = time.ParseDuration(seconds + "s")
@@ -96,29 +106,41 @@ func (c *curlLine) addTo(cmd *cobra.Command, timeout *time.Duration) {
 	})
 }
 
-// takeURL takes the one argument. Its errors repeat none, since a URL may hold a secret.
-func (c *curlLine) takeURL(cmd *cobra.Command, args []string) error {
+func (c *curlLine) takeJSONFlag(value string) (err error) {
+	*c.printsJSON, err = strconv.ParseBool(value)
+	if *c.printsJSON {
+		c.jsonFlags++
+	}
+	return err
+}
+
+// takeURL takes the one argument, and the data of curl's --json, which no URL can be
+// mistaken for. Its errors repeat none of them, since they may hold a secret.
+func (c *curlLine) takeURL(_ *cobra.Command, args []string) error {
 	if len(args) > 0 && args[0] == "curl" { // a whole line was pasted
 		args = args[1:]
 	}
-	c.urls = append(c.urls, args...)
-	isJSON := func(arg string) bool { return strings.IndexAny(strings.TrimSpace(arg), `{["@`) == 0 }
-	switch {
-	case cmd.Flags().Changed("json") && slices.ContainsFunc(c.urls, isJSON):
-		return errors.New(jsonAdvice)
-	case len(c.urls) != 1:
+	for _, arg := range args {
+		isJSON := strings.IndexAny(strings.TrimSpace(arg), `{["@`) == 0
+		if isJSON && len(c.json) < c.jsonFlags {
+			c.json = append(c.json, field{"json", arg})
+			*c.printsJSON = len(c.json) < c.jsonFlags
+		} else {
+			c.urls = append(c.urls, arg)
+		}
+	}
+	if len(c.urls) != 1 {
 		return fmt.Errorf("expected one argument, the URL in quotes; got %d", len(c.urls))
 	}
 	return nil
 }
 
-const jsonAdvice = "--json chooses this command's output; to send JSON, use -d DATA with -H 'Content-Type: application/json'"
+const certificateAdvice = "certificates are always checked; on Linux, name your own authority's file in SSL_CERT_FILE"
 
 // curlAdvice says what to use for those of curl's flags that cannot work here.
 var curlAdvice = []struct{ flags, advice string }{
-	{"L location location-trusted max-redirs post301 post302 post303",
-		"no payment may follow a redirect, so leave it out; the redirect's address is shown, and you can fetch that"},
-	{"k insecure cacert capath", "certificates are always checked; on Linux, name your own authority's file in SSL_CERT_FILE"},
+	{"location-trusted max-redirs post301 post302 post303", "-L follows up to 10 redirects, and gives no header to another origin"},
+	{"cacert capath", certificateAdvice},
 	{"x proxy U proxy-user socks5 socks5-hostname noproxy", "name a proxy in HTTPS_PROXY, and its exceptions in NO_PROXY"},
 	{"O remote-name J remote-header-name output-dir create-dirs", "name the file with -o FILE"},
 	{"D dump-header c cookie-jar", "-i writes the answer's headers"},
@@ -135,7 +157,7 @@ var curlAdvice = []struct{ flags, advice string }{
 
 func explainCurlFlag(_ *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Name == "json" {
-		return errors.New(jsonAdvice)
+		return errors.New("to send JSON, write --json DATA with a space between them")
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {

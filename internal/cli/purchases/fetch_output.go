@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
@@ -28,6 +27,8 @@ type answerWriter struct {
 
 	inDocument []byte // the body, if it belongs there
 	unwritten  error
+	redirects  int    // how many have been followed
+	missed     string // why the address that a paid redirect gave did not deliver
 }
 
 // newAnswerWriter finds out before any payment whether the answer can be written.
@@ -69,7 +70,14 @@ func (w *answerWriter) follow(ctx context.Context, b *buyer.Buyer, req buyer.Fet
 		}
 		return begun, nil
 	}
-	w.showAddress(begun)
+	next, follows := redirected(req, begun.Response)
+	follows = follows && w.curl.location && w.redirects < maxRedirects
+	if follows || !w.include {
+		w.showAddress(begun, req.URL)
+	}
+	if follows {
+		return w.followRedirect(ctx, b, call, next)
+	}
 	err = w.write(call, begun)
 	if err != nil && !errors.Is(err, buyer.ErrPartial) {
 		w.unwritten = err
@@ -115,7 +123,7 @@ func (w *answerWriter) write(call *buyer.Call, begun buyer.Outcome) error {
 }
 
 // writeFile waits until the body is stored, since only then is it known to be whole.
-// Neither a part nor an error replaces what a file already holds.
+// No part, error or redirect replaces what a file already holds.
 func (w *answerWriter) writeFile(call *buyer.Call, body io.Reader) error {
 	stored, err := call.Stored()
 	if err != nil {
@@ -127,6 +135,9 @@ func (w *answerWriter) writeFile(call *buyer.Call, body io.Reader) error {
 	switch {
 	case occupied && r.Status >= http.StatusBadRequest:
 		w.Out.Notef("The answer is an error, so %s is left as it was.", path)
+		return nil
+	case occupied && r.Status >= http.StatusMultipleChoices:
+		w.Out.Notef("The answer is a redirect, so %s is left as it was; -L follows one.", path)
 		return nil
 	case occupied && r.Partial:
 		path += ".part"
@@ -163,27 +174,6 @@ func (w *answerWriter) quote(r *buyer.Response, start []byte) {
 	if said != "" && said != "{}" {
 		w.Out.Notef("The seller's %d says: %q", r.Status, text.Cut(said, most))
 	}
-}
-
-// showAddress says where an answer points, since that may be all of the goods.
-func (w *answerWriter) showAddress(o buyer.Outcome) {
-	const longestShown = 1800 // a longer line would be cut
-	address := o.Response.Header.Get("Location")
-	if address == "" || w.include {
-		return
-	}
-	if !o.Sent { // such a redirect mostly repeats the query
-		address = w.asked.HideKeys(address)
-	}
-	base, _ := url.Parse(w.asked.Origin()) // it was made from a URL
-	if resolved, err := base.Parse(address); err == nil && strings.HasPrefix(address, "/") {
-		address = resolved.String()
-	}
-	if len(address) > longestShown {
-		w.Out.Linef("The seller's answer points to a long address, which -i shows.")
-		return
-	}
-	w.Out.Linef("The seller's answer points to: %s", address)
 }
 
 // writable finds out whether a file can be written, and leaves it as it is.

@@ -29,6 +29,9 @@ func (c curlLine) fill(req *buyer.FetchRequest, stdin io.Reader) error {
 		return err
 	}
 	req.URL, req.Header = strings.TrimSpace(c.urls[0]), header
+	if c.insecure && !strings.HasPrefix(strings.ToLower(req.URL), "http://") {
+		return errors.New("curl's --insecure does not work here: " + certificateAdvice)
+	}
 	files := fileReader{stdin}
 	query, err := files.join(c.query)
 	if err != nil {
@@ -41,8 +44,15 @@ func (c curlLine) fill(req *buyer.FetchRequest, stdin io.Reader) error {
 	method := http.MethodGet
 	hasData := c.data != nil && !c.get
 	switch {
-	case countTrue(hasData, c.form != nil, c.upload != "", c.head) > 1:
-		return errors.New("give only one of --data, --form, --upload-file and --head")
+	case countTrue(hasData, c.json != nil, c.form != nil, c.upload != "", c.head) > 1 || c.get && c.json != nil:
+		return errors.New("give only one of --data, --json DATA, --form, --upload-file and --head")
+	case len(c.json) > 1:
+		return errors.New("give --json DATA once, with the whole document")
+	case c.json != nil:
+		method = http.MethodPost
+		req.Body, err = files.join(c.json)
+		setDefault(header, "Content-Type", "application/json")
+		setDefault(header, "Accept", "application/json")
 	case c.head:
 		method = http.MethodHead
 	case hasData:
@@ -177,9 +187,9 @@ func (r fileReader) join(fields []field) ([]byte, error) {
 		var err error
 		path, fromFile := strings.CutPrefix(f.value, "@")
 		switch {
-		case f.flag == "data" && fromFile:
+		case (f.flag == "data" || f.flag == "json") && fromFile:
 			parts[i], err = r.read(path)
-		case f.flag == "data" || f.flag == "data-raw":
+		case f.flag == "data" || f.flag == "json" || f.flag == "data-raw":
 			parts[i] = []byte(f.value)
 		case f.flag == "url-query" && strings.HasPrefix(f.value, "+"):
 			parts[i] = []byte(f.value[1:])

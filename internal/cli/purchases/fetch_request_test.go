@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,8 +23,7 @@ import (
 func parseCurl(args ...string) (req buyer.FetchRequest, err error) {
 	var line curlLine
 	cmd := &cobra.Command{RunE: func(*cobra.Command, []string) error { return line.fill(&req, nil) }}
-	cmd.Flags().Bool("json", false, "")
-	line.addTo(cmd, new(time.Duration))
+	line.addTo(cmd, new(time.Duration), new(bool))
 	cmd.SetArgs(args)
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	err = cmd.Execute()
@@ -63,6 +63,8 @@ func TestALineMakesTheRequestThatCurlMakes(t *testing.T) {
 		{"-G", "-d", "a=1", "--data-urlencode", "q=a b"},
 		{"--url-query", "q=a&b", "--url-query", "+r=%20", "-d", "e"},
 		{"-I"},
+		{"--location", "--insecure", "--json", `{"a":"b&c"}`},
+		{"-X", "PUT", "--json", "@photo.png", "-H", "Content-Type: application/ld+json"},
 		{"-d", ""},
 		{"-T", "photo.png"},
 		{"-A", "mine/1", "-e", "https://from.example/", "-b", "a=1; b=2", "-u", "ann:pass:word", "-r", "0-9"},
@@ -97,13 +99,15 @@ func TestALineMakesTheRequestThatCurlMakes(t *testing.T) {
 
 func TestAFlagThatCannotWorkSaysWhatToUse(t *testing.T) {
 	for line, want := range map[string]string{
-		"-sSL":                  "curl's -L does not work here: no payment may follow a redirect",
+		"-sSO":                  "curl's -O does not work here: name the file with -o",
+		"--location-trusted":    "-L follows",
 		"--insecure":            "SSL_CERT_FILE",
 		"-x SECRET":             "HTTPS_PROXY",
 		"--retry 3":             "--id",
 		"--tlsv1.2":             "unknown flag: --tlsv1.2; a header is given with -H",
-		`--json {"a":"SECRET"}`: "use -d DATA",
-		`--json={"a":"SECRET"}`: "use -d DATA",
+		`--json {} -d SECRET`:   "only one of",
+		`--json={"a":"SECRET"}`: "--json DATA",
+		`{"a":"SECRET"}`:        "expected one argument",
 		"-b SECRET.txt":         "name=value",
 		"-u SECRET":             "USER:PASSWORD",
 		"-F SECRET":             "name=text",
@@ -113,6 +117,34 @@ func TestAFlagThatCannotWorkSaysWhatToUse(t *testing.T) {
 		_, err := parseCurl(append(strings.Fields(line), "https://shop.example/")...)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestAnotherOriginGetsNothingOfARedirectedRequest(t *testing.T) {
+	asked := buyer.FetchRequest{
+		Method: "POST", URL: "https://shop.example/a/b", Body: []byte("q"),
+		Header: http.Header{"X-Key": {"k"}, "Content-Type": {"text/plain"}},
+	}
+	for redirect, want := range map[string]string{
+		"303 c?k=1":                   "GET https://shop.example/a/c?k=1 map[X-Key:[k]] ",
+		"308 /c":                      "POST https://shop.example/c map[Content-Type:[text/plain] X-Key:[k]] q",
+		"302 //files.example/c":       "GET https://files.example/c map[] ",
+		"301 http://shop.example/c":   "GET http://shop.example/c map[] ",
+		"307 https://files.example/c": "",
+		"303 file:///etc/passwd":      "",
+		"201 /c":                      "",
+		"302 ":                        "",
+	} {
+		status, location, _ := strings.Cut(redirect, " ")
+		answer := &buyer.Response{Header: http.Header{"Location": {location}}}
+		answer.Status, _ = strconv.Atoi(status)
+		got := ""
+		if next, follows := redirected(asked, answer); follows && next.Redirected {
+			got = fmt.Sprintf("%s %s %v %s", next.Method, next.URL, next.Header, next.Body)
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", redirect, got, want)
 		}
 	}
 }

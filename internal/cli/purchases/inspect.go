@@ -55,6 +55,9 @@ func (a group) inspect(ctx context.Context, o fetchOptions) error {
 		return err
 	}
 	a.printInspection(found)
+	if o.curl.location && found.Status/100 == 3 {
+		a.Out.Notef("-L does nothing here, since no payment follows a redirect.")
+	}
 	if err := app.Document(a.Out, found); err != nil {
 		return err
 	}

@@ -58,16 +58,31 @@ func (r Request) sum(secret []byte, purpose string) []byte {
 	h := hmac.New(sha256.New, secret)
 	// Host chooses the site, so it is part of the URL.
 	fmt.Fprintf(h, "%s\n%q %q %q %q\n", purpose, r.Origin(), r.header.Get("Host"), r.Resource(), r.url.RawQuery)
-	// A client draws a new boundary each time that it sends the same form.
-	pieces := [][]byte{r.body}
-	if _, parameters, _ := mime.ParseMediaType(r.header.Get("Content-Type")); parameters["boundary"] != "" {
-		pieces = bytes.Split(r.body, []byte("--"+parameters["boundary"]))
-	}
-	for _, piece := range pieces {
+	for _, piece := range r.bodyPieces() {
 		fmt.Fprintf(h, "%d\n", len(piece))
 		h.Write(piece)
 	}
 	return h.Sum(nil)
+}
+
+// bodyPieces returns the body without a form's boundaries, which a client draws anew
+// each time that it sends the same form.
+func (r Request) bodyPieces() [][]byte {
+	_, parameters, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
+	if parameters["boundary"] == "" {
+		return [][]byte{r.body}
+	}
+	return bytes.Split(r.body, []byte("--"+parameters["boundary"]))
+}
+
+// ForApprovers returns what may be private in the request, the same on every retry.
+// The salt keeps anyone who has only a digest of the rest from testing guesses at it.
+func (r Request) ForApprovers(secret []byte) (query string, body, salt []byte) {
+	body = r.body
+	if pieces := r.bodyPieces(); len(pieces) > 1 {
+		body = bytes.Join(pieces, []byte("--boundary"))
+	}
+	return r.url.RawQuery, body, r.sum(secret, "pinbuy approval salt 2")
 }
 
 // sumV1 is version 1's sum, which has no key and covers every header.

@@ -50,7 +50,7 @@ func (f *Fetch) Inspect(ctx context.Context, obstacle error, permit func(pin.Pin
 	if in.Status != http.StatusPaymentRequired {
 		return found, f.outage(in.Status)
 	}
-	listed, err := f.readOffers(in)
+	listed, err := f.readOffers(ctx, in)
 	if problem, refused := errors.AsType[*pin.Refusal](err); refused {
 		found.Problem = problem
 		return found, nil

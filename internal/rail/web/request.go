@@ -83,9 +83,6 @@ func (r Request) Origin() string { return text.Origin(r.url) }
 // Resource names what is bought: the method and the path.
 func (r Request) Resource() string { return r.method + " " + r.url.EscapedPath() }
 
-// Query returns the URL's query, which may be private, for the request's approvers alone.
-func (r Request) Query() string { return r.url.RawQuery }
-
 // String is the request as far as it is safe to show and to keep.
 func (r Request) String() string {
 	shown := r.method + " " + r.Origin() + r.url.EscapedPath()

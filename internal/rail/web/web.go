@@ -10,6 +10,7 @@
 //	web.go       from a 402 to a pin
 //	protocol.go  what differs between protocols; x402.go and mpp.go are the two
 //	courier.go   from a signed payment to the seller's answer; job.go polls for it
+//	             (job_status.go reads what the seller says of a job)
 //	answer.go    how the caller reads that while it arrives
 //	kept.go      which answers are kept for a repeat; bodies.go says how, and prune.go how long
 //	retries.go   which request without an id is a retry
@@ -22,6 +23,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -43,6 +45,8 @@ type Fetch struct {
 	PayTo solana.PublicKey // zero takes the seller's word
 	// Allowed applies the operator's allow list to a payee.
 	Allowed func(payee solana.PublicKey) *pin.Refusal
+	// Redirected says that a seller chose the URL, so nothing is paid for it.
+	Redirected bool
 
 	pinned offer
 }
@@ -58,6 +62,13 @@ func (f *Fetch) Pin(ctx context.Context, t *payment.Trace, first *pin.Pin) (pin.
 	listed, err := f.ask(ctx)
 	if err != nil {
 		return pin.Pin{}, err
+	}
+	if f.Redirected {
+		return pin.Pin{}, &pin.Refusal{
+			Field: pin.FieldOffer, Where: pin.InMenu,
+			Asked: pin.Text("a free answer at a redirect's address"), Found: pin.Text("a demand for payment"),
+			Note: "no payment follows a redirect; if you mean to pay there, request that address yourself",
+		}
 	}
 	offers, err := listed.payable(func(o offer) *pin.Refusal { return f.accept(o, first) })
 	if err != nil {
@@ -115,7 +126,7 @@ func (f *Fetch) ask(ctx context.Context) (listing, error) {
 	}
 	defer in.close()
 	if in.Status == http.StatusPaymentRequired {
-		return f.readOffers(in)
+		return f.readOffers(ctx, in)
 	}
 	down := f.outage(in.Status)
 	if err := f.passOnFree(in, down == nil); err != nil {
@@ -141,7 +152,7 @@ func isTemporary(status int) bool {
 
 // readOffers reads a 402 in every protocol. One that offers nothing is kept for
 // the caller, since its body may say what the seller wants instead.
-func (f *Fetch) readOffers(in *incoming) (listing, error) {
+func (f *Fetch) readOffers(ctx context.Context, in *incoming) (listing, error) {
 	d := f.Seller.demandIn(in, f.Asked)
 	listed := readListing(d)
 	f.Demand = &Demand{Head: Head{Status: in.Status, At: in.At}}
@@ -151,9 +162,37 @@ func (f *Fetch) readOffers(in *incoming) (listing, error) {
 	if in.peekErr != nil {
 		return listing{}, payment.Outage(in.peekErr)
 	}
+	if plain := f.askForJSON(ctx, in.Header); len(plain.offers) > 0 {
+		return plain, nil
+	}
 	in.dropOffers()
 	f.Demand = &Demand{Head: in.Head, Body: in.peek()}
 	return listed, listed.problem
+}
+
+// askForJSON asks for the offers again if the caller's headers, which may be a
+// browser's, got a payment page or a compressed body in their place. The paid
+// request still has the caller's own headers.
+func (f *Fetch) askForJSON(ctx context.Context, answer http.Header) listing {
+	request := f.Seller.Request
+	isPage := strings.HasPrefix(answer.Get("Content-Type"), "text/html") &&
+		strings.Contains(request.header.Get("Accept"), "text/html")
+	isCompressed := answer.Get("Content-Encoding") != "" && request.header.Get("Accept-Encoding") != ""
+	if !isPage && !isCompressed {
+		return listing{}
+	}
+	request.header = request.header.Clone()
+	request.header.Set("Accept", "application/json")
+	request.header.Del("Accept-Encoding")
+	in, err := f.Seller.send(ctx, request, nil)
+	if err != nil { // the first answer stands
+		return listing{}
+	}
+	defer in.close()
+	if in.Status != http.StatusPaymentRequired {
+		return listing{}
+	}
+	return readListing(f.Seller.demandIn(in, f.Asked))
 }
 
 // nearness orders the fields on which offers of one fit are turned down, up to the
