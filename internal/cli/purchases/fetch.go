@@ -116,8 +116,8 @@ func (a group) fetch(ctx context.Context, o fetchOptions) error {
 	}
 	switch {
 	case out.missed != "":
-		a.Out.Notef("The goods did not come from the seller's address: %s. To ask there again, repeat the command with --id %s.",
-			out.missed, outcome.ID)
+		a.Out.Notef("The goods did not come from the seller's address: %s. "+
+			"To ask there again, repeat the command with --id %s.", out.missed, outcome.ID)
 		return undelivered(ended)
 	case out.unwritten != nil && outcome.Sent:
 		a.Out.Notef("The body was not written (%v). It is stored: repeat the command with --id %s.", out.unwritten, outcome.ID)

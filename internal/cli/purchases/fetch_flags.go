@@ -139,7 +139,8 @@ const certificateAdvice = "certificates are always checked; on Linux, name your 
 
 // curlAdvice says what to use for those of curl's flags that cannot work here.
 var curlAdvice = []struct{ flags, advice string }{
-	{"location-trusted max-redirs post301 post302 post303", "-L follows up to 10 redirects, and gives no header to another origin"},
+	{"location-trusted max-redirs post301 post302 post303",
+		"-L follows up to 10 redirects, and gives no header to another origin"},
 	{"cacert capath", certificateAdvice},
 	{"x proxy U proxy-user socks5 socks5-hostname noproxy", "name a proxy in HTTPS_PROXY, and its exceptions in NO_PROXY"},
 	{"O remote-name J remote-header-name output-dir create-dirs", "name the file with -o FILE"},

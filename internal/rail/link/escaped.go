@@ -74,7 +74,8 @@ func refuseMisread(pairs []string) error {
 		}
 		switch {
 		case !hasValue && pair != "" && i > 0 && strings.HasPrefix(pairs[i-1], "memo="):
-			return refuseLink("a memo with & written as %26", pin.Text("an & in the memo"), "the memo would end there"+askAgain)
+			return refuseLink("a memo with & written as %26", pin.Text("an & in the memo"),
+				"the memo would end there"+askAgain)
 		case !slices.Contains(binding, name) && misspelt.MatchString(marks.ReplaceAllString(strings.ToLower(name), "")):
 			return refuseLink(plain, pin.Text(text.Quote("&"+written+"=")), unreadParameter)
 		}
