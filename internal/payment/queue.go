@@ -166,7 +166,7 @@ func (a *attempt) unblock(ctx context.Context, blocking []Holder, readSlot uint6
 	if err != nil {
 		return err
 	}
-	return a.Engine.newRun(earlier, Progress{OnNote: a.req.Progress.OnNote}).removeGuard(ctx, a.revokeSigner)
+	return a.newRun(earlier, Progress{OnNote: a.req.Progress.OnNote}).removeGuard(ctx, a.revokeSigner)
 }
 
 // revokeSigner keeps a dry run from signing, should a Revoke that it follows expire.
@@ -183,7 +183,7 @@ func (a *attempt) continueOrphan(ctx context.Context, h Holder, readSlot uint64)
 	if release == nil {
 		return err
 	}
-	orphan := a.Engine.newRun(State{Key: h.Key}, Progress{OnNote: a.req.Progress.OnNote})
+	orphan := a.newRun(State{Key: h.Key}, Progress{OnNote: a.req.Progress.OnNote})
 	orphan.followUntil = func(s State) bool { return s.Hold() == HoldLeftover || !s.Holder().Blocks(a.state, readSlot) }
 	result, err := orphan.continueClaimed(ctx, release)
 	if err == nil && result.End == nil && !orphan.mayStopFollowing() {
@@ -210,7 +210,7 @@ func (a *attempt) markDead(ctx context.Context, blocking []Holder) {
 	for _, h := range blocking {
 		other, err := a.Journal.At(ctx, h.Seq)
 		if err == nil && other.Signed != nil {
-			a.Engine.newRun(other, Progress{}).recordMilestones(ctx, receipt.Status{}, horizon)
+			a.newRun(other, Progress{}).recordMilestones(ctx, receipt.Status{}, horizon)
 		}
 	}
 }

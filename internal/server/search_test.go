@@ -24,7 +24,7 @@ func TestSearchListsAndAllowsNothing(t *testing.T) {
 	s.call("search", `{"words": "air"}`).fails(t, "answered 404")
 	published.Store(true)
 	s.call("search", `{"words": " "}`).fails(t, "give the words")
-	s.call("search", `{"words": "air"}`).has(t, "total=1").says(t, "services", `"price":"$0.001"`)
+	s.call("search", `{"words": "air"}`).has(t, "total=1").says(t, "services", `"price":"from $0.001"`)
 	s.call("fetch", fetchOf("a", "https://air.example/")).has(t, "refusal.field=store")
 	w.start().expect(request(nil, "POST", "/mcp", toolCall("search", `{"words": "air"}`)), 401)
 }

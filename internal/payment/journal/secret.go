@@ -13,20 +13,20 @@ import (
 // without the other.
 func (j *Journal) Secret(ctx context.Context) (secret []byte, err error) {
 	name := []byte("secret")
-	read := func(tx *bolt.Tx) error {
+	err = j.view(ctx, func(tx *bolt.Tx) error {
 		secret = bytes.Clone(meta.in(tx).Get(name))
 		return nil
-	}
-	if err := j.view(ctx, read); err != nil || secret != nil {
+	})
+	if err != nil || secret != nil {
 		return secret, err
 	}
 	err = j.update(ctx, func(tx *bolt.Tx) error {
-		if meta.in(tx).Get(name) == nil { // else another caller was first
-			if err := meta.in(tx).Put(name, []byte(rand.Text())); err != nil {
-				return err
-			}
+		secret = bytes.Clone(meta.in(tx).Get(name))
+		if secret != nil {
+			return nil // another caller was first
 		}
-		return read(tx)
+		secret = []byte(rand.Text())
+		return meta.in(tx).Put(name, secret)
 	})
 	return secret, err
 }
