@@ -82,12 +82,16 @@ func (b *Buyer) chainOf(s payment.State) (Chain, error) {
 // order fills in what a request has on every rail. The caller adds the rest of
 // Asked, and the Rail.
 func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *policy.Policy, error) {
-	rules := policy.Request{Agent: req.Agent, DryRun: req.DryRun, BudgetRaw: b.config.BudgetRaw, Budget: b.config.Budget, LowerRaw: req.BudgetRaw}
-	guard, err := policy.New(ctx, b.settings, b.journal, rules)
+	asked := policy.Request{
+		Agent: req.Agent, DryRun: req.DryRun,
+		BudgetRaw: b.config.BudgetRaw, Budget: b.config.Budget, LowerRaw: req.BudgetRaw,
+	}
+	rules, err := policy.New(ctx, b.settings, b.journal, asked)
 	order := payment.Request{
-		Key: payment.Key{Agent: req.Agent, ID: req.ID}, DryRun: req.DryRun, Progress: progressOf(req.Progress), Policy: guard,
+		Key: payment.Key{Agent: req.Agent, ID: req.ID}, DryRun: req.DryRun,
+		Progress: progressOf(req.Progress), Policy: rules,
 		Order: payment.Order{
-			Asked:  payment.Asked{Network: b.settings.Network, Mint: b.settings.Mint, Budget: rules.AskedBudget()},
+			Asked:  payment.Asked{Network: b.settings.Network, Mint: b.settings.Mint, Budget: asked.AskedBudget()},
 			Source: receipt.Source(b.settings.Network), Out: b.config.Out,
 		},
 	}
@@ -95,12 +99,12 @@ func (b *Buyer) order(ctx context.Context, req Request) (payment.Request, *polic
 		order.Source = receipt.Recorded
 	}
 	// What the id has already signed can be reported and settled with no key.
-	signer, noKey := b.signer(ctx)
-	order.Signer = func() (payment.Signer, error) { return signer, noKey }
-	if noKey == nil {
+	signer, keyErr := b.signer(ctx)
+	order.Signer = func() (payment.Signer, error) { return signer, keyErr }
+	if keyErr == nil {
 		order.Asked.Buyer = signer.Address()
 	}
-	return order, guard, err
+	return order, rules, err
 }
 
 // pay runs an order on any rail.

@@ -46,7 +46,8 @@ func (w *world) pays(pay way, id, agent string, want buyer.Kind) buyer.Outcome {
 
 func (w *world) paidElsewhere(o, first buyer.Outcome) {
 	w.Helper()
-	if !o.PaidElsewhere() || o.Signed || !strings.Contains(o.Refusal.Error(), first.Signature.String()) {
+	onChain := o.Refusal != nil && o.Refusal.Field == pin.FieldRequest && o.Refusal.Where == pin.OnChain
+	if !onChain || o.Signed || !strings.Contains(o.Refusal.Error(), first.Signature.String()) {
 		w.Fatalf("refused on %v, signed %v; want a refusal that names %s", o.Refusal, o.Signed, first.Signature)
 	}
 }

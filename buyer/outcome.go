@@ -155,9 +155,12 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 // exported for the module's own readers of the journal; other programs use Lookup and Log.
 func OutcomeOf(r payment.Result) Outcome {
 	o := Outcome{
-		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt), Kind: Pending, Step: r.LastStep(),
-		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At}, Locked: r.PriceLocked(), Pin: pinnedOf(r.State),
-		Stored: r.Stored, Detail: r.Gap, Remedy: remedyFor(r), Warnings: r.Warnings, Mismatches: []pin.Refusal{}, Steps: []Step{},
+		ID: r.Key.ID, Agent: r.Key.Agent, Ask: r.Asked.Ask, Attempt: uint64(r.Attempt),
+		Kind: Pending, Step: r.LastStep(),
+		Rail: r.Asked.Rail, Network: r.Asked.Network, Source: r.Source, At: receipt.Time{Time: r.At},
+		Locked: r.PriceLocked(), Pin: pinnedOf(r.State), Stored: r.Stored,
+		Detail: r.Gap, Remedy: remedyFor(r), Warnings: r.Warnings,
+		Mismatches: []pin.Refusal{}, Steps: []Step{},
 	}
 	o.Repeats, o.Private = r.Repeats.Count, r.Private
 	for _, step := range r.Steps {

@@ -23,9 +23,9 @@ func (o Outcome) PaidRaw() uint64 {
 	return o.Receipt.PaidRaw()
 }
 
-// PaidElsewhere reports whether the request was refused because the chain shows
+// paidElsewhere reports whether the request was refused because the chain shows
 // that this wallet has paid for its id, though this home has no record of that.
-func (o Outcome) PaidElsewhere() bool {
+func (o Outcome) paidElsewhere() bool {
 	return o.Refusal != nil && o.Refusal.Field == pin.FieldRequest && o.Refusal.Where == pin.OnChain
 }
 
@@ -70,7 +70,7 @@ func (o Outcome) Headline() string {
 
 // AboutMoney says what became of the money. It holds nobody else's words.
 func (o Outcome) AboutMoney() string {
-	if o.PaidElsewhere() {
+	if o.paidElsewhere() {
 		return "This id has already paid, from another home. This call paid nothing more."
 	}
 	switch o.Kind {

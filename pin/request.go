@@ -148,7 +148,7 @@ func (req Request) capRaw(limit words.Cap, lines []Item, decimals uint8) (uint64
 	}
 	var units uint64
 	for _, line := range lines {
-		// A pin caps the total, in which a cheap product would cover for a dear one.
+		// A pin caps the total, in which a cheap product could hide an expensive one.
 		if line.PriceRaw > raw && len(lines) > 1 {
 			return 0, refuse(FieldPrice, AtMost(raw), Number(line.PriceRaw),
 				text.Quote(line.Product)+" costs more than the cap for each; raise the cap, or order something cheaper")

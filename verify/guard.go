@@ -46,7 +46,7 @@ func InspectGuard(p pin.Pin, purchase, guard []byte) error {
 		return c.firstRefusal()
 	}
 	memo := memoIn(m)
-	c.checkUpkeep(m, program.Guard(p, memo), pin.Text("an allowance of the pinned total, and a memo"))
+	c.checkOwnMessage(m, program.Guard(p, memo), pin.Text("an allowance of the pinned total, and a memo"))
 	c.sameBlockhash(guarded.RecentBlockhash, m.RecentBlockhash)
 	if len(memo) < leastMemoDigits || strings.Trim(memo, "0123456789abcdef") != "" {
 		c.refuse(pin.FieldInstructions, pin.Text("a random memo in hex"), pin.Name(memo), pin.InPrepared,
@@ -64,7 +64,7 @@ func CheckRevoke(p pin.Pin, unsigned []byte, facts Facts) (Checked, error) {
 	if !readable {
 		return Checked{}, c.firstRefusal()
 	}
-	c.checkUpkeep(m, []solana.Instruction{program.RevokeAllowance(p)}, pin.Text("only a Revoke"))
+	c.checkOwnMessage(m, []solana.Instruction{program.RevokeAllowance(p)}, pin.Text("only a Revoke"))
 	c.sameBlockhash(facts.LatestBlockhash, m.RecentBlockhash)
 	source := c.derived(program.AtSource)
 	c.checkTokenAccount("buyer", source, facts.Source, p.Buyer)
@@ -83,9 +83,9 @@ func CheckRevoke(p pin.Pin, unsigned []byte, facts Facts) (Checked, error) {
 	return newChecked(p, unsigned, ForRevoke), nil
 }
 
-// checkUpkeep demands a message of exactly these instructions, which only the
+// checkOwnMessage demands a message of exactly these instructions, which only the
 // buyer signs, and which can change only the buyer's own two accounts.
-func (c *checker) checkUpkeep(m *solana.Message, want []solana.Instruction, allowed pin.Value) {
+func (c *checker) checkOwnMessage(m *solana.Message, want []solana.Instruction, allowed pin.Value) {
 	c.checkSigners(m)
 	c.checkOwnCalls(m, m.Instructions, want, allowed)
 	c.checkKeys(m)

@@ -40,47 +40,47 @@ var order = [...]pin.Field{
 	pin.FieldAccounts, pin.FieldFee, pin.FieldTokenAccount, pin.FieldFunds, pin.FieldBlockhash, pin.FieldSimulation,
 }
 
-// A sheet holds one verdict for each field: its first disagreement, which
+// A verdictSet holds one verdict for each field: its first disagreement, which
 // nothing overwrites, or else its latest agreement.
-type sheet [len(order)]verdict
+type verdictSet [len(order)]verdict
 
 type verdict struct {
 	pin.Refusal
 	refused bool
 }
 
-func (s *sheet) record(v verdict) {
+func (s *verdictSet) record(v verdict) {
 	if slot := &s[slices.Index(order[:], v.Field)]; !slot.refused {
 		*slot = v
 	}
 }
 
-func (s *sheet) pass(field pin.Field, asked, found pin.Value) {
+func (s *verdictSet) pass(field pin.Field, asked, found pin.Value) {
 	s.record(verdict{Refusal: pin.Refusal{Field: field, Asked: asked, Found: found}})
 }
 
-func (s *sheet) refuse(field pin.Field, asked, found pin.Value, where pin.Where, note string) {
+func (s *verdictSet) refuse(field pin.Field, asked, found pin.Value, where pin.Where, note string) {
 	s.compare(false, field, asked, found, where, note)
 }
 
 // compare refuses on a field unless its two values are the same.
-func (s *sheet) compare(same bool, field pin.Field, asked, found pin.Value, where pin.Where, note string) {
+func (s *verdictSet) compare(same bool, field pin.Field, asked, found pin.Value, where pin.Where, note string) {
 	s.record(verdict{pin.Refusal{Field: field, Asked: asked, Found: found, Where: where, Note: note}, !same})
 }
 
-func (s *sheet) sameAddress(field pin.Field, asked, found solana.PublicKey, where pin.Where, note string) {
+func (s *verdictSet) sameAddress(field pin.Field, asked, found solana.PublicKey, where pin.Where, note string) {
 	s.compare(asked == found, field, pin.Address(asked), pin.Address(found), where, note)
 }
 
-func (s *sheet) sameName(field pin.Field, asked, found string, where pin.Where, note string) {
+func (s *verdictSet) sameName(field pin.Field, asked, found string, where pin.Where, note string) {
 	s.compare(asked == found, field, pin.Name(asked), pin.Name(found), where, note)
 }
 
-func (s *sheet) sameNumber(field pin.Field, asked, found uint64, note string) {
+func (s *verdictSet) sameNumber(field pin.Field, asked, found uint64, note string) {
 	s.compare(asked == found, field, pin.Number(asked), pin.Number(found), pin.InPrepared, note)
 }
 
-func (s *sheet) report() Report {
+func (s *verdictSet) report() Report {
 	r := Report{Lines: make([]Line, 0, len(s)), Mismatches: []pin.Refusal{}, Unchecked: []pin.Field{}}
 	for i := range s {
 		v := &s[i]

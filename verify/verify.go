@@ -108,7 +108,7 @@ func (c *checker) examine(unsigned []byte) Report {
 
 // A checker holds the evidence for one comparison and collects its verdicts.
 type checker struct {
-	sheet
+	verdictSet
 	pin    pin.Pin
 	facts  *Facts // nil when no node was asked
 	terms  Terms

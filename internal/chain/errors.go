@@ -64,9 +64,9 @@ func (e *Error) overLimit() bool {
 	return e.RateLimited() && !e.methodOff && e.Method != "requestAirdrop"
 }
 
-// TurnedAway reports whether the node declined the call for the moment only: it
+// DeclinedForNow reports whether the node declined the call for the moment only: it
 // is over its limit, unwell or behind. pause is its Retry-After, or zero.
-func (e *Error) TurnedAway() (pause time.Duration, ok bool) {
+func (e *Error) DeclinedForNow() (pause time.Duration, ok bool) {
 	return e.retryAfter, e.overLimit() || e.Code == -32005 || e.lagging()
 }
 

@@ -112,7 +112,7 @@ func TestRetryAfterHoldsEveryCallButNeverASend(t *testing.T) {
 		c, start := inMemory(seen.Record(), fault.On(fault.Method().Nth(1), testkit.RetryAfter(10), testkit.RateLimitText())), time.Now()
 		for range 2 {
 			e, _ := errors.AsType[*chain.Error](c.Send(t.Context(), unsigned))
-			if pause, ok := e.TurnedAway(); !ok || pause != 10*time.Second || seen.Count() != 1 || time.Since(start) != 0 {
+			if pause, ok := e.DeclinedForNow(); !ok || pause != 10*time.Second || seen.Count() != 1 || time.Since(start) != 0 {
 				t.Errorf("%v, with a pause of %s, after %d calls", e, pause, seen.Count())
 			}
 		}

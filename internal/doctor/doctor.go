@@ -147,7 +147,7 @@ func (e *exam) key(name string, key wallet.Key, err error) {
 	switch refusal, refused := errors.AsType[*pin.Refusal](err); {
 	case refused:
 		fix := refusal.Advice()
-		if !strings.Contains(fix, "`") { // no command mends this file
+		if errors.Is(err, wallet.ErrUnusablePath) { // no command mends this file
 			fix += " Or start with a new key: " + e.command("wallet new --keypair FILE")
 		}
 		e.add(name, Failed, fmt.Sprintf("expected %s, found %s", refusal.Asked, refusal.Found), fix)

@@ -56,7 +56,7 @@ func (m Merchant) Airdrop(ctx context.Context, lamports uint64) error {
 	// A 429 is the faucet's limit, which lasts hours, or the node's own, which a pause cures.
 	advise := func(err error) remote.Advice {
 		if e, ok := errors.AsType[*chain.Error](err); ok {
-			if pause, briefly := e.TurnedAway(); (briefly || e.RateLimited()) && pause <= 10*time.Second {
+			if pause, briefly := e.DeclinedForNow(); (briefly || e.RateLimited()) && pause <= 10*time.Second {
 				return remote.Advice{Attempts: 2, Pause: pause}
 			}
 		}

@@ -206,7 +206,7 @@ func (e Extensions) Paused() bool { return e.Has(Pausable) && e[Pausable][32] !=
 // NeedsMemo reports whether a token account takes a transfer only just after a memo.
 func (e Extensions) NeedsMemo() bool { return e.Has(MemoRequired) && e[MemoRequired][0] != 0 }
 
-// ConfidentialOnly reports whether a token account turns public transfers away.
+// ConfidentialOnly reports whether a token account refuses public transfers.
 func (e Extensions) ConfidentialOnly() bool {
 	const allowsPublicCredits = 262
 	return e.Has(ConfidentialAccount) && e[ConfidentialAccount][allowsPublicCredits] == 0

@@ -1,8 +1,7 @@
 package program
 
-// This file says what a pin fixes on the two rails that pay by a plain token
-// transfer, x402 and Solana Pay, and builds the transaction that follows from it.
-// It touches no network and no disk.
+// This file says what a pin fixes on the rails that pay by a plain token
+// transfer: x402, MPP and Solana Pay.
 
 import (
 	"errors"

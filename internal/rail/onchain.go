@@ -87,22 +87,22 @@ func (Receipts) Reconcile(s payment.State, tx receipt.Transaction, after receipt
 
 // A Sender follows a transaction whose fee the buyer pays.
 type Sender struct {
-	turnedAway int
-	rejection  *chain.Error // of the latest send
+	declined  int
+	rejection *chain.Error // of the latest send
 }
 
 // Resend says when to send again after a send that ended in err, and whether the
-// node turned that one away unread.
-func (s *Sender) Resend(err error, poll time.Duration) (after time.Duration, turnedAway bool) {
+// node declined that one unread.
+func (s *Sender) Resend(err error, poll time.Duration) (after time.Duration, declined bool) {
 	e, rejected := errors.AsType[*chain.Error](err)
 	// All bytes come to one of these two in the end, so neither explains anything.
 	if !rejected || e.Preflight != chain.BlockhashNotFound && e.Preflight != chain.AlreadyProcessed {
 		s.rejection = e
 	}
 	if rejected {
-		if pause, briefly := e.TurnedAway(); briefly {
-			s.turnedAway++
-			return max(pause, poll*time.Duration(min(s.turnedAway, ResendPolls))), true
+		if pause, briefly := e.DeclinedForNow(); briefly {
+			s.declined++
+			return max(pause, poll*time.Duration(min(s.declined, ResendPolls))), true
 		}
 	}
 	return ResendPolls * poll, false

@@ -46,17 +46,17 @@ func ReadSecret(path string) ([]byte, error) {
 		return nil, missing{refuse("a key file", "nothing at "+path,
 			"Check the path, or make a key with `buyer wallet new --keypair FILE`.")}
 	case err != nil:
-		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
+		return nil, refusePath("a readable key file", err.Error(), "Check the path and its permissions.")
 	case !info.Mode().IsRegular():
 		// Reading a pipe could wait for ever.
-		return nil, refuse("a regular file", "something else at "+path, "Name the key file itself.")
+		return nil, refusePath("a regular file", "something else at "+path, "Name the key file itself.")
 	case !keptPrivate(path, info):
 		return nil, refuse("a key file that only you can read", fmt.Sprintf("mode %04o on %s", info.Mode().Perm(), path),
 			fmt.Sprintf("Run `chmod 600 '%s'`.", strings.ReplaceAll(path, "'", `'\''`)))
 	}
 	saved, err := disk.ReadText(path, MaxFile)
 	if err != nil {
-		return nil, refuse("a readable key file", err.Error(), "Check the path and its permissions.")
+		return nil, refusePath("a readable key file", err.Error(), "Check the path and its permissions.")
 	}
 	return saved, outsideGit(path)
 }
@@ -175,10 +175,10 @@ func outsideGit(path string) error {
 		dir, err = filepath.EvalSymlinks(near)
 	}
 	if err != nil {
-		return refuse("a usable path for the key file", err.Error(), "Check the path and its permissions.")
+		return refusePath("a usable path for the key file", err.Error(), "Check the path and its permissions.")
 	}
 	if git := gitDir(dir); git != "" {
-		return refuse("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, git),
+		return refusePath("a key outside any git work tree", fmt.Sprintf("%s, under %s", path, git),
 			"Keep keys outside the repository: move this one and name it with --keypair FILE, or use another --home FOLDER.")
 	}
 	return nil
@@ -207,3 +207,13 @@ func refuse(asked, found, remedy string) *pin.Refusal {
 type missing struct{ *pin.Refusal }
 
 func (m missing) Unwrap() []error { return []error{m.Refusal, fs.ErrNotExist} }
+
+// ErrUnusablePath is matched by the refusal of a key file for where it is, and not for what it holds.
+var ErrUnusablePath = errors.New("no key can be used at this path")
+
+// unusablePath is such a refusal.
+type unusablePath struct{ *pin.Refusal }
+
+func (u unusablePath) Unwrap() []error { return []error{u.Refusal, ErrUnusablePath} }
+
+func refusePath(asked, found, remedy string) error { return unusablePath{refuse(asked, found, remedy)} }

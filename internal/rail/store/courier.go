@@ -56,8 +56,8 @@ func (c *Courier) Deliver(ctx context.Context, t *payment.Trace, s payment.State
 		return c.Deliver(ctx, t, s)
 	}
 	err := c.Chain.Send(ctx, s.Signed.Bytes)
-	again, turnedAway := c.Resend(err, c.Poll)
-	if !turnedAway {
+	again, declined := c.Resend(err, c.Poll)
+	if !declined {
 		c.priceReadAt = time.Time{} // a node has had the bytes, so any further send can wait for a read
 	}
 	return payment.RetryIn(again), err
