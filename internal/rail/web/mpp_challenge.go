@@ -61,7 +61,8 @@ func splitList(line string) []string {
 	var items []string
 	start, quoted := 0, false
 	keep := func(item string) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
