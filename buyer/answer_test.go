@@ -463,9 +463,9 @@ func TestRetriesAsClientsMakeThem(t *testing.T) {
 	m.spent(2 * sandbox.PriceRaw)
 
 	dry := buyer.FetchRequest{URL: url, DryRun: true}
-	here := m.get(dry, buyer.Checked).Pin.Terms
+	here := m.get(dry, buyer.Checked).Pin.Invoice
 	m.home = t.TempDir()
-	if there := m.get(dry, buyer.Checked).Pin.Terms; there == here {
+	if there := m.get(dry, buyer.Checked).Pin.Invoice; there == here {
 		t.Errorf("whoever has the request can work out its hash: %s", here)
 	}
 }

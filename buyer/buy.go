@@ -102,7 +102,7 @@ func (b *Buyer) storeOrder(ctx context.Context, req Request) (payment.Request, e
 		if ask != "" {
 			return order, errors.New("the order is given twice; give it in words or as items")
 		}
-		ask, order.Asked.Terms = askOf(req.Items)
+		ask, order.Asked.Binding = askOf(req.Items)
 	}
 	// This bounds what the journal stores. An ask that it changes is refused anyway when it is read.
 	order.Asked.Ask = text.Cut(strings.ToValidUTF8(ask, "\ufffd"), 2000)

@@ -127,7 +127,7 @@ var (
 type Buyer struct {
 	config   Config
 	settings config.Settings
-	links    *home.Links
+	home     *home.Home
 	journal  *journal.Journal
 	engine   *payment.Engine
 
@@ -174,8 +174,8 @@ func Open(c Config) (*Buyer, error) {
 		c.Poll = cmp.Or(c.Poll, 15*time.Millisecond)
 	}
 	c.Poll = cmp.Or(c.Poll, 250*time.Millisecond)
-	opened := home.New(settings, c.Log)
-	b := &Buyer{config: c, settings: settings, links: opened, journal: opened.Journal, fetchTimeout: fetchTimeout}
+	opened := home.Open(settings, c.Log)
+	b := &Buyer{config: c, settings: settings, home: opened, journal: opened.Journal, fetchTimeout: fetchTimeout}
 	b.engine, b.unanswered = b.newEngine(), web.UnansweredIn(settings.Home)
 	return b, nil
 }
@@ -184,12 +184,12 @@ func Open(c Config) (*Buyer, error) {
 // purchases stay in the journal.
 func (b *Buyer) Close() error {
 	b.background.Wait()
-	return b.links.Close()
+	return b.home.Close()
 }
 
 // Home returns the opened home to the module's own commands and server, so that
 // they share b's settings, journal and clients. Other programs have no use for it.
-func (b *Buyer) Home() *home.Links { return b.links }
+func (b *Buyer) Home() *home.Home { return b.home }
 
 // Network returns the network on which b buys.
 func (b *Buyer) Network() pin.Network { return b.settings.Network }

@@ -43,7 +43,7 @@ func describe(a payment.Asked) []string {
 		fmt.Sprint("table ", a.Table),
 		"budget " + cmp.Or(a.Budget, "default"),
 		"rail " + a.Rail.Name(),
-		"terms " + cmp.Or(a.Terms, "none"),
+		"terms " + cmp.Or(a.Binding, "none"),
 	}
 }
 

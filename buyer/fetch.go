@@ -106,7 +106,7 @@ func (b *Buyer) courierFor(req FetchRequest) (*web.Courier, error) {
 	}
 	seller := &web.Seller{Request: request, Transport: req.Transport, MaxBody: req.MaxBodyBytes, Log: b.config.Log}
 	if seller.Transport == nil {
-		seller.Transport = b.links.Seller(request.Origin())
+		seller.Transport = b.home.Seller(request.Origin())
 	}
 	return &web.Courier{Seller: seller, Bodies: web.BodiesOf(b.settings.Home)}, nil
 }
@@ -137,12 +137,12 @@ func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.C
 		return order, err
 	}
 	rules.ShowApprovers(seller.Request.ForApprovers(secret))
-	storedTerms, err := b.storedTerms(ctx, order.Key, seller.Request)
+	storedBinding, err := b.storedBinding(ctx, order.Key, seller.Request)
 	if err != nil {
 		return order, err
 	}
-	seller.Request = seller.Request.Bind(secret, storedTerms)
-	order.Asked.Terms = seller.Request.Terms()
+	seller.Request = seller.Request.Bind(secret, storedBinding)
+	order.Asked.Binding = seller.Request.String()
 
 	courier.Retry = b.unanswered.Of(req.Agent, seller.Request)
 	if req.ID == "" {
@@ -154,17 +154,17 @@ func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.C
 	return order, nil
 }
 
-// storedTerms returns the binding that an id has. For a request with no id, it is
+// storedBinding returns the binding that an id has. For a request with no id, it is
 // that of the same request if version 1 bound it and left it pending.
-func (b *Buyer) storedTerms(ctx context.Context, key payment.Key, request web.Request) (string, error) {
+func (b *Buyer) storedBinding(ctx context.Context, key payment.Key, request web.Request) (string, error) {
 	if key.ID != "" {
 		last, err := b.journal.Latest(ctx, key)
-		return last.Asked.Terms, err
+		return last.Asked.Binding, err
 	}
 	open, err := b.journal.Open(ctx)
 	terms := request.TermsV1()
 	for _, s := range open {
-		same := s.Key.Agent == key.Agent && s.Asked.Network == b.settings.Network && s.Asked.Terms == terms
+		same := s.Key.Agent == key.Agent && s.Asked.Network == b.settings.Network && s.Asked.Binding == terms
 		if same && s.Signed != nil && s.Reply.Goods == "" {
 			return terms, nil
 		}

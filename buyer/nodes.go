@@ -53,7 +53,7 @@ func (b *Buyer) nodes() (payment.Nodes, error) {
 	case b.config.Witness != nil:
 		nodes.Witness = newCustomNode(b.config.Witness, payment.UnnamedWitness)
 	case b.settings.WitnessRPC != "":
-		client, err := b.links.Witness()
+		client, err := b.home.Witness()
 		if err != nil {
 			return payment.Nodes{}, err
 		}
@@ -66,7 +66,7 @@ func (b *Buyer) ownNode() (payment.Node, error) {
 	if b.config.Chain != nil {
 		return newCustomNode(b.config.Chain, unnamedChain), nil
 	}
-	client, err := b.links.Node()
+	client, err := b.home.Node()
 	if err != nil {
 		return nil, err
 	}

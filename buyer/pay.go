@@ -42,7 +42,7 @@ func (b *Buyer) Pay(ctx context.Context, req PayRequest) (Outcome, error) {
 	}
 	order.Asked.Ask = strings.ToValidUTF8(strings.TrimSpace(req.Link), "\ufffd")
 	order.Asked.Seller = parsed.Recipient.String()
-	order.Asked.Terms = "of the link, sha256 " + parsed.Hash()
+	order.Asked.Binding = "of the link, sha256 " + parsed.Hash()
 	order.Rail = func() (payment.Rail, error) {
 		builder, err := b.transferBuilder(order, rules)
 		courier := link.TransferCourier{Chain: builder.Chain, Poll: b.config.Poll}

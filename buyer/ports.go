@@ -60,7 +60,7 @@ func (b *Buyer) chain() (Chain, error) {
 	if b.config.Chain != nil {
 		return b.config.Chain, nil
 	}
-	return b.links.Node()
+	return b.home.Node()
 }
 
 // preparer returns nil when the bytes are built here.
@@ -71,7 +71,7 @@ func (b *Buyer) preparer() (Preparer, error) {
 	case b.config.Preparer != nil:
 		return b.config.Preparer, nil
 	default:
-		return b.links.Gecko()
+		return b.home.Gecko()
 	}
 }
 
@@ -79,7 +79,7 @@ func (b *Buyer) signer(ctx context.Context) (Signer, error) {
 	if b.config.Signer != nil {
 		return b.config.Signer, nil
 	}
-	key, err := b.links.KeyWithin(ctx)
+	key, err := b.home.KeyWithin(ctx)
 	if errors.Is(err, wallet.ErrNoAnswer) {
 		err = payment.Outage(text.Private(err))
 	}

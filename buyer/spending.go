@@ -75,7 +75,7 @@ func (b *Buyer) Balance(ctx context.Context) (Balance, error) {
 	if err != nil {
 		return Balance{}, err
 	}
-	node, err := b.links.Node()
+	node, err := b.home.Node()
 	if err != nil {
 		return Balance{}, err
 	}

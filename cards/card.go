@@ -71,7 +71,7 @@ type Expected struct {
 	Pin     Reading    `json:"pin,omitzero"`
 
 	// Only the cards of the Hostile deck have these.
-	cause       string // part of the outcome's Detail
+	cause       string // part of the outcome's Detail. It describes the card, and only the tests compare it
 	paidRaw     uint64 // in one debit, or none if zero
 	afterExpiry bool   // the id was signed for once, in vain, before this end
 }

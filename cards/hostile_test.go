@@ -46,6 +46,9 @@ func playHostile(t *testing.T, cards []Card) {
 			for _, finding := range r.Findings {
 				t.Error(finding)
 			}
+			if cause := cards[i].Expected.cause; !strings.Contains(r.Outcome.Detail, cause) {
+				t.Errorf("the cause is %q, want one that mentions %q", r.Outcome.Detail, cause)
+			}
 			if r.Got == "" || hostile.MatchString(r.Got) {
 				t.Errorf("Got is %+q", r.Got)
 			}
@@ -115,7 +118,6 @@ func TestVerdictCanFail(t *testing.T) {
 		{"expected refused on mint", refused(pin.FieldMint, varies, varies), table.stage},
 		{"expected asked 1,", refused(pin.FieldTable, pin.Number(1), varies), table.stage},
 		{"found 5", refused(pin.FieldTable, varies, pin.Number(5)), table.stage},
-		{`a cause that mentions "lost"`, Expected{Outcome: buyer.Landed, paidRaw: price, cause: "lost"}, honest},
 		{"custom program error", table.Expected, both(table.stage, func(w *world) { w.must(w.delist("Caviar")) })},
 		{"the secret is in the outcome", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},
 		{"the secret is in a request to Gecko", paidOnce, then(func(w *world, o buyer.Outcome) { w.expectHidden(o, []byte(espresso)) })},

@@ -36,9 +36,6 @@ func judged(card Card, o buyer.Outcome) Result {
 	} else if o.Refusal != nil {
 		r.judgeRefusal()
 	}
-	if !strings.Contains(o.Detail, want.cause) {
-		r.findf("expected a cause that mentions %s", text.Quote(want.cause))
-	}
 	r.judgePin(card)
 	return r
 }

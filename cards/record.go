@@ -37,23 +37,23 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 	if err := replaceable(o.Record); err != nil {
 		return buyer.Outcome{}, err
 	}
-	links, err := linksOf(c)
+	opened, err := linksOf(c)
 	if err != nil {
 		return buyer.Outcome{}, err
 	}
-	defer links.Close()
+	defer opened.Close()
 	if o.Fault != "" {
-		if links.Settings.Network == pin.Mainnet {
+		if opened.Settings.Network == pin.Mainnet {
 			return buyer.Outcome{}, errMainnet
 		}
 		c.RelayVia = buyer.RelayNode // where the watch stands
 	}
-	if err := share(&c, links); err != nil {
+	if err := share(&c, opened); err != nil {
 		return buyer.Outcome{}, err
 	}
 	calls := map[gecko.Tool]json.RawMessage{}
-	if c.Preparer == nil && !links.Settings.Local {
-		client, err := links.NewGecko(func(tool gecko.Tool, answer json.RawMessage) { calls[tool] = answer })
+	if c.Preparer == nil && !opened.Settings.Local {
+		client, err := opened.NewGecko(func(tool gecko.Tool, answer json.RawMessage) { calls[tool] = answer })
 		if err != nil {
 			return buyer.Outcome{}, err
 		}
@@ -66,7 +66,7 @@ func Buy(ctx context.Context, c buyer.Config, req buyer.Request, o BuyOptions) (
 		return outcome, err
 	}
 	path := o.Record
-	r, err := w.recording(links.Settings, req, outcome)
+	r, err := w.recording(opened.Settings, req, outcome)
 	if err == nil {
 		r.Calls = calls
 		path, err = r.save(context.WithoutCancel(ctx), path, home.StandingOf(outcome.Source, req.DryRun))

@@ -43,11 +43,11 @@ type Runner struct {
 // config.toml forbids a card.
 func (r Runner) Play(ctx context.Context, cards ...Card) (Report, error) {
 	if len(onWallet(cards)) > 0 {
-		links, err := r.connect(ctx)
+		opened, err := r.connect(ctx)
 		if err != nil {
 			return nil, err
 		}
-		defer links.Close()
+		defer opened.Close()
 	}
 	return r.play(ctx, cards)
 }
@@ -56,37 +56,37 @@ func (r Runner) Play(ctx context.Context, cards ...Card) (Report, error) {
 func onWallet(cards []Card) []Card { return slices.DeleteFunc(slices.Clone(cards), Card.hostile) }
 
 // connect fills the config with clients that all the cards share.
-func (r *Runner) connect(ctx context.Context) (*home.Links, error) {
+func (r *Runner) connect(ctx context.Context) (*home.Home, error) {
 	c := &r.Config
 	r.OnNote = once(r.OnNote)
 	c.PrepareWith, c.RelayVia = buyer.BuildGecko, buyer.RelayNode
-	links, err := linksOf(*c)
+	opened, err := linksOf(*c)
 	if err != nil {
 		return nil, err
 	}
-	if links.Settings.Network == pin.Mainnet {
+	if opened.Settings.Network == pin.Mainnet {
 		return nil, errMainnet
 	}
-	err = share(c, links)
+	err = share(c, opened)
 	if err == nil && c.Preparer == nil {
-		c.Preparer, err = links.Gecko()
+		c.Preparer, err = opened.Gecko()
 	}
 	if err != nil {
-		return nil, errors.Join(err, links.Close())
+		return nil, errors.Join(err, opened.Close())
 	}
 	if client, ok := c.Preparer.(*gecko.Client); ok {
 		client.Warm(ctx) // its session opens while the wallet is read
 	}
 	// A student's pay mint is their own token, which the class's store does not take.
-	c.Store = links.Settings.Store
+	c.Store = opened.Settings.Store
 	if c.Store == program.ClassStoreName {
 		c.Mint = cmp.Or(c.Mint, program.ClassMint)
 	}
-	c.Mint = cmp.Or(c.Mint, links.Settings.Mint)
-	return links, nil
+	c.Mint = cmp.Or(c.Mint, opened.Settings.Mint)
+	return opened, nil
 }
 
-func linksOf(c buyer.Config) (*home.Links, error) {
+func linksOf(c buyer.Config) (*home.Home, error) {
 	b, err := buyer.Open(c)
 	if err != nil {
 		return nil, err
@@ -95,13 +95,13 @@ func linksOf(c buyer.Config) (*home.Links, error) {
 }
 
 // share gives a config the network, node and key that a watch needs.
-func share(c *buyer.Config, links *home.Links) (err error) {
-	c.Network = links.Settings.Network
+func share(c *buyer.Config, opened *home.Home) (err error) {
+	c.Network = opened.Settings.Network
 	if c.Signer == nil {
-		c.Signer, err = links.Key()
+		c.Signer, err = opened.Key()
 	}
 	if err == nil && c.Chain == nil {
-		c.Chain, err = links.Node()
+		c.Chain, err = opened.Node()
 	}
 	return err
 }

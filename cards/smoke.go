@@ -29,11 +29,11 @@ func ClassCases() []Card { return deck("smoke") }
 // signature, and the purchase's Result is Untested.
 func (r Runner) PlayStore(ctx context.Context) (Report, error) {
 	mintChosen := !r.Config.Mint.IsZero()
-	links, err := r.connect(ctx)
+	opened, err := r.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer links.Close()
+	defer opened.Close()
 	b, err := buyer.Open(r.Config)
 	if err != nil {
 		return nil, err

@@ -101,8 +101,8 @@ type Pin struct {
 	Items        Items            `json:"items,omitzero"`
 
 	Rail Rail `json:"rail,omitempty"`
-	// Terms holds whatever else the rail fixes, in the rail's own encoding.
-	Terms string `json:"terms,omitempty"`
+	// Invoice holds whatever else the rail fixes, in the rail's own encoding.
+	Invoice string `json:"terms,omitempty"`
 	// TokenProgram is the owner of the mint's account, or zero for classic Token.
 	TokenProgram solana.PublicKey `json:"token_program,omitzero"`
 	// Splits are parts of PriceRaw, not additions to it. Only RailMPP has any.
@@ -143,8 +143,8 @@ func (p Pin) Digest() Digest {
 	for _, n := range []uint64{p.PriceRaw, p.Quantity, uint64(p.Table), uint64(p.Decimals), p.BudgetRaw} {
 		data = binary.BigEndian.AppendUint64(data, n)
 	}
-	if p.Rail != RailStore || p.Terms != "" {
-		for _, s := range []string{"rail", string(p.Rail), p.Terms} {
+	if p.Rail != RailStore || p.Invoice != "" {
+		for _, s := range []string{"rail", string(p.Rail), p.Invoice} {
 			data = append(binary.BigEndian.AppendUint64(data, uint64(len(s))), s...)
 		}
 	}

@@ -30,7 +30,7 @@ func TestDigestIsStable(t *testing.T) {
 
 func TestDigestCoversEveryField(t *testing.T) {
 	full := sample.WithLines(round...)
-	full.Rail, full.Terms = pin.RailX402, "terms"
+	full.Rail, full.Invoice = pin.RailX402, "terms"
 	full.TokenProgram, full.Splits = solana.Token2022ProgramID, pin.Splits{{AmountRaw: 1}}
 	for field := range reflect.TypeFor[pin.Pin]().Fields() {
 		changed := full

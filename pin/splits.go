@@ -48,7 +48,7 @@ func (s *Splits) UnmarshalJSON(data []byte) error {
 
 // Legs returns each transfer that a link or a URL is paid by: first what the
 // splits leave of the price for Authority, and then the splits. The first leg is
-// of 0 if they leave nothing, and has no Memo, since Terms holds that one.
+// of 0 if they leave nothing, and has no Memo, since Invoice holds that one.
 func (p Pin) Legs() []Split {
 	legs := append([]Split{{Payee: p.Authority, AmountRaw: p.PriceRaw}}, p.Splits.List()...)
 	for _, split := range legs[1:] {

@@ -112,10 +112,10 @@ type Receipt struct {
 	Items pin.Items `json:"items,omitzero"`
 
 	// These are set for a payment for a URL or a Solana Pay link.
-	// Store then names the seller, and Terms is the pin's.
-	Rail  pin.Rail         `json:"rail,omitempty"`
-	Payee solana.PublicKey `json:"payee,omitzero"`
-	Terms string           `json:"terms,omitempty"`
+	// Store then names the seller, and Invoice is the pin's.
+	Rail    pin.Rail         `json:"rail,omitempty"`
+	Payee   solana.PublicKey `json:"payee,omitzero"`
+	Invoice string           `json:"terms,omitempty"`
 
 	// These are the pin's. StoreDeltaRaw is of Payee's account alone.
 	TokenProgram solana.PublicKey `json:"token_program,omitzero"`
@@ -255,7 +255,7 @@ func less(a, b uint64) uint64 { return a - min(a, b) }
 // describeTransfer completes the receipt of a payment that no store program
 // records. What a seller spent on the fee is no cost of the buyer's.
 func (r *Receipt) describeTransfer(p pin.Pin, tx Transaction, sponsored bool) {
-	r.Rail, r.Payee, r.Terms, r.TokenProgram, r.Splits = p.Rail, p.Authority, p.Terms, p.TokenProgram, p.Splits
+	r.Rail, r.Payee, r.Invoice, r.TokenProgram, r.Splits = p.Rail, p.Authority, p.Invoice, p.TokenProgram, p.Splits
 	if sponsored {
 		r.FeeLamports, r.RentLamports = 0, 0
 	}

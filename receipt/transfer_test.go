@@ -14,7 +14,7 @@ import (
 
 func TestAnX402PaymentIsKnownByItsMessage(t *testing.T) {
 	s := newScene(t)
-	s.Pin.Rail, s.Pin.Terms = pin.RailX402, program.Terms{FeePayer: stranger}.String()
+	s.Pin.Rail, s.Pin.Invoice = pin.RailX402, program.Invoice{FeePayer: stranger}.String()
 	s.before.Authority, s.after.Authority = solana.PublicKey{}, solana.PublicKey{}
 	s.Signed, _ = program.BuildTransfer(s.Pin, solana.Hash{}, "nonce", 0)
 	s.tx.Bytes = slices.Clone(s.Signed)

@@ -16,7 +16,7 @@ const notPinned = "; do not sign these bytes"
 // TransferChecked for each leg, with at most their memos and a compute budget.
 type transferChecker struct {
 	*checker
-	fixed  program.Terms
+	fixed  program.Invoice
 	source solana.PublicKey
 	legs   []leg // never empty
 }
@@ -32,7 +32,7 @@ type leg struct {
 // here, so there is no menu to compare and no price to lock.
 func (c *checker) examineTransfer(m *solana.Message) Report {
 	t := transferChecker{checker: c, source: c.pin.Source()}
-	t.checkTerms()
+	t.checkInvoice()
 	for _, split := range program.LegsOf(c.pin, t.fixed) {
 		t.legs = append(t.legs, leg{Split: split, destination: c.pin.TokenAccount(split.Payee)})
 	}
@@ -72,11 +72,11 @@ func (t *transferChecker) sponsored() bool {
 	return t.pin.Rail == pin.RailX402 || !t.fixed.FeePayer.IsZero()
 }
 
-// checkTerms refuses a pin that says more than its rail can carry out.
-func (t *transferChecker) checkTerms() {
+// checkInvoice refuses a pin that says more than its rail can carry out.
+func (t *transferChecker) checkInvoice() {
 	p := t.pin
 	var err error
-	t.fixed, err = program.TermsOf(p)
+	t.fixed, err = program.InvoiceOf(p)
 	hasFeePayer, hasSplits := !t.fixed.FeePayer.IsZero(), p.Splits != pin.Splits{}
 	var fits bool
 	switch p.Rail {
@@ -90,7 +90,7 @@ func (t *transferChecker) checkTerms() {
 	}
 	if err != nil || !fits {
 		t.refuse(pin.FieldProgram, pin.Text("the terms of a transfer by x402, MPP or Solana Pay"),
-			pin.Name(string(p.Rail)+" "+p.Terms), pin.InMenu, "the pin cannot be read in full; pin the request again")
+			pin.Name(string(p.Rail)+" "+p.Invoice), pin.InMenu, "the pin cannot be read in full; pin the request again")
 	}
 	if !program.IsTokenProgram(p.MintProgram()) {
 		t.refuse(pin.FieldProgram, pin.Text("Token or Token-2022"), pin.Address(p.TokenProgram), pin.InMenu,

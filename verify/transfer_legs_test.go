@@ -16,7 +16,7 @@ import (
 
 // splitScene pays 10,000 by MPP in Token-2022: 8,750 and then 250 to the payee, and 1,000
 // to a partner. Its calls are limit, price, transfer, memo, transfer, memo, transfer.
-func splitScene(t *testing.T, fixed program.Terms) *scene {
+func splitScene(t *testing.T, fixed program.Invoice) *scene {
 	s, partner := transferScene(t, pin.RailMPP, fixed), solana.PublicKey{7}
 	s.pin.TokenProgram, s.facts.TokenProgram = solana.Token2022ProgramID, solana.Token2022ProgramID
 	s.pin.Destination = s.pin.TokenAccount(s.pin.Authority)
@@ -54,7 +54,7 @@ func TestEachLegIsChecked(t *testing.T) {
 		{"a partner that demands its memo", func(s *scene) { s.facts.Splits[1].NeedsMemo = true }, "", ""},
 		{"a payee that demands a memo it lacks", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "token_account", "demands a memo"},
 	}
-	for name, fixed := range map[string]program.Terms{"sponsored": {FeePayer: facilitator}, "own fee": {}} {
+	for name, fixed := range map[string]program.Invoice{"sponsored": {FeePayer: facilitator}, "own fee": {}} {
 		noSOL := row{"no SOL", func(s *scene) { s.facts.Lamports = 1 }, map[string]string{"own fee": "funds"}[name], ""}
 		for _, row := range append(slices.Clip(rows), noSOL) {
 			t.Run(name+", "+row.name, func(t *testing.T) {
@@ -68,7 +68,7 @@ func TestEachLegIsChecked(t *testing.T) {
 }
 
 func TestAPinCannotNameAnyProgram(t *testing.T) {
-	s := splitScene(t, program.Terms{})
+	s := splitScene(t, program.Invoice{})
 	s.pin.TokenProgram = stranger
 	s.pin.Destination = s.pin.TokenAccount(s.pin.Authority)
 	expect(t, verify.Inspect(s.pin, s.built(t).bytes(t), nil).Mismatches, "program", "Token or Token-2022")
@@ -76,7 +76,7 @@ func TestAPinCannotNameAnyProgram(t *testing.T) {
 
 // MPP allows no nonce memo, so the compute limit tells two payments apart.
 func TestEachNonceDrawsALimitThatServersAccept(t *testing.T) {
-	p := splitScene(t, program.Terms{FeePayer: facilitator}).pin
+	p := splitScene(t, program.Invoice{FeePayer: facilitator}).pin
 	for _, splits := range []int{0, 2, pin.MaxSplits} {
 		p.Splits = pin.Splits{}
 		for i := range splits {

@@ -20,9 +20,9 @@ var (
 )
 
 // transferScene is an honest payment of 10,000, with the calls that the builder makes.
-func transferScene(t *testing.T, rail pin.Rail, fixed program.Terms) *scene {
+func transferScene(t *testing.T, rail pin.Rail, fixed program.Invoice) *scene {
 	s := newScene()
-	s.pin.Rail, s.pin.Terms, s.pin.PriceRaw, s.pin.Store, s.pin.StoreAddress = rail, fixed.String(), 10_000, "https://seller.example", solana.PublicKey{}
+	s.pin.Rail, s.pin.Invoice, s.pin.PriceRaw, s.pin.Store, s.pin.StoreAddress = rail, fixed.String(), 10_000, "https://seller.example", solana.PublicKey{}
 	s.facts.Menu = pin.Menu{PayMint: program.ClassMint, PayDecimals: 6}
 	return s.built(t)
 }
@@ -46,7 +46,7 @@ func (s *scene) transfer() *solana.GenericInstruction {
 	return s.calls[slices.IndexFunc(s.calls, func(c solana.Instruction) bool { return c.ProgramID() == solana.TokenProgramID })].(*solana.GenericInstruction)
 }
 
-func runTransfers(t *testing.T, rail pin.Rail, fixed program.Terms, rows []row) {
+func runTransfers(t *testing.T, rail pin.Rail, fixed program.Invoice, rows []row) {
 	for _, row := range rows {
 		t.Run(string(rail)+" "+row.name, func(t *testing.T) {
 			s := transferScene(t, rail, fixed)
@@ -89,16 +89,16 @@ func TestTransfers(t *testing.T) {
 		{"a failing simulation", func(s *scene) { s.facts.SimulationError = "AccountNotFound" }, "simulation", ""},
 		{"two units", func(s *scene) { s.pin.Quantity = 2 }, "quantity", ""},
 	}
-	runTransfers(t, pin.RailX402, program.Terms{FeePayer: facilitator}, append(both, []row{
+	runTransfers(t, pin.RailX402, program.Invoice{FeePayer: facilitator}, append(both, []row{
 		{"a buyer with no SOL", func(s *scene) { s.facts.Lamports = 1 }, "", ""},
 		{"a payee that demands a memo first", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "token_account", "demands a memo"},
 		{"splits", func(s *scene) { s.pin.Splits[0].AmountRaw = 1 }, "program price_raw token_account", ""},
 		{"another fee payer", func(s *scene) { s.payer = stranger }, "fee", "another fee payer"},
 		{"a memo that is no nonce", func(s *scene) { s.calls[3] = call(solana.MemoProgramID, []byte("my key")) }, "instructions", "a random nonce"},
-		{"unread terms", func(s *scene) { s.pin.Terms += "&tip=1" }, "program fee", ""},
+		{"unread terms", func(s *scene) { s.pin.Invoice += "&tip=1" }, "program fee", ""},
 	}...))
-	runTransfers(t, pin.RailX402, program.Terms{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
-	runTransfers(t, pin.RailTransfer, program.Terms{Memo: "order 7", References: references}, append(both, []row{
+	runTransfers(t, pin.RailX402, program.Invoice{FeePayer: buyer}, []row{{"the buyer as fee payer", func(*scene) {}, "signers accounts", "anyone could send the bytes"}})
+	runTransfers(t, pin.RailTransfer, program.Invoice{Memo: "order 7", References: references}, append(both, []row{
 		{"another memo", func(s *scene) { s.calls[0] = call(solana.MemoProgramID, []byte("order 8")) }, "instructions", `asked "order 7"`},
 		{"no memo", func(s *scene) { s.calls = s.calls[2:] }, "instructions", "asked memo, transfer, found transfer"},
 		{"a payee that demands the memo", func(s *scene) { s.facts.Destination.NeedsMemo = true }, "", ""},
@@ -108,11 +108,11 @@ func TestTransfers(t *testing.T) {
 		{"a ruinous fee", func(s *scene) { s.calls = slices.Insert(s.calls, 0, unitLimit(20_000), unitPrice(1e9)) }, "fee", "found 20005000"},
 		{"no SOL for the fee", func(s *scene) { s.facts.Lamports = 1 }, "funds", "SOL"},
 	}...))
-	runTransfers(t, pin.RailTransfer, program.Terms{References: []solana.PublicKey{buyer}}, []row{{"the buyer as a reference", func(*scene) {}, "accounts", "read-only reference"}})
+	runTransfers(t, pin.RailTransfer, program.Invoice{References: []solana.PublicKey{buyer}}, []row{{"the buyer as a reference", func(*scene) {}, "accounts", "read-only reference"}})
 }
 
 func TestTheBuyerSignsSecond(t *testing.T) {
-	s := transferScene(t, pin.RailX402, program.Terms{FeePayer: facilitator})
+	s := transferScene(t, pin.RailX402, program.Invoice{FeePayer: facilitator})
 	checked, _ := verify.Check(s.pin, s.bytes(t), s.facts, s.terms)
 	message, _ := checked.Message()
 	signature, _ := buyerKey.Sign(message)
@@ -126,7 +126,7 @@ func TestTheBuyerSignsSecond(t *testing.T) {
 
 // Only a blockhash, a nonce and what the seller's own fee payer spends are free.
 func TestNoOtherByteOfATransferCanChange(t *testing.T) {
-	for rail, fixed := range map[pin.Rail]program.Terms{pin.RailX402: {FeePayer: facilitator, Memo: "invoice"}, pin.RailTransfer: {Memo: "m", References: references}} {
+	for rail, fixed := range map[pin.Rail]program.Invoice{pin.RailX402: {FeePayer: facilitator, Memo: "invoice"}, pin.RailTransfer: {Memo: "m", References: references}} {
 		s := transferScene(t, rail, fixed)
 		wire := s.bytes(t)
 		for i := len(wire) - len(program.Message(wire)); i < len(wire); i++ {

@@ -103,7 +103,7 @@ func TestToken2022Extensions(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			c := newCoin(t, runtime, row.mint, row.till)
-			c.pin.Terms = program.Terms{Memo: row.memo}.String()
+			c.pin.Invoice = program.Invoice{Memo: row.memo}.String()
 			c.expectOf(row.failed, c.built())
 			held, err := c.ledger.Balance(merchant, c.pin.Mint)
 			if err != nil || held-startTokens != row.received {

@@ -66,7 +66,8 @@ func settleWhatWasLeftBy(t *testing.T, release string) {
 			}
 
 			running := make(chan *os.Process, 1)
-			faults := []fault.NodeFault{fault.On(fault.Method("getSignatureStatuses").Nth(1), fault.Before(func(fault.Call) { _ = (<-running).Kill() }))}
+			kill := fault.After(func(fault.Call) { _ = (<-running).Kill() })
+			faults := []fault.NodeFault{fault.On(fault.Method("sendTransaction").Nth(1), kill)}
 			if !test.sent {
 				faults = append(faults, fault.On(fault.Method("sendTransaction"), fault.Swallow()))
 			}

@@ -189,7 +189,7 @@ func (r *ReceiptResult) compareTerms(says Document, p Payment) {
 	if !states(says, "terms") {
 		return
 	}
-	said, err := program.TermsOf(pin.Pin{Terms: says.Text("terms")})
+	said, err := program.InvoiceOf(pin.Pin{Invoice: says.Text("terms")})
 	found := p.terms
 	found.Request = said.Request // the request that was paid for is on no chain
 	if said.Memo == "" && p.Rail == pin.RailX402 {

@@ -41,9 +41,9 @@ type Payment struct {
 
 	legs   []chain.Transfer // of a transfer
 	tx     *chain.Landed
-	terms  program.Terms // of a transfer
-	priced bool          // the chain gave each item's own price
-	mixed  bool          // it holds purchases that one receipt cannot describe
+	terms  program.Invoice // of a transfer
+	priced bool            // the chain gave each item's own price
+	mixed  bool            // it holds purchases that one receipt cannot describe
 }
 
 // Summary returns what was paid for, safe to print.

@@ -154,12 +154,12 @@ func TestTransfers(t *testing.T) {
 	s := newReceiptScene(t)
 	seller, facilitator := s.wallet().PublicKey(), s.wallet()
 	must(0, s.box.SetBalance(seller, program.ClassMint, 0))
-	for rail, fixed := range map[pin.Rail]program.Terms{
+	for rail, fixed := range map[pin.Rail]program.Invoice{
 		pin.RailTransfer: {Memo: "order 7", References: []solana.PublicKey{program.LookalikeMint}},
 		pin.RailX402:     {FeePayer: facilitator.PublicKey(), Request: "abc"},
 	} {
 		p := s.pin(pin.Item{Product: "transfer", Quantity: 1, PriceRaw: 10_000})
-		p.Rail, p.Terms, p.Store, p.Authority, p.Destination = rail, fixed.String(), seller.String(), seller, program.ATA(seller, p.Mint)
+		p.Rail, p.Invoice, p.Store, p.Authority, p.Destination = rail, fixed.String(), seller.String(), seller, program.ATA(seller, p.Mint)
 		if rail == pin.RailX402 {
 			p.Store = "https://seller.example"
 		}

@@ -25,7 +25,7 @@ func transferIn(tx *chain.Landed) (_ *Payment, source solana.PublicKey) {
 	p := &Payment{
 		Program: first.Program, TokenProgram: first.Program, Quantity: 1, Mint: tx.Ownership[first.Destination].Mint,
 		Buyer: first.Buyer, Payee: first.Payee, Destination: first.Destination,
-		legs: legs, terms: program.Terms{Memo: first.Memo, References: first.References}, priced: true,
+		legs: legs, terms: program.Invoice{Memo: first.Memo, References: first.References}, priced: true,
 	}
 	for i, l := range legs {
 		var overflow uint64

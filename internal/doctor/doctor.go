@@ -55,15 +55,15 @@ func BadConfig(err error) Report {
 
 type exam struct {
 	config.Settings
-	links    *home.Links
+	opened   *home.Home
 	show     func(Check)
 	checks   []Check
 	observed []Check // those among them that describe a service
 }
 
 // Run examines one network, showing each check as it finishes.
-func Run(ctx context.Context, links *home.Links, version string, show func(Check)) Report {
-	e := &exam{Settings: links.Settings, links: links, show: show}
+func Run(ctx context.Context, opened *home.Home, version string, show func(Check)) Report {
+	e := &exam{Settings: opened.Settings, opened: opened, show: show}
 	if !e.home() { // every later check would fail too, and blame the wrong thing
 		return Report{Checks: e.checks}
 	}
@@ -130,7 +130,7 @@ func (e *exam) add(name string, status Status, detail, fix string) {
 func (e *exam) command(words string) string { return "`" + e.NodeCommand(e.Network, words) + "`" }
 
 func (e *exam) keys() (wallet.Key, bool) {
-	key, err := e.links.Key()
+	key, err := e.opened.Key()
 	if e.Signer == nil || err != nil {
 		e.key("key", key, err)
 	} else {
@@ -169,7 +169,7 @@ func (e *exam) freeze() {
 }
 
 func (e *exam) purchases() {
-	records, err := e.links.Journal.Open(context.Background())
+	records, err := e.opened.Journal.Open(context.Background())
 	if err != nil {
 		e.add("purchases", Failed, err.Error(), "do as that says, then run "+e.command("resume"))
 		return

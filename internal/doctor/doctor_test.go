@@ -19,14 +19,14 @@ func TestAnOpenPurchaseFailsItsOwnNetwork(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	links := home.New(settings, zerolog.Nop())
-	defer links.Close()
+	opened := home.Open(settings, zerolog.Nop())
+	defer opened.Close()
 	for _, network := range []pin.Network{pin.Devnet, pin.Sandbox} {
 		open := payment.Opened{Key: payment.Key{ID: "on-" + string(network)}, Attempt: 1, Order: payment.Order{Asked: payment.Asked{Network: network}}}
 		if _, err := journal.New(settings.Home).Apply(t.Context(), open.Key, open); err != nil {
 			t.Fatal(err)
 		}
-		report := Run(t.Context(), links, "test", func(Check) {})
+		report := Run(t.Context(), opened, "test", func(Check) {})
 		named := slices.ContainsFunc(report.Checks, func(c Check) bool {
 			return c.Status == Failed && c.Detail == "1 open: on-sandbox" && strings.Contains(c.Fix, "buyer resume")
 		})

@@ -26,7 +26,7 @@ func (e *exam) gecko(ctx context.Context) Check {
 
 // askGecko lists the tools, and runs the one that prepares nothing.
 func (e *exam) askGecko(ctx context.Context) (string, error) {
-	client, err := e.links.Gecko()
+	client, err := e.opened.Gecko()
 	if err != nil {
 		return "", err
 	}

@@ -32,7 +32,7 @@ func (e *exam) anotherNode() string {
 func (e *exam) node(ctx context.Context) *chain.Client {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	node, err := e.links.ConfirmedNode(ctx)
+	node, err := e.opened.ConfirmedNode(ctx)
 	refusal, answered := errors.AsType[*pin.Refusal](err)
 	if err != nil && !answered {
 		e.observe(Check{"node", Failed, err.Error(), e.anotherNode()})
@@ -167,7 +167,7 @@ func (e *exam) witness(ctx context.Context) {
 }
 
 func (e *exam) askWitness(ctx context.Context) error {
-	witness, err := e.links.Witness()
+	witness, err := e.opened.Witness()
 	if err != nil {
 		return err
 	}

@@ -60,9 +60,9 @@ func (tt probeCase) run(t *testing.T) Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	links := home.New(settings, zerolog.Nop())
-	defer links.Close()
-	report := Run(t.Context(), links, "test", func(Check) {})
+	opened := home.Open(settings, zerolog.Nop())
+	defer opened.Close()
+	report := Run(t.Context(), opened, "test", func(Check) {})
 	if n := seen.Count("sendTransaction", "requestAirdrop"); n > 0 {
 		t.Errorf("%d calls that spend", n)
 	}

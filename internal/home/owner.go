@@ -16,8 +16,8 @@ import (
 
 // ConfirmedNode returns the node once its genesis hash has proved it to be on
 // the settings' network.
-func (l *Links) ConfirmedNode(ctx context.Context) (*chain.Client, error) {
-	node, err := l.Node()
+func (h *Home) ConfirmedNode(ctx context.Context) (*chain.Client, error) {
+	node, err := h.Node()
 	if err != nil {
 		return nil, err
 	}
@@ -25,15 +25,15 @@ func (l *Links) ConfirmedNode(ctx context.Context) (*chain.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node, l.Settings.Network.Confirm(genesis)
+	return node, h.Settings.Network.Confirm(genesis)
 }
 
 // Owner returns the store owner's key, narrowed so that it cannot buy. The
 // sandbox asks for no file: its owner's key is fixed, and guards nothing real.
-func (l *Links) Owner() (wallet.Manager, error) {
-	key, err := wallet.Load(l.Settings.OwnerKeypair)
+func (h *Home) Owner() (wallet.Manager, error) {
+	key, err := wallet.Load(h.Settings.OwnerKeypair)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) {
-		switch l.Settings.Network {
+		switch h.Settings.Network {
 		case pin.Sandbox:
 			seed := sha256.Sum256([]byte("pinbuy sandbox owner"))
 			key, err = wallet.FromPrivate(solana.PrivateKey(ed25519.NewKeyFromSeed(seed[:]))), nil

@@ -162,7 +162,7 @@ func (r *run) chooseID(ctx context.Context, req Request) (adopted bool, _ error)
 
 // spelledAs returns a in b's spelling, where the two differ in nothing that
 // counts. Calling a retry "another request" would invite a second payment.
-// A rail for which letter case does count binds that in Terms.
+// A rail for which letter case does count binds that in Binding.
 func (a Asked) spelledAs(b Asked) Asked {
 	plain := func(ask string) string { return strings.TrimRight(strings.Join(strings.Fields(ask), " "), ".! ") }
 	if b.Ask != "" && strings.EqualFold(plain(a.Ask), plain(b.Ask)) {

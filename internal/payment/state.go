@@ -179,8 +179,8 @@ type Asked struct {
 	Table   uint8            `json:"table"` // where the seller is to deliver, on a rail that asks
 	Budget  string           `json:"budget,omitempty"`
 	Rail    pin.Rail         `json:"rail,omitempty"`
-	// Terms holds whatever else the rail binds to the id. It must hold no secret.
-	Terms string `json:"terms,omitempty"`
+	// Binding holds whatever else the rail binds to the id. It must hold no secret.
+	Binding string `json:"terms,omitempty"`
 }
 
 // Signed is what must be on disk before signed bytes leave the process: the

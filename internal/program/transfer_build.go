@@ -25,7 +25,7 @@ func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee u
 // BuildMeasured is BuildTransfer for a transfer that needs so many compute units.
 // Zero leaves that to an estimate.
 func BuildMeasured(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee uint64, units uint32) ([]byte, error) {
-	t, err := TermsOf(p)
+	t, err := InvoiceOf(p)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func BuildMeasured(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee u
 }
 
 // x402Calls are in exactly the order that facilitators demand.
-func x402Calls(p pin.Pin, t Terms, nonce string, units uint32) []solana.Instruction {
+func x402Calls(p pin.Pin, t Invoice, nonce string, units uint32) []solana.Instruction {
 	memo := t.Memo
 	if memo == "" {
 		memo = nonce
@@ -60,7 +60,7 @@ func x402Calls(p pin.Pin, t Terms, nonce string, units uint32) []solana.Instruct
 
 // linkCalls end with the transfer and have the link's memo just before it, where
 // merchants look. Ours comes first, or two payers of one link could sign the same bytes.
-func linkCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
+func linkCalls(p pin.Pin, t Invoice, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
 	var calls []solana.Instruction
 	if priorityFee > 0 {
 		calls = computeBudget(cmp.Or(units, transferUnits(nonce, t.Memo)), priorityFee)
@@ -119,7 +119,7 @@ func isPlain(character rune) bool { return ' ' <= character && character <= '~' 
 // NeedsMeasuring reports whether a pin's transfer has a compute limit that can only
 // be estimated, because of a memo that is not plain ASCII.
 func NeedsMeasuring(p pin.Pin, priorityFee uint64) bool {
-	t, err := TermsOf(p)
+	t, err := InvoiceOf(p)
 	if err != nil || !p.Rail.IsWeb() && priorityFee == 0 {
 		return false
 	}

@@ -28,7 +28,7 @@ const (
 const sponsoredPrices = 1 << 10
 
 // LegsOf returns a pin's transfers in order, each with its memo.
-func LegsOf(p pin.Pin, t Terms) []pin.Split {
+func LegsOf(p pin.Pin, t Invoice) []pin.Split {
 	legs := p.Legs()
 	legs[0].Memo = t.Memo
 	return legs
@@ -41,7 +41,7 @@ func LegsOf(p pin.Pin, t Terms) []pin.Split {
 // therefore sets the compute limit and, under a sponsor, the compute price. Should
 // two still agree, the journal refuses the second, which is then built again. Two
 // homes of one wallet have only the draw to keep them apart.
-func chargeCalls(p pin.Pin, t Terms, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
+func chargeCalls(p pin.Pin, t Invoice, nonce string, priorityFee uint64, units uint32) []solana.Instruction {
 	var calls []solana.Instruction
 	var needed uint32
 	for _, leg := range LegsOf(p, t) {

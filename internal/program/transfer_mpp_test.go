@@ -14,7 +14,7 @@ func TestSponsoredChargesAtOnePriceDiffer(t *testing.T) {
 	p := pin.Pin{Rail: pin.RailMPP, Buyer: solana.PublicKey{1}, Authority: solana.PublicKey{2}, Mint: USDC, PriceRaw: 1000}
 	drawn := map[[2]uint64]bool{}
 	for i := range 2000 {
-		calls := chargeCalls(p, Terms{FeePayer: solana.PublicKey{3}}, fmt.Sprint(i), 0, 0)
+		calls := chargeCalls(p, Invoice{FeePayer: solana.PublicKey{3}}, fmt.Sprint(i), 0, 0)
 		limitCall, _ := calls[0].Data()
 		priceCall, _ := calls[1].Data()
 		limit, price := uint64(le.Uint32(limitCall[1:])), le.Uint64(priceCall[1:])

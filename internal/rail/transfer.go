@@ -79,9 +79,9 @@ func (b *TransferBuilder) Draft(ctx context.Context) (pin.Pin, error) {
 }
 
 // Paying completes a draft with what a seller asks for.
-func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uint64, fixed program.Terms) pin.Pin {
+func Paying(draft pin.Pin, product string, payee solana.PublicKey, amountRaw uint64, fixed program.Invoice) pin.Pin {
 	p := draft
-	p.Product, p.PriceRaw, p.Terms = product, amountRaw, fixed.String()
+	p.Product, p.PriceRaw, p.Invoice = product, amountRaw, fixed.String()
 	p.Authority, p.Destination = payee, p.TokenAccount(payee)
 	return p
 }

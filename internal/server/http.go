@@ -61,7 +61,7 @@ func NewHTTP(l net.Listener, o HTTPOptions) (*HTTP, error) {
 		service: newService(o.Options), listener: l, proxied: proxied, mux: http.NewServeMux(),
 		gate: &gate{limits: o.Limits, rosters: trusted, takesTokens: hidesTokens(l.Addr(), origin), lanes: map[string]*lane{}},
 	}
-	h.checks.links = home.New(o.Settings, zerolog.Nop())
+	h.checks.opened = home.Open(o.Settings, zerolog.Nop())
 	tools := h.tools()
 	h.private = tools.private
 	h.mcp = map[string]http.Handler{jsonType: streamable(tools.Server, jsonType), streamType: streamable(tools.Server, streamType)}

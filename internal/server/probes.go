@@ -28,7 +28,7 @@ type readiness struct {
 
 // readinessChecks are the parts of /readyz that cost something.
 type readinessChecks struct {
-	links                     *home.Links
+	opened                    *home.Home
 	roles, journal, node, key recentCheck
 }
 
@@ -99,7 +99,7 @@ func (h *HTTP) checkNode(ctx context.Context) error {
 	if err != nil || h.Settings.RPC == "" { // the embedded sandbox forgets nothing
 		return err
 	}
-	node, err := h.checks.links.Node()
+	node, err := h.checks.opened.Node()
 	if err != nil {
 		return err
 	}
@@ -111,6 +111,6 @@ func (h *HTTP) checkKey(ctx context.Context) error {
 	if h.Settings.Keypair == "" && h.Settings.Signer == nil { // the embedded sandbox has its own
 		return nil
 	}
-	_, err := home.New(h.Settings, zerolog.Nop()).KeyWithin(ctx)
+	_, err := home.Open(h.Settings, zerolog.Nop()).KeyWithin(ctx)
 	return err
 }

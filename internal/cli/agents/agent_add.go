@@ -48,11 +48,11 @@ func (a group) rawOf(ctx context.Context, l *limit, settings config.Settings) (*
 	}
 	decimals := uint8(program.ClassDecimals)
 	if settings.Mint != program.ClassMint && settings.Mint != program.USDC {
-		links, err := a.Links()
+		opened, err := a.Home()
 		if err != nil {
 			return nil, err
 		}
-		node, err := links.Node()
+		node, err := opened.Node()
 		if err != nil {
 			return nil, err
 		}

@@ -38,7 +38,7 @@ type App struct {
 	Closers []func() error
 
 	opening    sync.Mutex
-	opened     *home.Links
+	opened     *home.Home
 	openedWith config.Options
 
 	unheeded string         // the running purchase's warning that is held back

@@ -117,7 +117,7 @@ func PrintPinFields(line func(format string, args ...any), p pin.Pin) {
 		line("store        %s, %s", p.Store, p.StoreAddress)
 	} else {
 		line("seller       %s, by %s", p.Store, p.Rail)
-		line("terms        %s", p.Terms)
+		line("terms        %s", p.Invoice)
 	}
 	line("authority    %s", p.Authority)
 	line("destination  %s", p.Destination)

@@ -46,9 +46,9 @@ func (a *App) Open(c buyer.Config) (*buyer.Buyer, error) {
 	return b, err
 }
 
-// Links returns the command's opened home. It is opened once, and again only if
+// Home returns the command's opened home. It is opened once, and again only if
 // the flags have changed, as when a command falls back to the sandbox.
-func (a *App) Links() (*home.Links, error) {
+func (a *App) Home() (*home.Home, error) {
 	a.opening.Lock()
 	defer a.opening.Unlock()
 	flags := a.flags()
@@ -59,14 +59,14 @@ func (a *App) Links() (*home.Links, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.opened, a.openedWith = home.New(settings, a.Log), flags
+	a.opened, a.openedWith = home.Open(settings, a.Log), flags
 	a.Closers = append(a.Closers, a.opened.Close)
 	return a.opened, nil
 }
 
 // Settings returns the flags, resolved against the environment and config.toml.
 func (a *App) Settings() (config.Settings, error) {
-	opened, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return config.Settings{}, err
 	}

@@ -54,11 +54,11 @@ func (a *App) copyStore(live config.Settings) error {
 		return fmt.Errorf("%s describes %s", config.DefaultStoreFile, text.Quote(file.Name))
 	}
 	file, _ = file.Publishable() // for the names as they were published; the sandbox needs no rule kept
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	owner, err := links.Owner()
+	owner, err := opened.Owner()
 	if err != nil {
 		return err
 	}

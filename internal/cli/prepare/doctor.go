@@ -33,11 +33,11 @@ tools and GECKO_API_KEY. It ends with a summary to paste into a bug report.`,
 
 func (a group) doctor(ctx context.Context) error {
 	var report doctor.Report
-	if links, err := a.Links(); err != nil {
+	if opened, err := a.Home(); err != nil {
 		report = doctor.BadConfig(err)
 		a.showCheck(report.Checks[0])
 	} else {
-		report = doctor.Run(ctx, links, a.Version, a.showCheck)
+		report = doctor.Run(ctx, opened, a.Version, a.showCheck)
 	}
 	if report.Summary != "" {
 		a.Out.Linef("")

@@ -40,15 +40,15 @@ and run it again at any point: it does only what is left.`,
 }
 
 func (a group) setup(ctx context.Context, funder, faucet string) error {
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	if links.Settings.Network != pin.Devnet {
+	if opened.Settings.Network != pin.Devnet {
 		return errors.New("run `buyer setup --devnet`; the sandbox needs no set-up, and mainnet needs only `buyer wallet new --mainnet`")
 	}
 	o := merchant.SetupOptions{
-		Settings: links.Settings,
+		Settings: opened.Settings,
 		Remember: map[config.Name]string{config.RPC: a.Flags.RPC, config.Gecko: a.Flags.Gecko, config.Faucet: faucet},
 		Progress: func(line string) { a.Out.Notef("%s", line) },
 	}
@@ -61,7 +61,7 @@ func (a group) setup(ctx context.Context, funder, faucet string) error {
 		}
 		o.Funder = new(key.Manager())
 	}
-	if o.Node, err = links.Node(); err != nil {
+	if o.Node, err = opened.Node(); err != nil {
 		return err
 	}
 	o.Progress("checking that " + o.Node.Host() + " is on devnet")

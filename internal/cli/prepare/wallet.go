@@ -80,22 +80,22 @@ type walletView struct {
 	Tokens   []merchant.Holding `json:"tokens,omitempty"`
 }
 
-func (a group) keyPath(links *home.Links, owner bool) string {
+func (a group) keyPath(opened *home.Home, owner bool) string {
 	if owner && !a.NamesKey() {
-		return links.Settings.OwnerKeypair
+		return opened.Settings.OwnerKeypair
 	}
-	return links.Settings.Keypair
+	return opened.Settings.Keypair
 }
 
 func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) error {
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
 	if a.Flags.SignWith != "" {
 		return errors.New("this saves a key file; for ssh-agent, make a key with `ssh-keygen -t ed25519` and load it with `ssh-add`")
 	}
-	path := a.keyPath(links, owner)
+	path := a.keyPath(opened, owner)
 	if path == "" {
 		return errors.New("the sandbox brings its own key; pass --devnet or --mainnet, or name a file with --keypair")
 	}
@@ -105,7 +105,7 @@ func (a group) saveKey(owner bool, save func(path string) (wallet.Key, error)) e
 	}
 	a.Out.Linef("address  %s", key)
 	a.Out.Linef("file     %s", path)
-	if signer := links.Settings.Signer; signer != nil && !owner {
+	if signer := opened.Settings.Signer; signer != nil && !owner {
 		a.Out.Notef("warning: config.toml names %s, which pays instead of this key unless you pass --keypair", signer)
 	}
 	a.Out.Linef("Back the file up: it is the only way to this key's funds.")
@@ -143,16 +143,16 @@ func (a group) readSecret(ctx context.Context) ([]byte, error) {
 }
 
 func (a group) showWallet(ctx context.Context, owner bool) error {
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	view := walletView{Keypair: a.keyPath(links, owner)}
-	if view.Address, err = walletAddress(links, owner && !a.NamesKey()); err != nil {
+	view := walletView{Keypair: a.keyPath(opened, owner)}
+	if view.Address, err = walletAddress(opened, owner && !a.NamesKey()); err != nil {
 		return err
 	}
 	a.Out.Linef("address  %s", view.Address)
-	if signer := links.Settings.Signer; signer != nil && (!owner || a.NamesKey()) {
+	if signer := opened.Settings.Signer; signer != nil && (!owner || a.NamesKey()) {
 		view.Keypair, view.Signer = "", signer.String()
 		a.Out.Linef("signer   %s", signer)
 	} else if _, err := os.Stat(view.Keypair); errors.Is(err, fs.ErrNotExist) {
@@ -161,10 +161,10 @@ func (a group) showWallet(ctx context.Context, owner bool) error {
 		a.Out.Linef("file     %s", view.Keypair)
 	}
 	// The address is what someone without a working node came for.
-	if err := view.readBalances(ctx, links); err != nil {
+	if err := view.readBalances(ctx, opened); err != nil {
 		a.Out.Notef("no balances: %v", err)
 	} else {
-		a.Out.Linef("SOL      %s on %s", merchant.SOL(*view.Lamports), links.Settings.Network)
+		a.Out.Linef("SOL      %s on %s", merchant.SOL(*view.Lamports), opened.Settings.Network)
 	}
 	for _, h := range view.Tokens {
 		a.Out.Linef("token    %d raw of %s", h.Raw, h.Mint)
@@ -172,22 +172,22 @@ func (a group) showWallet(ctx context.Context, owner bool) error {
 	return app.Document(a.Out, view)
 }
 
-func walletAddress(links *home.Links, owner bool) (solana.PublicKey, error) {
+func walletAddress(opened *home.Home, owner bool) (solana.PublicKey, error) {
 	if owner {
-		key, err := links.Owner()
+		key, err := opened.Owner()
 		return key.Address(), err
 	}
-	key, err := links.Key()
+	key, err := opened.Key()
 	return key.Address(), err
 }
 
-func (v *walletView) readBalances(ctx context.Context, links *home.Links) error {
-	node, err := links.ConfirmedNode(ctx)
+func (v *walletView) readBalances(ctx context.Context, opened *home.Home) error {
+	node, err := opened.ConfirmedNode(ctx)
 	if err != nil {
 		return err
 	}
-	mints := []solana.PublicKey{links.Settings.Mint, links.Settings.OwnMint}
-	if links.Settings.Network != pin.Mainnet {
+	mints := []solana.PublicKey{opened.Settings.Mint, opened.Settings.OwnMint}
+	if opened.Settings.Network != pin.Mainnet {
 		mints = append(mints, program.ClassMint, program.LookalikeMint)
 	}
 	lamports, tokens, err := merchant.Balances(ctx, node, v.Address, mints...)

@@ -59,12 +59,12 @@ the node did not answer, 2 bad usage or a damaged journal.`,
 }
 
 func (a group) audit(ctx context.Context, o audit.Options) error {
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	o.Settings = links.Settings
-	dial := func(ctx context.Context) (*chain.Client, error) { return dialExisting(ctx, links) }
+	o.Settings = opened.Settings
+	dial := func(ctx context.Context) (*chain.Client, error) { return dialExisting(ctx, opened) }
 	o.Dial = func(ctx context.Context) (audit.Node, error) {
 		if s := o.Settings; s.Network != pin.Sandbox || s.RPC != "" {
 			a.Out.Notef("asking the %s node, one purchase at a time", s.Network)

@@ -61,12 +61,12 @@ func (a group) handIn(ctx context.Context, dir, recordings string) error {
 	if a.Chosen == pin.Mainnet {
 		sources = append(sources, receipt.Mainnet)
 	}
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	settings := links.Settings
-	attempts, err := audit.HandinAttempts(ctx, links.Journal, sources...)
+	settings := opened.Settings
+	attempts, err := audit.HandinAttempts(ctx, opened.Journal, sources...)
 	if err != nil {
 		return err
 	}

@@ -68,27 +68,27 @@ Exit codes: 0 all are genuine, 3 the rest are only unknown, 1 otherwise.`,
 
 // dialExisting is for commands that only read. Asking for the embedded node of
 // a home that has none would make a new, empty chain.
-func dialExisting(ctx context.Context, links *home.Links) (*chain.Client, error) {
-	if s := links.Settings; s.Network == pin.Sandbox && s.RPC == "" {
+func dialExisting(ctx context.Context, opened *home.Home) (*chain.Client, error) {
+	if s := opened.Settings; s.Network == pin.Sandbox && s.RPC == "" {
 		if _, err := os.Stat(home.SandboxDir(s.Home)); errors.Is(err, fs.ErrNotExist) {
 			return nil, audit.ErrNoChain
 		}
 	}
-	return links.ConfirmedNode(ctx)
+	return opened.ConfirmedNode(ctx)
 }
 
 func (a group) verify(ctx context.Context, args []string, report app.SheetFile) error {
-	links, err := a.Links()
+	opened, err := a.Home()
 	if err != nil {
 		return err
 	}
-	network := links.Settings.Network
+	network := opened.Settings.Network
 	stop := a.Out.Heartbeat()
 	handIns := audit.FindHandIns(ctx, args)
 	results := audit.ReceiptChecker{
 		Network: network, Progress: a.Counting("transactions"),
 		Dial: func(ctx context.Context) (*chain.Client, error) {
-			node, err := dialExisting(ctx, links)
+			node, err := dialExisting(ctx, opened)
 			if errors.Is(err, audit.ErrNoChain) {
 				err = errors.New("this home has no sandbox to ask; pass --devnet, --mainnet, or a sandbox's URL as --rpc")
 			}

@@ -30,12 +30,12 @@ func (a group) suggest(refused buyer.Outcome, o buyOptions) {
 		return
 	}
 	a.Out.Prosef(app.Plain, "%s Try:", question)
-	a.Out.Linef("  %s", a.Remedies().NodeCommand(refused.Network, "buy "+config.ShellWord(ask)+a.sameTerms(o)))
+	a.Out.Linef("  %s", a.Remedies().NodeCommand(refused.Network, "buy "+config.ShellWord(ask)+a.sameFlags(o)))
 }
 
-// sameTerms repeats the flags that shape or bound the purchase. The id is not
+// sameFlags repeats the flags that shape or bound the purchase. The id is not
 // among them, since it stays bound to the refused request.
-func (a group) sameTerms(o buyOptions) string {
+func (a group) sameFlags(o buyOptions) string {
 	var flags strings.Builder
 	if o.request.TableSet {
 		fmt.Fprint(&flags, " --table ", o.request.Table)

@@ -80,16 +80,16 @@ func (s *storeRun) name() (string, error) {
 	return name, err
 }
 
-func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, links *home.Links, err error) {
-	if links, err = s.Links(); err != nil {
+func (s *storeRun) merchant(ctx context.Context) (m merchant.Merchant, opened *home.Home, err error) {
+	if opened, err = s.Home(); err != nil {
 		return m, nil, err
 	}
-	if m.Owner, err = s.ownerKey(links); err != nil {
+	if m.Owner, err = s.ownerKey(opened); err != nil {
 		return m, nil, err
 	}
-	m.OwnMint = links.Settings.OwnMint
-	m.Node, err = links.ConfirmedNode(ctx)
-	return m, links, err
+	m.OwnMint = opened.Settings.OwnMint
+	m.Node, err = opened.ConfirmedNode(ctx)
+	return m, opened, err
 }
 
 func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
@@ -97,7 +97,7 @@ func (s *storeRun) addOwnerFlag(cmd *cobra.Command) {
 	app.MarkPath(cmd.Flags(), "owner")
 }
 
-func (s *storeRun) ownerKey(links *home.Links) (wallet.Manager, error) {
+func (s *storeRun) ownerKey(opened *home.Home) (wallet.Manager, error) {
 	switch {
 	case s.owner != "":
 		key, err := wallet.Load(s.owner)
@@ -106,7 +106,7 @@ func (s *storeRun) ownerKey(links *home.Links) (wallet.Manager, error) {
 		key, err := s.NamedKey()
 		return key.Manager(), err
 	default:
-		return links.Owner()
+		return opened.Owner()
 	}
 }
 
@@ -115,14 +115,14 @@ func (s *storeRun) closeStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, links, err := s.merchant(ctx)
+	m, opened, err := s.merchant(ctx)
 	if err != nil {
 		return err
 	}
 	closed, err := m.Close(ctx, name, func(store program.Store) error {
 		if !s.yes {
 			if err := s.Confirm(fmt.Sprintf("Delete %s on %s, with its %s and its record of %s? Anyone can then take the name.",
-				text.Quote(name), links.Settings.Network, app.Count(len(store.Products), "product"), app.Count(store.TotalPurchases, "sale"))); err != nil {
+				text.Quote(name), opened.Settings.Network, app.Count(len(store.Products), "product"), app.Count(store.TotalPurchases, "sale"))); err != nil {
 				return err
 			}
 		}

@@ -147,15 +147,15 @@ func projectsIn(ctx context.Context, dir string) []doctor.RosterRow {
 }
 
 func (s *storeRun) checkStores(ctx context.Context, rows []doctor.RosterRow, report app.SheetFile) error {
-	links, err := s.Links()
+	opened, err := s.Home()
 	if err != nil {
 		return err
 	}
-	checker := doctor.StoreChecker{Network: links.Settings.Network, Progress: s.Counting("stores")}
-	if checker.Node, err = links.Node(); err != nil {
+	checker := doctor.StoreChecker{Network: opened.Settings.Network, Progress: s.Counting("stores")}
+	if checker.Node, err = opened.Node(); err != nil {
 		return err
 	}
-	if checker.Gecko, err = links.Gecko(); err != nil {
+	if checker.Gecko, err = opened.Gecko(); err != nil {
 		return err
 	}
 	stop := s.Out.Heartbeat()

@@ -92,15 +92,15 @@ func (s *storeRun) sample(ctx context.Context, name string) (config.StoreFile, e
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	live, links, err := s.readLive(ctx, name)
+	live, opened, err := s.readLive(ctx, name)
 	if refusal, ok := errors.AsType[*pin.Refusal](err); ok && refusal.Field == pin.FieldStore {
 		return file, nil
 	} else if err != nil {
 		s.Out.Notef("warning: the chain could not be asked whether the name is taken (%v); if the store is yours, use --from-chain", err)
 		return file, nil
 	}
-	network := links.Settings.Network
-	if !s.owns(links, live) {
+	network := opened.Settings.Network
+	if !s.owns(opened, live) {
 		return file, nil
 	}
 	return file, fmt.Errorf("%s is already yours on %s, and publishing the sample would replace its %s; start from them with `%s`",
@@ -108,38 +108,38 @@ func (s *storeRun) sample(ctx context.Context, name string) (config.StoreFile, e
 }
 
 func (s *storeRun) liveMenu(ctx context.Context, name string) (config.StoreFile, error) {
-	live, links, err := s.readLive(ctx, name)
+	live, opened, err := s.readLive(ctx, name)
 	if err != nil {
 		return config.StoreFile{}, err
 	}
-	s.owns(links, live)
+	s.owns(opened, live)
 	file := config.StoreFileOf(live)
 	if _, broken := file.Publishable(); broken != nil {
-		s.Out.Notef("warning: the live menu breaks the class's rules; `%s` says what to mend", s.command(links.Settings.Network, "store plan"))
+		s.Out.Notef("warning: the live menu breaks the class's rules; `%s` says what to mend", s.command(opened.Settings.Network, "store plan"))
 	}
 	return file, nil
 }
 
-func (s *storeRun) readLive(ctx context.Context, name string) (program.Store, *home.Links, error) {
-	links, err := s.Links()
+func (s *storeRun) readLive(ctx context.Context, name string) (program.Store, *home.Home, error) {
+	opened, err := s.Home()
 	if err != nil {
 		return program.Store{}, nil, err
 	}
-	node, err := links.ConfirmedNode(ctx)
+	node, err := opened.ConfirmedNode(ctx)
 	if err != nil {
 		return program.Store{}, nil, err
 	}
 	live, err := merchant.Read(ctx, node, name)
-	return live, links, err
+	return live, opened, err
 }
 
 // owns reports whether the owner's key is the store's, and warns if it is not.
-func (s *storeRun) owns(links *home.Links, live program.Store) bool {
-	owner, err := s.ownerKey(links)
+func (s *storeRun) owns(opened *home.Home, live program.Store) bool {
+	owner, err := s.ownerKey(opened)
 	if err == nil && owner.Address() == live.Authority {
 		return true
 	}
 	s.Out.Notef("warning: %s on %s belongs to %s, and only that key can publish it; if it is yours, use --from-chain and name it with --owner",
-		text.Quote(live.Name), links.Settings.Network, live.Authority)
+		text.Quote(live.Name), opened.Settings.Network, live.Authority)
 	return false
 }

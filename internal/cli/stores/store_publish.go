@@ -34,11 +34,11 @@ func (s *storeRun) draft(ctx context.Context) (d draft, err error) {
 	if d.file, err = d.file.Publishable(); err != nil {
 		return d, fmt.Errorf("%s cannot be published:\n%w", s.path, err)
 	}
-	m, links, err := s.merchant(ctx)
+	m, opened, err := s.merchant(ctx)
 	if err != nil {
 		return d, err
 	}
-	d.Merchant, d.settings = m, links.Settings
+	d.Merchant, d.settings = m, opened.Settings
 	if d.plan, err = d.Plan(ctx, d.file); err != nil {
 		return d, err
 	}

@@ -39,17 +39,17 @@ and says so if it missed any. With --json it prints one object a line.`,
 }
 
 func (s *storeRun) sales(ctx context.Context, watch bool) error {
-	links, err := s.Links()
+	opened, err := s.Home()
 	if err != nil {
 		return err
 	}
 	name, err := s.name()
 	if errors.Is(err, fs.ErrNotExist) {
-		name = links.Settings.Store
+		name = opened.Settings.Store
 	} else if err != nil {
 		return err
 	}
-	node, err := links.ConfirmedNode(ctx)
+	node, err := opened.ConfirmedNode(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (s *storeRun) sales(ctx context.Context, watch bool) error {
 	if err != nil {
 		return err
 	}
-	s.Out.Linef("%s on %s: %s", text.Quote(books.Store), links.Settings.Network, app.Count(books.Total, "sale"))
+	s.Out.Linef("%s on %s: %s", text.Quote(books.Store), opened.Settings.Network, app.Count(books.Total, "sale"))
 	if watch {
 		s.Out.Notef("watching for orders from #%d on; Ctrl-C stops", books.Total)
 		return s.watch(ctx, merchant.NewWatch(node, books))
@@ -111,8 +111,8 @@ func (s *storeRun) deliver(ctx context.Context, id uint64) error {
 		return err
 	}
 	defer s.Out.Heartbeat()()
-	m, links, err := s.merchant(ctx)
-	if err == nil && links.Settings.Network == pin.Sandbox {
+	m, opened, err := s.merchant(ctx)
+	if err == nil && opened.Settings.Network == pin.Sandbox {
 		err = m.Airdrop(ctx, solana.LAMPORTS_PER_SOL)
 	}
 	if err != nil {

@@ -22,11 +22,13 @@ type SolanaPay struct {
 
 var _ payment.Rail = (*SolanaPay)(nil)
 
-func (l Link) terms() program.Terms { return program.Terms{Memo: l.Memo, References: l.References} }
+func (l Link) invoice() program.Invoice {
+	return program.Invoice{Memo: l.Memo, References: l.References}
+}
 
 // Hash identifies all that a link asks for, in its exact letter case.
 func (l Link) Hash() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s", l.Recipient, l.Amount, l.Mint, l.terms())))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s", l.Recipient, l.Amount, l.Mint, l.invoice())))
 }
 
 // Pin fixes what the link asks for. The link is bound to the id, so an earlier
@@ -53,7 +55,7 @@ func (s *SolanaPay) Pin(ctx context.Context, t *payment.Trace, _ *pin.Pin) (pin.
 		l.Amount, l.Recipient, text.Quote(l.Label), text.Quote(l.Message))
 	t.Begin(payment.StepPin)
 	amountRaw, err := l.AmountRaw(draft.Decimals)
-	return rail.Paying(draft, "transfer", l.Recipient, amountRaw, l.terms()), err
+	return rail.Paying(draft, "transfer", l.Recipient, amountRaw, l.invoice()), err
 }
 
 // A TransferCourier follows a transfer whose fee the buyer pays, and so sends itself.

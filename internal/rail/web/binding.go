@@ -27,7 +27,7 @@ type binding struct {
 // hash is keyed by the home's secret, so that nobody who reads a receipt can test
 // guesses at the query against it.
 //
-// stored is the Terms that the id already has, if any. An id that was bound by
+// stored is the binding that the id already has, if any. An id that was bound by
 // version 1 keeps that binding.
 func (r Request) Bind(secret []byte, stored string) Request {
 	if stored != "" && stored == r.TermsV1() {
@@ -38,8 +38,8 @@ func (r Request) Bind(secret []byte, stored string) Request {
 	return r
 }
 
-// Terms returns the binding as the journal holds it.
-func (b binding) Terms() string {
+// String returns the binding as the journal holds it.
+func (b binding) String() string {
 	if b.version == 1 {
 		return "of the query, headers and body, sha256 " + b.digest
 	}
@@ -47,7 +47,7 @@ func (b binding) Terms() string {
 }
 
 // TermsV1 returns what version 1 would have bound the request by.
-func (r Request) TermsV1() string { return r.bindingV1().Terms() }
+func (r Request) TermsV1() string { return r.bindingV1().String() }
 
 func (r Request) bindingV1() binding {
 	return binding{1, hex.EncodeToString(r.sumV1("pinbuy request 1")), r.sumV1("pinbuy envelope key 1")}

@@ -88,7 +88,7 @@ type offer struct {
 
 	priceRaw     uint64
 	mint, payee  solana.PublicKey
-	terms        program.Terms
+	terms        program.Invoice
 	splits       pin.Splits // parts of the price
 	stated       statedMint
 	opensAccount bool // it asks the payment to open the payee's token account

@@ -26,9 +26,9 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// A Links is a home folder, opened for one network: its settings, its journal and
+// A Home is a home folder, opened for one network: its settings, its journal and
 // its clients. It is safe for concurrent use.
-type Links struct {
+type Home struct {
 	Settings config.Settings
 	Journal  *journal.Journal
 	log      zerolog.Logger
@@ -44,77 +44,77 @@ type embedded struct {
 	urls sandbox.URLs
 }
 
-// New opens the home that the settings describe. It does no I/O.
-func New(s config.Settings, log zerolog.Logger) *Links {
-	return &Links{Settings: s, Journal: journal.New(s.Home), log: log}
+// Open opens the home that the settings describe. It does no I/O.
+func Open(s config.Settings, log zerolog.Logger) *Home {
+	return &Home{Settings: s, Journal: journal.New(s.Home), log: log}
 }
 
 // SandboxDir returns where a home keeps its sandbox.
 func SandboxDir(home string) string { return filepath.Join(home, "sandbox") }
 
 // Node returns the client of the buyer's own node.
-func (l *Links) Node() (*chain.Client, error) {
-	return l.node.get(func() (*chain.Client, error) {
-		url, err := l.orEmbedded(l.Settings.RPC, func(e embedded) string { return e.urls.RPC })
+func (h *Home) Node() (*chain.Client, error) {
+	return h.node.get(func() (*chain.Client, error) {
+		url, err := h.orEmbedded(h.Settings.RPC, func(e embedded) string { return e.urls.RPC })
 		if err != nil {
 			return nil, err
 		}
-		return l.dial(url)
+		return h.dial(url)
 	})
 }
 
 // Witness returns the client of the second node, which the settings must name.
-func (l *Links) Witness() (*chain.Client, error) {
-	return l.witness.get(func() (*chain.Client, error) { return l.dial(l.Settings.WitnessRPC) })
+func (h *Home) Witness() (*chain.Client, error) {
+	return h.witness.get(func() (*chain.Client, error) { return h.dial(h.Settings.WitnessRPC) })
 }
 
-func (l *Links) dial(url string) (*chain.Client, error) {
-	return chain.New(url, chain.Options{Commitment: chain.Commitment(l.Settings.Commitment), Log: l.log})
+func (h *Home) dial(url string) (*chain.Client, error) {
+	return chain.New(url, chain.Options{Commitment: chain.Commitment(h.Settings.Commitment), Log: h.log})
 }
 
 // GeckoURL returns Gecko's endpoint.
-func (l *Links) GeckoURL() (string, error) {
-	return l.orEmbedded(l.Settings.Gecko, func(e embedded) string { return e.urls.Gecko })
+func (h *Home) GeckoURL() (string, error) {
+	return h.orEmbedded(h.Settings.Gecko, func(e embedded) string { return e.urls.Gecko })
 }
 
 // Gecko returns the client of Gecko.
-func (l *Links) Gecko() (*gecko.Client, error) {
-	return l.gecko.get(func() (*gecko.Client, error) { return l.NewGecko(nil) })
+func (h *Home) Gecko() (*gecko.Client, error) {
+	return h.gecko.get(func() (*gecko.Client, error) { return h.NewGecko(nil) })
 }
 
 // NewGecko returns a client that shows tap every answer. The caller closes it.
-func (l *Links) NewGecko(tap func(gecko.Tool, json.RawMessage)) (*gecko.Client, error) {
-	url, err := l.GeckoURL()
+func (h *Home) NewGecko(tap func(gecko.Tool, json.RawMessage)) (*gecko.Client, error) {
+	url, err := h.GeckoURL()
 	if err != nil {
 		return nil, err
 	}
-	o := gecko.Options{Network: l.Settings.Network, Log: l.log, Tap: tap}
-	if l.Settings.Gecko != "" { // the key is no setting, so that nothing can save or show it
+	o := gecko.Options{Network: h.Settings.Network, Log: h.log, Tap: tap}
+	if h.Settings.Gecko != "" { // the key is no setting, so that nothing can save or show it
 		o.APIKey = os.Getenv(gecko.KeyVariable)
 	}
 	return gecko.New(url, o)
 }
 
 // Key is KeyWithin for a caller with no deadline of its own.
-func (l *Links) Key() (wallet.Key, error) { return l.KeyWithin(context.Background()) }
+func (h *Home) Key() (wallet.Key, error) { return h.KeyWithin(context.Background()) }
 
 // KeyWithin returns the buyer's key. Trouble with the file, or a signer that
 // declines, is a *pin.Refusal.
-func (l *Links) KeyWithin(ctx context.Context) (wallet.Key, error) {
-	return l.key.get(func() (wallet.Key, error) {
-		if l.Settings.Signer != nil {
-			return wallet.Open(ctx, l.Settings.Signer)
+func (h *Home) KeyWithin(ctx context.Context) (wallet.Key, error) {
+	return h.key.get(func() (wallet.Key, error) {
+		if h.Settings.Signer != nil {
+			return wallet.Open(ctx, h.Settings.Signer)
 		}
-		if l.Settings.Keypair == "" {
-			e, err := l.sandbox()
+		if h.Settings.Keypair == "" {
+			e, err := h.sandbox()
 			if err != nil {
 				return wallet.Key{}, err
 			}
 			return wallet.FromPrivate(e.BuyerKey()), nil
 		}
-		key, err := wallet.Load(l.Settings.Keypair)
-		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) && l.Settings.Network != pin.Sandbox {
-			refusal.Remedy = missingKey(l.Settings.Network)
+		key, err := wallet.Load(h.Settings.Keypair)
+		if refusal, ok := errors.AsType[*pin.Refusal](err); ok && errors.Is(err, fs.ErrNotExist) && h.Settings.Network != pin.Sandbox {
+			refusal.Remedy = missingKey(h.Settings.Network)
 		}
 		return key, err
 	})
@@ -127,17 +127,17 @@ func missingKey(network pin.Network) string {
 	return fmt.Sprintf("run `buyer wallet new --%s`, or name a key file with --keypair", network)
 }
 
-func (l *Links) orEmbedded(url string, pick func(embedded) string) (string, error) {
-	if url != "" || l.Settings.Network != pin.Sandbox {
+func (h *Home) orEmbedded(url string, pick func(embedded) string) (string, error) {
+	if url != "" || h.Settings.Network != pin.Sandbox {
 		return url, nil
 	}
-	e, err := l.sandbox()
+	e, err := h.sandbox()
 	return pick(e), err
 }
 
-func (l *Links) sandbox() (embedded, error) {
-	return l.embedded.get(func() (embedded, error) {
-		box, err := sandbox.Open(sandbox.Options{Dir: SandboxDir(l.Settings.Home)})
+func (h *Home) sandbox() (embedded, error) {
+	return h.embedded.get(func() (embedded, error) {
+		box, err := sandbox.Open(sandbox.Options{Dir: SandboxDir(h.Settings.Home)})
 		if err != nil {
 			return embedded{}, err
 		}
@@ -150,11 +150,11 @@ func (l *Links) sandbox() (embedded, error) {
 }
 
 // Close ends the Gecko session and stops the embedded sandbox.
-func (l *Links) Close() error {
-	if client, made := l.gecko.peek(); made {
+func (h *Home) Close() error {
+	if client, made := h.gecko.peek(); made {
 		client.Close()
 	}
-	if e, made := l.embedded.peek(); made {
+	if e, made := h.embedded.peek(); made {
 		return e.Close()
 	}
 	return nil

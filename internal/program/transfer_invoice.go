@@ -13,17 +13,17 @@ import (
 	"github.com/pinbuy/pinbuy/pin"
 )
 
-// Terms is what a transfer's pin fixes besides the payee and the amount.
-type Terms struct {
+// Invoice is what a transfer's pin fixes besides the payee and the amount.
+type Invoice struct {
 	FeePayer   solana.PublicKey   // the seller's; zero when the buyer pays the fee
 	Memo       string             // the seller's; public on chain
 	References []solana.PublicKey // by which a Solana Pay merchant finds the payment
 	Request    string             // the hash of the HTTP request that is paid for
 }
 
-// String returns the terms as pin.Pin.Terms holds them. Digests depend on this
+// String returns the invoice as pin.Pin.Invoice holds them. Digests depend on this
 // encoding, so it never changes.
-func (t Terms) String() string {
+func (t Invoice) String() string {
 	values := url.Values{}
 	if !t.FeePayer.IsZero() {
 		values.Set("fee_payer", t.FeePayer.String())
@@ -40,19 +40,19 @@ func (t Terms) String() string {
 	return values.Encode()
 }
 
-// TermsOf reads a pin's terms. It accepts only what String writes, so that nothing
+// InvoiceOf reads a pin's invoice. It accepts only what String writes, so that nothing
 // in a pin goes unread.
-func TermsOf(p pin.Pin) (Terms, error) {
+func InvoiceOf(p pin.Pin) (Invoice, error) {
 	// Whatever fails to parse fails the comparison below.
-	values, _ := url.ParseQuery(p.Terms)
-	t := Terms{Memo: values.Get("memo"), Request: values.Get("request")}
+	values, _ := url.ParseQuery(p.Invoice)
+	t := Invoice{Memo: values.Get("memo"), Request: values.Get("request")}
 	t.FeePayer, _ = text.Address(values.Get("fee_payer"))
 	for _, written := range values["reference"] {
 		reference, _ := text.Address(written)
 		t.References = append(t.References, reference)
 	}
-	if t.String() != p.Terms {
-		return Terms{}, errors.New("the pin's terms are not those of a transfer")
+	if t.String() != p.Invoice {
+		return Invoice{}, errors.New("the pin's terms are not those of a transfer")
 	}
 	return t, nil
 }
