@@ -178,13 +178,16 @@ type listing struct {
 	ended   bool // the node has no older ones
 }
 
-// readUntil reads pages until enough says so, or there are no more.
+// readUntil reads pages until enough says so, or there are no more. The pages grow,
+// since a busy wallet most often needs only a little more than the first.
 func (l *listing) readUntil(ctx context.Context, enough func() bool) error {
 	for !l.ended && (len(l.entries) == 0 || !enough()) {
 		page := receipt.Page{Limit: firstPage, MinSlot: l.minSlot}
 		if read := len(l.entries); read > 0 {
-			page.Before, page.Limit = l.oldest().Signature, receipt.MaxPage
-			l.trace.Note("reading the wallet's earlier transactions: %d so far", read)
+			page.Before, page.Limit = l.oldest().Signature, min(2*read, receipt.MaxPage)
+		}
+		if page.Limit == receipt.MaxPage {
+			l.trace.Note("reading the wallet's earlier transactions: %d so far", len(l.entries))
 		}
 		entries, err := l.node.Signatures(ctx, l.address, page)
 		if err != nil {
