@@ -81,3 +81,27 @@ func TestAVersion2HomeOpensWhole(t *testing.T) {
 	s.must(os.RemoveAll(filepath.Join(s.home, "bodies")))
 	s.expect(s.start("fetch", "http://sandbox.invalid/v2", "--id", "fetched"), 8, "answered the payment with 402")
 }
+
+// The archive adds a guard, a split MPP price, version 2 bodies, a repeated refusal,
+// a payment of another home's, and a request that awaits one approver.
+func TestAVersion3HomeOpensWhole(t *testing.T) {
+	s := storedHome(t, "home-v3.zip")
+	for id, want := range map[string]string{
+		"guarded":       "buyer -1000000, store +1000000",
+		"round":         `1 × "Espresso", 1 × "Beans"`,
+		"refused-again": "Refused on quantity",
+		"split":         "10000 raw",
+		"link":          "250000 raw",
+		"elsewhere":     "paid in 5wRf5og5",
+		"pending":       "Pending",
+		"waiting":       "Awaiting approval",
+	} {
+		s.expect(s.start("show", id), 0, want)
+	}
+	s.expect(s.start("show", "guarded", "--json"), 0, `"allowance_raw": 1000000`)
+	s.expect(s.start("show", "fetched", "--body"), 0, strings.TrimSpace(sandbox.Goods))
+	s.expect(s.start("log"), 0, "refused on quantity, 2 times")
+	s.expect(s.start("resume"), 0, "Landed")
+	// The other home's payment is the one finding.
+	s.expect(s.start("audit"), 1, "The audit fails. Findings: 1. Not checked: 0.")
+}
