@@ -142,7 +142,7 @@ func (b *Buyer) fetchOrder(ctx context.Context, req FetchRequest, courier *web.C
 		return order, err
 	}
 	seller.Request = seller.Request.Bind(secret, storedBinding)
-	order.Asked.Binding = seller.Request.String()
+	order.Asked.Binding = seller.Request.Binding()
 
 	courier.Retry = b.unanswered.Of(req.Agent, seller.Request)
 	if req.ID == "" {
@@ -162,7 +162,7 @@ func (b *Buyer) storedBinding(ctx context.Context, key payment.Key, request web.
 		return last.Asked.Binding, err
 	}
 	open, err := b.journal.Open(ctx)
-	terms := request.TermsV1()
+	terms := request.BindingV1()
 	for _, s := range open {
 		same := s.Key.Agent == key.Agent && s.Asked.Network == b.settings.Network && s.Asked.Binding == terms
 		if same && s.Signed != nil && s.Reply.Goods == "" {

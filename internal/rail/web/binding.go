@@ -30,7 +30,7 @@ type binding struct {
 // stored is the binding that the id already has, if any. An id that was bound by
 // version 1 keeps that binding.
 func (r Request) Bind(secret []byte, stored string) Request {
-	if stored != "" && stored == r.TermsV1() {
+	if stored != "" && stored == r.BindingV1() {
 		r.binding = r.bindingV1()
 	} else {
 		r.binding = binding{2, hex.EncodeToString(r.sum(secret, "pinbuy request 2")), r.sum(secret, "pinbuy envelope key 2")}
@@ -38,16 +38,16 @@ func (r Request) Bind(secret []byte, stored string) Request {
 	return r
 }
 
-// String returns the binding as the journal holds it.
-func (b binding) String() string {
+// Binding returns the binding as the journal holds it.
+func (b binding) Binding() string {
 	if b.version == 1 {
 		return "of the query, headers and body, sha256 " + b.digest
 	}
 	return "of the query and body, hmac " + b.digest
 }
 
-// TermsV1 returns what version 1 would have bound the request by.
-func (r Request) TermsV1() string { return r.bindingV1().String() }
+// BindingV1 returns what version 1 would have bound the request by.
+func (r Request) BindingV1() string { return r.bindingV1().Binding() }
 
 func (r Request) bindingV1() binding {
 	return binding{1, hex.EncodeToString(r.sumV1("pinbuy request 1")), r.sumV1("pinbuy envelope key 1")}

@@ -81,7 +81,7 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 	if shown := r.String() + r.redact(" SECRET-1 SECRET/2 SECRET%2F2 SECRET-3 SECRET-4"); shown != "POST https://shop.example/a?… *** *** *** *** ***" {
 		t.Error(shown)
 	}
-	if same := request(" https://ann:fresh@shop.example/a?key=SECRET%2F2#top", "fresh", "SECRET-4"); same.String() != r.String() {
+	if same := request(" https://ann:fresh@shop.example/a?key=SECRET%2F2#top", "fresh", "SECRET-4"); same.Binding() != r.Binding() {
 		t.Error("another spelling, or a fresh token, is another request")
 	}
 	saved, _ := r.seal([]byte(`"SECRET"`))
@@ -90,12 +90,12 @@ func TestSecretsAreBoundAndNeverShown(t *testing.T) {
 	}
 	for _, other := range []Request{
 		r.Bind([]byte("of another home"), ""),
-		r.Bind([]byte("of the home"), r.TermsV1()),
+		r.Bind([]byte("of the home"), r.BindingV1()),
 		request("https://ann:SECRET-1@shop.example/A?key=SECRET%2F2", "SECRET-3", "SECRET-4"),
 		request("https://ann:SECRET-1@shop.example/a?key=other", "SECRET-3", "SECRET-4"),
 		request("https://ann:SECRET-1@shop.example/a?key=SECRET%2F2", "SECRET-3", "other"),
 	} {
-		if _, err := other.unseal(saved); err == nil || other.String() == r.String() {
+		if _, err := other.unseal(saved); err == nil || other.Binding() == r.Binding() {
 			t.Errorf("%+v passes for the same request", other)
 		}
 	}
