@@ -19,10 +19,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // targets are the files that are mutated, and the tests of their package that judge them.
@@ -139,17 +142,32 @@ func TestMutants(t *testing.T) {
 		if out, err := exec.Command("go", "test", "-c", "-vet=off", "-o", binary, "-overlay", add("overlay.json", string(replace)), dir).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
+		limit := time.Minute
 		passes := func(mutant string) bool {
-			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
 			run := exec.CommandContext(ctx, binary, "-test.failfast", "-test.short", "-test.run", target.tests)
 			run.Env = append(os.Environ(), "MUTANT="+mutant)
 			return run.Run() == nil
 		}
+		start := time.Now()
 		if !passes("") {
 			t.Fatalf("the tests of %s fail with no mutant", name)
 		}
-		survivors := slices.DeleteFunc(slices.Clone(mutants), func(mutant string) bool { return !passes(mutant) })
+		limit = 2*time.Second + 5*time.Since(start) // a mutant that runs longer is taken to loop
+		survivors := slices.Clone(mutants)
+		var group errgroup.Group
+		group.SetLimit(runtime.NumCPU())
+		for i, mutant := range mutants {
+			group.Go(func() error {
+				if !passes(mutant) {
+					survivors[i] = ""
+				}
+				return nil
+			})
+		}
+		_ = group.Wait()
+		survivors = slices.DeleteFunc(survivors, func(mutant string) bool { return mutant == "" })
 		t.Logf("%s (%s): %d of %d mutants survive\n%s", name, target.files, len(survivors), len(mutants), strings.Join(survivors, "\n"))
 	}
 }
