@@ -19,13 +19,11 @@ import (
 // A way is one rail, by which a test pays one token under an id.
 type way func(w *world, id, agent string) (buyer.Outcome, error)
 
-func linkFor(amount string) string {
-	return "solana:" + program.ClassAuthority.String() + "?amount=" + amount + "&spl-token=" + program.ClassMint.String()
-}
+var oneTokenLink = "solana:" + program.ClassAuthority.String() + "?amount=1&spl-token=" + program.ClassMint.String()
 
 func payLink(w *world, id, agent string) (buyer.Outcome, error) {
 	w.must(w.OpenTokenAccounts(program.ClassMint, program.ClassAuthority))
-	return w.open(buyer.Config{Budget: "2"}).Pay(w.Context(), buyer.PayRequest{Link: linkFor("1"), ID: id, Agent: agent})
+	return w.open(buyer.Config{Budget: "2"}).Pay(w.Context(), buyer.PayRequest{Link: oneTokenLink, ID: id, Agent: agent})
 }
 
 func buyWith(builder buyer.Builder) way {
@@ -148,7 +146,7 @@ func TestACopiedTagUsesNoIDUp(t *testing.T) {
 	w.pays(payLink, "by-a-stranger", "", buyer.Landed)
 
 	// A merchant chooses a memo that our key does sign.
-	link := buyer.PayRequest{Link: linkFor("1") + "&memo=" + forged("by-a-merchant")}
+	link := buyer.PayRequest{Link: oneTokenLink + "&memo=" + forged("by-a-merchant")}
 	o, err := w.open(buyer.Config{Budget: "2"}).Pay(w.Context(), link)
 	w.must(err)
 	w.expect(o, buyer.Landed)
@@ -163,7 +161,7 @@ func TestTwoHomesThatPayOneLinkOnOneBlockhashMakeTwoPayments(t *testing.T) {
 	sameBlockhash := fault.On(fault.Method("getLatestBlockhash"), fault.Set("value.blockhash", `"`+block.Hash.String()+`"`))
 	pay := func(w *world, id, _ string) (buyer.Outcome, error) {
 		c := buyer.Config{Budget: "2", Chain: w.node(sameBlockhash)}
-		return w.open(c).Pay(w.Context(), buyer.PayRequest{Link: linkFor("1"), ID: id})
+		return w.open(c).Pay(w.Context(), buyer.PayRequest{Link: oneTokenLink, ID: id})
 	}
 	first := w.pays(pay, "here", "", buyer.Landed)
 	w.home = t.TempDir()

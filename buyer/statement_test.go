@@ -109,7 +109,7 @@ func TestANodeThatForgetsAndARefillCannotMakeAnIDPayTwice(t *testing.T) {
 			m.must(m.OpenTokenAccounts(program.ClassMint, program.ClassAuthority))
 			again := func(c buyer.Config) (buyer.Outcome, error) {
 				c.Budget = "2"
-				return m.open(c).Pay(m.Context(), buyer.PayRequest{Link: linkFor("1"), ID: "a"})
+				return m.open(c).Pay(m.Context(), buyer.PayRequest{Link: oneTokenLink, ID: "a"})
 			}
 			crashable(func() { _, _ = again(buyer.Config{Chain: crashesOnSend{m.node()}}) })
 			return again, buyer.Landed

@@ -228,7 +228,7 @@ const pastGuardLife = 350 // slots
 
 // Any payment would remove that guard, and the lost home's purchase would then land bare.
 func TestNothingIsSignedWhileALostHomesPurchaseCanLand(t *testing.T) {
-	withEachPreparer(t, sandbox.Profile{}, func(t *testing.T, w *world) {
+	withEachPreparer(t, sandbox.Profile{}, func(_ *testing.T, w *world) {
 		preparer := w.config.PrepareWith
 		w.config.PrepareWith = buyer.BuildGecko
 		purchase := w.loseHome()
