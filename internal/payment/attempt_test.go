@@ -46,7 +46,7 @@ func TestAnythingStopsAnAttemptBeforeItsRelease(t *testing.T) {
 			s.saved("a", map[bool]payment.Phase{true: payment.PhaseClosed}[test.recorded])
 			s.counted("sign", test.signatures)
 			s.counted("deliver", 0)
-			clear(s.hooks)
+			s.unhook()
 			s.pay("a", payment.PhaseLanded)
 		})
 	}
@@ -105,7 +105,7 @@ func TestASlowSignerHasItsBlockhashTestedAgain(t *testing.T) {
 	play(t, func(s *stage) {
 		s.pay("quick", payment.PhaseLanded)
 		s.counted("blockhash", 0)
-		s.hooks["sign"] = func() error { time.Sleep(2 * time.Second); return nil }
+		s.on("sign", func() error { time.Sleep(2 * time.Second); return nil })
 		s.pay("slow", payment.PhaseLanded)
 		s.once("verify", func() error { return errRefused })
 		s.pay("slow and wrong", payment.PhaseClosed)
@@ -167,7 +167,7 @@ func TestIdenticalBytesWaitForANewBlockhash(t *testing.T) {
 		s.pay("a", payment.PhaseLanded)
 		s.nonce--
 		s.pay("b", payment.PhaseLanded)
-		s.hooks["propose"] = func() error { s.nonce = 1; return nil }
+		s.on("propose", func() error { s.nonce = 1; return nil })
 		s.pay("c", payment.PhaseClosed)
 		s.counted("deliver", 2)
 	})
@@ -189,12 +189,13 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 		s.run(locked("b"), payment.PhaseLanded)
 		s.saved("a", payment.PhaseLanded)
 
-		s.calls["propose"] = 0
+		s.recount()
 		s.run(locked("c"), payment.PhaseLanded)
 		s.counted("propose", 1)
 		s.lost = true
 		s.run(locked("e"), payment.PhaseReleased)
-		s.lost, s.calls["propose"] = false, 0
+		s.lost = false
+		s.recount()
 		s.once("propose", func() error { s.run(locked("e"), payment.PhaseLanded); return nil })
 		s.run(locked("d"), payment.PhaseLanded)
 		s.counted("propose", 2) // d's balances were out of date, so it was checked again
@@ -204,7 +205,7 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 func TestASlowProbeIsNoReasonToCheckAgain(t *testing.T) {
 	play(t, func(s *stage) {
 		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet}
-		s.hooks["witness cluster"] = func() error { time.Sleep(2 * time.Second); return nil }
+		s.on("witness cluster", func() error { time.Sleep(2 * time.Second); return nil })
 		s.pay("a", payment.PhaseLanded)
 		s.counted("propose", 1)
 	})
@@ -212,7 +213,7 @@ func TestASlowProbeIsNoReasonToCheckAgain(t *testing.T) {
 
 func TestASlowLookBackIsFollowedByAFreshCheck(t *testing.T) {
 	play(t, func(s *stage) {
-		s.hooks["node listing"] = func() error { time.Sleep(5 * time.Second); return nil }
+		s.on("node listing", func() error { time.Sleep(5 * time.Second); return nil })
 		s.pay("a", payment.PhaseLanded)
 		s.counted("propose", 2)
 		s.counted("sign", 1)

@@ -24,7 +24,7 @@ func TestOneStatementServesAllPaymentsAndNoLineIsReadTwice(t *testing.T) {
 			s.move(1)
 		}
 		s.slot += 999
-		clear(s.calls)
+		s.recount()
 		s.resume(slices.Repeat([]payment.Phase{payment.PhaseExpired}, payments)...)
 		s.counted("node listing", 2) // a short page, and the rest
 		s.counted("node account", 1)
@@ -54,7 +54,7 @@ func TestWhatTheWalletDidLongAfterIsListedButNotRead(t *testing.T) {
 		for range 1500 {
 			s.move(1)
 		}
-		clear(s.calls)
+		s.recount()
 		s.resume(payment.PhaseExpired)
 		s.counted("node listing", 3)
 		s.counted("node record", 2)
@@ -169,7 +169,7 @@ func TestAListingThatTrailsDelaysOnlyAnExpiry(t *testing.T) {
 		s.sponsor(solana.Signature{})
 		s.slot, s.own.indexLag = s.slot+999, 20
 		s.resume(payment.PhaseReleased)
-		s.hooks["node horizon"] = func() error { s.slot += 5; return nil }
+		s.on("node horizon", func() error { s.pass(5); return nil })
 		s.resume(payment.PhaseExpired)
 	})
 }
@@ -203,13 +203,13 @@ func TestNothingIsSignedOnNodesThatCouldNotSettleIt(t *testing.T) {
 				s.fail(test.call, test.err)
 				s.cannotList = errors.Is(test.err, errors.ErrUnsupported) && test.call == "node listing"
 				r, err := s.try(s.request("a"))
-				if err != nil || r.End.Kind != test.want || (s.calls["sign"] > 0) != (test.want == payment.Landed) {
-					t.Errorf("%+v after %d signatures, %v", r.End, s.calls["sign"], err)
+				if err != nil || r.End.Kind != test.want || (s.count("sign") > 0) != (test.want == payment.Landed) {
+					t.Errorf("%+v after %d signatures, %v", r.End, s.count("sign"), err)
 				}
-				clear(s.hooks)
+				s.unhook()
 				s.witness.network, s.cannotList = pin.Devnet, false
 				s.pay("b", payment.PhaseLanded)
-				s.calls["witness listing"] = 0
+				s.recount()
 				s.pay("c", payment.PhaseLanded)
 				s.counted("witness listing", 0)
 			})

@@ -36,11 +36,11 @@ func TestSavedBytesAreDeliveredOnlyWhereAndWhileTheyCanLand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(s *stage) {
 				test.change(s, s.strand(s.request("a")))
-				s.calls["deliver"] = 0
+				s.recount()
 				s.resume(test.want)
 				s.saved("a", test.want)
 				s.counted("deliver", test.deliveries)
-				s.counted("sign", 1)
+				s.counted("sign", 0)
 			})
 		})
 	}
@@ -78,7 +78,7 @@ func TestTheWitnessOfTheSigningIsNotedAndHeard(t *testing.T) {
 		s.witness = witness
 		s.fail("node record", errDown)
 		s.pay("no record", payment.PhaseLanded)
-		clear(s.hooks)
+		s.unhook()
 
 		s.strand(s.request("lost"))
 		s.land(s.strand(s.request("forgotten")).Signed.Signature)
@@ -102,7 +102,7 @@ func TestResumeGivesAnAbandonedPaymentItsReceiptAndNothingElse(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		s.calls["deliver"] = 0
+		s.recount()
 		s.resume()
 		s.land(s.saved("lands", payment.PhaseAbandoned).Signed.Signature)
 		s.slot, s.own.forgetful = s.slot+999, true
@@ -122,7 +122,7 @@ func TestResumeClosesOnlyWhatNobodyHolds(t *testing.T) {
 		s.pay("ended", payment.PhaseLanded)
 		s.crash(s.request("a"), "sign")
 		release, _ := s.Journal.Claim(key)
-		s.calls["files"] = 0
+		s.recount()
 		s.resume(payment.PhaseReserved)
 		s.counted("files", 0)
 		release()
@@ -136,7 +136,7 @@ func TestFilesAreRepairedNewestFirstUntilALimitOrTheCallersEnd(t *testing.T) {
 			s.pay(id, payment.PhaseLanded)
 		}
 		repair := func(ctx context.Context, limit, wantWritten int, wantAll bool) {
-			s.calls["files"] = 0
+			s.recount()
 			if all, err := s.RepairFiles(ctx, limit, nil); all != wantAll || err != nil {
 				t.Errorf("with a limit of %d: all %v, %v", limit, all, err)
 			}

@@ -21,17 +21,15 @@ import (
 var errDown = errors.New("down")
 
 // A stage is the real engine and journal around a toy chain, rail, policy and
-// key, on a clock that the test owns. A hook, by the name of the call that it
-// precedes, can change the world or make that call fail.
+// key, on a clock that the test owns.
 type stage struct {
 	*testing.T
 	*payment.Engine
+	calls
 	own, witness *toyNode
 	permit       payment.Permit
 
 	mu            sync.Mutex
-	hooks         map[string]func() error
-	calls         map[string]int
 	slot, balance uint64
 	history       []payment.Line              // of the paying account, newest first
 	lost          bool                        // deliveries go nowhere
@@ -48,7 +46,7 @@ func play(t *testing.T, script func(*stage)) {
 	home := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		s := &stage{
-			T: t, hooks: map[string]func() error{}, calls: map[string]int{}, history: []payment.Line{funding()},
+			T: t, history: []payment.Line{funding()},
 			slot: 1000, balance: funds, checkedWith: tea, signed: map[solana.Signature][]byte{},
 		}
 		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
@@ -68,24 +66,6 @@ func play(t *testing.T, script func(*stage)) {
 		time.Sleep(time.Minute) // for the journal's timers
 	})
 }
-
-func (s *stage) call(name string) error {
-	s.mu.Lock()
-	s.calls[name]++
-	hook := s.hooks[name]
-	s.mu.Unlock()
-	if hook == nil {
-		return nil
-	}
-	return hook()
-}
-
-// once sets a hook for the next call only.
-func (s *stage) once(name string, hook func() error) {
-	s.hooks[name] = func() error { delete(s.hooks, name); return hook() }
-}
-
-func (s *stage) fail(name string, err error) { s.hooks[name] = func() error { return err } }
 
 func (s *stage) request(id string) payment.Request {
 	return payment.Request{
@@ -159,8 +139,8 @@ func (s *stage) saved(id string, want payment.Phase) payment.State {
 
 func (s *stage) counted(name string, want int) {
 	s.Helper()
-	if s.calls[name] != want {
-		s.Errorf("%d calls of %s, want %d", s.calls[name], name, want)
+	if got := s.count(name); got != want {
+		s.Errorf("%d calls of %s, want %d", got, name, want)
 	}
 }
 
@@ -171,6 +151,8 @@ func (s *stage) Pin(context.Context, *payment.Trace, *pin.Pin) (pin.Pin, error) 
 func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin, payment.Memo) (payment.Proposal, error) {
 	s.nonce++
 	err := s.call("propose")
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	baseline := signedAt(0, s.slot, s.balance).Baseline
 	baseline.ChainTime = noon
 	return payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline, Sponsored: s.sponsored}, err
@@ -208,6 +190,14 @@ func (s *stage) land(signature solana.Signature) {
 	if !slices.ContainsFunc(s.history, func(line payment.Line) bool { return line.Signature == signature }) {
 		s.record(signature, -price).Record.Bytes = s.signed[signature]
 	}
+}
+
+// pass moves the chain on, and returns the slot that it has come to.
+func (s *stage) pass(slots uint64) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slot += slots
+	return s.slot
 }
 
 // move lands a transaction that is none of the engine's.
@@ -270,7 +260,8 @@ func (n *toyNode) Cluster(context.Context) (solana.Hash, error) {
 }
 
 func (n *toyNode) Horizon(context.Context) (receipt.Horizon, error) {
-	return receipt.Horizon{Height: n.slot, Slot: n.slot}, n.asked("horizon")
+	slot := n.pass(0)
+	return receipt.Horizon{Height: slot, Slot: slot}, n.asked("horizon")
 }
 
 // known returns the part of the history that the node has.
