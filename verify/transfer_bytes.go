@@ -104,9 +104,9 @@ func (t *transferChecker) isOwnMemo(memo string, before []string) bool {
 	return t.pin.Rail == pin.RailTransfer && first && isNonce(memo) && memo != t.fixed.Memo
 }
 
-// isNonce reports whether a memo is 16 random bytes in hex, alone or before a tag as long.
+// isNonce reports whether a memo is 16 random bytes in hex, alone or before a tag.
 func isNonce(memo string) bool {
-	fits := len(memo) == program.NonceDigits || len(memo) == 2*program.NonceDigits
+	fits := len(memo) == program.NonceDigits || len(memo) == program.TaggedMemoDigits
 	return fits && strings.Trim(memo, "0123456789abcdef") == ""
 }
 

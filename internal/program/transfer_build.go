@@ -14,6 +14,9 @@ import (
 // tells one x402 payment from the next when the seller asks for no memo.
 const NonceDigits = 32
 
+// TaggedMemoDigits is the length of a memo in which a request's tag follows the nonce.
+const TaggedMemoDigits = 64
+
 // BuildTransfer returns the unsigned transaction for a pin. The nonce is our own
 // memo, on a link and on an x402 payment whose seller gave none, and it sets an MPP
 // payment's compute budget. The priority fee, in micro-lamports for each compute
