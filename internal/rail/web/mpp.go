@@ -197,10 +197,10 @@ func (mpp) report(d demand) (said report) {
 // the answer that it was given.
 func (p *presentation) renew(ctx context.Context, in *incoming) (*incoming, error) {
 	pinned := *p.state.Pin
-	terms, _ := program.InvoiceOf(pinned) // they passed the check
+	invoice, _ := program.InvoiceOf(pinned) // they passed the check
 	for _, o := range p.protocol.read(p.Seller.demandIn(in, p.state.Asked)).offers {
 		samePrice := o.payee == pinned.Authority && o.priceRaw == pinned.PriceRaw && o.splits == pinned.Splits
-		if o.refusal != nil || !samePrice || o.terms.FeePayer != terms.FeePayer || o.terms.Memo != terms.Memo {
+		if o.refusal != nil || !samePrice || o.invoice.FeePayer != invoice.FeePayer || o.invoice.Memo != invoice.Memo {
 			continue
 		}
 		in.close()

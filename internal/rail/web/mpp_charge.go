@@ -70,9 +70,9 @@ func (c charge) fill(o *offer, d demand) *pin.Refusal {
 	o.priceRaw = readAmount(c.Amount)
 	o.mint, _ = text.Address(mint)
 	o.payee, _ = text.Address(c.Recipient)
-	o.terms.Memo, o.stated = c.ExternalID, statedMint{details.Decimals, d.hide(details.TokenProgram)}
+	o.invoice.Memo, o.stated = c.ExternalID, statedMint{details.Decimals, d.hide(details.TokenProgram)}
 	if details.FeePayer {
-		o.terms.FeePayer, _ = text.Address(details.FeePayerKey)
+		o.invoice.FeePayer, _ = text.Address(details.FeePayerKey)
 	}
 	badSplits := c.fillSplits(o, d)
 	if network == d.network && o.mint == d.mint {
@@ -93,7 +93,7 @@ func (c charge) fill(o *offer, d demand) *pin.Refusal {
 		return brokenAmount(d, c.Amount)
 	case o.payee.IsZero():
 		return brokenRecipient(d, c.Recipient)
-	case details.FeePayer && o.terms.FeePayer.IsZero():
+	case details.FeePayer && o.invoice.FeePayer.IsZero():
 		return broken("feePayer with no wallet's address in feePayerKey")
 	case len(c.ExternalID) > mppMaxMemo:
 		return brokenMemo(c.ExternalID)
@@ -143,7 +143,7 @@ func (c charge) fillSplits(o *offer, d demand) *pin.Refusal {
 
 	// Any buyer's payment has the same size, so a made-up one shows whether it fits.
 	draft := pin.Pin{Rail: pin.RailMPP, Buyer: solana.PublicKey{1}, Mint: o.mint, Splits: o.splits}
-	trial := rail.Paying(draft, "", o.payee, o.priceRaw, o.terms)
+	trial := rail.Paying(draft, "", o.payee, o.priceRaw, o.invoice)
 	if trial.Legs()[0].AmountRaw == 0 {
 		return broken(fmt.Sprintf("splits that leave nothing of the amount %d", o.priceRaw))
 	}

@@ -71,7 +71,7 @@ func TestARealGatewaysChallengeIsPayable(t *testing.T) {
 	}
 	o := listed.offers[0]
 	want := pin.Splits{{Payee: o.payee, AmountRaw: 250, Memo: "Operator fee"}, {Payee: o.payee, AmountRaw: 1, Memo: "Platform fee"}}
-	if o.refusal != nil || o.priceRaw != 1000 || o.splits != want || o.terms.FeePayer.IsZero() {
+	if o.refusal != nil || o.priceRaw != 1000 || o.splits != want || o.invoice.FeePayer.IsZero() {
 		t.Errorf("%+v", o)
 	}
 
@@ -187,7 +187,7 @@ func TestOfSeveralChallengesTheBuyersOwnIsExplained(t *testing.T) {
 func TestAtOnePriceASponsoredChargeComesFirst(t *testing.T) {
 	sponsored := challengeFor(`,"methodDetails":{"feePayer":true,"feePayerKey":WALLET}`, "")
 	offers, err := mpp{}.read(inUSDC(challengeFor("", ""), sponsored)).payable(func(offer) *pin.Refusal { return nil })
-	if err != nil || offers[0].terms.FeePayer.IsZero() {
+	if err != nil || offers[0].invoice.FeePayer.IsZero() {
 		t.Errorf("%+v, %v", offers, err)
 	}
 }
@@ -207,7 +207,7 @@ func TestAMemoMustNotPublishAKey(t *testing.T) {
 			d := inUSDC(challengeFor(terms, ", header=Payment-Authorization"))
 			d.request, d.body = request, func() []byte { return nil }
 			o := readListing(d).offers[0]
-			if kept := fmt.Sprint(o.refusal, o.terms.Memo, o.splits); (o.refusal != nil) != refused || strings.Contains(kept, memo) == refused {
+			if kept := fmt.Sprint(o.refusal, o.invoice.Memo, o.splits); (o.refusal != nil) != refused || strings.Contains(kept, memo) == refused {
 				t.Errorf("%s: %s", terms, kept)
 			}
 		}

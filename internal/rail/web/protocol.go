@@ -88,7 +88,7 @@ type offer struct {
 
 	priceRaw     uint64
 	mint, payee  solana.PublicKey
-	terms        program.Invoice
+	invoice      program.Invoice
 	splits       pin.Splits // parts of the price
 	stated       statedMint
 	opensAccount bool // it asks the payment to open the payee's token account
@@ -136,14 +136,14 @@ func readListing(d demand) (all listing) {
 // unlessItPublishesKeys refuses an offer with one of the request's keys in a memo, as
 // when a seller puts the whole URL there. A memo is recorded, and is on chain for good.
 func (o offer) unlessItPublishesKeys(r Request) offer {
-	memos := []string{o.terms.Memo}
+	memos := []string{o.invoice.Memo}
 	for _, split := range o.splits {
 		memos = append(memos, split.Memo)
 	}
 	if !slices.ContainsFunc(memos, r.hasKeyIn) {
 		return o
 	}
-	o.terms.Memo, o.splits = "", pin.Splits{}
+	o.invoice.Memo, o.splits = "", pin.Splits{}
 	o.refusal = cmp.Or(o.refusal, &pin.Refusal{
 		Field: pin.FieldOffer, Asked: pin.Text("a memo that is fit to publish"), Where: pin.InMenu,
 		Found: pin.Text("one that repeats a key or a password of the request"),

@@ -209,7 +209,7 @@ func byNearness(a, b offer) int {
 // byCost orders offers by price, and at one price puts first those whose seller pays the fee.
 func byCost(a, b offer) int {
 	feesDue := func(o offer) int {
-		if o.terms.FeePayer.IsZero() {
+		if o.invoice.FeePayer.IsZero() {
 			return 1
 		}
 		return 0
@@ -289,9 +289,9 @@ func (f *Fetch) choose(ctx context.Context, draft pin.Pin, offers []offer) (offe
 
 func (f *Fetch) pinOf(draft pin.Pin, o offer) pin.Pin {
 	request := f.Seller.Request
-	o.terms.Request = request.digest
+	o.invoice.Request = request.digest
 	draft.Rail, draft.Splits = o.protocol.rail(), o.splits
-	return rail.Paying(draft, request.Resource(), o.payee, o.priceRaw, o.terms)
+	return rail.Paying(draft, request.Resource(), o.payee, o.priceRaw, o.invoice)
 }
 
 // Propose adds the rest of the header to the bytes, so that both are committed together.

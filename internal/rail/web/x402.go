@@ -178,8 +178,8 @@ func (doc x402Document) readOffer(d demand, whole json.RawMessage) offer {
 	// An address that cannot be read stays zero, and is refused below.
 	o.mint, _ = text.Address(written.Asset)
 	o.payee, _ = text.Address(written.PayTo)
-	o.terms.FeePayer, _ = text.Address(written.Extra.FeePayer)
-	o.terms.Memo = written.Extra.Memo
+	o.invoice.FeePayer, _ = text.Address(written.Extra.FeePayer)
+	o.invoice.Memo = written.Extra.Memo
 
 	otherKind := written.otherKind(d)
 	switch {
@@ -197,10 +197,10 @@ func (doc x402Document) readOffer(d demand, whole json.RawMessage) offer {
 		o.refusal = broken("the amount " + text.Quote(d.hide(amount)) + ", which is not digits within 64 bits")
 	case o.payee.IsZero():
 		o.refusal = broken("the payTo " + text.Quote(d.hide(written.PayTo)) + ", which is not a wallet's address")
-	case o.terms.FeePayer.IsZero():
+	case o.invoice.FeePayer.IsZero():
 		o.refusal = broken("no wallet's address in extra.feePayer")
-	case len(o.terms.Memo) > x402MaxMemo:
-		o.refusal = broken(fmt.Sprintf("a memo of %d bytes, where the limit is %d", len(o.terms.Memo), x402MaxMemo))
+	case len(o.invoice.Memo) > x402MaxMemo:
+		o.refusal = broken(fmt.Sprintf("a memo of %d bytes, where the limit is %d", len(o.invoice.Memo), x402MaxMemo))
 	case o.mint.IsZero():
 		o.refusal = otherMint(d.mint, pin.Name(d.hide(written.Asset)))
 	case o.mint != d.mint:
