@@ -160,7 +160,7 @@ func (a group) printAnswer(p server.Answer) {
 	switch o.Kind {
 	case buyer.Pending:
 		a.Out.Tonef(app.Warn, "Pending: %s", cmp.Or(o.Detail, "it has not settled yet"))
-		a.Out.Linef("It may still land. Do not ask anew: repeat the same request with --id %s.", o.ID)
+		a.Out.Linef("It may have landed or may still land. Do not ask anew: repeat the same request with --id %s.", o.ID)
 	case buyer.Unavailable:
 		a.Out.Tonef(app.Warn, "Unavailable: %s", o.Detail)
 		a.Out.Linef("Nothing was signed. Repeat the request with --id %s, or tell the server's operator.", o.ID)

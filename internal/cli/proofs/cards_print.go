@@ -81,7 +81,7 @@ func (p *cardPrinter) printEnd(r cards.Result, o buyer.Outcome) {
 		p.Out.Linef("     %s", o.Receipt.Explorer)
 	}
 	if o.Kind == buyer.Pending && r.Cost == "" {
-		p.Out.Prosef(app.Warn, "     it may still land; run `%s`", p.Remedies().NodeCommand(o.Network, "resume"))
+		p.Out.Prosef(app.Warn, "     it may have landed or may still land; run `%s`", p.Remedies().NodeCommand(o.Network, "resume"))
 	}
 	if r.Match {
 		if p.Full || p.total == 1 || r.Cost != "" {
