@@ -194,3 +194,18 @@ func TestAnIDKeepsToItsFirstPrice(t *testing.T) {
 	w.buy(buyer.Config{}, one("a"), buyer.Landed)
 	w.accounts(9_000, 0)
 }
+
+func TestARestoredHomeSaysWhenItsNodeHasDroppedTheTimeSinceItsBackup(t *testing.T) {
+	w := newWorld(t)
+	w.pays(payLink, "before", "", buyer.Landed)
+	restore := w.backUp()
+	if o := w.pays(payLink, "after", "", buyer.Landed); len(o.Warnings) > 0 {
+		t.Errorf("on a node with all history: %q", o.Warnings)
+	}
+	restore()
+	pruned := w.node(fault.On(fault.Method("getSignaturesForAddress"), fault.Result("[]")))
+	o := w.buy(buyer.Config{Chain: pruned}, one("new"), buyer.Landed)
+	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "where this home last looked") {
+		t.Errorf("on a pruned node: %q", o.Warnings)
+	}
+}

@@ -78,25 +78,14 @@ func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error 
 // listUnknown returns the account's final transactions that no record names, newest first.
 func (d *debitSearch) listUnknown(
 	ctx context.Context, node Node, account payment.PayingAccount,
-) (unknown []receipt.Mention, _ error) {
-	for page := (receipt.Page{Final: true}); ; {
-		entries, err := node.Signatures(ctx, account.Address, page)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if entry.Slot <= d.firstSlot[account] {
-				return unknown, nil
-			}
-			if entry.Error == "" && !d.known[entry.Signature] {
-				unknown = append(unknown, entry)
-			}
-			page.Before = entry.Signature
-		}
-		if len(entries) < receipt.MaxPage {
-			return unknown, nil
-		}
+) ([]receipt.Mention, error) {
+	listing := payment.Listing{Address: account.Address, Final: true}
+	if err := listing.ReadBackTo(ctx, node, d.firstSlot[account]); err != nil {
+		return nil, err
 	}
+	return slices.DeleteFunc(listing.Entries, func(entry receipt.Mention) bool {
+		return entry.Slot <= d.firstSlot[account] || entry.Error != "" || d.known[entry.Signature]
+	}), nil
 }
 
 // read adds those of the unknown transactions that took tokens from the account.
@@ -105,7 +94,7 @@ func (d *debitSearch) read(
 ) error {
 	guarded := map[solana.Hash]bool{} // a purchase on Gecko's bytes has its tag in a guard with the same blockhash
 	for _, entry := range slices.Backward(unknown) {
-		tx, err := node.Transaction(ctx, entry.Signature)
+		tx, err := payment.ReadListed(ctx, node, entry.Signature)
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func TestWhatTheWalletDidLongAfterIsListedButNotRead(t *testing.T) {
 		}
 		s.recount()
 		s.resume(payment.PhaseExpired)
-		s.counted("node listing", 3)
+		s.counted("node listing", 5) // pages of 20, 40, 120, 360 and 1,000
 		s.counted("node record", 2)
 	})
 }

@@ -1,9 +1,8 @@
 package payment
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -44,10 +43,8 @@ type accountHistory struct {
 	inUse chan struct{} // full while a payment reads or extends the history
 
 	// The latest listing.
-	number   uint64
-	mentions []receipt.Mention
-	whole    bool // the node has no older page
-	closed   bool // the node had reached closing.Slot
+	number  uint64
+	listing Listing
 
 	// The latest read of the account, and of the seller that it was made for.
 	closing   receipt.Read
@@ -56,6 +53,9 @@ type accountHistory struct {
 
 	records map[solana.Signature]*receipt.Transaction
 }
+
+// closed reports whether the node had reached closing.Slot when it gave the listing.
+func (a *accountHistory) closed() bool { return a.listing.MinSlot > 0 }
 
 // A reading is a statement as far as it could be read for one payment.
 type reading struct {
@@ -95,7 +95,7 @@ func (all *Statements) read(ctx context.Context, node Node, s State, h receipt.H
 	deadSlot, outlived := s.Signed.deadSlot(h), s.Signed.Outlived(h)
 	closingServes := history.closing.Slot >= deadSlot && (vetoer == nil || history.seller == s.Asked.Seller)
 	var closeErr error
-	if history.number <= since || outlived && (!history.closed || !closingServes) {
+	if history.number <= since || outlived && (!history.closed() || !closingServes) {
 		number := all.listings.Add(1)
 		if outlived {
 			closeErr = history.listAfterClosing(ctx, node, s, h, closingServes)
@@ -128,45 +128,35 @@ func (all *Statements) read(ctx context.Context, node Node, s State, h receipt.H
 // Some nodes list from an index that always trails, so after a failure the same
 // read is kept: a newer one would be out of reach again.
 func (a *accountHistory) listAfterClosing(ctx context.Context, node Node, s State, h receipt.Horizon, closingServes bool) error {
-	awaited := closingServes && !a.closed && time.Since(a.closingAt) < closingPatience
+	awaited := closingServes && !a.closed() && time.Since(a.closingAt) < closingPatience
 	if !awaited {
 		closing, err := node.ReadFinal(ctx, *s.Pin, h.Slot)
 		if err != nil {
 			return err
 		}
-		a.closing, a.seller, a.closingAt, a.closed = closing, s.Asked.Seller, time.Now(), false
+		a.closing, a.seller, a.closingAt = closing, s.Asked.Seller, time.Now()
+		a.listing.MinSlot = 0 // it is older than this read
 	}
 	return a.list(ctx, node, s, a.closing.Slot)
 }
 
-// list starts a new listing, which closes at closingSlot unless that is zero.
+// list reads the first page of a new listing, which closes at closingSlot unless that is zero.
 func (a *accountHistory) list(ctx context.Context, node Node, s State, closingSlot uint64) error {
-	mentions, err := node.Signatures(ctx, s.Pin.Source(), receipt.Page{
-		Final: true, MinSlot: closingSlot, Limit: firstPage,
-	})
-	if err != nil {
+	fresh := Listing{Address: s.Pin.Source(), Final: true, MinSlot: closingSlot}
+	if err := fresh.ReadBackTo(ctx, node, math.MaxUint64); err != nil {
 		return err
 	}
-	if a.closed && closingSlot == 0 {
+	if a.closed() && closingSlot == 0 {
 		a.closing = receipt.Read{} // it has served, and is not one that is still awaited
 	}
-	a.mentions, a.whole, a.closed = mentions, len(mentions) < firstPage, closingSlot > 0
+	a.listing = fresh
 	return nil
 }
 
 // complete lists back to before a payment's check, and reads the lines that decide it.
 func (a *accountHistory) complete(ctx context.Context, node Node, s State, deadSlot uint64) error {
-	for !a.whole {
-		oldest := a.mentions[len(a.mentions)-1]
-		if oldest.Slot <= s.Signed.Before.Slot {
-			break
-		}
-		page := receipt.Page{Final: true, MinSlot: oldest.Slot, Before: oldest.Signature, Limit: receipt.MaxPage}
-		older, err := node.Signatures(ctx, s.Pin.Source(), page)
-		if err != nil {
-			return err
-		}
-		a.mentions, a.whole = append(a.mentions, older...), len(older) < page.Limit
+	if err := a.listing.ReadBackTo(ctx, node, s.Signed.Before.Slot); err != nil {
+		return err
 	}
 	for {
 		lines, _ := a.statement().period(s, deadSlot)
@@ -192,12 +182,9 @@ func (a *accountHistory) readRecords(ctx context.Context, node Node, lines []Lin
 			continue
 		}
 		reads.Go(func() error {
-			tx, err := node.Transaction(ctx, line.Signature)
+			tx, err := ReadListed(ctx, node, line.Signature)
 			if err != nil {
 				return err
-			}
-			if !bytes.Contains(tx.Bytes, line.Signature[:]) {
-				return fmt.Errorf("the node returned another transaction than %s", line.Signature)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -209,11 +196,11 @@ func (a *accountHistory) readRecords(ctx context.Context, node Node, lines []Lin
 }
 
 func (a *accountHistory) statement() (st Statement) {
-	if a.closed {
+	if a.closed() {
 		st.After = a.closing
 	}
-	st.Lines = make([]Line, len(a.mentions))
-	for i, mention := range a.mentions {
+	st.Lines = make([]Line, len(a.listing.Entries))
+	for i, mention := range a.listing.Entries {
 		st.Lines[i] = Line{mention, a.records[mention.Signature]}
 	}
 	return st

@@ -18,19 +18,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pinbuy/pinbuy/pin"
-	"github.com/pinbuy/pinbuy/receipt"
 )
 
-const (
-	// lookBackTime is how far a home reads an account that it has never read.
-	lookBackTime = 30 * 24 * time.Hour
-	// lookBackSlots is about as long, at 400 ms a slot.
-	lookBackSlots = uint64(lookBackTime / (400 * time.Millisecond))
-	// firstPage is short, since little is new between two payments.
-	firstPage = 20
-	// slowLookBack is how long after the check a look-back may end before the check is repeated.
-	slowLookBack = 3 * time.Second
-)
+// slowLookBack is how long after the check a look-back may end before the check is repeated.
+const slowLookBack = 3 * time.Second
 
 // errCheckAgain means that the look-back has outlasted the proposal beside it.
 var errCheckAgain = errors.New("the check is out of date")
@@ -127,120 +118,6 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	default:
 		return proposal, checkedAt, proposeErr
 	}
-}
-
-// listNew saves the tagged transactions that are new on the account. It returns the
-// block time of the newest transaction, or zero.
-func listNew(
-	ctx context.Context, log UnrecordedLog, node Node, account PayingAccount, t *Trace,
-) (newest time.Time, _ error) {
-	upTo, err := log.ListedUpTo(ctx, account)
-	if err != nil {
-		return newest, err
-	}
-	list := listing{node: node, address: account.Address, trace: t}
-	var horizon receipt.Horizon
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return list.readUntil(groupCtx, func() bool { return list.covers(upTo) }) })
-	if upTo == 0 {
-		group.Go(func() (err error) {
-			horizon, err = node.Horizon(groupCtx)
-			return err
-		})
-	}
-	err = group.Wait()
-	if errors.Is(err, errors.ErrUnsupported) {
-		t.Warn("this Chain cannot list an account's transactions, " +
-			"so an id that another home has paid would not be noticed")
-		return newest, nil
-	}
-	if err != nil {
-		return newest, Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
-	}
-	if list.ended && horizon.FirstSlot > 0 && horizon.FirstSlot+lookBackSlots > horizon.Slot {
-		t.Warn("this home is new to the wallet, and the node's history does not go back 30 days; "+
-			"an id that was paid before slot %d would not be noticed", horizon.FirstSlot)
-	}
-	if len(list.entries) > 0 {
-		newest = list.entries[0].BlockTime
-	}
-	return newest, log.NoteListed(ctx, account, list.tagged(account, upTo), list.nextUpTo(upTo))
-}
-
-// A listing is an account's transactions from the newest back, as far as has been read.
-type listing struct {
-	node    Node
-	address solana.PublicKey
-	minSlot uint64
-	trace   *Trace
-
-	entries []receipt.Mention
-	ended   bool // the node has no older ones
-}
-
-// readUntil reads pages until enough says so, or there are no more. The pages grow,
-// since a busy wallet most often needs only a little more than the first.
-func (l *listing) readUntil(ctx context.Context, enough func() bool) error {
-	for !l.ended && (len(l.entries) == 0 || !enough()) {
-		page := receipt.Page{Limit: firstPage, MinSlot: l.minSlot}
-		if read := len(l.entries); read > 0 {
-			page.Before, page.Limit = l.oldest().Signature, min(2*read, receipt.MaxPage)
-		}
-		if page.Limit == receipt.MaxPage {
-			l.trace.Note("reading the wallet's earlier transactions: %d so far", len(l.entries))
-		}
-		entries, err := l.node.Signatures(ctx, l.address, page)
-		if err != nil {
-			return err
-		}
-		l.entries, l.ended = append(l.entries, entries...), len(entries) < page.Limit
-	}
-	return nil
-}
-
-func (l *listing) oldest() receipt.Mention { return l.entries[len(l.entries)-1] }
-
-// follows reports whether the listing carries on from an earlier one. It does not
-// if there was none, or if this node is behind the one that gave it.
-func (l *listing) follows(upTo uint64) bool { return upTo > 0 && l.entries[0].Slot >= upTo }
-
-// covers reports whether the listing holds all that is new.
-func (l *listing) covers(upTo uint64) bool {
-	if l.follows(upTo) {
-		return l.oldest().Slot < upTo
-	}
-	newest, oldest := l.entries[0].BlockTime, l.oldest().BlockTime
-	return !oldest.IsZero() && newest.Sub(oldest) > lookBackTime
-}
-
-// nextUpTo returns the slot from which the next listing may start, or zero to
-// keep the old one. Keeping it while it is near spares a commit for most payments.
-func (l *listing) nextUpTo(upTo uint64) uint64 {
-	const near = firstPage / 2
-	if len(l.entries) == 0 {
-		return 0
-	}
-	if l.follows(upTo) && (len(l.entries) <= near || l.entries[near].Slot < upTo) {
-		return 0
-	}
-	return l.entries[0].Slot
-}
-
-// tagged returns the new transactions that ran cleanly and have the wallet's tag.
-func (l *listing) tagged(account PayingAccount, upTo uint64) (found []Unrecorded) {
-	at := time.Now() // a node may not know a block's time, and then the next newer one stands in
-	for _, entry := range l.entries {
-		if !entry.BlockTime.IsZero() {
-			at = entry.BlockTime
-		}
-		memo, ours := MemoIn(entry.Memo, account.Wallet)
-		if ours && entry.Error == "" && (entry.Slot >= upTo || !l.follows(upTo)) {
-			found = append(found, Unrecorded{
-				Account: account, Memo: memo, Signature: entry.Signature, Slot: entry.Slot, Time: at,
-			})
-		}
-	}
-	return found
 }
 
 // refuseIfPaid returns a refusal if another home has paid for this request. It

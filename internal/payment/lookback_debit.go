@@ -50,7 +50,7 @@ type debitReader struct {
 	trace *Trace
 	poll  time.Duration
 
-	later  *listing // shared by all guards; it starts no earlier than a finalized slot
+	later  *Listing // shared by all guards; it starts no earlier than a finalized slot
 	waited bool     // for a purchase that could still land
 }
 
@@ -84,21 +84,21 @@ func (r *debitReader) debitOf(ctx context.Context, u Unrecorded, wait bool) (*De
 // purchaseAfter finds the purchase that a guard protected. The purchase has no
 // memo, but it shares the guard's blockhash.
 func (r *debitReader) purchaseAfter(ctx context.Context, guard Unrecorded, blockhash solana.Hash) (*Debit, error) {
-	if r.later == nil || r.later.address != guard.Account.Address {
+	if r.later == nil || r.later.Address != guard.Account.Address {
 		horizon, err := r.node.Horizon(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.later = &listing{node: r.node, address: guard.Account.Address, minSlot: horizon.Slot, trace: r.trace}
+		r.later = &Listing{Address: guard.Account.Address, MinSlot: horizon.Slot, OnLongRead: r.trace.tellListed}
 	}
-	if err := r.later.readUntil(ctx, func() bool { return r.later.oldest().Slot < guard.Slot }); err != nil {
+	if err := r.later.ReadBackTo(ctx, r.node, guard.Slot-1); err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(r.later.entries, func(m receipt.Mention) bool { return m.Signature == guard.Signature })
+	at := slices.IndexFunc(r.later.Entries, func(m receipt.Mention) bool { return m.Signature == guard.Signature })
 	if at < 0 {
 		return nil, errors.New("the node no longer lists it")
 	}
-	for _, entry := range slices.Backward(r.later.entries[:at]) {
+	for _, entry := range slices.Backward(r.later.Entries[:at]) {
 		if entry.Slot > guard.Slot+guardLife {
 			return nil, nil
 		}
@@ -115,7 +115,7 @@ func (r *debitReader) purchaseAfter(ctx context.Context, guard Unrecorded, block
 			return &Debit{entry.Signature, posting.OwnSignature, posting.DebitRaw}, nil
 		}
 	}
-	if r.later.minSlot <= guard.Slot+guardLife {
+	if r.later.MinSlot <= guard.Slot+guardLife {
 		return nil, errMayStillPay
 	}
 	return nil, nil
@@ -124,7 +124,7 @@ func (r *debitReader) purchaseAfter(ctx context.Context, guard Unrecorded, block
 // posting waits until a listed transaction is final, and reads it.
 func (r *debitReader) posting(ctx context.Context, account PayingAccount, signature solana.Signature) (Posting, error) {
 	for waiter := (Waiter{Poll: r.poll}); ; {
-		tx, unread := r.node.Transaction(ctx, signature)
+		tx, unread := ReadListed(ctx, r.node, signature)
 		if unread == nil {
 			return PostingOf(tx, account), nil
 		}
