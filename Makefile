@@ -36,7 +36,7 @@ cards: build ## Play the failure cards; ARGS="--deck hostile" plays the other de
 conformance: $(PEERS) ## Test against the real runtime, real clients and both ways to install; needs Node.js 20
 	go test -count=1 -tags conformance ./conformance/...
 
-mutants: ## List the conditions in the engine that no test depends on; takes about an hour
+mutants: ## List the conditions in the engine that no test depends on; takes half an hour
 	go test -count=1 -timeout 3h -v -tags mutation ./conformance/mutation
 
 bench: conformance/clients/node_modules conformance/x402/node_modules conformance/mpp/node_modules ## Measure against the speed targets, on Linux; ROWS="trips|verify" picks rows

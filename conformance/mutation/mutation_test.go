@@ -1,8 +1,8 @@
 //go:build mutation
 
 // Package mutation finds conditions in the money path that no test depends on.
-// It forces each to true and to false in turn, moves each comparison's edge, and
-// runs the package's tests. All mutants of a package share one build.
+// It forces each to true and to false in turn, and moves each comparison's edge.
+// All mutants share one build, and each meets only the tests in which it changes a value.
 package mutation
 
 import (
@@ -11,163 +11,180 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// targets are the files that are mutated, and the tests of their package that judge them.
-// The pure files have pure tests, which take milliseconds.
-var targets = []struct{ pkg, files, tests string }{
-	{"internal/payment", "judge statement", "AnExpiryNeeds|AWitnessCan|ALandingNeeds|AVerdict"},
-	{"internal/payment", "state next hold budget pay attempt queue guard revoke engine lookback", "."},
-	{"internal/payment", "settle deliver gather history probe ports resume", "."},
-	{"internal/payment/journal", "apply budget spending lapse holds abandoned", "."},
-	{"internal/rail/store", "veto", "Vetoes"},
+// targets are the files that are mutated. Of the engine, only the progress in trace.go is left out.
+var targets = []struct{ pkg, files string }{
+	{"internal/payment", "attempt budget deliver engine gather guard history hold judge listing lookback lookback_debit " +
+		"lookback_list next pay ports probe queue repeat resume revoke settle state statement tag"},
+	{"internal/payment/journal", "abandoned apply budget holds lapse spending unrecorded"},
+	{"internal/rail/store", "veto"},
 }
 
-var only = flag.String("only", "", "try only the mutants that match this expression")
+// judges are the packages whose tests may kill a mutant.
+var judges = []string{"internal/payment", "internal/payment/journal", "internal/rail/store", "buyer"}
 
-// switches is added to each package. MUTANT names the one change that is on.
-const switches = `package %s
+var (
+	only     = flag.String("only", "", "try only the mutants that match this expression")
+	patience = flag.Duration("patience", 5*time.Second, "start no more tests for a mutant that has passed them for this long")
+)
 
-import "os"
-
-var mutant = os.Getenv("MUTANT")
-
-func forced(id string, value bool) bool { return mutant == id+"true" || value && mutant != id+"false" }
-
-func edge(id string, value, moved bool) bool { return mutant == id && moved || mutant != id && value }
-`
-
-var edges = map[token.Token]token.Token{token.LSS: token.LEQ, token.LEQ: token.LSS, token.GTR: token.GEQ, token.GEQ: token.GTR}
-
-type insertion struct {
-	at   int
-	text string
+// A test is one top-level test, in a binary that has the switches.
+type test struct {
+	dir, binary, name string
+	takes             time.Duration // with no mutant
 }
 
-// instrument returns a file with a switch around each condition, and its mutants.
-func instrument(t *testing.T, path string) (source string, mutants []string) {
-	data, err := os.ReadFile(path)
-	positions := token.NewFileSet()
-	file, bad := parser.ParseFile(positions, path, data, 0)
-	if err = cmp.Or(err, bad); err != nil {
-		t.Fatal(err)
+func (x test) run(ctx context.Context, env string) error {
+	// A test that is stopped does not remove its own files.
+	temp, err := os.MkdirTemp("", "mutant")
+	if err != nil {
+		return err
 	}
-	var insertions []insertion
-	wrap := func(e ast.Expr, call, change, more string) string {
-		at := positions.Position(e.Pos())
-		id := fmt.Sprintf("%s:%d:%d: %s: %s", filepath.Base(path), at.Line, at.Column, types.ExprString(e), change)
-		insertions = append(insertions, insertion{at.Offset, fmt.Sprintf("%s(%q, ", call, id)})
-		insertions = slices.Insert(insertions, 0, insertion{positions.Position(e.End()).Offset, more + ")"})
-		return id
+	defer func() { _ = os.RemoveAll(temp) }()
+	command := exec.CommandContext(ctx, x.binary, "-test.failfast", "-test.short", "-test.run", "^"+x.name+"$")
+	command.Dir, command.Env, command.WaitDelay = x.dir, append(os.Environ(), env, "TMPDIR="+temp), time.Second
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", x.name, err, out)
 	}
-	force := func(conditions ...ast.Expr) {
-		for _, e := range conditions {
-			if b, ok := ast.Unparen(e).(*ast.BinaryExpr); !ok || b.Op != token.LAND && b.Op != token.LOR {
-				id := wrap(e, "forced", "", "")
-				mutants = append(mutants, id+"true", id+"false")
-			}
-		}
-	}
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch n := node.(type) {
-		case *ast.IfStmt:
-			force(n.Cond)
-		case *ast.SwitchStmt:
-			for _, clause := range n.Body.List {
-				if n.Tag == nil {
-					force(clause.(*ast.CaseClause).List...)
-				}
-			}
-		case *ast.BinaryExpr:
-			if moved, ok := edges[n.Op]; ok {
-				mutants = append(mutants, wrap(n, "edge", moved.String(), fmt.Sprintf(", %s %s %s", types.ExprString(n.X), moved, types.ExprString(n.Y))))
-			} else if n.Op == token.LAND || n.Op == token.LOR {
-				force(n.X, n.Y)
-			}
-		}
-		return true
-	})
-	slices.SortStableFunc(insertions, func(a, b insertion) int { return a.at - b.at })
-	var out strings.Builder
-	done := 0
-	for _, i := range insertions {
-		out.WriteString(string(data[done:i.at]) + i.text)
-		done = i.at
-	}
-	return out.String() + string(data[done:]), mutants
+	return nil
 }
 
 // TestMutants prints the survivors. Each is for a person to judge: it must be
 // unable to move money, as a change of wording or of how often a node is asked is.
 func TestMutants(t *testing.T) {
-	for _, target := range targets {
-		name := target.pkg
-		dir, _ := filepath.Abs(filepath.Join("..", "..", name))
-		scratch, overlay := t.TempDir(), map[string]string{}
-		add := func(file, source string) string {
-			overlay[filepath.Join(dir, file)] = filepath.Join(scratch, file)
-			if err := os.WriteFile(filepath.Join(scratch, file), []byte(source), 0o600); err != nil {
-				t.Fatal(err)
+	overlay, mutants := writeOverlay(t)
+	matchTests(t, buildTests(t, overlay), mutants)
+	mutants = slices.DeleteFunc(mutants, func(m *mutant) bool { return !regexp.MustCompile(*only).MatchString(m.name) })
+
+	var (
+		group               errgroup.Group
+		unreached, survived atomic.Int64
+	)
+	group.SetLimit(runtime.NumCPU())
+	for _, m := range mutants {
+		group.Go(func() error {
+			if len(m.tests) == 0 {
+				unreached.Add(1)
+				fmt.Println("unreached", m.name)
+			} else if m.survives(t) {
+				survived.Add(1)
+				fmt.Println("survived ", m.name)
 			}
-			return filepath.Join(scratch, file)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	t.Logf("of %d mutants, %d survived their tests, and %d change nothing in any test", len(mutants), survived.Load(), unreached.Load())
+}
+
+func (m *mutant) survives(t *testing.T) bool {
+	start := time.Now()
+	for _, x := range m.tests {
+		// A test that runs this much longer is taken to loop.
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second+4*x.takes)
+		err := x.run(ctx, fmt.Sprint("MUTANT=", m.number))
+		cancel()
+		if err != nil {
+			return false
 		}
-		var mutants []string
+		if time.Since(start) > *patience {
+			break
+		}
+	}
+	return true
+}
+
+func dirOf(t *testing.T, pkg string) string {
+	dir, err := filepath.Abs(filepath.Join("..", "..", pkg))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func tempFile(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// writeOverlay returns a file for go's -overlay flag, which puts the switches into the targets.
+func writeOverlay(t *testing.T) (path string, mutants []*mutant) {
+	replace := map[string]string{}
+	for _, target := range targets {
+		dir := dirOf(t, target.pkg)
 		for file := range strings.FieldsSeq(target.files) {
-			source, more := instrument(t, filepath.Join(dir, file+".go"))
-			add(file+".go", source)
-			mutants = append(mutants, more...)
+			source := filepath.Join(dir, file+".go")
+			replace[source] = tempFile(t, instrument(t, source, &mutants))
 		}
-		mutants = slices.DeleteFunc(mutants, func(mutant string) bool { return !regexp.MustCompile(*only).MatchString(mutant) })
-		if len(mutants) == 0 {
-			continue
-		}
-		add("mutant.go", fmt.Sprintf(switches, filepath.Base(name)))
-		replace, _ := json.Marshal(map[string]any{"Replace": overlay})
-		binary := filepath.Join(scratch, "tests")
-		if out, err := exec.Command("go", "test", "-c", "-vet=off", "-o", binary, "-overlay", add("overlay.json", string(replace)), dir).CombinedOutput(); err != nil {
+		replace[filepath.Join(dir, "mutant.go")] = tempFile(t, fmt.Sprintf(switches, filepath.Base(dir), len(mutants)+1))
+	}
+	overlay, _ := json.Marshal(map[string]any{"Replace": replace})
+	return tempFile(t, string(overlay)), mutants
+}
+
+func buildTests(t *testing.T, overlay string) (tests []test) {
+	for _, pkg := range judges {
+		dir, binary := dirOf(t, pkg), filepath.Join(t.TempDir(), "tests")
+		if out, err := exec.Command("go", "test", "-c", "-vet=off", "-o", binary, "-overlay", overlay, dir).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		limit := time.Minute
-		passes := func(mutant string) bool {
-			ctx, cancel := context.WithTimeout(t.Context(), limit)
-			defer cancel()
-			run := exec.CommandContext(ctx, binary, "-test.failfast", "-test.short", "-test.run", target.tests)
-			run.Env = append(os.Environ(), "MUTANT="+mutant)
-			return run.Run() == nil
+		names, err := exec.Command(binary, "-test.list", "^Test").Output()
+		if err != nil {
+			t.Fatal(err)
 		}
-		start := time.Now()
-		if !passes("") {
-			t.Fatalf("the tests of %s fail with no mutant", name)
+		for name := range strings.FieldsSeq(string(names)) {
+			tests = append(tests, test{dir: dir, binary: binary, name: name})
 		}
-		limit = 2*time.Second + 5*time.Since(start) // a mutant that runs longer is taken to loop
-		survivors := slices.Clone(mutants)
-		var group errgroup.Group
-		group.SetLimit(runtime.NumCPU())
-		for i, mutant := range mutants {
-			group.Go(func() error {
-				if !passes(mutant) {
-					survivors[i] = ""
-				}
-				return nil
-			})
+	}
+	return tests
+}
+
+// matchTests runs each test with no mutant, and gives it to those that would have changed a value in it.
+func matchTests(t *testing.T, tests []test, mutants []*mutant) {
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	reached := make([]string, len(tests))
+	for i := range tests {
+		reached[i] = tempFile(t, "")
+		group.Go(func() error {
+			start := time.Now()
+			err := tests[i].run(t.Context(), "REACHED="+reached[i])
+			tests[i].takes = time.Since(start)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatalf("with no mutant: %v", err)
+	}
+	for i, x := range tests {
+		numbers, err := os.ReadFile(reached[i])
+		if err != nil {
+			t.Fatal(err)
 		}
-		_ = group.Wait()
-		survivors = slices.DeleteFunc(survivors, func(mutant string) bool { return mutant == "" })
-		t.Logf("%s (%s): %d of %d mutants survive\n%s", name, target.files, len(survivors), len(mutants), strings.Join(survivors, "\n"))
+		// A test's child processes report too.
+		for _, digits := range slices.Compact(slices.Sorted(strings.FieldsSeq(string(numbers)))) {
+			number, _ := strconv.Atoi(digits)
+			mutants[number-1].tests = append(mutants[number-1].tests, x)
+		}
+	}
+	for _, m := range mutants {
+		slices.SortFunc(m.tests, func(a, b test) int { return cmp.Compare(a.takes, b.takes) })
 	}
 }
