@@ -161,8 +161,6 @@ func (s *settlement) leavePending(ctx context.Context, gap error) Result {
 
 // What follows only reports progress.
 
-// This file tells the caller how a settlement is going. It decides nothing.
-
 func (s *settlement) tellWaiting(gap error) {
 	cause, _ := text.Explain(gap)
 	s.trace.Tell(Note{Kind: NoteWait, Text: "waiting: " + cause, Private: text.IsPrivate(gap)})
