@@ -3,6 +3,7 @@ package payment_test
 import (
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/verify"
@@ -25,13 +26,29 @@ func checkedPurchase(p pin.Pin, blockhash solana.Hash) verify.Checked {
 	purchase := program.Purchase{
 		Store: p.Store, Product: p.Product, Table: p.Table, Buyer: p.Buyer, Authority: p.Authority, Mint: p.Mint,
 	}
-	unsigned, err := program.Unsigned(p.Buyer, blockhash, purchase.Instruction())
-	if err != nil {
-		panic(err)
-	}
-	checked, report := verify.Check(p, unsigned, factsFor(p), verify.Terms{})
+	unsigned := must(program.Unsigned(p.Buyer, blockhash, purchase.Instruction()))
+	checked, report := verify.Check(p, unsigned, factsFor(p), verify.Terms{Guarded: true})
 	if len(report.Mismatches) > 0 {
 		panic(report.Mismatches[0].Error())
 	}
 	return checked
+}
+
+func checkedGuard(purchase verify.Checked, blockhash solana.Hash, memo payment.Memo) verify.Checked {
+	unsigned := must(program.Unsigned(tea.Buyer, blockhash, program.Guard(tea, string(memo))...))
+	return must(verify.CheckGuard(purchase, unsigned))
+}
+
+func checkedRevoke(blockhash solana.Hash) verify.Checked {
+	facts := factsFor(tea)
+	facts.LatestBlockhash = blockhash
+	facts.Source.Delegated, facts.Source.Delegate, facts.Source.DelegatedRaw = true, tea.Buyer, price
+	return must(verify.CheckRevoke(tea, must(program.Unsigned(tea.Buyer, blockhash, program.RevokeAllowance(tea))), facts))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -40,6 +40,7 @@ type stage struct {
 	cannotList    bool                        // say the nodes of our own
 	veto          func(payment.Statement) error
 	nonce         byte // makes the next bytes differ
+	guards
 }
 
 func play(t *testing.T, script func(*stage)) {
@@ -49,10 +50,11 @@ func play(t *testing.T, script func(*stage)) {
 			T: t, history: []payment.Line{funding()},
 			slot: 1000, balance: funds, checkedWith: tea, signed: map[solana.Signature][]byte{},
 		}
-		s.own = &toyNode{stage: s, host: "node", network: pin.Devnet}
+		s.own, s.purposes = &toyNode{stage: s, host: "node", network: pin.Devnet}, map[solana.Signature]verify.Purpose{}
 		s.Engine = &payment.Engine{
 			Journal: journal.New(home), Poll: 250 * time.Millisecond,
 			Courier:    func(payment.State) (payment.Courier, error) { return s, s.call("courier") },
+			Guards:     func(payment.State) (payment.GuardCourier, error) { return s, nil },
 			WriteFiles: func(payment.State) error { return s.call("files") },
 			CheckFiles: func(payment.Order) error { return s.call("folder") },
 			Nodes: func() (payment.Nodes, error) {
@@ -148,14 +150,19 @@ func (s *stage) Pin(context.Context, *payment.Trace, *pin.Pin) (pin.Pin, error) 
 	return tea, s.call("pin")
 }
 
-func (s *stage) Propose(context.Context, *payment.Trace, pin.Pin, payment.Memo) (payment.Proposal, error) {
+func (s *stage) Propose(_ context.Context, _ *payment.Trace, _ pin.Pin, memo payment.Memo) (payment.Proposal, error) {
 	s.nonce++
 	err := s.call("propose")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	baseline := signedAt(0, s.slot, s.balance).Baseline
 	baseline.ChainTime = noon
-	return payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline, Sponsored: s.sponsored}, err
+	proposal := payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline, Sponsored: s.sponsored}
+	proposal.Guard = checkedGuard(proposal.Checked, solana.Hash{s.nonce}, memo)
+	if s.swapped {
+		proposal.Guard = proposal.Checked
+	}
+	return proposal, err
 }
 
 func (s *stage) BlockhashValid(context.Context) (bool, error) { return !s.stale, s.call("blockhash") }
@@ -180,16 +187,22 @@ func (s *stage) Sign(_ context.Context, checked verify.Checked) ([]byte, error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.signed[signature] = checked.Transaction(signature)
+	s.signed[signature], s.purposes[signature] = checked.Transaction(signature), checked.Purpose()
 	return s.signed[signature], err
 }
 
 func (s *stage) land(signature solana.Signature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.ContainsFunc(s.history, func(line payment.Line) bool { return line.Signature == signature }) {
-		s.record(signature, -price).Record.Bytes = s.signed[signature]
+	if positionIn(s.history, signature) >= 0 {
+		return
 	}
+	var change int64
+	if s.purposes[signature] == verify.ForPayment {
+		change = -price
+	}
+	s.record(signature, change).Record.Bytes = s.signed[signature]
+	s.guardStands = s.purposes[signature] == verify.ForGuard
 }
 
 // pass moves the chain on, and returns the slot that it has come to.
@@ -249,6 +262,8 @@ type toyNode struct {
 	forgetful  bool   // it has lost the engine's payments
 	noStatuses bool   // it has lost only their statuses
 	indexLag   uint64 // in slots, of its listings
+	// amend, if set, changes the status of every transaction that the node has.
+	amend func(*receipt.Status)
 }
 
 func (n *toyNode) asked(what string) error { return n.call(string(n.host) + " " + what) }
@@ -283,7 +298,11 @@ func (n *toyNode) Status(_ context.Context, signature solana.Signature) (receipt
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if i := positionIn(lines, signature); i >= 0 && !n.noStatuses {
-		return receipt.Status{NodeSlot: n.slot, Seen: true, Final: true, Slot: lines[i].Slot}, err
+		status := receipt.Status{NodeSlot: n.slot, Seen: true, Final: true, Slot: lines[i].Slot}
+		if n.amend != nil {
+			n.amend(&status)
+		}
+		return status, err
 	}
 	return receipt.Status{NodeSlot: n.slot}, err
 }

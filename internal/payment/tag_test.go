@@ -28,6 +28,9 @@ func TestOnlyAWalletsOwnFirstMemoIsRead(t *testing.T) {
 		"[64] " + other:                 false,
 		"[32] " + memo[:32]:             false,
 		"[64] " + strings.ToUpper(memo): false,
+		memo:                            false,
+		"[64] " + memo + "0":            false,
+		"[64] z" + memo[1:]:             false,
 		"":                              false,
 	} {
 		if got, ours := payment.MemoIn(listed, wallet); ours != want || ours && got.Tag() != tag {

@@ -186,7 +186,8 @@ func unrecordedSince(tx *bolt.Tx, scope payment.DailyScope, start time.Time) uin
 	return spentSince(spending.in(tx).Bucket([]byte(table)), start)
 }
 
-// refuseIfPaid keeps a request that another home has paid from being reserved.
+// refuseIfPaid keeps a request that another home has paid from being reserved. One that
+// it may have paid must be checked again: another caller has listed it since the look-back.
 func (j *Journal) refuseIfPaid(tx *bolt.Tx, s payment.State) error {
 	own := tagPrefix(s.Asked.Network, s.Tag())
 	found, err := j.decodeUnrecorded(valuesFrom(tx, unrecorded, own, own))
@@ -194,6 +195,9 @@ func (j *Journal) refuseIfPaid(tx *bolt.Tx, s payment.State) error {
 		if u.Paid != nil {
 			return u.Refusal(s.Key.ID)
 		}
+	}
+	if len(found) > 0 {
+		return payment.ErrWalletBusy
 	}
 	return err
 }
