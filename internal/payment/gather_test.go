@@ -174,6 +174,53 @@ func TestAListingThatTrailsDelaysOnlyAnExpiry(t *testing.T) {
 	})
 }
 
+func TestAListingThatHidesAPaymentAndItsRefundProvesNothing(t *testing.T) {
+	play(t, func(s *stage) {
+		s.sponsor(solana.Signature{})()
+		s.move(price)
+		s.slot, s.own.indexLag = s.slot+999, 1010
+		s.resume(payment.PhaseReleased)
+	})
+}
+
+func TestAHintCountsOnlyOnceItsBytesAreCompared(t *testing.T) {
+	play(t, func(s *stage) {
+		s.sponsor(s.move(1).Signature)
+		s.own.amend = statuses["confirmed"].amend
+		s.resume(payment.PhaseReleased)
+		if hold := s.saved("a", payment.PhaseReleased).Hold(); hold != payment.HoldInFlight {
+			t.Errorf("another transaction made the hold %q", hold)
+		}
+	})
+	play(t, func(s *stage) {
+		s.sponsor(sponsors)()
+		s.fail("node listing", errDown)
+		s.once("node record", func() error { return errDown })
+		s.resume(payment.PhaseLanded) // a failed read does not make the hint a wrong one
+	})
+}
+
+func TestAWitnessThatCannotListLetsNoSponsoredPaymentExpire(t *testing.T) {
+	play(t, func(s *stage) {
+		s.sponsor(solana.Signature{})
+		s.pass(999)
+		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet}
+		s.fail("witness listing", errDown)
+		s.resume(payment.PhaseReleased)
+		s.unhook()
+		s.resume(payment.PhaseExpired)
+	})
+}
+
+func TestANodeWithNoHorizonIsNoticedByAHomeThatHasListedBefore(t *testing.T) {
+	play(t, func(s *stage) {
+		s.ends("a", payment.Landed)
+		s.own.host = "another"
+		s.fail("another horizon", errDown)
+		s.ends("b", payment.Unavailable)
+	})
+}
+
 func TestNothingIsSignedOnNodesThatCouldNotSettleIt(t *testing.T) {
 	noLister := fmt.Errorf("%w: %w", payment.ErrNoListing, errors.ErrUnsupported)
 	for name, test := range map[string]struct {

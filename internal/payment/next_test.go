@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/pinbuy/pinbuy/internal/payment"
 	"github.com/pinbuy/pinbuy/pin"
 	"github.com/pinbuy/pinbuy/receipt"
@@ -120,6 +122,21 @@ func TestTheFirstPinOutlivesItsAttempt(t *testing.T) {
 	for p, want := range map[pin.Pin]error{tea: nil, dearer: payment.ErrInvalid, elsewhere: payment.ErrInvalid} {
 		if _, err := payment.Next(s, payment.Pinned{4, p}); !errors.Is(err, want) {
 			t.Errorf("a later pin of %d to %s: %v, want %v", p.PriceRaw, p.Destination, err, want)
+		}
+	}
+}
+
+func TestARetryGivesNoPayeeMoreThanTheFirstPinDid(t *testing.T) {
+	withSplit := func(payee byte, raw uint64) pin.Pin {
+		p := tea
+		p.Splits[0] = pin.Split{Payee: solana.PublicKey{payee}, AmountRaw: raw}
+		return p
+	}
+	s := after(payment.State{}, payment.Opened{1, key, order}, payment.Pinned{1, withSplit(8, 3)},
+		payment.Closed{1, payment.End{Kind: payment.Refused}}, payment.Opened{2, key, order})
+	for p, allowed := range map[pin.Pin]bool{withSplit(8, 3): true, withSplit(8, 4): false, withSplit(8, 2): false, withSplit(9, 3): false} {
+		if _, err := payment.Next(s, payment.Pinned{2, p}); (err == nil) != allowed {
+			t.Errorf("%+v: %v", p.Legs(), err)
 		}
 	}
 }
