@@ -68,6 +68,7 @@ var edges = map[token.Token]token.Token{token.LSS: token.LEQ, token.LEQ: token.L
 type mutant struct {
 	number int // from 1
 	name   string
+	file   string
 	tests  []test // those in which it changes a value, quickest first
 }
 
@@ -95,7 +96,7 @@ func instrument(t *testing.T, path string, mutants *[]*mutant) string {
 		for _, change := range changes {
 			name := fmt.Sprintf("%s/%s:%d: %s: %s",
 				filepath.Base(filepath.Dir(path)), filepath.Base(path), at.Line, types.ExprString(e), change)
-			*mutants = append(*mutants, &mutant{number: len(*mutants) + 1, name: name})
+			*mutants = append(*mutants, &mutant{number: len(*mutants) + 1, name: name, file: path})
 		}
 	}
 	force := func(conditions ...ast.Expr) {

@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -91,14 +92,33 @@ func TestMutants(t *testing.T) {
 	t.Logf("of %d mutants, %d survived their tests, and %d change nothing in any test", len(mutants), survived.Load(), unreached.Load())
 }
 
+// A kill says that a test has failed for a mutant of a file.
+type kill struct{ file, test string }
+
+var kills sync.Map
+
+// likeliestFirst puts first the tests that have killed another mutant of the same file.
+func (m *mutant) likeliestFirst() []test {
+	var proven, others []test
+	for _, x := range m.tests {
+		if _, killed := kills.Load(kill{m.file, x.name}); killed {
+			proven = append(proven, x)
+		} else {
+			others = append(others, x)
+		}
+	}
+	return append(proven, others...)
+}
+
 func (m *mutant) survives(t *testing.T) bool {
 	start := time.Now()
-	for _, x := range m.tests {
+	for _, x := range m.likeliestFirst() {
 		// A test that runs this much longer is taken to loop.
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second+4*x.takes)
 		err := x.run(ctx, fmt.Sprint("MUTANT=", m.number))
 		cancel()
 		if err != nil {
+			kills.Store(kill{m.file, x.name}, true)
 			return false
 		}
 		if time.Since(start) > *patience {
