@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
-
-	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // A Tag names a request on chain, so that its id outlives the home. It is three
@@ -21,10 +19,11 @@ type Tag string
 
 // The lengths of a memo's parts, in hex digits.
 const (
-	randomDigits  = program.NonceDigits
+	randomDigits  = 32
 	walletDigits  = 6
 	agentDigits   = 8
-	requestDigits = program.TaggedMemoDigits - randomDigits - walletDigits - agentDigits
+	requestDigits = 18
+	memoDigits    = randomDigits + walletDigits + agentDigits + requestDigits
 )
 
 // TagOf returns the tag of a wallet's request.
@@ -69,8 +68,8 @@ func (m Memo) Tag() Tag { return Tag(m[randomDigits:]) }
 // always the first, so a merchant's memo after it cannot pass for it.
 func MemoIn(listed string, wallet solana.PublicKey) (Memo, bool) {
 	first, _, _ := strings.Cut(listed, ";")
-	memo, found := strings.CutPrefix(first, fmt.Sprintf("[%d] ", program.TaggedMemoDigits))
-	if !found || len(memo) != program.TaggedMemoDigits || strings.Trim(memo, "0123456789abcdef") != "" {
+	memo, found := strings.CutPrefix(first, fmt.Sprintf("[%d] ", memoDigits))
+	if !found || len(memo) != memoDigits || strings.Trim(memo, "0123456789abcdef") != "" {
 		return "", false
 	}
 	return Memo(memo), strings.HasPrefix(memo[randomDigits:], walletMark(wallet))

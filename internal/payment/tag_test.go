@@ -7,6 +7,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/pinbuy/pinbuy/internal/payment"
+	"github.com/pinbuy/pinbuy/internal/program"
 )
 
 // Tags on chain outlive every version, so this value must never change.
@@ -14,6 +15,12 @@ func TestTheTagsFormatIsFixed(t *testing.T) {
 	wallet := solana.SystemProgramID
 	if got := payment.TagOf(wallet, payment.Key{Agent: "bot", ID: "order-1"}); got != "3a42a35ab94d7c5befc80e146df807e5" {
 		t.Errorf("the tag is %s", got)
+	}
+}
+
+func TestTheCheckTakesAMemoOfThisLength(t *testing.T) {
+	if memo := payment.TagOf(solana.PublicKey{}, key).NewMemo(); len(memo) != program.TaggedMemoDigits {
+		t.Errorf("a memo has %d digits", len(memo))
 	}
 }
 
