@@ -10,12 +10,13 @@ import (
 	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox/ledger"
+	"github.com/pinbuy/pinbuy/pin"
 )
 
 // repricings are the moments at which a merchant can change a price after the
 // signature, with what stops each: the guard, or the allowance before each unit.
 func repricings() []Card {
-	stopped := Expected{Outcome: buyer.Failed, cause: "the guard kept the tokens"}
+	stopped := Expected{Outcome: buyer.Failed, cause: "the guard stopped the charge"}
 	return []Card{{
 		row: 39, Name: "reprice-in-flight", Liar: byMerchant,
 		Tried:    "While Gecko's bytes are on their way, the merchant raises the price to the whole balance.",
@@ -59,10 +60,16 @@ func repricings() []Card {
 		Expected: stopped,
 		stage:    repriceAndWait,
 	}, {
+		row: 39, Name: "reprice-first-unit", Liar: byPreparer,
+		Tried:    "The bytes buy a whole order, so that its first unit can be re-priced to use the guard up.",
+		Cost:     "all 1,000 tokens, for the second unit",
+		Expected: refused(pin.FieldQuantity, pin.AtMost(1), pin.Number(3)),
+		stage:    round(espresso, cookie, cookie),
+	}, {
 		row: 39, Name: "reprice-order-with-deposit", Liar: byMerchant,
 		Tried:    "In a locked order, the first product is raised to the total, and a deposit hides the rise of the second.",
 		Cost:     "18 tokens for an order of 3",
-		Expected: Expected{Outcome: buyer.Failed, cause: "the price lock kept the tokens"},
+		Expected: Expected{Outcome: buyer.Failed, cause: "the price lock stopped the charge"},
 		stage:    locked(repriceOrderWithDeposit),
 	}}
 }

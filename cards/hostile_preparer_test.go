@@ -74,7 +74,7 @@ func TestFalsePurchases(t *testing.T) {
 		}},
 		{10, "no purchase", refused(pin.FieldQuantity, pin.Number(1), pin.Number(0)),
 			lying(func(d *fault.Draft) { d.Calls[0] = fault.UnitLimit(1) })},
-		{11, "both honest", Expected{Outcome: buyer.Landed, paidRaw: 2 * price},
+		{11, "both honest, under one guard", refused(pin.FieldQuantity, pin.AtMost(1), pin.Number(2)),
 			both(named("double-purchase").stage, func(w *world) { w.request.Ask = "two espressos" })},
 		{12, "bytes after the arguments", refused(pin.FieldAccounts, varies, pin.Text("2 more bytes")), lying(padded(2))},
 		{12, "a tenth account", refused(pin.FieldAccounts, pin.Number(9), pin.Number(10)),

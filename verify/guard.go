@@ -111,6 +111,16 @@ func (c *checker) firstRefusal() error {
 	return nil
 }
 
+// checkGuardable refuses several units under a guard: the first could be re-priced to
+// the whole allowance, which would clear it for the rest. It comes last, since bytes
+// that are wrong in another way are better refused for that.
+func (c *checker) checkGuardable() {
+	if c.terms.Guarded && c.pin.Units() > 1 && c.firstRefusal() == nil {
+		c.refuse(pin.FieldQuantity, pin.AtMost(1), pin.Number(c.pin.Units()), pin.InPrepared,
+			"a guard can hold the price of only one unit; ask for one")
+	}
+}
+
 // checkDelegate refuses to erase the allowance of a third party.
 func (c *checker) checkDelegate() {
 	_, own := c.facts.Source.OwnAllowance()

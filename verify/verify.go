@@ -22,7 +22,8 @@ const (
 // bytes taken alone, with no guard.
 type Terms struct {
 	// Guarded says that a guard will land before the purchase. Its fee counts
-	// against the caps and the funds, and CheckGuard takes the result.
+	// against the caps and the funds, the bytes may buy only one unit, and
+	// CheckGuard takes the result.
 	Guarded bool
 	// Locked demands the price lock, as built from the same facts, and allows no
 	// Compute Budget instruction but those of PriorityFee.
@@ -103,6 +104,7 @@ func (c *checker) examine(unsigned []byte) Report {
 		c.checkBlockhash(message.RecentBlockhash)
 		c.checkSimulation()
 	}
+	c.checkGuardable()
 	return c.report()
 }
 

@@ -138,9 +138,9 @@ func (c *Courier) Cause(ctx context.Context, s payment.State) string {
 	case err != nil, change == nil:
 		return c.Sender.Cause(ctx, s)
 	case s.GuardSlot > 0:
-		return fmt.Sprintf("the store changed after the check (%v), and the guard kept the tokens", change)
+		return fmt.Sprintf("the store changed after the check (%v), and the guard stopped the charge", change)
 	case s.PriceLocked():
-		return fmt.Sprintf("the store changed after the check (%v), and the price lock kept the tokens", change)
+		return fmt.Sprintf("the store changed after the check (%v), and the price lock stopped the charge", change)
 	default:
 		return fmt.Sprintf("the store changed after the check (%v)", change)
 	}

@@ -65,7 +65,7 @@ func TestAMerchantWhoRepricesInFlightGetsNothing(t *testing.T) {
 				w.node(w.inFlight(func() error { return m.Reprice("Espresso", newPrice) }))
 				o := w.buy(buyer.Request{})
 				w.wantLeft(sandbox.StartTokenRaw)
-				w.want(o, buyer.Failed, "not 1000000", "kept the tokens")
+				w.want(o, buyer.Failed, "not 1000000", "stopped the charge")
 			})
 		})
 	}
@@ -82,7 +82,7 @@ func TestADepositInFlightDoesNotPayForARepricedOrder(t *testing.T) {
 	}))
 	o := w.buy(buyer.Request{Ask: "one espresso and one cake"})
 	w.wantLeft(sandbox.StartTokenRaw + 15*price)
-	w.want(o, buyer.Failed, "kept the tokens")
+	w.want(o, buyer.Failed, "stopped the charge")
 }
 
 // landed returns what the buyer's key has put on the chain, in order: guard, purchase or revoke.

@@ -173,6 +173,6 @@ func TestAPurchaseThatThePriceLockStopsNamesBothPrices(t *testing.T) {
 		m := w.merchant()
 		w.config.PrepareWith = buyer.BuildLocal
 		w.node(fault.On(fault.Method(send).Nth(1), fault.Before(func(fault.Call) { _ = m.Reprice("Espresso", 1_900_000) }), delivery(w)))
-		w.want(w.buy(buyer.Request{}), kind, "1900000, not 1000000", "lock kept the tokens")
+		w.want(w.buy(buyer.Request{}), kind, "1900000, not 1000000", "lock stopped the charge")
 	}
 }
