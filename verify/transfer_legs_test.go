@@ -96,3 +96,19 @@ func TestEachNonceDrawsALimitThatServersAccept(t *testing.T) {
 		}
 	}
 }
+
+func TestBesideASellersMemoEachNonceDrawsAComputePrice(t *testing.T) {
+	p := transferScene(t, pin.RailX402, program.Invoice{FeePayer: facilitator, Memo: "invoice 7"}).pin
+	prices := map[uint64]bool{}
+	for i := range 100 {
+		wire, _ := program.BuildTransfer(p, blockhash, fmt.Sprint(i), 0)
+		tx, _ := solana.TransactionFromBytes(wire)
+		price := binary.LittleEndian.Uint64(tx.Message.Instructions[1].Data[1:])
+		if prices[price] = true; price < 1 || price > 1024 {
+			t.Fatalf("a price of %d", price)
+		}
+	}
+	if len(prices) < 90 {
+		t.Errorf("100 nonces drew %d prices", len(prices))
+	}
+}

@@ -18,8 +18,8 @@ const NonceDigits = 32
 const TaggedMemoDigits = 64
 
 // BuildTransfer returns the unsigned transaction for a pin. The nonce is our own
-// memo, on a link and on an x402 payment whose seller gave none, and it sets an MPP
-// payment's compute budget. The priority fee, in micro-lamports for each compute
+// memo, on a link and on an x402 payment whose seller gave none. In any other payment
+// it sets the compute budget. The priority fee, in micro-lamports for each compute
 // unit, applies only where the buyer pays the fee.
 func BuildTransfer(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee uint64) ([]byte, error) {
 	return BuildMeasured(p, blockhash, nonce, priorityFee, 0)
@@ -53,11 +53,11 @@ func BuildMeasured(p pin.Pin, blockhash solana.Hash, nonce string, priorityFee u
 
 // x402Calls are in exactly the order that facilitators demand.
 func x402Calls(p pin.Pin, t Invoice, nonce string, units uint32) []solana.Instruction {
-	memo := t.Memo
-	if memo == "" {
-		memo = nonce
+	memo, price := nonce, uint64(1)
+	if t.Memo != "" { // then only the compute price can tell two payments apart
+		memo, price = t.Memo, drawPrice(nonce)
 	}
-	budget := computeBudget(cmp.Or(units, transferUnits(memo)), 1)
+	budget := computeBudget(cmp.Or(units, transferUnits(memo)), price)
 	return append(budget, transferOf(p, p.Destination, p.PriceRaw), call(solana.MemoProgramID, []byte(memo)))
 }
 

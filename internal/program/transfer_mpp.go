@@ -23,9 +23,15 @@ const (
 	mostLimits   = 1 << 16
 )
 
-// sponsoredPrices is how many compute prices a sponsored charge draws from. The highest
-// is a tenth of what servers accept, and adds at most 205 lamports to a fee of 10,000.
+// sponsoredPrices is how many compute prices a sponsored payment draws from. The highest
+// is a tenth of what MPP servers accept, and adds at most 205 lamports to a fee of 10,000.
 const sponsoredPrices = 1 << 10
+
+// drawPrice returns the compute price that a nonce stands for.
+func drawPrice(nonce string) uint64 {
+	drawn := sha256.Sum256([]byte(nonce))
+	return 1 + binary.LittleEndian.Uint64(drawn[4:])%sponsoredPrices
+}
 
 // LegsOf returns a pin's transfers in order, each with its memo.
 func LegsOf(p pin.Pin, t Invoice) []pin.Split {
@@ -58,7 +64,7 @@ func chargeCalls(p pin.Pin, t Invoice, nonce string, priorityFee uint64, units u
 
 	price := min(priorityFee, maxChargePrice)
 	if !t.FeePayer.IsZero() {
-		price = 1 + binary.LittleEndian.Uint64(drawn[4:])%sponsoredPrices
+		price = drawPrice(nonce)
 	}
 	return append(computeBudget(limit, price), calls...)
 }
