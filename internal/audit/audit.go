@@ -52,13 +52,13 @@ type Gap struct {
 
 // A Result is what an audit found.
 type Result struct {
-	// Holds means that there is no finding, and that the node answered whatever
-	// it was asked. It says nothing about what is in Unchecked.
+	// Holds means that there is no finding, and that the node answered if a
+	// record needed it. It says nothing about what is in Unchecked.
 	Holds     bool      `json:"holds"`
 	Counts    Counts    `json:"counts"`
 	Findings  []Finding `json:"findings"`
 	Unchecked []Gap     `json:"unchecked"`
-	// OtherDebits have left the wallet since the first signed record, and have no record.
+	// OtherDebits have left the wallet since the first record, and have no record.
 	OtherDebits []OtherDebit `json:"other_debits"`
 }
 
@@ -80,7 +80,7 @@ type Counts struct {
 type Options struct {
 	Settings config.Settings
 	// Dial returns a node that has proved to be on the settings' network, or
-	// ErrNoChain. It is called once, and only if a record needs it.
+	// ErrNoChain. It is called once, and only if a record has a pin.
 	Dial func(context.Context) (Node, error)
 	// Template checks the class template's receipts, which are in no journal.
 	Template ReceiptChecker
@@ -154,8 +154,11 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, fmt.Errorf("the audit stopped after %d of %d records: %w", result.Counts.Records, total, err)
 	}
-	if onChain.node != nil && onChain.outage == nil {
-		onChain.outage = debits.run(ctx, onChain.node, &result)
+	recordsNeedNode := onChain.node != nil || onChain.outage != nil
+	if debits.hasAccounts() && onChain.outage == nil { // an earlier outage has its gap already
+		if onChain.connect(ctx) == nil {
+			onChain.outage = debits.run(ctx, onChain.node, &result)
+		}
 		if onChain.outage != nil {
 			reason := "the wallet's other payments could not be listed: " + onChain.outage.Error()
 			result.skip(Gap{ID: "the wallet", Reason: reason, Command: o.Settings.Command(o.Settings.Network, "audit") + " --rpc URL"})
@@ -165,7 +168,10 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	files.finish(&result, &class)
 	reports.finish(&result, &class)
 	answered := class.finish(ctx, &result)
-	result.Holds = result.Counts.Findings == 0 && !onChain.failed() && answered
+	if recordsNeedNode && onChain.failed() {
+		answered = false
+	}
+	result.Holds = result.Counts.Findings == 0 && answered
 	return result, nil
 }
 

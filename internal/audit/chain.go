@@ -48,6 +48,17 @@ var errAlive = errors.New("it has not landed, but it can until its blockhash exp
 
 func (c *chainChecker) failed() bool { return c.outage != nil && !errors.Is(c.outage, ErrNoChain) }
 
+// connect dials the node once, and returns the outage if there has been one.
+func (c *chainChecker) connect(ctx context.Context) error {
+	if c.node == nil && c.outage == nil {
+		c.node, c.outage = c.dial(ctx)
+		if c.outage == nil {
+			c.horizon, c.outage = c.node.Horizon(ctx)
+		}
+	}
+	return c.outage
+}
+
 // check returns what the chain contradicts, or why the record could not be checked.
 func (c *chainChecker) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
 	network := r.Asked.Network
@@ -59,13 +70,7 @@ func (c *chainChecker) check(ctx context.Context, r payment.State) ([]Finding, *
 	case network != c.Network:
 		return nil, &Gap{Reason: fmt.Sprintf("it ran on %s", network), Command: c.Command(network, "audit")}
 	}
-	if c.node == nil && c.outage == nil {
-		c.node, c.outage = c.dial(ctx)
-		if c.outage == nil {
-			c.horizon, c.outage = c.node.Horizon(ctx)
-		}
-	}
-	err := c.outage
+	err := c.connect(ctx)
 	if err == nil {
 		var findings []Finding
 		if findings, err = c.compare(ctx, r); err == nil {

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -26,29 +28,38 @@ type OtherDebit struct {
 	Tagged bool `json:"tagged"`
 }
 
-// A debitSearch compares the accounts that the records paid from with the journal.
+// A debitSearch compares the accounts that the records were pinned to pay from with the journal.
 type debitSearch struct {
 	journal *journal.Journal
 	network pin.Network
 
-	firstSlot map[payment.PayingAccount]uint64 // at which each account was first used
+	began     time.Time                        // of the first record
+	firstSlot map[payment.PayingAccount]uint64 // of each account's first signing; the largest number if it has none
 	known     map[solana.Signature]bool        // the records' signatures, whose transactions need no reading
 }
 
 func newDebitSearch(j *journal.Journal, network pin.Network) *debitSearch {
-	return &debitSearch{j, network, map[payment.PayingAccount]uint64{}, map[solana.Signature]bool{}}
+	return &debitSearch{
+		journal: j, network: network, firstSlot: map[payment.PayingAccount]uint64{}, known: map[solana.Signature]bool{},
+	}
 }
 
 // note takes in one record.
 func (d *debitSearch) note(r payment.State) {
-	if r.Signed == nil || r.Pin == nil || r.Asked.Network != d.network || r.Source == receipt.Recorded {
+	if d.began.IsZero() || r.At.Before(d.began) {
+		d.began = r.At
+	}
+	if r.Pin == nil || r.Asked.Network != d.network || r.Source == receipt.Recorded {
 		return
 	}
 	account := payment.AccountOf(*r.Pin)
-	first, known := d.firstSlot[account]
-	if !known || r.Signed.Before.Slot < first {
-		d.firstSlot[account] = r.Signed.Before.Slot
+	if _, known := d.firstSlot[account]; !known {
+		d.firstSlot[account] = math.MaxUint64
 	}
+	if r.Signed == nil {
+		return
+	}
+	d.firstSlot[account] = min(d.firstSlot[account], r.Signed.Before.Slot)
 	d.known[r.Signed.Signature] = true
 	if r.End != nil && r.End.Receipt != nil {
 		d.known[r.End.Receipt.Signature] = true
@@ -57,6 +68,8 @@ func (d *debitSearch) note(r payment.State) {
 		d.known[guard.Signature] = true
 	}
 }
+
+func (d *debitSearch) hasAccounts() bool { return len(d.firstSlot) > 0 }
 
 // run adds the debits that the journal lacks to a result. One with our tag is a finding.
 func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error {
@@ -79,12 +92,16 @@ func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error 
 func (d *debitSearch) listUnknown(
 	ctx context.Context, node Node, account payment.PayingAccount,
 ) ([]receipt.Mention, error) {
+	// A record's time is the machine's, so the slot of a signing has the last word.
+	isOlder := func(entry receipt.Mention) bool {
+		return entry.Slot <= d.firstSlot[account] && !entry.BlockTime.After(d.began)
+	}
 	listing := payment.Listing{Address: account.Address, Final: true}
-	if err := listing.ReadBackTo(ctx, node, d.firstSlot[account]); err != nil {
+	if err := listing.ReadUntil(ctx, node, isOlder); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(listing.Entries, func(entry receipt.Mention) bool {
-		return entry.Slot <= d.firstSlot[account] || entry.Error != "" || d.known[entry.Signature]
+		return isOlder(entry) || entry.Error != "" || d.known[entry.Signature]
 	}), nil
 }
 

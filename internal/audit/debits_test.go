@@ -3,6 +3,7 @@ package audit
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -23,6 +24,29 @@ func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
 		later, _ := s.buy("one espresso")
 		s.expect(t, problemUnrecorded, "1000000 raw from this wallet in "+later.Signature.String())
 	}
+}
+
+func TestABackupFromBeforeTheFirstPaymentFailsToo(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	b := must(buyer.Open(s.config))
+	must(b.Buy(t.Context(), buyer.Request{Ask: "one espresso", DryRun: true}))
+	must(0, b.Close())
+	s.Settings.Home = t.TempDir()
+	must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
+	s.expect(t, "", "")
+
+	time.Sleep(time.Second) // a block's time is in whole seconds
+	later, _ := s.buy("one espresso")
+	s.expect(t, problemUnrecorded, later.Signature.String())
+}
+
+func TestANewHomeIsNotAskedAboutEarlierPayments(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	s.buy("one espresso")
+	s.config.Home = t.TempDir()
+	s.Settings.Home = s.config.Home
+	s.buy("one espresso")
+	s.expect(t, "", "")
 }
 
 func TestSpendingElsewhereIsListedAndIsNoFinding(t *testing.T) {

@@ -91,7 +91,7 @@ func (a group) audit(ctx context.Context, o audit.Options) error {
 func (a group) printAudit(result audit.Result, asked receipt.Source) {
 	n := result.Counts
 	for _, f := range result.Findings {
-		a.Out.Stepf(app.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID, "the wallet"))
+		a.Out.Stepf(app.Bad, "NO", "%s: %s", f.Problem, cmp.Or(f.File, f.ID, "a payment from this wallet"))
 		a.Out.Linef("       %s", f.Detail)
 	}
 	for _, debit := range result.OtherDebits {
