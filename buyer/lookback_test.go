@@ -1,6 +1,7 @@
 package buyer_test
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -203,7 +204,8 @@ func TestARestoredHomeSaysWhenItsNodeHasDroppedTheTimeSinceItsBackup(t *testing.
 		t.Errorf("on a node with all history: %q", o.Warnings)
 	}
 	restore()
-	pruned := w.node(fault.On(fault.Method("getSignaturesForAddress"), fault.Result("[]")))
+	w.deposit(1)
+	pruned := w.node(fault.On(listings, fault.Edit("", func(page []json.RawMessage) []json.RawMessage { return page[:1] })))
 	o := w.buy(buyer.Config{Chain: pruned}, one("new"), buyer.Landed)
 	if len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "where this home last looked") {
 		t.Errorf("on a pruned node: %q", o.Warnings)

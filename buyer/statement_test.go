@@ -159,7 +159,9 @@ func TestAPendingAmountCountsUntilADayAfterItCouldHaveLanded(t *testing.T) {
 		t.Errorf("%+v, %v", spending, err)
 	}
 	// Its node can prove nothing, so it stays pending, and blocks nobody.
-	short := buyer.Config{Chain: m.node(fault.On(listings, fault.Result("[]"))), PrepareWith: buyer.BuildLocal}
+	funding := m.newest()
+	m.deposit(1)
+	short := buyer.Config{Chain: m.node(losing(funding)), PrepareWith: buyer.BuildLocal}
 	m.buy(short, one("b"), buyer.Landed)
 	m.settle(short, buyer.Pending)
 }

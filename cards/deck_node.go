@@ -119,7 +119,8 @@ func forgetting(answer fault.NodeFault) func(*world) {
 	return func(w *world) {
 		w.on(fault.Method(send).Nth(1), fault.After(func(fault.Call) { w.must(w.Advance(400)) }))
 		w.on(fault.Method(status), answer)
-		w.on(fault.Method("getSignaturesForAddress"), fault.Result("[]"))
+		onceSent := func() bool { return len(w.paymentSends()) > 0 }
+		w.on(fault.Method("getSignaturesForAddress").While(onceSent), fault.Result("[]"))
 	}
 }
 

@@ -77,8 +77,7 @@ func TestAccountsAndFunds(t *testing.T) {
 		return both(pricedIn(mint), func(w *world) { w.config.Mint = mint })
 	}
 	wrapped := both(payIn(solana.WrappedSol), func(w *world) {
-		tokens := program.TokenAccount{Mint: solana.WrappedSol, Owner: w.buyer, Amount: savings, NativeReserve: &rent}
-		w.must(w.SetAccount(program.ATA(w.buyer, solana.WrappedSol), ledger.Account{Lamports: rent + savings, Owner: solana.TokenProgramID, Data: tokens.Encode()}))
+		w.must(w.SetBalance(w.buyer, solana.WrappedSol, savings))
 	})
 	playVariants(t, 0, append(variants, []variant{
 		{34, "as the token program", refused(pin.FieldAccounts, pin.Address(solana.TokenProgramID), pin.Address(solana.Token2022ProgramID)),

@@ -23,9 +23,9 @@ type attempt struct {
 	signer Signer
 
 	turn         turn
-	memo         Memo      // of the latest proposal
-	listed       bool      // what is new on the account has been listed
-	newestListed time.Time // the block time of the newest transaction in that listing
+	memo         Memo   // of the latest proposal
+	hasListed    bool   // what is new on the account has been listed
+	history      listed // what that listing has shown
 	hasSigned    bool
 	newBlockhash Waiter
 }
@@ -147,6 +147,9 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes, probe *probe
 		return err
 	}
 	if err := probe.canSettle(proposal.Sponsored); err != nil {
+		return err
+	}
+	if err := a.canProveExpiry(ctx, nodes, proposal.Baseline); err != nil {
 		return err
 	}
 	waited, err := a.awaitTurn(ctx)

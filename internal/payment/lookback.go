@@ -65,13 +65,20 @@ func (u Unrecorded) Refusal(id string) *pin.Refusal {
 	}
 }
 
+// A Bookmark says where the next listing of an account may stop.
+type Bookmark struct {
+	Slot uint64 // the account has been listed below it; zero if it never has
+	// OnlyFor names a node whose history was too short. Any other must read that part again.
+	OnlyFor Host
+}
+
 // UnrecordedLog is the part of the journal that keeps what other homes have signed.
 type UnrecordedLog interface {
-	// ListedUpTo returns the slot below which an account has been listed, or zero.
-	ListedUpTo(ctx context.Context, account PayingAccount) (slot uint64, err error)
-	// NoteListed keeps those of tagged whose memo no attempt has. If upTo is not
-	// zero, it becomes the account's ListedUpTo in the same commit.
-	NoteListed(ctx context.Context, account PayingAccount, tagged []Unrecorded, upTo uint64) error
+	// Bookmark returns an account's furthest one that a node may use.
+	Bookmark(ctx context.Context, account PayingAccount, node Host) (Bookmark, error)
+	// NoteListed keeps those of tagged whose memo no attempt has. It saves the
+	// bookmark in the same commit, unless its slot is zero.
+	NoteListed(ctx context.Context, account PayingAccount, tagged []Unrecorded, next Bookmark) error
 	// Unrecorded returns those that have a tag, and the account's unread ones of the
 	// day before chainTime. A zero chainTime is estimated.
 	Unrecorded(ctx context.Context, account PayingAccount, tag Tag, chainTime time.Time) ([]Unrecorded, error)
@@ -83,11 +90,11 @@ type UnrecordedLog interface {
 // proposeUnlessPaid gets a proposal and, at the same time, looks back on the chain.
 func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal, checkedAt time.Time, _ error) {
 	var listing errgroup.Group
-	isFirst := !a.listed
+	isFirst := !a.hasListed
 	if isFirst {
 		account := AccountOf(*a.state.Pin)
 		listing.Go(func() (err error) {
-			a.newestListed, err = listNew(ctx, a.Journal, node, account, a.trace)
+			a.history, err = listNew(ctx, a.Journal, node, account, a.trace)
 			return err
 		})
 	}
@@ -98,10 +105,10 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	reader := &debitReader{node: node, trace: a.trace, poll: a.Poll}
 	lookErr := listing.Wait()
 	if lookErr == nil {
-		a.listed = true
+		a.hasListed = true
 		chainTime := proposal.Baseline.ChainTime
 		if proposeErr != nil { // it gave no time, and the machine's clock could hide a recent transaction
-			chainTime = a.newestListed
+			chainTime = a.history.newest
 		}
 		lookErr = a.refuseIfPaid(ctx, reader, chainTime, maySign)
 	}

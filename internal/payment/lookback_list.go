@@ -26,20 +26,23 @@ type lookBack struct {
 	upTo uint64 // where that one began, or zero if there was none
 }
 
-// listNew saves the tagged transactions that are new on the account. It returns the
-// block time of the newest transaction, or zero.
-func listNew(
-	ctx context.Context, log UnrecordedLog, node Node, account PayingAccount, t *Trace,
-) (newest time.Time, _ error) {
-	upTo, err := log.ListedUpTo(ctx, account)
+// listed is what an attempt keeps of its look-back. It is zero for a Chain that cannot list.
+type listed struct {
+	isEmpty bool      // the node has no transaction of the account at all
+	newest  time.Time // the block time of the newest one, if the node knows it
+}
+
+// listNew saves the tagged transactions that are new on the account.
+func listNew(ctx context.Context, log UnrecordedLog, node Node, account PayingAccount, t *Trace) (listed, error) {
+	earlier, err := log.Bookmark(ctx, account, node.Host())
 	if err != nil {
-		return newest, err
+		return listed{}, err
 	}
-	list := lookBack{Listing{Address: account.Address, OnLongRead: t.tellListed}, upTo}
+	list := lookBack{Listing{Address: account.Address, OnLongRead: t.tellListed}, earlier.Slot}
 	var horizon receipt.Horizon
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return list.ReadUntil(groupCtx, node, list.hasAllNew) })
-	if upTo == 0 {
+	if earlier.Slot == 0 {
 		group.Go(func() (err error) {
 			horizon, err = node.Horizon(groupCtx)
 			return err
@@ -49,16 +52,20 @@ func listNew(
 	if errors.Is(err, errors.ErrUnsupported) {
 		t.Warn("this Chain cannot list an account's transactions, " +
 			"so an id that another home has paid would not be noticed")
-		return newest, nil
+		return listed{}, nil
 	}
 	if err != nil {
-		return newest, Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
+		return listed{}, Outage(fmt.Errorf("the wallet's earlier payments could not be listed: %w", err))
 	}
-	list.warnIfShort(t, horizon)
-	if len(list.Entries) > 0 {
-		newest = list.Entries[0].BlockTime
+	next := Bookmark{Slot: list.nextUpTo(), OnlyFor: earlier.OnlyFor}
+	if gap := list.gap(horizon); gap != nil {
+		t.Warn("%v", gap)
+		next.OnlyFor = node.Host()
 	}
-	return newest, log.NoteListed(ctx, account, list.tagged(account), list.nextUpTo())
+	if len(list.Entries) == 0 {
+		return listed{isEmpty: true}, nil
+	}
+	return listed{newest: list.Entries[0].BlockTime}, log.NoteListed(ctx, account, list.tagged(account), next)
 }
 
 func (t *Trace) tellListed(read int) {
@@ -77,21 +84,19 @@ func (l *lookBack) hasAllNew(oldest receipt.Mention) bool {
 	return !oldest.BlockTime.IsZero() && l.Entries[0].BlockTime.Sub(oldest.BlockTime) > lookBackTime
 }
 
-// warnIfShort says so if the node has dropped a part of the history that the home has not seen.
-func (l *lookBack) warnIfShort(t *Trace, horizon receipt.Horizon) {
-	if !l.Ended {
-		return
-	}
-	if l.upTo == 0 {
-		if horizon.FirstSlot > 0 && horizon.FirstSlot+lookBackSlots > horizon.Slot {
-			t.Warn("this home is new to the wallet, and the node's history does not go back 30 days; "+
-				"an id that was paid before slot %d would not be noticed", horizon.FirstSlot)
-		}
-		return
-	}
-	if len(l.Entries) == 0 || l.Entries[len(l.Entries)-1].Slot > l.upTo {
-		t.Warn("the node's history does not go back to slot %d, where this home last looked; "+
+// gap names the part of the history that the node has dropped and the home has not seen, or returns nil.
+func (l *lookBack) gap(horizon receipt.Horizon) error {
+	switch {
+	case !l.Ended:
+		return nil
+	case l.upTo == 0 && horizon.FirstSlot > 0 && horizon.FirstSlot+lookBackSlots > horizon.Slot:
+		return fmt.Errorf("this home is new to the wallet, and the node's history does not go back 30 days; "+
+			"an id that was paid before slot %d would not be noticed", horizon.FirstSlot)
+	case l.upTo > 0 && (len(l.Entries) == 0 || l.Entries[len(l.Entries)-1].Slot > l.upTo):
+		return fmt.Errorf("the node's history does not go back to slot %d, where this home last looked; "+
 			"an id that another home has paid since then might not be noticed", l.upTo)
+	default:
+		return nil
 	}
 }
 

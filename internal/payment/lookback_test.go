@@ -191,8 +191,49 @@ func TestAnIdThatAnotherCallerListsDuringItsCheckIsNotSigned(t *testing.T) {
 			line := s.elsewhere(foreign{id: "a", debit: 1})
 			memo, _ := payment.MemoIn(line.Memo, tea.Buyer)
 			listed := payment.Unrecorded{Account: payment.AccountOf(tea), Memo: memo, Signature: line.Signature, Slot: line.Slot, Time: noon}
-			return s.Journal.NoteListed(s.Context(), listed.Account, []payment.Unrecorded{listed}, 0)
+			return s.Journal.NoteListed(s.Context(), listed.Account, []payment.Unrecorded{listed}, payment.Bookmark{})
 		})
 		s.ends("a", payment.Refused)
+	})
+}
+
+func TestWhatAShortHistoryHidIsReadThroughTheNextNode(t *testing.T) {
+	for _, isNew := range []bool{true, false} {
+		play(t, func(s *stage) {
+			if !isNew {
+				s.ends("first", payment.Landed)
+			}
+			s.elsewhere(foreign{id: "a", debit: 1})
+			full := s.own
+			s.own = &toyNode{stage: s, host: "pruned", network: pin.Devnet, firstSlot: s.pass(10)}
+			for i, warnings := range []int{1, 0, 0} {
+				for range 30 {
+					s.elsewhere(foreign{})
+				}
+				if r := s.pay(fmt.Sprint(i), payment.PhaseLanded); len(r.Warnings) != warnings {
+					t.Errorf("payment %d warns: %q", i, r.Warnings)
+				}
+			}
+			s.own = full
+			s.ends("a", payment.Refused)
+		})
+	}
+}
+
+func TestNothingIsSignedUnlessANodeHasTheAccountsHistory(t *testing.T) {
+	play(t, func(s *stage) {
+		s.own.firstSlot = s.pass(0)
+		s.ends("a", payment.Unavailable)
+		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet, firstSlot: s.own.firstSlot}
+		s.ends("a", payment.Unavailable)
+
+		s.witness.firstSlot = 0
+		s.strand(s.request("a"))
+		s.pass(999)
+		s.resume(payment.PhaseExpired)
+
+		s.witness = nil
+		s.move(1)
+		s.ends("b", payment.Landed)
 	})
 }

@@ -64,6 +64,25 @@ func (p *probe) canSettle(sponsored bool) error {
 	}
 }
 
+// canProveExpiry fails if no node lists a transaction of the paying account, although
+// it has been funded. Without one from before the signing, a lost payment could never end.
+func (a *attempt) canProveExpiry(ctx context.Context, nodes Nodes, read Baseline) error {
+	if !a.history.isEmpty || read.Before.BuyerRaw == 0 {
+		return nil
+	}
+	account := a.state.Pin.Source()
+	if nodes.Witness != nil {
+		entries, _ := nodes.Witness.Signatures(ctx, account, receipt.Page{Limit: 1})
+		if len(entries) > 0 {
+			return nil
+		}
+	}
+	err := fmt.Errorf("nothing is signed, since the node lists no transaction of the token account %s, "+
+		"and so could never show that a lost payment has expired", account)
+	return Outage(text.WithRemedy(err, "if the account was funded just now, try again; "+
+		"else name a node with a longer history, or send the account any amount"))
+}
+
 func refuseWithoutListing(role string) error {
 	return &pin.Refusal{
 		Field: pin.FieldRequest, Where: pin.InSigner,

@@ -262,6 +262,7 @@ type toyNode struct {
 	forgetful  bool   // it has lost the engine's payments
 	noStatuses bool   // it has lost only their statuses
 	indexLag   uint64 // in slots, of its listings
+	firstSlot  uint64 // it has dropped all that is older
 	// amend, if set, changes the status of every transaction that the node has.
 	amend func(*receipt.Status)
 }
@@ -276,7 +277,7 @@ func (n *toyNode) Cluster(context.Context) (solana.Hash, error) {
 
 func (n *toyNode) Horizon(context.Context) (receipt.Horizon, error) {
 	slot := n.pass(0)
-	return receipt.Horizon{Height: slot, Slot: slot}, n.asked("horizon")
+	return receipt.Horizon{Height: slot, Slot: slot, FirstSlot: n.firstSlot}, n.asked("horizon")
 }
 
 // known returns the part of the history that the node has.
@@ -284,7 +285,7 @@ func (n *toyNode) known() []payment.Line {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(n.history), func(line payment.Line) bool {
-		return n.forgetful && n.signed[line.Signature] != nil
+		return line.Slot < n.firstSlot || n.forgetful && n.signed[line.Signature] != nil
 	})
 }
 

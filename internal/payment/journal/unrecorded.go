@@ -21,7 +21,9 @@ func accountName(a payment.PayingAccount) []byte {
 	return fmt.Appendf(nil, "%s %s ", a.Network, a.Address)
 }
 
-func listedKey(a payment.PayingAccount) []byte { return append([]byte("listed "), accountName(a)...) }
+func bookmarkKey(a payment.PayingAccount, onlyFor payment.Host) []byte {
+	return fmt.Appendf(nil, "listed %s%s", accountName(a), onlyFor)
+}
 
 func tagPrefix(network pin.Network, tag payment.Tag) []byte {
 	return fmt.Appendf(nil, "%s %s ", network, tag)
@@ -55,26 +57,33 @@ func valuesFrom(tx *bolt.Tx, b bucket, prefix, start []byte) (values [][]byte) {
 	return values
 }
 
-// ListedUpTo returns the slot below which an account has been listed, or zero.
-func (j *Journal) ListedUpTo(ctx context.Context, account payment.PayingAccount) (slot uint64, err error) {
+// Bookmark returns an account's furthest one that a node may use.
+func (j *Journal) Bookmark(
+	ctx context.Context, account payment.PayingAccount, node payment.Host,
+) (furthest payment.Bookmark, err error) {
 	err = j.view(ctx, func(tx *bolt.Tx) error {
-		slot = toNumber(meta.in(tx).Get(listedKey(account)))
+		for _, onlyFor := range []payment.Host{"", node} {
+			slot := toNumber(meta.in(tx).Get(bookmarkKey(account, onlyFor)))
+			if slot > furthest.Slot {
+				furthest = payment.Bookmark{Slot: slot, OnlyFor: onlyFor}
+			}
+		}
 		return nil
 	})
-	return slot, err
+	return furthest, err
 }
 
-// NoteListed keeps those of tagged whose memo no attempt has. If upTo is not
-// zero, it becomes the account's ListedUpTo in the same commit.
+// NoteListed keeps those of tagged whose memo no attempt has. It saves the
+// bookmark in the same commit, unless its slot is zero.
 func (j *Journal) NoteListed(
-	ctx context.Context, account payment.PayingAccount, tagged []payment.Unrecorded, upTo uint64,
+	ctx context.Context, account payment.PayingAccount, tagged []payment.Unrecorded, next payment.Bookmark,
 ) error {
 	lacking := func(tx *bolt.Tx) []payment.Unrecorded {
 		return slices.DeleteFunc(slices.Clone(tagged), func(u payment.Unrecorded) bool {
 			return lookUp(tx, memos, []byte(u.Memo)) != nil || lookUp(tx, unrecorded, unrecordedKey(u)) != nil
 		})
 	}
-	if upTo == 0 { // most often there is nothing to write
+	if next.Slot == 0 { // most often there is nothing to write
 		news := tagged
 		err := j.view(ctx, func(tx *bolt.Tx) error {
 			news = lacking(tx)
@@ -93,10 +102,10 @@ func (j *Journal) NoteListed(
 				return err
 			}
 		}
-		if upTo == 0 {
+		if next.Slot == 0 {
 			return nil
 		}
-		return meta.in(tx).Put(listedKey(account), number(upTo))
+		return meta.in(tx).Put(bookmarkKey(account, next.OnlyFor), number(next.Slot))
 	})
 }
 

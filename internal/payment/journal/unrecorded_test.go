@@ -19,7 +19,7 @@ func listed(t *testing.T, j *Journal, key payment.Key) payment.Unrecorded {
 		Account: payment.PayingAccount{Network: pin.Sandbox, Mint: program.ClassMint},
 		Memo:    payment.TagOf(solana.PublicKey{}, key).NewMemo(), Signature: solana.Signature{7}, Time: noon,
 	}
-	must(t, j.NoteListed(ctx, u.Account, []payment.Unrecorded{u}, 0))
+	must(t, j.NoteListed(ctx, u.Account, []payment.Unrecorded{u}, payment.Bookmark{}))
 	u.Paid = &payment.Debit{Signature: u.Signature, OwnSignature: u.Signature, AmountRaw: 5}
 	return u
 }
