@@ -211,3 +211,16 @@ func TestARestoredHomeSaysWhenItsNodeHasDroppedTheTimeSinceItsBackup(t *testing.
 		t.Errorf("on a pruned node: %q", o.Warnings)
 	}
 }
+
+func TestAnIdThatLandedAtNoPriceIsUsedUpToo(t *testing.T) {
+	for _, builder := range []buyer.Builder{buyer.BuildGecko, buyer.BuildLocal} {
+		t.Run(string(builder), func(t *testing.T) {
+			w, c := newWorld(t), buyer.Config{PrepareWith: builder}
+			w.reprice(0)
+			free := w.buy(c, one("a"), buyer.Landed)
+			w.home = t.TempDir()
+			w.reprice(espresso)
+			w.refuse(c, one("a"), `request: asked "a", found paid in `+free.Signature.String())
+		})
+	}
+}

@@ -149,7 +149,7 @@ func (a *attempt) checkAndRelease(ctx context.Context, nodes Nodes, probe *probe
 	if err := probe.canSettle(proposal.Sponsored); err != nil {
 		return err
 	}
-	if err := a.canProveExpiry(ctx, nodes, proposal.Baseline); err != nil {
+	if err := a.hasHistory(); err != nil {
 		return err
 	}
 	waited, err := a.awaitTurn(ctx)

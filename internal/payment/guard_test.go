@@ -21,8 +21,8 @@ type guards struct {
 	readLag     uint64 // in slots, of the read for a Revoke, which then shows no guard
 }
 
-func (s *stage) guarded(id string) payment.Request {
-	req := s.request(id)
+func (s *stage) guarded() payment.Request {
+	req := s.request("a")
 	req.Guarded, req.Exclusive = true, true
 	return req
 }
@@ -53,7 +53,7 @@ func (s *stage) ProposeRevoke(context.Context, payment.State) (payment.RevokePro
 func TestAPurchaseInPlaceOfItsGuardIsNotSigned(t *testing.T) {
 	play(t, func(s *stage) {
 		s.swapped = true
-		if _, err := s.try(s.guarded("a")); err == nil {
+		if _, err := s.try(s.guarded()); err == nil {
 			t.Error("no error")
 		}
 		s.counted("sign", 0)
@@ -64,7 +64,7 @@ func TestAWrongSignatureOnEitherHalfSendsNeither(t *testing.T) {
 	for _, wrong := range []int{1, 2} {
 		play(t, func(s *stage) {
 			s.on("verify", func() error { return map[int]error{wrong: errDown}[s.count("verify")] })
-			s.run(s.guarded("a"), payment.PhaseClosed)
+			s.run(s.guarded(), payment.PhaseClosed)
 			s.counted("send", 0)
 		})
 	}
@@ -84,7 +84,7 @@ func TestAPurchaseLeavesOnlyOnceItsGuardHasRun(t *testing.T) {
 	for name, test := range statuses {
 		play(t, func(s *stage) {
 			s.own.amend = test.amend
-			s.run(s.guarded("a"), payment.PhaseReleased)
+			s.run(s.guarded(), payment.PhaseReleased)
 			if left := s.count("deliver") > 0; left != test.ran {
 				t.Errorf("under a guard that is %s, the purchase left: %v", name, left)
 			}
@@ -96,7 +96,7 @@ func TestTheWalletIsHandedOnOnlyOnceItsPaymentHasRun(t *testing.T) {
 	for name, test := range statuses {
 		play(t, func(s *stage) {
 			s.once("deliver", func() error { s.own.amend = test.amend; return nil })
-			if hold := s.run(s.guarded("a"), payment.PhaseReleased).Hold(); (hold == payment.HoldConfirmed) != test.ran {
+			if hold := s.run(s.guarded(), payment.PhaseReleased).Hold(); (hold == payment.HoldConfirmed) != test.ran {
 				t.Errorf("a payment that is %s has the hold %q", name, hold)
 			}
 
@@ -120,7 +120,7 @@ func TestANodeOfAnotherClusterNeitherGetsNorEndsAGuard(t *testing.T) {
 			for _, lostAt := range []string{"send", "deliver"} {
 				play(t, func(s *stage) {
 					s.fail(lostAt, errDown)
-					s.run(s.guarded("a"), payment.PhaseReleased)
+					s.run(s.guarded(), payment.PhaseReleased)
 					s.unhook()
 					s.recount()
 					s.pass(slots)
@@ -154,11 +154,11 @@ func TestALeftoverGuardGetsOneCheckedRevoke(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(s *stage) {
-				s.strand(s.guarded("a"))
+				s.strand(s.guarded())
 				s.pass(999)
 				s.recount()
 				test.change(s)
-				if hold := s.run(s.guarded("a"), payment.PhaseExpired).Hold(); hold != test.want {
+				if hold := s.run(s.guarded(), payment.PhaseExpired).Hold(); hold != test.want {
 					t.Errorf("the hold is %q, want %q", hold, test.want)
 				}
 				s.counted("sign", test.signatures)

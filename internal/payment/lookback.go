@@ -151,8 +151,7 @@ func (a *attempt) refuseIfPaid(ctx context.Context, reader *debitReader, chainTi
 			case err != nil && refusal != nil:
 				return refusal
 			case err != nil:
-				return Outage(fmt.Errorf("the wallet's transaction %s, which this home has no record of, is not settled: %w",
-					u.Signature, err))
+				return u.unsettled(err)
 			}
 			kept, err := a.Journal.NoteRead(ctx, u, chainTime)
 			if err != nil {
@@ -165,6 +164,43 @@ func (a *attempt) refuseIfPaid(ctx context.Context, reader *debitReader, chainTi
 		}
 	}
 	return refusal
+}
+
+// awaitOtherHomes returns once no guarded purchase of another home can land. In a
+// restored home, the allowance that looks like its own leftover may be guarding one.
+func (r *run) awaitOtherHomes(ctx context.Context) error {
+	nodes, err := r.nodes()
+	if err != nil || nodes.OwnCannotList {
+		return err
+	}
+	account := AccountOf(*r.state.Pin)
+	history, err := listNew(ctx, r.Journal, nodes.Own, account, r.trace)
+	if err != nil {
+		return err
+	}
+	found, err := r.Journal.Unrecorded(ctx, account, r.state.Tag(), history.newest)
+	if err != nil {
+		return err
+	}
+	reader := &debitReader{node: nodes.Own, trace: r.trace, poll: r.Poll}
+	for _, u := range found {
+		if u.Paid != nil {
+			continue
+		}
+		u.Paid, err = reader.debitOf(ctx, u, true)
+		if err != nil {
+			return u.unsettled(err)
+		}
+		if _, err := r.Journal.NoteRead(ctx, u, history.newest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u Unrecorded) unsettled(cause error) error {
+	return Outage(fmt.Errorf("the wallet's transaction %s, which this home has no record of, is not settled: %w",
+		u.Signature, cause))
 }
 
 // Tag returns the tag of the attempt's request.

@@ -24,6 +24,8 @@ type Posting struct {
 	OwnSignature solana.Signature // zero unless the account's wallet signed it
 	Blockhash    solana.Hash
 	DebitRaw     uint64
+	// Pays is true of a payment, even at a price of zero. A guard names no other token account.
+	Pays bool
 }
 
 // PostingOf reads a transaction's effect on an account.
@@ -32,6 +34,7 @@ func PostingOf(tx receipt.Transaction, account PayingAccount) (p Posting) {
 	if change.Before > change.After {
 		p.DebitRaw = change.Before - change.After
 	}
+	p.Pays = p.DebitRaw > 0 || len(tx.Tokens) > 1
 	parsed, err := solana.TransactionFromBytes(tx.Bytes)
 	if err != nil {
 		return p // the buyer signs nothing that it cannot read
@@ -61,7 +64,7 @@ func (r *debitReader) debitOf(ctx context.Context, u Unrecorded, wait bool) (*De
 	switch {
 	case err != nil || tagged.OwnSignature.IsZero():
 		return nil, err
-	case tagged.DebitRaw > 0:
+	case tagged.Pays:
 		return &Debit{u.Signature, tagged.OwnSignature, tagged.DebitRaw}, nil
 	}
 	waiter := Waiter{Poll: r.poll}
@@ -111,7 +114,7 @@ func (r *debitReader) purchaseAfter(ctx context.Context, guard Unrecorded, block
 		case err != nil:
 			return nil, err
 		case posting.OwnSignature.IsZero(), tagged:
-		case posting.Blockhash == blockhash && posting.DebitRaw > 0:
+		case posting.Blockhash == blockhash && posting.Pays:
 			return &Debit{entry.Signature, posting.OwnSignature, posting.DebitRaw}, nil
 		}
 	}

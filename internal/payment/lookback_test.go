@@ -220,20 +220,28 @@ func TestWhatAShortHistoryHidIsReadThroughTheNextNode(t *testing.T) {
 	}
 }
 
-func TestNothingIsSignedUnlessANodeHasTheAccountsHistory(t *testing.T) {
+func TestNothingIsSignedThroughANodeThatListsNothing(t *testing.T) {
 	play(t, func(s *stage) {
 		s.own.firstSlot = s.pass(0)
+		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet} // the look-back does not ask it
 		s.ends("a", payment.Unavailable)
-		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet, firstSlot: s.own.firstSlot}
-		s.ends("a", payment.Unavailable)
-
-		s.witness.firstSlot = 0
-		s.strand(s.request("a"))
-		s.pass(999)
-		s.resume(payment.PhaseExpired)
-
-		s.witness = nil
 		s.move(1)
-		s.ends("b", payment.Landed)
+		s.ends("a", payment.Landed)
+	})
+}
+
+func TestALeftoverGuardIsNotRevokedWhileAnotherHomesPurchaseCanLand(t *testing.T) {
+	play(t, func(s *stage) {
+		s.strand(s.guarded())
+		s.pass(999)
+		s.elsewhere(foreign{id: "b"})
+		s.recount()
+		s.run(s.guarded(), payment.PhaseExpired)
+		s.counted("sign", 0)
+		s.ends("c", payment.Unavailable)
+
+		s.pass(301)
+		s.pay("c", payment.PhaseLanded)
+		s.counted("send", 1)
 	})
 }

@@ -64,21 +64,14 @@ func (p *probe) canSettle(sponsored bool) error {
 	}
 }
 
-// canProveExpiry fails if no node lists a transaction of the paying account, although
-// it has been funded. Without one from before the signing, a lost payment could never end.
-func (a *attempt) canProveExpiry(ctx context.Context, nodes Nodes, read Baseline) error {
-	if !a.history.isEmpty || read.Before.BuyerRaw == 0 {
+// hasHistory fails if our node lists no transaction of the paying account, which the check
+// has found to exist. Such a node could show neither an expiry nor an id that has paid.
+func (a *attempt) hasHistory() error {
+	if !a.history.isEmpty {
 		return nil
 	}
-	account := a.state.Pin.Source()
-	if nodes.Witness != nil {
-		entries, _ := nodes.Witness.Signatures(ctx, account, receipt.Page{Limit: 1})
-		if len(entries) > 0 {
-			return nil
-		}
-	}
 	err := fmt.Errorf("nothing is signed, since the node lists no transaction of the token account %s, "+
-		"and so could never show that a lost payment has expired", account)
+		"and so could never show that a lost payment has expired", a.state.Pin.Source())
 	return Outage(text.WithRemedy(err, "if the account was funded just now, try again; "+
 		"else name a node with a longer history, or send the account any amount"))
 }

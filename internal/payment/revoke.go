@@ -33,6 +33,11 @@ func (r *run) removeGuard(ctx context.Context, signer func() (Signer, error)) er
 			}
 			continue
 		}
+		if !hasSigned {
+			if err := r.awaitOtherHomes(ctx); err != nil {
+				return err
+			}
+		}
 		proposal, err := r.readGuard(ctx, guards)
 		if err != nil {
 			return err
