@@ -67,11 +67,21 @@ func (c *Courier) stillAsSigned(ctx context.Context, s payment.State) error {
 	if s.Signed.Guard != nil {
 		return c.stillGuarded(ctx, s)
 	}
+	if isUnbounded(s) {
+		return errors.New("an earlier release signed them, and nothing in them would stop a higher price; " +
+			"once they have expired, the same id can buy again")
+	}
 	menu, err := c.Chain.Menu(ctx, s.Pin.Store, s.Pin.Mint)
 	if err != nil {
 		return err
 	}
 	return changed(*s.Pin, menu)
+}
+
+// isUnbounded reports whether a merchant could overcharge bytes that have no guard. Releases
+// that wrote no memo sent Gecko's bytes bare, and gave all of an order's units one allowance.
+func isUnbounded(s payment.State) bool {
+	return s.Signed.Memo == "" && (!s.PriceLocked() || s.Pin.Units() > 1)
 }
 
 // startRelay hands the bytes to Gecko, which can take minutes to answer. Our

@@ -72,7 +72,7 @@ func TestALateSendNeedsTheStoreAsItWasPinned(t *testing.T) {
 		}}}
 		change(node)
 		courier := &Courier{Chain: node, Poll: time.Millisecond}
-		_, err := courier.Deliver(t.Context(), new(payment.Trace), payment.State{Pin: &round, Signed: &payment.Signed{}})
+		_, err := courier.Deliver(t.Context(), new(payment.Trace), payment.State{Pin: &round, Signed: &payment.Signed{Memo: "ours"}})
 		if held := name != ""; (err != nil) != held || (node.sends == 0) != held {
 			t.Errorf("%s: %d sends, %v", name, node.sends, err)
 		}

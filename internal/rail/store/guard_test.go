@@ -315,3 +315,36 @@ func TestPurchasesFollowEachOtherOnANodeThatIsReadAtFinalized(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEarlierReleasesBytesAreSentAgainOnlyIfTheyBoundThePrice(t *testing.T) {
+	for _, test := range []struct {
+		builder buyer.Builder
+		ask     string
+		want    buyer.Kind
+	}{
+		{buyer.BuildGecko, "one espresso", buyer.Pending},
+		{buyer.BuildLocal, "two espressos", buyer.Pending},
+		{buyer.BuildLocal, "one espresso", buyer.Landed},
+	} {
+		w := newWorld(t, sandbox.Profile{})
+		w.config.PrepareWith = test.builder
+		request := buyer.Request{ID: "a", Ask: test.ask}
+		w.interrupt(request, fault.Method("sendTransaction"))
+		old := w.saved()
+		old.Exclusive, old.Guarded, old.Signed.Guard, old.Signed.Memo = old.PriceLocked(), false, nil, ""
+		w.config.Home = t.TempDir()
+		_, err := journal.New(w.config.Home).Apply(t.Context(), old.Key,
+			payment.Opened{Attempt: 1, Key: old.Key, Order: old.Order}, payment.Pinned{Attempt: 1, Pin: *old.Pin},
+			payment.Reserved{Attempt: 1}, payment.Released{Attempt: 1, Signed: *old.Signed})
+		check(t, err)
+		if test.want == buyer.Landed {
+			w.want(w.buy(request), buyer.Landed)
+			continue
+		}
+		w.want(w.briefly(request), buyer.Pending)
+		w.wantLanded("")
+		check(t, w.Advance(pastExpiry))
+		w.want(w.buy(request), buyer.Expired)
+		w.want(w.buy(request), buyer.Landed)
+	}
+}
