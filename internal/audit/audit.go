@@ -80,7 +80,7 @@ type Counts struct {
 type Options struct {
 	Settings config.Settings
 	// Dial returns a node that has proved to be on the settings' network, or
-	// ErrNoChain. It is called once, and only if a record has a pin.
+	// ErrNoChain. It is called once, and only if a record names a wallet.
 	Dial func(context.Context) (Node, error)
 	// Template checks the class template's receipts, which are in no journal.
 	Template ReceiptChecker
@@ -156,11 +156,8 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	recordsNeedNode := onChain.node != nil || onChain.outage != nil
 	if debits.hasAccounts() && onChain.outage == nil { // an earlier outage has its gap already
-		if onChain.connect(ctx) == nil {
-			onChain.outage = debits.run(ctx, onChain.node, &result)
-		}
-		if onChain.outage != nil {
-			reason := "the wallet's other payments could not be listed: " + onChain.outage.Error()
+		if err := onChain.searchDebits(ctx, debits, &result); err != nil {
+			reason := "the wallet's other payments could not be listed: " + err.Error()
 			result.skip(Gap{ID: "the wallet", Reason: reason, Command: o.Settings.Command(o.Settings.Network, "audit") + " --rpc URL"})
 		}
 	}

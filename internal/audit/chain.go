@@ -59,6 +59,18 @@ func (c *chainChecker) connect(ctx context.Context) error {
 	return c.outage
 }
 
+// searchDebits runs the search, and returns why it is incomplete.
+func (c *chainChecker) searchDebits(ctx context.Context, debits *debitSearch, result *Result) error {
+	if err := c.connect(ctx); err != nil {
+		return err
+	}
+	err := debits.run(ctx, c.node, c.horizon, result)
+	if !errors.Is(err, errForgotten) {
+		c.outage = err
+	}
+	return err
+}
+
 // check returns what the chain contradicts, or why the record could not be checked.
 func (c *chainChecker) check(ctx context.Context, r payment.State) ([]Finding, *Gap) {
 	network := r.Asked.Network

@@ -125,7 +125,7 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 
 	short := &forgetful{horizon: pruned}
 	s.node = short
-	if n := s.expect(t, "", "").Counts; n.Confirmed != 0 || n.Unchecked != 2 || short.asked != 1 {
+	if n := s.expect(t, "", "").Counts; n.Confirmed != 0 || n.Unchecked != 3 || short.asked != 1 { // the third is the wallet
 		t.Errorf("a pruned node: asked %d times, %+v", short.asked, n)
 	}
 	s.node = &forgetful{horizon: whole}
@@ -141,8 +141,10 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 	s.rewrite(r)
 	for horizon, confirmed := range map[receipt.Horizon]int{whole: 1, pruned: 0, {Slot: far}: 0} {
 		s.node = &forgetful{horizon: horizon}
-		if n := s.expect(t, "", "").Counts; n.Confirmed != confirmed || n.Unchecked != 1-confirmed {
-			t.Errorf("expired, on a node at %+v: %+v", horizon, n)
+		result := s.expect(t, "", "")
+		unchecked := slices.ContainsFunc(result.Unchecked, func(gap Gap) bool { return gap.ID == r.Key.String() })
+		if result.Counts.Confirmed != confirmed || unchecked != (confirmed == 0) {
+			t.Errorf("expired, on a node at %+v: %+v", horizon, result)
 		}
 	}
 }

@@ -28,7 +28,7 @@ type OtherDebit struct {
 	Tagged bool `json:"tagged"`
 }
 
-// A debitSearch compares the accounts that the records were pinned to pay from with the journal.
+// A debitSearch compares the accounts that the records name with the journal.
 type debitSearch struct {
 	journal *journal.Journal
 	network pin.Network
@@ -49,14 +49,17 @@ func (d *debitSearch) note(r payment.State) {
 	if d.began.IsZero() || r.At.Before(d.began) {
 		d.began = r.At
 	}
-	if r.Pin == nil || r.Asked.Network != d.network || r.Source == receipt.Recorded {
+	if r.Asked.Buyer.IsZero() || r.Asked.Network != d.network || r.Source == receipt.Recorded {
 		return
 	}
-	account := payment.AccountOf(*r.Pin)
+	account := payment.AccountOf(pin.Pin{Network: r.Asked.Network, Buyer: r.Asked.Buyer, Mint: r.Asked.Mint})
+	if r.Pin != nil { // only a pin knows the mint's program
+		account = payment.AccountOf(*r.Pin)
+	}
 	if _, known := d.firstSlot[account]; !known {
 		d.firstSlot[account] = math.MaxUint64
 	}
-	if r.Signed == nil {
+	if r.Signed == nil || r.Pin == nil {
 		return
 	}
 	d.firstSlot[account] = min(d.firstSlot[account], r.Signed.Before.Slot)
@@ -72,37 +75,43 @@ func (d *debitSearch) note(r payment.State) {
 func (d *debitSearch) hasAccounts() bool { return len(d.firstSlot) > 0 }
 
 // run adds the debits that the journal lacks to a result. One with our tag is a finding.
-func (d *debitSearch) run(ctx context.Context, node Node, result *Result) error {
+// The error is errForgotten if the node may have dropped some of them.
+func (d *debitSearch) run(ctx context.Context, node Node, horizon receipt.Horizon, result *Result) (gap error) {
 	accounts := slices.SortedFunc(maps.Keys(d.firstSlot), func(a, b payment.PayingAccount) int {
 		return cmp.Compare(a.Address.String(), b.Address.String())
 	})
 	for _, account := range accounts {
-		unknown, err := d.listUnknown(ctx, node, account)
+		unknown, reached, err := d.listUnknown(ctx, node, account)
 		if err != nil {
 			return err
+		}
+		if !reached && horizon.FirstSlot > 0 {
+			gap = errForgotten
 		}
 		if err := d.read(ctx, node, account, unknown, result); err != nil {
 			return err
 		}
 	}
-	return nil
+	return gap
 }
 
 // listUnknown returns the account's final transactions that no record names, newest first.
+// It also reports whether the listing has reached one from before the home.
 func (d *debitSearch) listUnknown(
 	ctx context.Context, node Node, account payment.PayingAccount,
-) ([]receipt.Mention, error) {
+) (unknown []receipt.Mention, reached bool, _ error) {
 	// A record's time is the machine's, so the slot of a signing has the last word.
 	isOlder := func(entry receipt.Mention) bool {
 		return entry.Slot <= d.firstSlot[account] && !entry.BlockTime.After(d.began)
 	}
 	listing := payment.Listing{Address: account.Address, Final: true}
 	if err := listing.ReadUntil(ctx, node, isOlder); err != nil {
-		return nil, err
+		return nil, false, err
 	}
+	reached = slices.ContainsFunc(listing.Entries, isOlder)
 	return slices.DeleteFunc(listing.Entries, func(entry receipt.Mention) bool {
 		return isOlder(entry) || entry.Error != "" || d.known[entry.Signature]
-	}), nil
+	}), reached, nil
 }
 
 // read adds those of the unknown transactions that took tokens from the account.

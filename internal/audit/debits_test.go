@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"os"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/pin"
+	"github.com/pinbuy/pinbuy/receipt"
 )
 
 func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
@@ -29,7 +31,7 @@ func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
 func TestABackupFromBeforeTheFirstPaymentFailsToo(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
 	b := must(buyer.Open(s.config))
-	must(b.Buy(t.Context(), buyer.Request{Ask: "one espresso", DryRun: true}))
+	must(b.Buy(t.Context(), buyer.Request{Ask: "one unicorn"}))
 	must(0, b.Close())
 	s.Settings.Home = t.TempDir()
 	must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
@@ -58,5 +60,27 @@ func TestSpendingElsewhereIsListedAndIsNoFinding(t *testing.T) {
 	must(0, s.box.Advance(40))
 	if debits := s.expect(t, "", "").OtherDebits; len(debits) != 1 || debits[0].AmountRaw != 7 || debits[0].Tagged {
 		t.Errorf("the other debits are %+v", debits)
+	}
+}
+
+type prunedNode struct{ Node }
+
+func (n prunedNode) Horizon(ctx context.Context) (receipt.Horizon, error) {
+	horizon, err := n.Node.Horizon(ctx)
+	horizon.FirstSlot = 1
+	return horizon, err
+}
+
+func (n prunedNode) Signatures(ctx context.Context, address solana.PublicKey, page receipt.Page) ([]receipt.Mention, error) {
+	entries, err := n.Node.Signatures(ctx, address, page)
+	return entries[:1], err
+}
+
+func TestAShortHistoryLeavesTheWalletUnchecked(t *testing.T) {
+	s := newScene(t, pin.Sandbox)
+	s.buy("one espresso")
+	s.Dial = func(context.Context) (Node, error) { return prunedNode{NodeOf(s.client)}, nil }
+	if gaps := s.expect(t, "", "").Unchecked; len(gaps) != 1 || gaps[0].ID != "the wallet" {
+		t.Errorf("the gaps are %+v", gaps)
 	}
 }
