@@ -133,7 +133,7 @@ func (a *attempt) pin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.turn.settled = wallet.Settled
+		a.turn.note(wallet)
 	}
 	return a.req.Policy.Screen(a.trace, a.state)
 }
@@ -214,13 +214,17 @@ func (a *attempt) reserve(ctx context.Context, read Baseline) (Permit, error) {
 		Limits: permit.Limits, ChainTime: read.ChainTime, LastValidHeight: read.LastValidHeight,
 		Settled: a.turn.settled, ReadSlot: read.Before.Slot,
 	}
-	if !a.req.DryRun {
-		return permit, a.apply(ctx, Reserved{a.state.Attempt, reservation})
+	if a.req.DryRun {
+		if err := a.Journal.Fits(ctx, a.state.TotalRaw(), reservation); err != nil {
+			return permit, err
+		}
+		return permit, &Stop{Kind: Checked}
 	}
-	if err := a.Journal.Fits(ctx, a.state.TotalRaw(), reservation); err != nil {
-		return permit, err
+	// A payment that has become final since no longer blocks this one, but the balances still lack it.
+	if a.state.Exclusive && read.Before.Slot < a.turn.confirmedSlot {
+		return permit, ErrWalletBusy
 	}
-	return permit, &Stop{Kind: Checked}
+	return permit, a.apply(ctx, Reserved{a.state.Attempt, reservation})
 }
 
 // sign asks the signer, and checks each answer again. The guard is signed first,

@@ -202,6 +202,24 @@ func TestLockedBytesWaitForTheWallet(t *testing.T) {
 	})
 }
 
+func TestAReadFromBeforeTheLastPaymentIsNotSignedOnceThatOneIsFinal(t *testing.T) {
+	play(t, func(s *stage) {
+		s.own.amend = statuses["confirmed"].amend
+		s.pay("a", payment.PhaseReleased)
+		s.recount()
+		s.once("propose", func() error {
+			s.own.amend, s.readLag = nil, 1
+			s.pay("a", payment.PhaseLanded)
+			s.once("propose", func() error { s.readLag = 0; return nil })
+			return nil
+		})
+		locked := s.request("b")
+		locked.Exclusive = true
+		s.run(locked, payment.PhaseLanded)
+		s.counted("propose", 2)
+	})
+}
+
 func TestASlowProbeIsNoReasonToCheckAgain(t *testing.T) {
 	play(t, func(s *stage) {
 		s.witness = &toyNode{stage: s, host: "witness", network: pin.Devnet}

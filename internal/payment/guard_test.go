@@ -18,7 +18,7 @@ type guards struct {
 	purposes    map[solana.Signature]verify.Purpose
 	guardStands bool
 	swapped     bool   // the rail gives a purchase in place of a guard or a Revoke
-	readLag     uint64 // in slots, of the read for a Revoke, which then shows no guard
+	readLag     uint64 // in slots, of the rail's reads, which then show no guard
 }
 
 func (s *stage) guarded() payment.Request {

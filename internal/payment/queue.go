@@ -45,10 +45,22 @@ var errStillBusy = Outage(errors.New(
 
 // A turn is an attempt's wait for its wallet.
 type turn struct {
-	ticket  Ticket    // nil for a dry run, which signs nothing
-	settled uint64    // Wallet.Settled, from before the balances were read
-	waits   int       // calls of awaitWallet
-	since   time.Time // when it first had to wait
+	ticket  Ticket // nil for a dry run, which signs nothing
+	settled uint64 // Wallet.Settled, from before the balances were read
+	// confirmedSlot is the latest in which another payment was confirmed by then.
+	confirmedSlot uint64
+	waits         int       // calls of awaitWallet
+	since         time.Time // when it first had to wait
+}
+
+// note keeps how the wallet stands before a check.
+func (t *turn) note(w Wallet) {
+	t.settled, t.confirmedSlot = w.Settled, 0
+	for _, h := range w.Holders {
+		if h.Hold == HoldConfirmed {
+			t.confirmedSlot = max(t.confirmedSlot, h.ConfirmedSlot)
+		}
+	}
 }
 
 // tellWaiting reports a wait, unless it is so short that nobody would notice.
@@ -96,7 +108,7 @@ func (a *attempt) awaitTurn(ctx context.Context) (waited bool, _ error) {
 // blockers returns the attempts that this one must wait for, and notes how many have settled.
 func (a *attempt) blockers(ctx context.Context, readSlot uint64) ([]Holder, error) {
 	wallet, err := a.Journal.Wallet(ctx, a.state)
-	a.turn.settled = wallet.Settled
+	a.turn.note(wallet)
 	blocking := wallet.blocking(a.state, readSlot)
 	if a.req.DryRun { // only a signature can remove a guard
 		blocking = slices.DeleteFunc(blocking, func(h Holder) bool { return h.Hold == HoldLeftover })

@@ -155,7 +155,7 @@ func (s *stage) Propose(_ context.Context, _ *payment.Trace, _ pin.Pin, memo pay
 	err := s.call("propose")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	baseline := signedAt(0, s.slot, s.balance).Baseline
+	baseline := signedAt(0, s.slot-s.readLag, s.balance).Baseline
 	baseline.ChainTime = noon
 	proposal := payment.Proposal{Checked: checkedPurchase(s.checkedWith, solana.Hash{s.nonce}), Baseline: baseline, Sponsored: s.sponsored}
 	proposal.Guard = checkedGuard(proposal.Checked, solana.Hash{s.nonce}, memo)
