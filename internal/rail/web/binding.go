@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"maps"
 	"mime"
+	"mime/multipart"
 	"slices"
+	"strings"
 )
 
 // A binding ties an id to a request, without recording what may be secret in it.
@@ -66,13 +68,16 @@ func (r Request) sum(secret []byte, purpose string) []byte {
 }
 
 // bodyPieces returns the body without a form's boundaries, which a client draws anew
-// each time that it sends the same form.
+// each time that it sends the same form. Nothing else may be left out, or a caller could
+// hide any text from its id and its approvers by calling that a boundary.
 func (r Request) bodyPieces() [][]byte {
-	_, parameters, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
-	if parameters["boundary"] == "" {
+	mediaType, parameters, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
+	boundary := parameters["boundary"]
+	isForm := strings.HasPrefix(mediaType, "multipart/") && multipart.NewWriter(nil).SetBoundary(boundary) == nil
+	if !isForm || !bytes.HasPrefix(r.body, []byte("--"+boundary+"\r\n")) {
 		return [][]byte{r.body}
 	}
-	return bytes.Split(r.body, []byte("--"+parameters["boundary"]))
+	return bytes.Split(slices.Concat([]byte("\r\n"), r.body), []byte("\r\n--"+boundary))
 }
 
 // ForApprovers returns what may be private in the request, the same on every retry.
@@ -80,7 +85,7 @@ func (r Request) bodyPieces() [][]byte {
 func (r Request) ForApprovers(secret []byte) (query string, body, salt []byte) {
 	body = r.body
 	if pieces := r.bodyPieces(); len(pieces) > 1 {
-		body = bytes.Join(pieces, []byte("--boundary"))
+		body = bytes.TrimPrefix(bytes.Join(pieces, []byte("\r\n--boundary")), []byte("\r\n"))
 	}
 	return r.url.RawQuery, body, r.sum(secret, "pinbuy approval salt 2")
 }
