@@ -19,9 +19,9 @@ type Request struct {
 	Key Key
 	// Adopt, if set, says that Key's ID is made up, and which signed payments for
 	// the same request this one is a retry of. It is asked about the open ones,
-	// and about Unanswered, an id whose caller may not have had its goods.
+	// and about Unanswered, the ids whose callers may not have had their goods.
 	Adopt      func(State) bool
-	Unanswered string
+	Unanswered []string
 	Order
 	DryRun bool // stop before the signature
 	// NoWait ends the run once the bytes are delivered. Resume finishes it.
@@ -135,8 +135,8 @@ func (r *run) chooseID(ctx context.Context, req Request) (adopted bool, _ error)
 	if err != nil {
 		return false, err
 	}
-	if req.Unanswered != "" {
-		last, err := r.Journal.Latest(ctx, Key{Agent: req.Key.Agent, ID: req.Unanswered})
+	for _, id := range req.Unanswered {
+		last, err := r.Journal.Latest(ctx, Key{Agent: req.Key.Agent, ID: id})
 		if err != nil {
 			return false, err
 		}
