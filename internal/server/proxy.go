@@ -65,7 +65,9 @@ func (h *HTTP) proxy(w http.ResponseWriter, r *http.Request) error {
 		return h.writeOutcome(ctx, w, outcome)
 	}
 	c.noteOutcome(outcome)
-	writeSellersHeader(w, asked.url, outcome, leaksOnRedirect(c, r.Header))
+	// An id is bound to one URL, so a request that has one cannot be led to another payment.
+	stayAtSeller := leaksOnRedirect(c, r.Header) || id == "" && resendsToken(r.UserAgent())
+	writeSellersHeader(w, asked.url, outcome, stayAtSeller)
 	if err := stream(w, payment); err != nil {
 		// An answer that simply stopped would pass for a whole one.
 		c.note("error", err.Error())
@@ -172,7 +174,7 @@ func writeForClients[T any](w http.ResponseWriter, status int, mediaType string,
 
 // writeSellersHeader passes the seller's status and headers on, except those that
 // would speak for this server's own origin.
-func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome, leaky bool) {
+func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome, stayAtSeller bool) {
 	asked, _ := url.Parse(rawURL) // readProxyRequest has parsed it
 	header := endToEnd(o.Response.Header)
 	maps.DeleteFunc(header, func(name string, _ []string) bool {
@@ -184,7 +186,7 @@ func writeSellersHeader(w http.ResponseWriter, rawURL string, o buyer.Outcome, l
 		isRedirect := o.Response.Status/100 == 3
 		address, sameOrigin := proxiedLocation(asked, location, isRedirect)
 		header.Set("Location", address)
-		if isRedirect && !sameOrigin && leaky { // the caller gets the address, and its client cannot follow it
+		if isRedirect && !sameOrigin && stayAtSeller { // the caller gets the address, and its client cannot follow it
 			header.Del("Location")
 			header.Set("Buyer-Location", address)
 		}
@@ -214,6 +216,14 @@ func leaksOnRedirect(c *call, header http.Header) bool {
 		}
 	}
 	return c.token != "" && strings.HasPrefix(header.Get("User-Agent"), "Python-urllib/")
+}
+
+// resendsToken reports whether a client sends its token again when another origin redirects
+// it back here, which that origin can do without the mark. Most drop it for good, but
+// curl and wget do not. A program that uses libcurl most often gives no name.
+func resendsToken(userAgent string) bool {
+	name := strings.ToLower(userAgent)
+	return name == "" || strings.Contains(name, "curl") || strings.Contains(name, "wget")
 }
 
 // ProxyPath returns the path under which the proxy serves an origin.

@@ -222,6 +222,36 @@ func TestARedirectLeadsNoCredentialToAnotherOrigin(t *testing.T) {
 	m.gets(m.ask("GET", "/away", ""), 303, "Location: "+address, "Buyer-Location: ")
 }
 
+func TestAnotherOriginCannotLeadAClientBackToPayAgain(t *testing.T) {
+	m := newMarket(t)
+	const address = "https://files.example/1"
+	m.paths.Handle("/away", http.RedirectHandler(address, http.StatusSeeOther))
+	m.start()
+	for _, client := range []string{"curl/8.5.0", "PycURL/7.45", "Wget/1.21"} {
+		m.gets(m.ask("GET", "/away", "", "User-Agent: "+client), 303, "Location: ", "Buyer-Location: "+address)
+	}
+	m.gets(m.ask("GET", "/away", "", "User-Agent: curl/8.5.0", "Idempotency-Key: a"), 303, "Location: "+address)
+}
+
+func TestEachLostAnswerIsFoundByItsRetry(t *testing.T) {
+	m := newMarket(t)
+	var served atomic.Int32
+	m.sell("/item", func(out http.ResponseWriter, _ *http.Request) {
+		if served.Add(1) <= 2 {
+			out.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	m.start()
+	for _, id := range []string{"a", "b"} {
+		m.gets(m.ask("GET", "/item", "", "Idempotency-Key: "+id), 500)
+		m.awaitKind(id, buyer.Undelivered)
+	}
+	m.gets(m.ask("GET", "/item", "", "Idempotency-Key: c"), 200)
+	m.gets(m.ask("GET", "/item", ""), 200)
+	m.gets(m.ask("GET", "/item", ""), 200)
+	m.expectPayments(3)
+}
+
 func TestTheWordsOfA402ReachTheCaller(t *testing.T) {
 	m := newMarket(t)
 	m.paths.HandleFunc("/credits", func(out http.ResponseWriter, _ *http.Request) {
