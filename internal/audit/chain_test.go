@@ -121,7 +121,7 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 	s.buy("one espresso")
 	_, r := s.buy("one bag of beans")
 	const far = 1 << 40
-	whole, pruned := receipt.Horizon{Height: far, Slot: far}, receipt.Horizon{Height: far, Slot: far, FirstSlot: far - 1}
+	whole, pruned := receipt.Horizon{Height: far, Slot: far}, receipt.Horizon{Height: far, Slot: far, FirstSlot: far}
 
 	short := &forgetful{horizon: pruned}
 	s.node = short

@@ -85,7 +85,7 @@ func (d *debitSearch) run(ctx context.Context, node Node, horizon receipt.Horizo
 		if err != nil {
 			return err
 		}
-		if !reached && horizon.FirstSlot > 0 {
+		if !reached && d.mayPredate(horizon) {
 			gap = errForgotten
 		}
 		if err := d.read(ctx, node, account, unknown, result); err != nil {
@@ -93,6 +93,13 @@ func (d *debitSearch) run(ctx context.Context, node Node, horizon receipt.Horizo
 		}
 	}
 	return gap
+}
+
+// mayPredate reports whether the home may be older than the node's history.
+func (d *debitSearch) mayPredate(horizon receipt.Horizon) bool {
+	const shortestSlot = 200 * time.Millisecond // half of what a cluster aims for
+	keptSlots := horizon.Slot - min(horizon.Slot, horizon.FirstSlot)
+	return horizon.FirstSlot > 0 && float64(keptSlots)*shortestSlot.Seconds() < time.Since(d.began).Seconds()
 }
 
 // listUnknown returns the account's final transactions that no record names, newest first.

@@ -63,11 +63,14 @@ func TestSpendingElsewhereIsListedAndIsNoFinding(t *testing.T) {
 	}
 }
 
-type prunedNode struct{ Node }
+type prunedNode struct {
+	Node
+	keptSlots uint64
+}
 
 func (n prunedNode) Horizon(ctx context.Context) (receipt.Horizon, error) {
 	horizon, err := n.Node.Horizon(ctx)
-	horizon.FirstSlot = 1
+	horizon.FirstSlot = horizon.Slot - n.keptSlots
 	return horizon, err
 }
 
@@ -79,8 +82,10 @@ func (n prunedNode) Signatures(ctx context.Context, address solana.PublicKey, pa
 func TestAShortHistoryLeavesTheWalletUnchecked(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
 	s.buy("one espresso")
-	s.Dial = func(context.Context) (Node, error) { return prunedNode{NodeOf(s.client)}, nil }
-	if gaps := s.expect(t, "", "").Unchecked; len(gaps) != 1 || gaps[0].ID != "the wallet" {
-		t.Errorf("the gaps are %+v", gaps)
+	for keptSlots, want := range map[uint64]int{0: 1, 1_000_000: 0} { // the second reaches back to before the home
+		s.Dial = func(context.Context) (Node, error) { return prunedNode{NodeOf(s.client), keptSlots}, nil }
+		if gaps := s.expect(t, "", "").Unchecked; len(gaps) != want || want > 0 && gaps[0].ID != "the wallet" {
+			t.Errorf("with %d slots kept, the gaps are %+v", keptSlots, gaps)
+		}
 	}
 }
