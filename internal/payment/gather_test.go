@@ -181,6 +181,12 @@ func TestAListingThatHidesAPaymentAndItsRefundProvesNothing(t *testing.T) {
 		s.slot, s.own.indexLag = s.slot+999, 1010
 		s.resume(payment.PhaseReleased)
 	})
+	play(t, func(s *stage) {
+		s.land(s.strand(s.request("a")).Signed.Signature)
+		s.move(price)
+		s.slot, s.own.indexLag, s.own.noStatuses = s.slot+999, 1010, true
+		s.resume(payment.PhaseReleased)
+	})
 }
 
 func TestAHintCountsOnlyOnceItsBytesAreCompared(t *testing.T) {

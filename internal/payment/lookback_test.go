@@ -140,6 +140,15 @@ func TestAnotherHomesPurchaseIsAwaited(t *testing.T) {
 	})
 }
 
+// Any other refusal would invite a new id, and so a second payment.
+func TestThatAnIdHasPaidOutranksOtherRefusals(t *testing.T) {
+	play(t, func(s *stage) {
+		s.elsewhere(foreign{id: "a", debit: 1})
+		s.fail("propose", errRefused)
+		s.ends("a", payment.Refused)
+	})
+}
+
 func TestANewHomeLooksBackThirtyDays(t *testing.T) {
 	const days = 24 * time.Hour
 	for age, want := range map[time.Duration]payment.Kind{30 * days: payment.Refused, -1: payment.Refused, 31 * days: payment.Landed} {
