@@ -58,6 +58,7 @@ type Card struct {
 	optional bool       // if the wallet cannot pay for it, the other cards are still played
 	lacks    *shortfall // what the wallet lacks for an optional card
 	aged     *agedBytes // of a stale card whose wait has begun
+	cues     cues
 }
 
 // Expected is how a request must end. What it leaves at zero is not compared.

@@ -214,6 +214,7 @@ func together(cards []Card) int {
 // playOnWallet plays cards side by side, and then reads the wallet again to see
 // what they really cost. It returns that reading.
 func (r Runner) playOnWallet(ctx context.Context, cards []Card, before survey, keep func(Result)) (survey, error) {
+	holdFirst(cards)
 	var results []Result
 	err := r.playSideBySide(ctx, cards, func(result Result) { results = append(results, result) })
 	if err != nil {
@@ -271,6 +272,7 @@ func (r Runner) playSideBySide(ctx context.Context, cards []Card, done func(Resu
 
 // playOne plays a card. The result of one on the wallet is not yet concluded.
 func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, error) {
+	defer give(card.cues.checked)
 	if card.hostile() {
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
@@ -288,7 +290,7 @@ func (r Runner) playOne(ctx context.Context, card Card, table uint8) (Result, er
 	req.OnNote = r.OnNote
 	// With no id, a purchase that an earlier run left pending is settled instead
 	// of being paid again. No other card may take that purchase for its own end.
-	w := &watch{fault: card.Fault}
+	w := &watch{fault: card.Fault, cues: card.cues}
 	if card.Expected.Outcome != buyer.Landed || req.DryRun {
 		req.ID, w.keyless = "card-"+payment.NewID(), card.Fault != Tampered
 	}

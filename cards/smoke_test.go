@@ -20,6 +20,7 @@ import (
 
 	"github.com/pinbuy/pinbuy/buyer"
 	"github.com/pinbuy/pinbuy/cards"
+	"github.com/pinbuy/pinbuy/internal/fault"
 	"github.com/pinbuy/pinbuy/internal/gecko"
 	"github.com/pinbuy/pinbuy/internal/program"
 	"github.com/pinbuy/pinbuy/internal/sandbox"
@@ -104,6 +105,30 @@ func TestSmokeOpensOneSessionAndRunsSideBySide(t *testing.T) {
 	allMatch(t, w.play(cards.ClassCases()...))
 	if sessions != 1 {
 		t.Errorf("%d sessions", sessions)
+	}
+}
+
+func TestTheSmokesGuardWaitsForItsRefusalsToGetTheirBytes(t *testing.T) {
+	w := newWorld(t, pin.Devnet)
+	guarded := make(chan struct{})
+	w.config.RPC = w.serve(fault.Node(w.NodeHandler(),
+		fault.On(fault.Guards().Nth(1), fault.After(func(fault.Call) { close(guarded) })),
+		fault.On(fault.Payments(), fault.Before(func(fault.Call) { time.Sleep(100 * time.Millisecond) }))))
+	w.config.Gecko = w.serve(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte("Beans")) { // they cost more than the guard allows
+			select {
+			case <-guarded:
+			case <-time.After(500 * time.Millisecond):
+			}
+		}
+		w.GeckoHandler().ServeHTTP(out, r)
+	}))
+	results := w.play(cards.ClassCases()...)
+	allMatch(t, results)
+	if beans := results[4].Outcome; beans.Step != buyer.StepCheck {
+		t.Errorf("%q was refused at %s, with no bytes to check", beans.Ask, beans.Step)
 	}
 }
 

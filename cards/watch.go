@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -39,6 +40,29 @@ func (f Fault) check() error {
 	return fmt.Errorf("no fault is named %s; use %s or %s", text.Quote(string(f)), Tampered, Stale)
 }
 
+// cues order the cards that share a wallet. Either may be nil.
+type cues struct {
+	checked    func() // the card has read the chain for its check, or has ended
+	beforeSign func()
+}
+
+func give(cue func()) {
+	if cue != nil {
+		cue()
+	}
+}
+
+// holdFirst has the first card, which alone may pay, sign only once the others are
+// checked. While its guard stands, Gecko can prepare no dearer product.
+func holdFirst(cards []Card) {
+	var others sync.WaitGroup
+	cards[0].cues.beforeSign = others.Wait
+	for i := 1; i < len(cards); i++ {
+		others.Add(1)
+		cards[i].cues.checked = sync.OnceFunc(others.Done)
+	}
+}
+
 // A watch stands between one purchase and its node and key. It injects the
 // fault, and keeps what passed, so that no verdict rests on the buyer's word.
 // The pipeline never makes two of the watched calls of one kind at once.
@@ -46,6 +70,7 @@ type watch struct {
 	buyer.Chain
 	buyer.Signer
 	fault     Fault
+	cues      cues
 	keyless   bool // the request must end before the key is asked
 	simulated bool // the node is a sandbox, whose clock can be moved
 	note      func(buyer.Note)
@@ -99,6 +124,7 @@ func (w *watch) Facts(ctx context.Context, p pin.Pin, unsigned []byte) (verify.F
 		return facts, err
 	}
 	w.facts = &facts
+	give(w.cues.checked)
 	if w.accepted == (acceptance{}) || w.fault != Stale && facts.BlockhashValid {
 		w.accepted = acceptanceOf(unsigned, facts)
 	}
@@ -117,6 +143,7 @@ func (w *watch) Sign(ctx context.Context, checked verify.Checked) ([]byte, error
 		w.withheld = true
 		return nil, errors.New("every check passed, and the card withheld the key")
 	}
+	give(w.cues.beforeSign)
 	signed, err := w.Signer.Sign(ctx, checked)
 	if err != nil || len(signed) == 0 {
 		return signed, err
