@@ -190,6 +190,7 @@ func TestRow45PassingOutages(t *testing.T) {
 // buyer's own node takes no resend.
 func heldByGecko(w *world) {
 	w.config.RelayVia = buyer.RelayGecko
+	w.config.Poll = 30 * time.Millisecond // a relay has 100 polls to itself, and a busy machine needs them
 	kept := make(chan []byte, 1)
 	w.gecko.DropSubmissions = true
 	w.gecko.Rewrite = rewriting("submit_transaction", func(transaction []byte) string {
