@@ -52,10 +52,11 @@ func (d *debitSearch) note(r payment.State) {
 	if r.Asked.Buyer.IsZero() || r.Asked.Network != d.network || r.Source == receipt.Recorded {
 		return
 	}
-	account := payment.AccountOf(pin.Pin{Network: r.Asked.Network, Buyer: r.Asked.Buyer, Mint: r.Asked.Mint})
+	paying := pin.Pin{Network: r.Asked.Network, Buyer: r.Asked.Buyer, Mint: r.Asked.Mint}
 	if r.Pin != nil { // only a pin knows the mint's program
-		account = payment.AccountOf(*r.Pin)
+		paying = *r.Pin
 	}
+	account := payment.AccountOf(paying)
 	if _, known := d.firstSlot[account]; !known {
 		d.firstSlot[account] = math.MaxUint64
 	}
