@@ -139,11 +139,13 @@ func TestSilenceIsNeverAPass(t *testing.T) {
 
 	r.End = &payment.End{Kind: "expired"}
 	s.rewrite(r)
-	for horizon, confirmed := range map[receipt.Horizon]int{whole: 1, pruned: 0, {Slot: far}: 0} {
+	for horizon, want := range map[receipt.Horizon]Counts{
+		whole: {Confirmed: 1}, pruned: {Unchecked: 2}, {Slot: far}: {Unchecked: 1}, // a pruned node leaves the wallet unchecked too
+	} {
 		s.node = &forgetful{horizon: horizon}
 		result := s.expect(t, "", "")
 		unchecked := slices.ContainsFunc(result.Unchecked, func(gap Gap) bool { return gap.ID == r.Key.String() })
-		if result.Counts.Confirmed != confirmed || unchecked != (confirmed == 0) {
+		if n := result.Counts; n.Confirmed != want.Confirmed || n.Unchecked != want.Unchecked || unchecked != (want.Confirmed == 0) {
 			t.Errorf("expired, on a node at %+v: %+v", horizon, result)
 		}
 	}

@@ -14,13 +14,18 @@ import (
 	"github.com/pinbuy/pinbuy/receipt"
 )
 
+// auditBackup moves the audit to a copy of the home, which later purchases do not reach.
+func (s *scene) auditBackup() {
+	s.Settings.Home = s.TempDir()
+	must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
+}
+
 func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
 	for _, builder := range []buyer.Builder{buyer.BuildGecko, buyer.BuildLocal} {
 		s := newScene(t, pin.Sandbox)
 		s.config.PrepareWith = builder
 		s.buy("one espresso")
-		s.Settings.Home = t.TempDir()
-		must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
+		s.auditBackup()
 		s.expect(t, "", "")
 
 		later, _ := s.buy("one espresso")
@@ -30,11 +35,8 @@ func TestARestoredHomeFailsOnWhatItLacks(t *testing.T) {
 
 func TestABackupFromBeforeTheFirstPaymentFailsToo(t *testing.T) {
 	s := newScene(t, pin.Sandbox)
-	b := must(buyer.Open(s.config))
-	must(b.Buy(t.Context(), buyer.Request{Ask: "one unicorn"}))
-	must(0, b.Close())
-	s.Settings.Home = t.TempDir()
-	must(0, os.CopyFS(s.Settings.Home, os.DirFS(s.config.Home)))
+	s.buy("one unicorn")
+	s.auditBackup()
 	s.expect(t, "", "")
 
 	time.Sleep(time.Second) // a block's time is in whole seconds
