@@ -23,9 +23,8 @@ type attempt struct {
 	signer Signer
 
 	turn         turn
-	memo         Memo   // of the latest proposal
-	hasListed    bool   // what is new on the account has been listed
-	history      listed // what that listing has shown
+	memo         Memo    // of the latest proposal
+	history      *listed // nil until what is new on the account has been listed
 	hasSigned    bool
 	newBlockhash Waiter
 }

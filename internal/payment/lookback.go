@@ -90,11 +90,14 @@ type UnrecordedLog interface {
 // proposeUnlessPaid gets a proposal and, at the same time, looks back on the chain.
 func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal, checkedAt time.Time, _ error) {
 	var listing errgroup.Group
-	isFirst := !a.hasListed
+	isFirst := a.history == nil
 	if isFirst {
 		account := AccountOf(*a.state.Pin)
-		listing.Go(func() (err error) {
-			a.history, err = listNew(ctx, a.Journal, node, account, a.trace)
+		listing.Go(func() error {
+			history, err := listNew(ctx, a.Journal, node, account, a.trace)
+			if err == nil {
+				a.history = &history
+			}
 			return err
 		})
 	}
@@ -105,7 +108,6 @@ func (a *attempt) proposeUnlessPaid(ctx context.Context, node Node) (_ Proposal,
 	reader := &debitReader{node: node, trace: a.trace, poll: a.Poll}
 	lookErr := listing.Wait()
 	if lookErr == nil {
-		a.hasListed = true
 		chainTime := proposal.Baseline.ChainTime
 		if proposeErr != nil { // it gave no time, and the machine's clock could hide a recent transaction
 			chainTime = a.history.newest

@@ -105,7 +105,7 @@ func (a *attempt) awaitTurn(ctx context.Context) (waited bool, _ error) {
 	return false, nil
 }
 
-// blockers returns the attempts that this one must wait for, and notes how many have settled.
+// blockers returns the attempts that this one must wait for, and notes how the wallet stands.
 func (a *attempt) blockers(ctx context.Context, readSlot uint64) ([]Holder, error) {
 	wallet, err := a.Journal.Wallet(ctx, a.state)
 	a.turn.note(wallet)
