@@ -69,7 +69,8 @@ func (x test) run(ctx context.Context, env string) error {
 func TestMutants(t *testing.T) {
 	overlay, mutants := writeOverlay(t)
 	matchTests(t, buildTests(t, overlay), mutants)
-	mutants = slices.DeleteFunc(mutants, func(m *mutant) bool { return !regexp.MustCompile(*only).MatchString(m.name) })
+	wanted := regexp.MustCompile(*only)
+	mutants = slices.DeleteFunc(mutants, func(m *mutant) bool { return !wanted.MatchString(m.name) })
 
 	var (
 		group               errgroup.Group
